@@ -1,0 +1,133 @@
+"""Finds plugins and collects what they offer. A broken one is reported and skipped."""
+
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+import pluggy
+
+from . import hooks
+from .errors import ArgumentError, NotFound
+
+_KINDS = ("backends", "loaders", "generators")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A plugin, with the names that it adds or the reason that it was skipped."""
+
+    name: str
+    backends: tuple[str, ...] = ()
+    loaders: tuple[str, ...] = ()
+    generators: tuple[str, ...] = ()
+    error: str | None = None
+
+
+_manager = pluggy.PluginManager(hooks.PROJECT)
+_manager.add_hookspecs(hooks)
+_lock = threading.RLock()
+_offers: dict[str, dict[str, dict[str, Callable[..., Any]]]] = {}  # plugin -> kind -> name -> callable
+_failures: dict[str, str] = {}
+_discovered = False
+
+
+def register(plugin: object, name: str | None = None) -> str | None:
+    """Add a module or object that has hooks, and return its name. A broken one gives a warning and None.
+
+    Where two plugins offer one name, the earlier keeps it and the later is skipped.
+    """
+    with _lock:
+        if _manager.is_registered(plugin):
+            return _manager.get_name(plugin)
+        name = name or getattr(plugin, "__name__", None) or f"{type(plugin).__name__}-{id(plugin):x}"
+        try:
+            _manager.register(plugin, name)
+            _offers[name] = _collect(name)
+        except (Exception, SystemExit) as error:
+            if _manager.is_registered(plugin):  # pluggy leaves the hooks it took before the bad one live.
+                _manager.unregister(plugin)
+            _report(name, error)
+            return None
+        _failures.pop(name, None)
+        return name
+
+
+def unregister(plugin: object) -> None:
+    """Remove a plugin, given itself or its name. Devices that it opened stay open."""
+    with _lock:
+        name = plugin if isinstance(plugin, str) else _manager.get_name(plugin)
+        if name is None or name not in _offers:
+            raise NotFound(f"{plugin!r} is not a registered plugin: registry.plugins() lists them.")
+        _manager.unregister(name=name)
+        del _offers[name]
+
+
+def plugins() -> list[Plugin]:
+    """Every plugin, those that failed to load included."""
+    _discover()
+    with _lock:
+        loaded = [Plugin(name, *(tuple(offer[kind]) for kind in _KINDS)) for name, offer in _offers.items()]
+        return loaded + [Plugin(name, error=error) for name, error in _failures.items()]
+
+
+def offered(kind: str) -> dict[str, Callable[..., Any]]:
+    """All the "backends", "loaders" or "generators" by name, in the order of registration."""
+    _discover()
+    with _lock:
+        return {name: value for offer in _offers.values() for name, value in offer[kind].items()}
+
+
+def backend_names() -> list[str]:
+    """The name of every registered backend, whether or not it opens here."""
+    return list(offered("backends"))
+
+
+def _collect(plugin_name: str) -> dict[str, dict[str, Callable[..., Any]]]:
+    _manager.check_pending()  # Catches a misspelt hook.
+    offer: dict[str, dict[str, Callable[..., Any]]] = {kind: {} for kind in _KINDS}
+    for kind in _KINDS:
+        # One plugin at a time, as a joint hook call would let one failure take the others down.
+        for impl in getattr(_manager.hook, f"anydevice_{kind}").get_hookimpls():
+            if impl.plugin_name == plugin_name:
+                offer[kind].update(_checked(kind, impl.function()))
+    return offer
+
+
+def _checked(kind: str, table: object) -> Mapping[str, Callable[..., Any]]:
+    if table is None:
+        return {}
+    if not isinstance(table, Mapping) or not all(isinstance(k, str) and callable(v) for k, v in table.items()):
+        raise ArgumentError(f"anydevice_{kind} must return a dict from names to callables, not {table!r}")
+    for owner, offer in _offers.items():
+        if taken := sorted(offer[kind].keys() & table.keys()):
+            raise ArgumentError(f"{taken[0]!r} is already among the {kind} of {owner}; choose another name")
+    return table
+
+
+def _discover() -> None:
+    global _discovered
+    with _lock:
+        if _discovered:
+            return
+        _discovered = True
+        entries = metadata.entry_points(group=hooks.PROJECT)
+        # Ours go first, so that a stranger's plugin cannot take a built-in name.
+        for entry in sorted(entries, key=lambda entry: (not entry.value.startswith("anydevice."), entry.name)):
+            try:
+                plugin = entry.load()
+            except (Exception, SystemExit) as error:
+                _report(entry.name, error)
+            else:
+                register(plugin, entry.name)
+
+
+def _report(name: str, error: BaseException) -> None:
+    _failures[name] = f"{type(error).__name__}: {error}"
+    warnings.warn(
+        f"the anydevice plugin {name!r} was skipped: {_failures[name]}. Mend or uninstall it.",
+        RuntimeWarning,
+        stacklevel=3,
+    )
