@@ -1,0 +1,46 @@
+"""Timing and reporting for every benchmark: both sides in one run, in turns, so that noise falls on both."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+
+def best_of(*sides: Callable[[], object], rounds: int = 7) -> list[float]:
+    """The least seconds that a call of each side took. Each side waits for its own device before it returns."""
+    for side in sides:
+        side()
+    times: list[list[float]] = [[] for _ in sides]
+    for _ in range(rounds):
+        for side, taken in zip(sides, times, strict=True):
+            start = time.perf_counter()
+            side()
+            taken.append(time.perf_counter() - start)
+    return [min(taken) for taken in times]
+
+
+def duration(seconds: float) -> str:
+    for unit, scale in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= scale:
+            return f"{seconds / scale:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def report(what: str, ours: float, peer: str, theirs: float, target: float | None = None) -> float:
+    """Print one Markdown table row, and return how many times faster than the peer we are."""
+    ratio = theirs / ours
+    print(f"| {what} | {duration(ours)} | {peer} | {duration(theirs)} | {_verdict(ratio, target)} |", flush=True)
+    return ratio
+
+
+def report_mean(what: str, peer: str, ratios: list[float], target: float | None = None) -> None:
+    """Print the row for the geometric mean of several ratios."""
+    print(f"| {what} | | {peer} | | {_verdict(statistics.geometric_mean(ratios), target)} |", flush=True)
+
+
+def heading(title: str) -> None:
+    print(f"\n{title}\n\n| what | ours | peer | theirs | ratio | target |\n|---|---|---|---|---|---|", flush=True)
+
+
+def _verdict(ratio: float, target: float | None) -> str:
+    goal = "" if target is None else f"{target:g}x {'met' if ratio >= target else '**missed**'}"
+    return f"{ratio:.2f}x | {goal}"
