@@ -1,0 +1,1 @@
+"""Reflection: one `reflect(code)` for each language, which finds the entry points and their signatures."""
