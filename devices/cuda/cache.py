@@ -1,0 +1,61 @@
+"""Compiled code kept on disk. The cache only saves time: whatever goes wrong with it counts as a miss."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+MAX_BYTES = 256 * 2**20
+MAX_ENTRIES = 4096
+_SUFFIX = ".nvrtc"
+
+
+def folder() -> Path:
+    return Path(os.environ.get("ANYDEVICE_CACHE_DIR") or platformdirs.user_cache_dir("anydevice")) / "nvrtc"
+
+
+def get(key: str) -> bytes | None:
+    path = folder() / (key + _SUFFIX)
+    try:
+        with path.open("rb") as file:
+            digest, value = file.read(32), file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES))
+    except OSError:
+        return None
+    if digest != _digest(key, value):
+        return None
+    with contextlib.suppress(OSError):
+        os.utime(path)  # The entries used longest ago go first.
+    return value
+
+
+def put(key: str, value: bytes) -> None:
+    with contextlib.suppress(OSError):
+        where = folder()
+        where.mkdir(parents=True, exist_ok=True)
+        # A rename is atomic, so processes need no lock. A part that a crash leaves is evicted like any entry.
+        descriptor, part = tempfile.mkstemp(_SUFFIX, "part-", where)
+        with open(descriptor, "wb") as file:
+            file.write(_digest(key, value) + value)
+        os.replace(part, where / (key + _SUFFIX))
+        _evict(where)
+
+
+def _digest(key: str, value: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + value).digest()
+
+
+def _evict(where: Path) -> None:
+    entries = []
+    for entry in list(os.scandir(where)):
+        with contextlib.suppress(OSError):  # Another process may have just removed it.
+            if entry.name.endswith(_SUFFIX):
+                entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    total = 0
+    for rank, (_, size, path) in enumerate(sorted(entries, reverse=True)):
+        total += size
+        if total > MAX_BYTES or rank >= MAX_ENTRIES:
+            with contextlib.suppress(OSError):
+                os.remove(path)
