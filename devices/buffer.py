@@ -1,0 +1,321 @@
+"""`Buffer`: a typed, shaped range of a device's memory."""
+
+import math
+import operator
+import threading
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from ..registry import ArgumentError, ArgumentTypeError, BoundsError, StateError
+from . import dlpack
+from .api import Attrs, Copy, Fill
+from .host import Shape, as_array, as_dtype, as_shape, check_fits
+from .pool import Block, Pin
+
+if TYPE_CHECKING:
+    from .device import Device
+    from .work import Queue
+
+
+class Buffer:
+    """An array on a device, in C order. A device makes them; slices and views share their memory.
+
+    The memory goes back to the pool when the buffer and all its views are dropped, or on `free()`.
+    """
+
+    __slots__ = ("__weakref__", "_arg", "_base", "_block", "_lease", "_plain", "device", "dtype", "shape")
+
+    device: "Device"
+    dtype: np.dtype
+    shape: Shape
+    _arg: tuple[Any, int, int]  # What a backend gets: handle, byte offset, bytes.
+    _base: "Buffer | None"  # The buffer that holds the lease, if this is a view of it.
+    _block: Block
+    _lease: int
+    _plain: bool  # Whether any function can take it as it is.
+
+    def __init__(self) -> None:
+        raise ArgumentTypeError("buffers come from a device: use dev.upload(array) or dev.alloc(shape, dtype).")
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self._arg[2]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def native(self) -> Any:
+        """What the backend's own library calls this memory, such as a CUDA pointer. It is valid while the buffer is."""
+        return self._live().api.native(*self._arg[:2])
+
+    def read(self, out: np.ndarray | None = None) -> np.ndarray:
+        """The values, once earlier work is done: in a new array, or in `out`."""
+        queue = self._live()
+        if out is not None:
+            if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != self.dtype:
+                given = getattr(out, "dtype", type(out).__name__)
+                raise ArgumentTypeError(f"out must be a NumPy array of {self.dtype}, not {given}.")
+            if not out.flags.writeable:
+                raise ArgumentError("out is read-only: pass a writable array.")
+            check_fits(self.shape, out.shape)
+        direct = out is not None and out.flags.c_contiguous and out.dtype.isnative
+        array = np.asarray(out) if direct else np.empty(self.shape, self.dtype)
+        queue.begin_read(self._block, self._arg[1], array, at_once=True)()
+        if out is not None and not direct:
+            out[...] = array.reshape(out.shape)
+        return array if out is None else out
+
+    def read_async(self) -> "Reading":
+        """Start reading the values as they are after the work queued so far."""
+        array = np.empty(self.shape, self.dtype)
+        return Reading(array, self._live().begin_read(self._block, self._arg[1], array, at_once=False), self.device)
+
+    def write(self, values: Any) -> None:
+        """Copy in as many values as the buffer holds: from an array, a sequence, or a buffer on any device."""
+        queue = self._live()
+        if isinstance(values, Buffer):
+            values._live()
+            check_fits(values.shape, self.shape)
+            if values.dtype is not self.dtype:
+                raise ArgumentTypeError(
+                    f"cannot copy a buffer of {values.dtype} to one of {self.dtype}: convert it in a kernel, "
+                    f"or copy its bits with .view('{self.dtype}')."
+                )
+            if values.device is self.device:
+                return self._copy_from(values)
+            queue.stream_to_wait_on("copy from another device")
+            values = values.read()
+        array = as_array(values, self.dtype)
+        check_fits(array.shape, self.shape)
+        if queue.mode.get().recorder:  # A graph holds only device work, so it gets its own copy of the values.
+            return self._copy_from(self.device.upload(array))
+        queue.write(self._block, self._arg[1], array)
+
+    def zero(self) -> None:
+        """Set every byte to 0."""
+        queue = self._live()
+        if self.nbytes:
+            queue.submit(Fill(*self._arg), (self._block,))
+
+    def to(self, device: "Device") -> "Buffer":
+        """A copy on `device`, which may be this buffer's own."""
+        if not isinstance(device, type(self.device)):
+            raise ArgumentTypeError(f"to() takes a device, such as devices.get('wasm'), not {device!r}.")
+        copy = device.empty(self.shape, self.dtype)
+        copy.write(self)
+        return copy
+
+    def numpy(self) -> np.ndarray:
+        """The memory itself as an array, on a device whose memory the host can see. The array keeps it allocated."""
+        queue = self._live()
+        if "host_view" not in queue.api.attrs.features:
+            raise queue.api._lacks("memory that the host can see; use read()")
+        queue.sync(words=(self._block.writer, queue.status.words.get(threading.get_ident())))
+        if not self.nbytes:
+            return np.empty(self.shape, self.dtype)
+        view = queue.api.host_view(*self._arg)
+        return dlpack.array_at(view.ctypes.data, self.shape, self.dtype, (view, self._pin()))
+
+    def view(self, dtype: Any) -> "Buffer":
+        """The same bytes as another dtype. The last axis grows or shrinks to fit, as in NumPy."""
+        dtype = as_dtype(dtype)
+        if dtype.itemsize == self.dtype.itemsize:
+            return self._view(self.shape, dtype)
+        *outer, last = self.shape or (1,)
+        count, odd = divmod(last * self.dtype.itemsize, dtype.itemsize)
+        if odd:
+            raise ArgumentError(
+                f"the last axis has {last * self.dtype.itemsize} bytes, which is no whole number of {dtype}: "
+                "slice or reshape the buffer first."
+            )
+        return self._view((*outer, count), dtype)
+
+    def reshape(self, *shape: Any) -> "Buffer":
+        """The same items in another shape. One extent may be -1."""
+        try:  # NumPy knows the rules, and a broadcast array takes no memory.
+            extents = np.broadcast_to(False, self.shape).reshape(*shape).shape
+        except (TypeError, ValueError) as error:
+            raise ArgumentError(f"cannot give a buffer of shape {self.shape} that shape: {error}.") from None
+        return self._view(as_shape(extents), self.dtype)
+
+    def free(self) -> None:
+        """Give the memory back now, which ends all views of it. On a view, this ends that view alone."""
+        pool = self.device._queue.pool
+        if self._base is None:
+            pool.end_lease(self._block, self._lease)
+        self._lease, self._base, self._arg = -1, None, (None, 0, self._arg[2])
+        pool.settle(fully=self._block.release is not None)
+
+    def __getitem__(self, key: Any) -> "Buffer":
+        """A view of a contiguous part: integers for leading axes, then at most one slice."""
+        keys = list(key) if isinstance(key, tuple) else [key]
+        while keys and (keys[-1] is Ellipsis or (isinstance(keys[-1], slice) and keys[-1] == slice(None))):
+            keys.pop()
+        if len(keys) > len(self.shape):
+            raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self.shape}.")
+        first, shape = 0, self.shape
+        for position, each in enumerate(keys, 1):
+            extent, shape = shape[0], shape[1:]
+            start, count = _range_of(each, extent)
+            first += start * math.prod(shape)
+            if count is not None:
+                if position < len(keys):
+                    raise ArgumentError(f"{key!r} is not one contiguous range: slice only the last axis you index.")
+                shape = (count, *shape)
+        return self._view(shape, self.dtype, first * self.dtype.itemsize)
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        self[key].write(values)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise ArgumentTypeError("a buffer of shape () has no length: use .size.")
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return True  # Not by length: neither a 0-d nor an empty buffer should pass for None.
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.numpy(), dtype, copy=False) if copy is False else np.asarray(self.read(), dtype)
+
+    def __dlpack__(
+        self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
+    ) -> Any:
+        return dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.device_of(self._live().api)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return dlpack.cuda_interface(self)
+
+    def __reduce__(self) -> NoReturn:
+        raise ArgumentTypeError("a Buffer cannot be pickled or copied: send buffer.read(), or use buffer.to(device).")
+
+    def __repr__(self) -> str:
+        state = "" if self._lease == self._block.lease else ", freed"
+        return f"<Buffer {self.dtype}{list(self.shape)} on {self.device._queue.label}{state}>"
+
+    def __del__(self) -> None:
+        try:
+            if self._base is None and (block := self._block).lease == self._lease:
+                block.lease = 0
+                self.device._queue.pool.returned.append(block)
+        except AttributeError:  # The constructor refused to make it.
+            pass
+
+    def _live(self, what: str = "this buffer") -> "Queue":
+        queue = self.device._queue
+        if self._lease != self._block.lease:
+            queue.check_open()
+            raise StateError(
+                f"{what} has been freed: by free(), by the end of a scope or workspace, or by a reset of its device. "
+                "Allocate a new one."
+            )
+        return queue
+
+    def _pin(self) -> Pin:
+        return Pin(self.device._queue.pool, self._block, self.device)
+
+    def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
+        attrs = self._live().api.attrs
+        base = self._base or self
+        view = over(self.device, self._block, self._arg[1] + skip, shape, dtype)
+        view._base, view._lease = base, self._lease
+        view._plain = view._plain and not view._shares_last_word(attrs)
+        return view
+
+    def _shares_last_word(self, attrs: Attrs) -> bool:
+        """Whether a device that binds whole words would let a shader write the items after this view."""
+        _, offset, nbytes = self._arg
+        return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum((self._base or self)._arg[1:])
+
+    def _copy_from(self, source: "Buffer") -> None:
+        (handle, offset, nbytes), queue = self._arg, self.device._queue
+        if not nbytes:
+            return
+        if self._may_overlap(source):
+            with self.device.workspace(self.shape, self.dtype) as temporary:
+                queue.submit(Copy(*source._arg[:2], *temporary._arg), (source._block, temporary._block))
+                queue.submit(Copy(*temporary._arg[:2], *self._arg), (temporary._block, self._block))
+        else:
+            queue.submit(Copy(*source._arg[:2], handle, offset, nbytes), (source._block, self._block))
+        self._block.writer = source._block.writer or self._block.writer
+
+    def _may_overlap(self, other: "Buffer") -> bool:
+        if self._block is other._block:
+            return abs(self._arg[1] - other._arg[1]) < self.nbytes
+        if not (self._block.release or other._block.release):
+            return False
+        # Adopted memory can be a second name for any other, which only addresses can rule out.
+        return "dlpack" not in self.device.attrs.features or abs(self.native - other.native) < self.nbytes
+
+
+class Reading:
+    """A read in progress. Call `result()`, or `await` it."""
+
+    def __init__(self, array: np.ndarray, finish: Callable[[], None], device: "Device") -> None:
+        self._array, self._device = array, device
+        self._finish: Callable[[], None] | None = finish
+        self._error: BaseException | None = None
+        self._lock = threading.Lock()
+
+    def result(self) -> np.ndarray:
+        """Wait for the values."""
+        with self._lock:
+            if finish := self._finish:
+                self._finish = None
+                try:
+                    finish()
+                except BaseException as error:
+                    self._error = error
+        if self._error:
+            raise self._error
+        return self._array
+
+    def __await__(self) -> Generator[Any, None, np.ndarray]:
+        import asyncio  # Slow to import, and whoever awaits has it already.
+
+        return asyncio.to_thread(self.result).__await__()
+
+
+def over(device: "Device", block: Block, offset: int, shape: Shape, dtype: np.dtype) -> Buffer:
+    """A buffer over part of a leased block."""
+    nbytes = math.prod(shape) * dtype.itemsize
+    offset = offset if nbytes else 0
+    buffer = Buffer.__new__(Buffer)
+    buffer.device, buffer.shape, buffer.dtype, buffer._arg = device, shape, dtype, (block.handle, offset, nbytes)
+    buffer._plain = is_plain(device.attrs, offset, shape, dtype)
+    buffer._block, buffer._lease, buffer._base = block, block.lease, None
+    return buffer
+
+
+def is_plain(attrs: Attrs, offset: int, shape: Shape, dtype: np.dtype) -> bool:
+    size = math.prod(shape)
+    aligned = offset % attrs.alignment == 0 and offset % dtype.itemsize == 0
+    return aligned and size * dtype.itemsize <= attrs.max_binding_bytes and max((size, *shape)) < 2**31
+
+
+def _range_of(key: Any, extent: int) -> tuple[int, int | None]:
+    """The first position that an index or slice selects, and for a slice how many."""
+    try:
+        if isinstance(key, slice):
+            if key.step not in (None, 1):
+                raise ArgumentError(f"a buffer's slice cannot have the step {key.step}: read() it, or use a kernel.")
+            start, stop, _ = key.indices(extent)
+            return start, max(stop - start, 0)
+        index = operator.index(key)
+    except TypeError:
+        raise ArgumentTypeError(f"a buffer takes integers and slices of integers as indices, not {key!r}.") from None
+    if not -extent <= index < extent:
+        raise BoundsError(f"the index {index} is out of range for an axis of {extent} items.")
+    return index % extent, None

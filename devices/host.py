@@ -1,0 +1,86 @@
+"""Checks and converts what users give as shapes, dtypes and host data."""
+
+import math
+import operator
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from ..registry import ArgumentError, ArgumentTypeError, LimitError, RangeError
+from .info import DTYPES
+
+Shape = tuple[int, ...]
+
+# One object for each dtype, so that a launcher can compare them by identity.
+_DTYPES = {np.dtype(name): np.dtype(name) for name in (*DTYPES, "complex64", "complex128")}
+
+
+def as_dtype(dtype: Any) -> np.dtype:
+    try:
+        if dtype is not None:
+            return _DTYPES[np.dtype(dtype).newbyteorder("=")]
+    except (TypeError, ValueError, KeyError, SyntaxError):
+        pass
+    raise ArgumentTypeError(f"a buffer cannot hold {dtype!r}. Use one of: {', '.join(map(str, _DTYPES))}.")
+
+
+def as_shape(shape: Any) -> Shape:
+    try:
+        extents = tuple(map(operator.index, shape)) if np.iterable(shape) else (operator.index(shape),)
+    except TypeError:
+        raise ArgumentTypeError(f"a shape is an integer or a tuple of them, not {reprlib.repr(shape)}.") from None
+    if any(extent < 0 for extent in extents):
+        raise ArgumentError(f"the shape {extents} has a negative extent: each must be 0 or more.")
+    if len(extents) > 64 or (0 in extents and math.prod(filter(None, extents)) >= 2**59):
+        raise LimitError(f"NumPy could not hold the shape {reprlib.repr(extents)}: use fewer or smaller axes.")
+    return extents
+
+
+def as_array(data: Any, dtype: np.dtype | None = None, *, may_round: bool = False) -> np.ndarray:
+    """`data` as a C-ordered array in native byte order, of `dtype` if given, with its values kept.
+
+    Floats are rounded to a narrower float if `may_round`, or if they are Python's, which have no dtype of their own.
+    """
+    if isinstance(data, bytes):
+        data = np.frombuffer(data, np.uint8)
+    try:
+        array = np.asarray(data)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ArgumentTypeError(f"cannot read this {type(data).__name__} as an array of numbers: {error}") from None
+    source = as_dtype(array.dtype)
+    if dtype is None or dtype is source or (not array.size and not hasattr(data, "dtype")):
+        return np.asarray(array, source if dtype is None else dtype, order="C")
+    rounds = dtype.kind in "fc" and (may_round or not hasattr(data, "dtype"))
+    if source.kind in "fc" and not np.can_cast(source, dtype, "same_kind" if rounds else "safe"):
+        raise ArgumentTypeError(
+            f"{source} values would lose precision as {dtype}. If that is meant, convert with .astype('{dtype}') first."
+        )
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype, order="C")
+        if source.kind in "fc" or rounds:
+            lost = np.isfinite(array) & ~np.isfinite(converted)
+        else:
+            lost = (converted.real.astype(source) != array) | ((converted.real < 0) != (array < 0))
+    if lost.any():
+        raise RangeError(f"the value {array[lost][0]} does not fit {dtype}: use a wider dtype.")
+    return converted
+
+
+def bytes_of(array: np.ndarray) -> memoryview:
+    """The bytes of a C-ordered array, not copied."""
+    return array.reshape(-1).view(np.uint8).data
+
+
+def check_fits(source: Shape, target: Shape) -> None:
+    """Values go from one shape to another only if no order is in doubt: the same axes, or one side flat."""
+    if source == target:
+        return
+    if math.prod(source) != math.prod(target):
+        raise ArgumentError(
+            f"{math.prod(source):,} values, of shape {source}, do not match {math.prod(target):,}, of shape {target}. "
+            "Nothing is broadcast: take a slice of the right size."
+        )
+    axes = [[extent for extent in shape if extent != 1] for shape in (source, target)]
+    if axes[0] != axes[1] and min(map(len, axes)) > 1:
+        raise ArgumentError(f"the shape {source} does not match {target}: transpose or reshape the values first.")

@@ -1,0 +1,80 @@
+"""How a device ends: closed, dropped, at exit, or inherited by a forked child."""
+
+import atexit
+import contextlib
+import ctypes
+import os
+import threading
+import weakref
+
+from ..registry import DeviceError
+from .api import DeviceAPI
+from .work import Queue
+
+FORK_ADVICE = "Start processes with multiprocessing.get_context('spawn'), or open devices only after the fork."
+
+unusable: set[type[DeviceAPI]] = set()  # The backends that this process's parent had started before it forked.
+_started: set[type[DeviceAPI]] = set()
+_open: weakref.WeakSet[Queue] = weakref.WeakSet()
+
+
+def watch(device: object, queue: Queue) -> weakref.finalize:
+    """Close `queue` when `device` is dropped: by then no buffer, stream, graph or shared array refers to it."""
+    _open.add(queue)
+    _started.add(type(queue.api))
+    release = weakref.finalize(device, close, queue)
+    release.atexit = False  # Other exit handlers may still want the device.
+    return release
+
+
+def close(queue: Queue) -> None:
+    with queue.pool.lock:
+        if queue.pool.closed:
+            return
+        with contextlib.suppress(DeviceError):  # A lost device must still close.
+            queue.reset()
+        queue.pool.close(f"the device {queue.label} is closed: open it again with devices.open or devices.get.")
+    queue.forget_dependants()
+    _open.discard(queue)
+    # The backend has to outlive the arrays that share its memory: each holds this token, and the last lets it go.
+    token = _Token()
+    weakref.finalize(token, _finish, queue, os.getpid()).atexit = False
+    for pin in queue.pool.shared:
+        weakref.finalize(pin, lambda _: None, token).atexit = False
+
+
+class _Token:
+    pass
+
+
+def _finish(queue: Queue, pid: int) -> None:
+    if pid != os.getpid():
+        return
+    with contextlib.suppress(DeviceError):
+        queue.pool.destroy_all()
+    with contextlib.suppress(DeviceError):
+        queue.api.close()
+    vars(queue.api).pop("_pool", None)  # Breaks the cycle between them, so the backend goes without a collection.
+
+
+@atexit.register
+def _wait_for_work() -> None:
+    """Drivers crash if the process takes its libraries down under running work."""
+    for queue in list(_open):
+        with contextlib.suppress(Exception):
+            queue.api.stream_sync(None)
+
+
+def _after_fork() -> None:
+    """The drivers' threads do not exist in the child, so that any call, even from a finaliser, could hang."""
+    unusable.update(backend for backend in _started if not backend.fork_safe)
+    for queue in list(_open):
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(queue))  # Never finalised, not even at exit.
+        queue.pool.lock = threading.RLock()  # One of the parent's threads may have held it.
+        queue.pool.close(f"the device {queue.label} was opened before a fork, and belongs to the parent. {FORK_ADVICE}")
+        queue.special += 1  # Sends every launch, even one with no buffer, through a check.
+    _open.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

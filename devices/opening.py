@@ -1,0 +1,120 @@
+"""Finds and opens devices by name."""
+
+import contextlib
+import inspect
+import operator
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError, plugins
+from ..registry.manager import offered
+from . import lifetime
+from .api import Attrs, DeviceAPI
+from .device import Device
+
+_lock = threading.RLock()
+_shared: dict[tuple[Callable[..., Any], str, int], Device] = {}
+
+
+class _Forked(DeviceUnavailable, StateError):
+    pass
+
+
+def open(name: str | None = None, *, max_memory: int | None = None, **options: Any) -> Device:
+    """A private device, such as "wasm" or "cuda:1"; by default of the best kind. It is a context manager.
+
+    `max_memory` is a hard budget in bytes for its buffers. Other options go to the backend.
+    """
+    factory, name, index = _find(get().name if name is None else name)
+    label = f"{name}:{index}" if index else name
+    if factory in lifetime.unusable:
+        raise _Forked(f"{label} cannot open in a child whose parent had opened it. {lifetime.FORK_ADVICE}")
+    signature = inspect.signature(factory)
+    if max_memory is not None:
+        max_memory = _budget(max_memory)
+        if "max_memory" in signature.parameters:
+            options["max_memory"] = max_memory
+    if index:
+        if "index" not in signature.parameters:
+            raise DeviceUnavailable(f"there is no {label}: this backend has one device, {name!r}.")
+        options["index"] = index
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        known = ", ".join(sorted({"max_memory", *signature.parameters}))
+        raise ArgumentTypeError(f"cannot open {label}: {error}. Its options are: {known}.") from None
+    try:
+        api = factory(**options)
+    except ImportError as error:
+        raise DeviceUnavailable(f"{label} cannot open: {error}. Install the library that it needs.") from error
+    if not isinstance(api, DeviceAPI) or not isinstance(getattr(api, "attrs", None), Attrs):
+        raise ArgumentTypeError(f"the backend {name!r} must be a devices.DeviceAPI whose `attrs` is a devices.Attrs.")
+    return Device(api, name, label, max_memory)
+
+
+def get(name: str | None = None) -> Device:
+    """The process's shared device of that name; by default the best that opens here."""
+    if name is None:
+        reasons: list[str] = []
+        for device in ranked(reasons):
+            return device
+        raise DeviceUnavailable("no device opens here. " + " ".join(reasons))
+    key = _find(name)
+    with _lock:
+        if key not in _shared or _shared[key]._queue.pool.closed:
+            _shared[key] = open(name)
+        return _shared[key]
+
+
+def available() -> list[str]:
+    """The names that open here, best first."""
+    return [device.name for device in ranked([])]
+
+
+def ranked(reasons: list[str]) -> Iterator[Device]:
+    """The shared devices, best first, each opened only when it is reached. Why others fail goes into `reasons`."""
+    backends = offered("backends")
+    software = []
+    for name in sorted(backends, key=lambda name: -getattr(backends[name], "priority", 0)):
+        try:
+            device = get(name)
+        except Exception as error:
+            reasons.append(f"{name}: {error}")
+            if not isinstance(error, Error):
+                warnings.warn(f"the backend {name!r} failed to open: {error!r}", RuntimeWarning, stacklevel=3)
+            continue
+        if device.attrs.software:
+            software.append(device)
+        else:
+            yield device
+    yield from software
+
+
+def _find(name: object) -> tuple[Callable[..., Any], str, int]:
+    if not isinstance(name, str):
+        raise ArgumentTypeError(f"a device's name is a str such as 'wasm' or 'cuda:1', not {name!r}.")
+    backends = offered("backends")
+    kind, colon, index = name.partition(":")
+    if kind not in backends or (colon and not (index.isascii() and index.isdigit() and len(index) < 10)):
+        failed = "".join(f" The plugin {p.name!r} failed to load: {p.error}." for p in plugins() if p.error)
+        raise NotFound(f"no device is called {name!r}. The known ones are: {', '.join(backends)}.{failed}")
+    return backends[kind], kind, int(index or 0)
+
+
+def _budget(max_memory: Any) -> int:
+    with contextlib.suppress(TypeError):
+        if operator.index(max_memory) > 0:
+            return operator.index(max_memory)
+    raise ArgumentError(f"max_memory must be a positive whole number of bytes, not {max_memory!r}.")
+
+
+def _new_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_lock)

@@ -1,0 +1,61 @@
+"""The error words in which checked kernels report failure, and what their numbers mean."""
+
+import threading
+from typing import Any
+
+from ..registry import BoundsError, DeviceError, Error
+from .api import DeviceAPI
+
+Sites = tuple[tuple[str, str], ...]
+
+
+class Word:
+    """Four bytes on the device: 0, or the number of a site that failed."""
+
+    __slots__ = ("arg", "handle", "unread")
+
+    def __init__(self, handle: Any) -> None:
+        self.handle = handle
+        self.arg = (handle, 0, 4)
+        self.unread = False  # Whether a kernel may have written it since it was last read.
+
+
+class Status:
+    """Each host thread has a word of its own, so that one thread's read does not take another's error."""
+
+    def __init__(self, api: DeviceAPI) -> None:
+        self.words: dict[int, Word] = {}
+        self._api = api
+        self._lock = threading.Lock()
+        self._sites: list[tuple[str, str]] = []
+        self._bases: dict[Sites, int] = {}
+
+    def word(self) -> Word:
+        """The calling thread's word."""
+        thread = threading.get_ident()
+        if thread not in self.words:
+            word = Word(self._api.alloc(4))
+            self._api.fill(word.handle, 0, 4, None)
+            self.words[thread] = word
+        return self.words[thread]
+
+    def number(self, sites: Sites) -> int:
+        """The number of the first of a function's sites. The rest follow it."""
+        with self._lock:
+            if sites not in self._bases:
+                self._bases[sites] = len(self._sites) + 1
+                self._sites += sites
+            return self._bases[sites]
+
+    def failure(self, word: Word, number: int) -> Error:
+        """The error for a number read from `word`, which is cleared."""
+        self._api.fill(word.handle, 0, 4, None)
+        if number > len(self._sites):
+            return DeviceError(f"a kernel wrote {number} to the error word: look for an unchecked store out of range.")
+        kind, message = self._sites[number - 1]
+        return (BoundsError if kind == "index" else DeviceError)(message)
+
+    def free(self) -> None:
+        """Give the words back, once all work is done."""
+        while self.words:
+            self._api.free(self.words.popitem()[1].handle)

@@ -1,0 +1,78 @@
+"""Streams and events. On a device with one queue they all stand for that queue."""
+
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from ..registry import ArgumentError, ArgumentTypeError
+
+if TYPE_CHECKING:
+    from .device import Device
+
+# Per thread and task, as several may be inside one stream's `with` at once.
+_entered: ContextVar[tuple[AbstractContextManager[None], ...]] = ContextVar("anydevice.streams", default=())
+
+
+class Event:
+    """A mark in a stream, after the work that was queued before it."""
+
+    def __init__(self, device: "Device", stream: Any) -> None:
+        device._queue.stream_to_wait_on("record an event")
+        self.device = device
+        self._native = device._queue.api.record_event(stream)
+
+    def sync(self) -> None:
+        """Wait until the device has passed this mark."""
+        self.device._queue.stream_to_wait_on("wait for an event")
+        self.device._queue.api.event_sync(self._native)
+
+    def elapsed(self, end: "Event") -> float:
+        """Wait for both events, and give the seconds on the device from this one to `end`."""
+        if not isinstance(end, Event) or end.device is not self.device:
+            raise ArgumentError(f"elapsed() takes a later event of the same device, not {end!r}.")
+        self.sync()
+        end.sync()
+        return self.device._queue.api.elapsed(self._native, end._native)
+
+
+class Stream:
+    """A queue of work. Inside `with stream:`, the calling thread's launches and copies go to it.
+
+    It runs beside other streams, but in order with work that is queued outside any stream.
+    """
+
+    def __init__(self, device: "Device") -> None:
+        device._queue.check_open()
+        self.device = device
+        self._native = device._queue.api.create_stream()
+
+    def __enter__(self) -> "Stream":
+        manager = self.device._queue.within(stream=self._native)
+        manager.__enter__()
+        _entered.set((*_entered.get(), manager))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        *outer, manager = _entered.get()
+        _entered.set(tuple(outer))
+        manager.__exit__(None, None, None)
+
+    def sync(self) -> None:
+        """Wait for this stream's work."""
+        self.device._queue.sync(self._native)
+
+    def record(self) -> Event:
+        """An event after this stream's work so far."""
+        return Event(self.device, self._native)
+
+    def wait(self, other: "Stream | Event") -> None:
+        """Make this stream's later work wait for an event, or for another stream's work so far."""
+        if not isinstance(other, Stream | Event):
+            raise ArgumentTypeError(f"a stream waits for a Stream or an Event, not {other!r}.")
+        queue = self.device._queue
+        queue.check_open()
+        if other.device is not self.device:
+            other.sync()
+        elif self._native is not None and not queue.mode.get().recorder:  # Else all is in order as it is.
+            event = other.record() if isinstance(other, Stream) else other
+            queue.api.wait_event(self._native, event._native)

@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+from anydevice import devices, registry
+
+
+def open_or_skip(name, **options):
+    """Only absence skips, and not even that for the devices named in ANYDEVICE_REQUIRE."""
+    try:
+        return devices.open(name, **options)
+    except registry.DeviceUnavailable as absent:
+        if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
+            pytest.fail(f"{name} is required, but: {absent}")
+        pytest.skip(str(absent))
+
+
+@pytest.fixture(params=["wasm", "webgpu", "cuda"], scope="session")
+def device(request):
+    """Each built-in device in turn, shared by all tests. Parametrise it indirectly to choose some."""
+    with open_or_skip(request.param) as opened:
+        yield opened
+
+
+@pytest.fixture
+def open_device():
+    """`open_device(name, **options)` gives a private device, closed after the test."""
+    opened = []
+
+    def open_one(name, **options):
+        opened.append(open_or_skip(name, **options))
+        return opened[-1]
+
+    yield open_one
+    for each in opened:
+        each.close()
