@@ -1,0 +1,142 @@
+"""A function compiled for one device, and the general way to launch it."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices.work import Queue
+from ..registry import CompileError, LimitError, NotSupported
+from .geometry import GEOMETRIC, Part
+
+MAX_PLANS = 1024
+
+
+class _Lacking(NotSupported, CompileError):
+    """The code needs a feature that the device does not have."""
+
+
+def check_fit(info: FunctionInfo, queue: Queue) -> None:
+    """Refuse, before any compiler sees it, a function that the device cannot run."""
+    attrs = queue.api.attrs
+    for feature, where in info.requires:
+        if feature not in attrs.features:
+            raise _Lacking(
+                f"{info.name} needs the feature {feature}, which {queue.label} ({attrs.name}) does not have. "
+                f"Use another type or device. It is needed by:\n{where}"
+            )
+    buffers = sum(param.kind == "buffer" and not param.uniform for param in info.params)
+    if buffers > attrs.max_buffers:
+        word = ", one of them for its bounds checks" if info.sites else ""
+        raise LimitError(
+            f"{info.name} takes {buffers} buffers{word}, and the limit of storage bindings on {attrs.name} is "
+            f"{attrs.max_buffers} (max_buffers). Join some arrays into one."
+        )
+    if info.shared_bytes > attrs.max_shared_bytes:
+        raise LimitError(
+            f"{info.name} has {info.shared_bytes:,} bytes of shared memory, and a block on {attrs.name} may have "
+            f"{attrs.max_shared_bytes:,} (max_shared_bytes). Use smaller shared arrays."
+        )
+
+
+class Binding:
+    __slots__ = ("info", "launcher", "plans", "site")
+
+    def __init__(self, info: FunctionInfo, queue: Queue, format: str, code: str | bytes) -> None:
+        self.info = info
+        self.launcher = queue.api.load(format, code, info)
+        self.site = queue.status.number(info.sites)
+        # For the generated launcher: a request, marshalled -> grid, block, shared bytes, geometric hidden values.
+        self.plans: dict[bytes, tuple[Any, ...]] = {}
+
+    def remember(self, key: bytes, part: Part) -> None:
+        if len(self.plans) >= MAX_PLANS:
+            self.plans.clear()
+        self.plans[key] = (*part[:3], *(part.value(param) for param in self.info.params if param.hidden in GEOMETRIC))
+
+    def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:
+        """Launch with checked `values`, one for each visible parameter."""
+        info, queue = self.info, device._queue
+        if info.result:
+            queue.stream_to_wait_on(f"get the result of {info.name}")
+        shown = iter(values)
+        slots = [None if param.hidden else next(shown) for param in info.params]
+        with ExitStack() as stack:
+            copies = self._stage(device, slots, stack)
+            result = word = None
+            for index, param in enumerate(info.params):
+                if param.hidden == "result":
+                    result = slots[index] = stack.enter_context(device.workspace((), param.dtype))
+                    result.zero()
+                elif param.hidden == "status":
+                    word = queue.status.word()
+            args = [
+                word.arg if word and p.hidden == "status" else self._arg(i, slots) for i, p in enumerate(info.params)
+            ]
+            buffers = [(p, value) for p, value in zip(info.params, slots, strict=True) if isinstance(value, Buffer)]
+            blocks = [buffer._block for _, buffer in buffers]
+            returned = None
+            for part in parts:
+                whole = tuple(
+                    part.value(p) if p.hidden in GEOMETRIC else a for p, a in zip(info.params, args, strict=True)
+                )
+                returned = queue.submit(Launch(self.launcher, whole, *part[:3]), blocks, info.name)
+            if word:
+                word.unread = True
+                for param, buffer in buffers:
+                    if param.writable:
+                        buffer._block.writer = word
+            for original, copy in copies:
+                original.write(copy)
+            return result.read().item() if result else returned
+
+    def _arg(self, index: int, slots: Sequence[Any]) -> Any:
+        param, value = self.info.params[index], slots[index]
+        if isinstance(value, Buffer):
+            handle, offset, nbytes = value._arg
+            lead = _lead(value)
+            if lead + nbytes > value.device.attrs.max_binding_bytes:
+                raise LimitError(
+                    f"{self.info.name}: argument {param.name!r} has {nbytes:,} bytes, and a launch on "
+                    f"{value.device.attrs.name} can take {value.device.attrs.max_binding_bytes:,} of one buffer "
+                    "(max_binding_bytes). Pass it in slices."
+                )
+            return handle, offset - lead, lead + nbytes
+        if param.hidden == "shape":
+            return slots[param.of].shape[param.axis]
+        if param.hidden == "offset":
+            return _lead(slots[param.of]) // slots[param.of].dtype.itemsize
+        return self.site if param.hidden == "site" else value
+
+    def _stage(self, device: Device, slots: list[Any], stack: ExitStack) -> list[tuple[Buffer, Buffer]]:
+        """Put an aligned copy in place of each slice that the code cannot take. Returns those to copy back."""
+        offsets = {param.of for param in self.info.params if param.hidden == "offset"}
+        pairs = list(enumerate(zip(self.info.params, slots, strict=True)))
+        awkward = {_place(v) for i, (p, v) in pairs if isinstance(v, Buffer) and not _fits(p, v, i in offsets)}
+        staged: dict[Any, Buffer] = {}  # The same slice twice is one copy, so that the two still alias.
+        written = {}
+        for index, (param, value) in pairs:
+            if isinstance(value, Buffer) and (place := _place(value)) in awkward:
+                raw = value.reshape(-1).view("uint8")
+                if place not in staged:
+                    staged[place] = stack.enter_context(device.workspace(raw.shape, "uint8"))
+                    staged[place].write(raw)
+                slots[index] = staged[place]._view(value.shape, value.dtype)
+                if param.writable:
+                    written[place] = (raw, staged[place])
+        return list(written.values())
+
+
+def _place(buffer: Buffer) -> tuple[Any, ...]:
+    return buffer._block, *buffer._arg[1:]
+
+
+def _lead(buffer: Buffer) -> int:
+    """The bytes between the nearest address that the device can bind and the buffer's first."""
+    return buffer._arg[1] % buffer.device.attrs.alignment
+
+
+def _fits(param: Param, buffer: Buffer, takes_offset: bool) -> bool:
+    if buffer._arg[1] % max(param.align, buffer.dtype.alignment):
+        return False
+    return takes_offset or not (_lead(buffer) or buffer._shares_last_word(buffer.device.attrs))

@@ -1,0 +1,105 @@
+"""`Function`: one function of a module, callable on any device that can run it."""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..devices import Device, FunctionInfo
+from ..devices.opening import ranked
+from ..devices.work import Queue
+from ..registry import NotSupported
+from . import arguments, geometry, launcher
+from .binding import Binding, check_fit
+
+if TYPE_CHECKING:
+    from .module import Module
+
+
+class Function:
+    """Call it with its arguments, then the launch size: `threads=`, or `grid=` and `block=`, or TVM's trailing values.
+
+    It runs on the device of its buffers, or on `device=`, and may return before the work is done.
+    """
+
+    def __init__(self, module: "Module", name: str) -> None:
+        self.module = module
+        self.info: FunctionInfo = module.fmap[name]
+        self._shown = [param for param in self.info.params if not param.hidden]
+        self._bindings: dict[Queue, Binding] = {}
+        self._lock = threading.Lock()
+        # Python looks `__call__` up on the class. With a class of its own, a call goes straight to the generated code.
+        call = launcher.generate(self.info, self._bindings)
+        base = type(self)
+        self.__class__ = type(base.__name__, (base,), {"__call__": call, "__module__": base.__module__})
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self,
+            *args: Any,
+            grid: int | Sequence[int] | None = None,
+            block: int | Sequence[int] | None = None,
+            threads: int | Sequence[int] | None = None,
+            shared_bytes: int = 0,
+            device: Device | str | None = None,
+            **named: Any,
+        ) -> Any: ...
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).__bases__[0], (self.module, self.info.name)
+
+    def __repr__(self) -> str:
+        types = {"buffer": "{}[]", "scalar": "{}", "either": "{} | buffer"}
+        params = ", ".join(f"{p.name}: {types[p.kind].format(p.dtype or 'any')}" for p in self._shown)
+        result = f" -> {self.info.result}" if self.info.result else ""
+        return f"<{type(self).__name__} {self.info.name}({params}){result}>"
+
+    def _call(self, given: Sequence[Any], request: tuple[Any, ...], device: Any, named: dict[str, Any]) -> Any:
+        """The general path, with every check. It leaves behind what the generated `__call__` needs next time."""
+        info, shown = self.info, self._shown
+        values = arguments.arrange(info, shown, given, request[-1], named)
+        device = arguments.device_of(info, shown, values, device)
+        values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
+        device = device or self._best_device()
+        parts = geometry.plan(info, geometry.Request(*request), device.attrs, self.module._holds(info.name, "ir"))
+        binding = self._bind(device._queue)
+        if not parts:
+            return None
+        if len(parts) == 1 and (key := launcher.plan_key(request)):
+            binding.remember(key, parts[0])
+        return binding.run(device, values, parts)
+
+    def _bind(self, queue: Queue) -> Binding:
+        queue.check_open()
+        with self._lock:
+            if queue not in self._bindings:
+                name, formats = self.info.name, queue.api.attrs.formats
+                format = self.module._format_for(name, formats)
+                if format is None:
+                    raise NotSupported(
+                        f"{name} cannot run on {queue.label}, which takes {' or '.join(formats) or 'no code'}: the "
+                        f"module has it as {self._formats()}. Use another device, or add code of such a format."
+                    )
+                check_fit(self.info, queue)
+                self._bindings[queue] = Binding(self.info, queue, format, self.module.source(name, format))
+                queue.on_reset[self] = Function._forget
+            return self._bindings[queue]
+
+    def _forget(self, queue: Queue) -> None:
+        if queue.pool.closed:
+            self._bindings.pop(queue, None)
+
+    def _best_device(self) -> Device:
+        reasons: list[str] = []
+        able = None
+        for device in ranked(reasons):
+            if self.module._format_for(self.info.name, device.attrs.formats):
+                if all(feature in device.attrs.features for feature, _ in self.info.requires):
+                    return device
+                able = able or device
+        if able:
+            return able  # Which will say what it lacks.
+        raise NotSupported(f"no device here runs {self.info.name}, which is {self._formats()}. {' '.join(reasons)}")
+
+    def _formats(self) -> str:
+        return " and ".join(format for format in self.module.formats if self.module._holds(self.info.name, format))

@@ -1,0 +1,158 @@
+"""Writes each function's `__call__`, as `dataclasses` writes `__init__`.
+
+The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device, and a launch
+size that has been seen before. It hands anything else, and so every error, to the general path. No name from a module
+goes into its text.
+"""
+
+import functools
+import marshal
+import threading
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices.host import as_dtype
+from . import arguments
+from .geometry import GEOMETRIC
+
+# Unlike a tuple as a key, marshalled bytes tell 4 from 4.0 and cover lists. This version has no back-references.
+_MARSHAL = 2
+
+_TEMPLATE = """
+def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
+    dev = device
+    while not named:
+        {checks}
+        try:
+            queue = dev._queue
+            binding = bindings[queue]
+            grid_, block_, shared_, {geometry} = binding.plans[dumps((grid, block, threads, shared_bytes, packed), {v})]
+            {word}
+        except (AttributeError, KeyError, ValueError):
+            break
+        if type(dev) is not Device: break
+        if queue.special:
+            {special}
+        else:
+            result = binding.launcher(({args}), grid_, block_, shared_, None)
+        {mark}
+        return result
+    return self._call(({given}), (grid, block, threads, shared_bytes, packed), device, named)
+"""
+_SUBMIT = (
+    "result = queue.submit(Launch(binding.launcher, ({args}), grid_, block_, shared_), "
+    "[a._block for a in ({buffers}) if type(a) is Buffer], info.name)"
+)
+
+
+def plan_key(request: tuple[Any, ...]) -> bytes | None:
+    """What the generated code looks a launch size up by."""
+    try:
+        return marshal.dumps(request, _MARSHAL)
+    except ValueError:
+        return None
+
+
+def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]:
+    """The `__call__` for a function whose compiled forms, by queue, are in `bindings`."""
+    params = list(enumerate(info.params))
+    shown = [(i, param) for i, param in params if not param.hidden]
+    checked = any(param.hidden == "status" for param in info.params)
+    fast = not any(param.hidden == "result" for param in info.params)
+    args = "".join(f"{_arg(i, param)}, " for i, param in params)
+    buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
+    writes = [f"a{i}._block.writer = word" for i, param in shown if param.kind == "buffer" and param.writable]
+    text = _TEMPLATE.format(
+        params="".join(f"a{i}=MISSING, " for i, _ in shown),
+        checks="\n        ".join(line for i, param in shown for line in _checks(i, param)) if fast else "break",
+        geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
+        v=_MARSHAL,
+        word="word = queue.status.words[get_ident()]" if checked else "",
+        special="break" if info.result else _SUBMIT.format(args=args, buffers=buffers),
+        args=args,
+        mark="; ".join(["word.unread = True", *writes]) if checked else "",
+        given="".join(f"a{i}, " for i, _ in shown),
+    )
+    scope: dict[str, Any] = {
+        "Buffer": Buffer,
+        "Device": Device,
+        "Launch": Launch,
+        "MISSING": arguments.MISSING,
+        "bindings": bindings,
+        "dumps": marshal.dumps,
+        "get_ident": threading.get_ident,
+        "info": info,
+        "scalar": arguments.scalar,
+        **{f"dtype{i}": as_dtype(param.dtype) for i, param in shown if param.dtype},
+    }
+    exec(_compiled(text), scope)
+    return scope.pop("__call__")
+
+
+@functools.lru_cache(256)
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<anydevice launcher>", "exec")
+
+
+def _arg(i: int, param: Param) -> str:
+    match param.hidden:
+        case None:
+            return f"a{i}._arg" if param.kind == "buffer" else f"v{i}" if param.kind == "either" else f"a{i}"
+        case "shape":
+            return f"a{param.of}.shape[{param.axis}]"
+        case "site":
+            return "binding.site"
+        case "status":
+            return "word.arg"
+        case "offset" | "result":
+            return "0"
+    return f"h{i}"
+
+
+def _checks(i: int, param: Param) -> list[str]:
+    if param.kind == "buffer":
+        return _buffer_checks(i, param, f"type(a{i}) is not Buffer or ")
+    if param.kind == "scalar":
+        return _scalar_checks(i, param)
+    as_buffer = [*_buffer_checks(i, param, ""), f"v{i} = a{i}._arg"]
+    return [
+        f"if type(a{i}) is Buffer:",
+        *(f"    {line}" for line in as_buffer),
+        f"elif {_in_range(i, param)}: v{i} = a{i}",
+        "else: break",
+    ]
+
+
+def _buffer_checks(i: int, param: Param, first: str) -> list[str]:
+    faults = [f"a{i}._lease != a{i}._block.lease", f"not a{i}._plain"]
+    if param.dtype and param.kind == "buffer":
+        faults.append(f"a{i}.dtype is not dtype{i}")
+    if param.ndim is not None:
+        faults.append(f"len(a{i}.shape) != {param.ndim}")
+    if param.align > 1:
+        faults.append(f"a{i}._arg[1] % {param.align}")
+    if param.min_bytes:
+        faults.append(f"a{i}._arg[2] < {param.min_bytes}")
+    return [
+        f"if {first}{' or '.join(faults)}: break",
+        f"if a{i}.device is not dev:",
+        "    if dev is not None: break",
+        f"    dev = a{i}.device",
+    ]
+
+
+def _scalar_checks(i: int, param: Param) -> list[str]:
+    return [
+        f"if not ({_in_range(i, param)}):",
+        f"    try: a{i} = scalar(info, info.params[{i}], a{i})",
+        "    except (TypeError, OverflowError): break",
+    ]
+
+
+def _in_range(i: int, param: Param) -> str:
+    if param.dtype == "bool":
+        return f"type(a{i}) is bool"
+    least, most = arguments.limits(param.dtype or "")
+    return f"type(a{i}) is {type(most).__name__} and {least!r} <= a{i} <= {most!r}"

@@ -1,0 +1,194 @@
+"""`Module`: a function-info map and, for each code format, a shader map."""
+
+import contextlib
+import dataclasses
+import os
+import reprlib
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from .. import devices
+from ..devices import Device, FunctionInfo
+from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound, get_function
+from ..registry.manager import offered
+from . import native, tvm
+from .function import Function
+
+Code = str | bytes
+
+# What a saved kernel carries beside its IR. The list is fixed so that the bytes do not depend on installed plugins.
+_SAVED_FORMATS = ("wat", "wgsl", "cuda")
+
+
+class Module:
+    """Plain data, which compiles for a device when one of its functions first runs there.
+
+    `fmap` maps names to `FunctionInfo`s, and `smaps` maps each format to a map from names to code. A function that is
+    held as "ir" also has every format for which there is a generator. `kind` says where the module came from.
+    """
+
+    def __init__(
+        self, fmap: Mapping[str, FunctionInfo], smaps: Mapping[str, Mapping[str, Code]], kind: str = "native"
+    ) -> None:
+        _check(fmap, smaps, kind)
+        self.kind = kind
+        self.fmap: Mapping[str, FunctionInfo] = MappingProxyType({name: _named(fmap[name], name) for name in fmap})
+        self._smaps = {format: dict(smap) for format, smap in smaps.items() if smap}
+        self._generated: dict[tuple[str, str], Code] = {}
+        self._functions: dict[str, Function] = {}
+        self._prebuilt: dict[str, Callable[..., Any]] = {}
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        """The formats that it holds code in."""
+        return tuple(self._smaps)
+
+    def get(self, name: str) -> Any:
+        """The function of that name, or None."""
+        if name in self._prebuilt:
+            return self._prebuilt[name]
+        if name in self.fmap:
+            return self._function(name)
+        return self._tvm_functions().get(name)
+
+    def __getitem__(self, name: str) -> Function:
+        function = self.get(name)
+        if function is None:
+            raise self._no_such(name)
+        return function
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.fmap or name in self._prebuilt or name in self._tvm_functions()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fmap)
+
+    def source(self, name: str, format: str | None = None) -> Code:
+        """A function's code. `format` may be left out where the module holds it in only one."""
+        if name not in self.fmap:
+            raise self._no_such(name)
+        held = [each for each in self._smaps if self._holds(name, each)]
+        if format is None and len(held) == 1:
+            format = held[0]
+        if format in held:
+            return self._smaps[format][name]
+        if format is None or self._format_for(name, [format]) is None:
+            choices = ", ".join(dict.fromkeys([*held, *(offered("generators") if "ir" in held else ())]))
+            raise NotFound(f"{name} has no code of the format {format!r}. Ask for one of: {choices}.")
+        if (name, format) not in self._generated:
+            code = get_function("lang.generate")(self._smaps["ir"][name], self.fmap[name], format)
+            self._generated[name, format] = code
+        return self._generated[name, format]
+
+    def prebuild(self, device: Device | str | None = None) -> None:
+        """Compile every function for a device now, so that no first call has to."""
+        if not isinstance(device, Device):
+            device = devices.get(device)
+        for name in self.fmap:
+            if name not in self._prebuilt:
+                self._function(name)._bind(device._queue)
+
+    def update_prebuild(self, name: str, function: Callable[..., Any]) -> None:
+        """Make `function` what this object gives for `name`. It is not saved or pickled with the module."""
+        if not isinstance(name, str) or not callable(function):
+            raise ArgumentTypeError(f"update_prebuild takes a name and a callable, not {name!r} and {function!r}.")
+        self._prebuilt[name] = function
+
+    def to_bytes(self, format: str = "anydevice") -> bytes:
+        """The module as a file's content: in our own format, or with `format="tvm"` in TVM's."""
+        if format == "tvm":
+            return tvm.dumps(self.fmap, self._smaps)
+        if format != "anydevice":
+            raise ArgumentError(f"a module is saved as 'anydevice' or 'tvm', not as {format!r}.")
+        smaps = {each: dict(smap) for each, smap in self._smaps.items()}
+        for name in self._smaps.get("ir", ()):
+            for each in _SAVED_FORMATS:
+                with contextlib.suppress(CompileError):  # That device will refuse it with the reason, from the IR.
+                    code = self.source(name, each)
+                    smaps.setdefault(each, {})[name] = code
+        return native.dumps(self.fmap, smaps, self.kind)
+
+    def save(self, path: str | os.PathLike[str], format: str = "anydevice") -> None:
+        """Write `to_bytes(format)` to a file, which is never seen half written."""
+        data = self.to_bytes(format)
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentTypeError(f"save() takes a path, not a {type(path).__name__}: for bytes, use to_bytes().")
+        temporary = None
+        try:
+            target = Path(os.path.realpath(path))
+            if target.exists() and not target.is_file():
+                raise OSError("it is not a regular file")
+            temporary = target.with_name(f".anydevice-{secrets.token_hex(8)}")
+            with temporary.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise FileError(f"cannot save the module as {path}: {reason}. Choose another path.") from None
+        finally:
+            if temporary:
+                with contextlib.suppress(OSError):
+                    temporary.unlink()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (native.dumps(self.fmap, self._smaps, self.kind),)
+
+    def __repr__(self) -> str:
+        return f"<Module {self.kind}: {reprlib.repr(list(self.fmap))} as {', '.join(self._smaps)}>"
+
+    def _function(self, name: str) -> Function:
+        return self._functions.get(name) or self._functions.setdefault(name, Function(self, name))
+
+    def _holds(self, name: str, format: str) -> bool:
+        return name in self._smaps.get(format, ())
+
+    def _format_for(self, name: str, formats: Sequence[str]) -> str | None:
+        """The first of `formats` in which the function is held, or else can be generated."""
+        usable = [format for format in formats if self._holds(name, format)]
+        if not usable and self._holds(name, "ir"):
+            usable = [format for format in formats if format in offered("generators")]
+        return usable[0] if usable else None
+
+    def _tvm_functions(self) -> dict[str, Callable[..., Any]]:
+        if "wgsl" not in self._smaps:
+            return {}
+        return {
+            "webgpu.get_fmap": lambda: tvm.fmap_json(self.fmap),
+            "webgpu.get_shader": lambda name: self.source(name, "wgsl"),
+            "webgpu.update_prebuild": self.update_prebuild,
+        }
+
+    def _no_such(self, name: object) -> NotFound:
+        names = list(self.fmap)
+        more = f" and {len(names) - 30} more in .fmap" if len(names) > 30 else ""
+        return NotFound(f"this module has no function {name!r}. It has: {', '.join(names[:30]) or 'none'}{more}.")
+
+
+def _unpickle(data: bytes) -> Module:
+    return Module(*native.parse(data))
+
+
+def _named(info: FunctionInfo, name: str) -> FunctionInfo:
+    """The key is the function's name, as in TVM."""
+    return info if info.name == name else dataclasses.replace(info, name=name)
+
+
+def _check(fmap: Any, smaps: Any, kind: Any) -> None:
+    def is_map(table: Any, values: Any) -> bool:
+        return isinstance(table, Mapping) and all(isinstance(k, str) and isinstance(table[k], values) for k in table)
+
+    if not is_map(fmap, FunctionInfo):
+        raise ArgumentTypeError(f"fmap must map names to FunctionInfo objects, not {reprlib.repr(fmap)}.")
+    if not is_map(smaps, Mapping) or not all(is_map(smap, Code) for smap in smaps.values()):
+        raise ArgumentTypeError(f"the code must be given as {{format: {{name: code}}}}, not {reprlib.repr(smaps)}.")
+    if not isinstance(kind, str):
+        raise ArgumentTypeError(f"kind must be a str, not {reprlib.repr(kind)}.")
+    coded = {name for smap in smaps.values() for name in smap}
+    if odd := sorted(coded ^ fmap.keys()):
+        has, lacks = ("code", "FunctionInfo") if odd[0] in coded else ("a FunctionInfo", "code")
+        raise ArgumentError(f"the function {odd[0]!r} has {has} but no {lacks}: give each function both.")
