@@ -1,0 +1,107 @@
+"""Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import wgpu
+
+from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
+from ..api import Attrs
+from .driver import Driver
+
+# wgpu's name of a feature -> ours.
+_FEATURES = {
+    "shader-f16": "f16",
+    "shader-f64": "f64",
+    "shader-int64": "i64",
+    "subgroup": "subgroups",
+    "subgroups": "subgroups",
+}
+_WANTED = {*_FEATURES, "immediates", "timestamp-query", "shader-float32-atomic", "subgroup-barrier"}
+_KINDS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
+_BACKENDS = {"Vulkan": 0, "Metal": 0, "D3D12": 1}
+
+
+def open_driver(index: int, device: Any) -> Driver:
+    """A driver for the user's `device`, or else for a new one on the `index`-th best adapter."""
+    if device is None:
+        device = _request_device(index)
+    elif not isinstance(device, wgpu.GPUDevice):
+        raise ArgumentTypeError(f"device= must be a wgpu.GPUDevice, not {type(device).__name__}.")
+    elif index:
+        raise ArgumentError("device= already chooses the adapter: open 'webgpu' without an index.")
+    if os.environ.get("ANYDEVICE_WGPU_PUBLIC", "0") == "0":
+        try:
+            from .private import PrivateDriver
+
+            return PrivateDriver(device)
+        except (ImportError, AttributeError, TypeError, OSError):
+            pass  # This wgpu is not laid out as the ones we know.
+    return Driver(device)
+
+
+def attrs_of(device: Any) -> Attrs:
+    limits, info = device.limits, device.adapter.info
+    x, y, z = (limits[f"max-compute-workgroup-size-{axis}"] for axis in "xyz")
+    blocks = limits["max-compute-workgroups-per-dimension"]
+    features = {"graphs", "wrap", *(ours for theirs, ours in _FEATURES.items() if theirs in device.features)}
+    if "i64" not in features:
+        features.discard("f64")  # Generated f64 code works on the bits.
+    return Attrs(
+        f"{info['device']} ({info['backend_type']})",
+        ("wgsl",),
+        frozenset(features),
+        max_buffer_bytes=min(limits["max-buffer-size"], 2**48) // 4 * 4,
+        max_binding_bytes=limits["max-storage-buffer-binding-size"] // 4 * 4,
+        max_buffers=limits["max-storage-buffers-per-shader-stage"],
+        max_grid=(blocks, blocks, blocks),
+        max_block=(x, y, z),
+        max_threads=limits["max-compute-invocations-per-workgroup"],
+        max_shared_bytes=limits["max-compute-workgroup-storage-size"],
+        alignment=max(limits["min-storage-buffer-offset-alignment"], limits["min-uniform-buffer-offset-alignment"]),
+        software=info["adapter_type"] == "CPU",
+    )
+
+
+def ranked(adapters: list[Any]) -> list[Any]:
+    """Best first, real GPUs before software. Each graphics API lists the same GPUs again, so one API's are kept."""
+    adapters = sorted(
+        adapters, key=lambda a: (_KINDS.get(a.info["adapter_type"], 2), _BACKENDS.get(a.info["backend_type"], 2))
+    )
+    return [a for a in adapters if a.info["backend_type"] == adapters[0].info["backend_type"]]
+
+
+def _request_device(index: int) -> Any:
+    try:
+        with _quiet_mesa():
+            wanted = os.environ.get("WGPUPY_WGPU_ADAPTER_NAME", "")  # wgpu's own way to choose.
+            adapters = ranked([a for a in wgpu.gpu.enumerate_adapters_sync() if wanted in a.summary])
+            if index < len(adapters):
+                # With no limits named, wgpu asks for all that the adapter has.
+                return adapters[index].request_device_sync(required_features=list(_WANTED & adapters[index].features))
+    except (RuntimeError, OSError, wgpu.GPUError) as error:
+        raise DeviceUnavailable(f"wgpu could not open an adapter: {error}. Update the GPU's driver.") from error
+    if adapters:
+        known = ", ".join(f"webgpu:{i} ({a.info['device']})" for i, a in enumerate(adapters))
+        raise DeviceUnavailable(f"there is no webgpu:{index}. This machine has {known}.")
+    if wanted:
+        raise DeviceUnavailable(f"no WebGPU adapter matches WGPUPY_WGPU_ADAPTER_NAME={wanted!r}. Unset it.")
+    raise DeviceUnavailable(
+        "WebGPU found no adapter. Install the GPU's Vulkan driver or, on Linux without a GPU, lavapipe: "
+        "apt-get install mesa-vulkan-drivers libvulkan1"
+    )
+
+
+@contextmanager
+def _quiet_mesa() -> Iterator[None]:
+    """Mesa looks for a display under XDG_RUNTIME_DIR, and complains on stderr where that is unset."""
+    if os.name != "posix" or "XDG_RUNTIME_DIR" in os.environ:
+        yield
+        return
+    os.environ["XDG_RUNTIME_DIR"] = os.devnull
+    try:
+        yield
+    finally:
+        os.environ.pop("XDG_RUNTIME_DIR", None)

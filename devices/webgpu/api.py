@@ -1,0 +1,158 @@
+"""The `DeviceAPI` of WebGPU."""
+
+import functools
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
+from ..api import Command, Copy, DeviceAPI, Launch, Launcher, Triple
+from ..info import FunctionInfo
+from . import shader
+from .batch import Memory, Op, Queue
+from .events import Clock
+from .kernel import Kernel
+from .layout import round_up
+from .transfer import Transfers
+
+
+class WebGPUAPI(DeviceAPI):
+    """The `index`-th best adapter, or the user's own wgpu.GPUDevice. Either way, `device` is the wgpu device."""
+
+    priority = 20
+
+    def __init__(self, index: int = 0, device: Any = None) -> None:
+        try:
+            from . import adapter
+        except ImportError as error:
+            raise DeviceUnavailable(f"webgpu needs the wgpu package ({error}): pip install wgpu") from error
+        self._driver = adapter.open_driver(index, device)
+        self.device = self._driver.device
+        self.attrs = adapter.attrs_of(self.device)
+        self._queue = Queue(self._driver, self.attrs.alignment)
+        self._transfers = Transfers(self._queue, self.attrs.alignment)
+        tick = self._driver.tick_seconds
+        self._clock = Clock(self._transfers, tick) if tick and "timestamp-query" in self.device.features else None
+        self._lock = threading.Lock()
+        self._kernels: weakref.WeakSet[Kernel] = weakref.WeakSet()
+        # For each launcher, its kernel for a given block.
+        self._launchers: weakref.WeakKeyDictionary[Launcher, Callable[[Triple], Kernel]] = weakref.WeakKeyDictionary()
+
+    def alloc(self, nbytes: int) -> Memory:
+        return self._transfers.alloc(nbytes)
+
+    def free(self, handle: Memory) -> None:
+        # wgpu frees a buffer with its last reference. After destroy(), one stale use would abort the process.
+        self._forget(handle)
+        handle.buffer = None
+
+    def copy_from_to(self, src: Any, src_offset: int, dst: Any, dst_offset: int, nbytes: int, stream: Any) -> None:
+        if isinstance(src, memoryview):
+            self._transfers.write(src[src_offset : src_offset + nbytes], dst, dst_offset)
+        elif isinstance(dst, memoryview):
+            self._transfers.begin_read([(src, src_offset, dst[dst_offset : dst_offset + nbytes])])()
+        else:
+            self._queue.put(self._transfers.copy_ops(src, src_offset, dst, dst_offset, nbytes), (src, dst))
+
+    def fill(self, handle: Memory, offset: int, nbytes: int, stream: Any) -> None:
+        self._queue.put(self._transfers.fill_ops(handle, offset, nbytes), (handle,))
+
+    def begin_read(self, parts: Sequence[tuple[Any, int, memoryview]], stream: Any) -> Callable[[], None]:
+        return self._transfers.begin_read(parts) if parts else lambda: None
+
+    def stream_sync(self, stream: Any) -> None:
+        self._queue.sync()
+
+    def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
+        text = shader.for_wgpu(code if isinstance(code, str) else code.decode(errors="replace"))
+        if not self.attrs.software:
+            text = shader.with_whole_loops(text)
+        overrides = shader.block_overrides(text, info.entry)
+        transfers, kernels, lock = self._transfers, self._kernels, self._lock
+
+        @functools.cache
+        def kernel_for(block: Triple) -> Kernel:
+            kernel = Kernel(transfers, text, info, {name: block[axis] for name, axis in overrides.items()})
+            with lock:
+                kernels.add(kernel)
+            return kernel
+
+        if overrides and info.block is None:
+            launcher_for = functools.cache(lambda block: kernel_for(block).launcher())
+
+            def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> None:
+                launcher_for(block)(args, grid, block, shared_bytes, stream)
+
+            self._launchers[launch] = kernel_for
+            return launch
+        only = kernel_for(info.block or (1, 1, 1))
+        launcher = only.launcher()
+        self._launchers[launcher] = lambda block: only
+        return launcher
+
+    def build_graph(self, commands: Sequence[Command]) -> Callable[[Any], None]:
+        # WebGPU runs a command buffer only once, so a graph is all that comes before encoding.
+        ops: list[Op] = []
+        touched: set[Memory] = set()
+        for command in commands:
+            if isinstance(command, Launch):
+                ops += self._launchers[command.launcher](command.block).ops(command.args, command.grid)
+                touched.update(arg[0] for arg in command.args if isinstance(arg, tuple))
+            elif isinstance(command, Copy):
+                ops += self._transfers.copy_ops(*command)
+                touched.update((command.src, command.dst))
+            else:
+                ops += self._transfers.fill_ops(*command)
+                touched.add(command.handle)
+        queue = self._queue
+
+        def replay(stream: Any) -> None:
+            queue.put(ops, touched)
+            if len(ops) >= 32:  # Worth a submission of its own, which starts the device sooner.
+                queue.flush()
+
+        return replay
+
+    def record_event(self, stream: Any) -> Any:
+        return self._clock.record() if self._clock else super().record_event(stream)
+
+    def event_sync(self, event: Any) -> None:
+        if self._clock:
+            self._queue.sync()
+
+    def elapsed(self, start: Any, end: Any) -> float:
+        return self._clock.elapsed(start, end) if self._clock else super().elapsed(start, end)
+
+    def wrap(self, native: Any, nbytes: int) -> tuple[Memory, int]:
+        if not isinstance(native, self._driver.buffer_class):
+            raise ArgumentTypeError(f"webgpu wraps a wgpu.GPUBuffer, not {type(native).__name__}.")
+        buffer: Any = native
+        if (needed := round_up(max(nbytes, 1), 4)) > buffer.size:
+            raise ArgumentError(
+                f"the wgpu buffer has {buffer.size:,} bytes, and this shape and dtype need {needed:,}, in whole words. "
+                "Wrap less of it."
+            )
+        if not self._transfers.can(Memory(buffer), "STORAGE"):
+            raise ArgumentError("only a wgpu buffer with BufferUsage.STORAGE can be wrapped. Add it where it is made.")
+        self._queue.check_usable(buffer)
+        return Memory(buffer, shared=True), 0
+
+    def unwrap(self, handle: Memory) -> None:
+        self.free(handle)
+
+    def native(self, handle: Memory, offset: int) -> Any:
+        if offset:
+            raise ArgumentError("a wgpu.GPUBuffer has no offset, so a slice has none of its own. Ask the whole buffer.")
+        if not handle.shared:
+            handle.shared = True
+            self._forget(handle)
+            self._queue.flush()
+        return handle.buffer
+
+    def _forget(self, memory: Memory) -> None:
+        self._transfers.forget(memory)
+        with self._lock:
+            kernels = list(self._kernels)
+        for kernel in kernels:
+            kernel.forget(memory)

@@ -1,0 +1,228 @@
+"""A compiled function: its pipelines, and a cache of bind groups for the buffers it has been given."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...registry import ArgumentError, CompileError, LimitError
+from ..api import Launcher, Triple
+from ..info import FunctionInfo
+from . import shader
+from .batch import Bound, Memory, Op, Queue
+from .layout import Binding, Layout, round_up
+
+if TYPE_CHECKING:
+    from .transfer import Transfers
+
+_MAX_CACHED = 4096
+_MAX_ELEMENT_BYTES = 2**16
+
+Buffers = tuple[tuple[Memory, int, int], ...]
+
+
+@dataclass
+class _Pipeline:
+    pipeline: Any
+    raw: Any
+    group_layouts: list[Any]
+    writable: bool  # Whether all storage bindings are, whatever the parameters say.
+    immediates: bool
+    proven_sizes: list[int] = field(default_factory=list)  # The least size of each binding that wgpu has accepted.
+
+
+class _Plan(NamedTuple):
+    """How to launch on one set of buffers."""
+
+    bound: Bound
+    before: list[Op]
+    after: list[Op]
+
+
+class Kernel:
+    """One entry point, with the given values of its pipeline constants."""
+
+    def __init__(self, transfers: "Transfers", code: str, info: FunctionInfo, constants: dict[str, int]) -> None:
+        self._transfers, self._code, self._info, self._constants = transfers, code, info, constants
+        self._queue: Queue = transfers.queue
+        self._driver = self._queue.driver
+        self._limits = self._driver.device.limits
+        self._layout = Layout(info, self._limits, transfers.alignment)
+        self._lock = threading.RLock()
+        self._plans: dict[Buffers, _Plan] = {}
+        self._plain: dict[Buffers, Bound] = {}  # Those plans that are one launch, which may wait in a batch.
+        self._keys: dict[Memory, set[Buffers]] = {}
+        self._pipelines: dict[bool, _Pipeline] = {}
+        try:
+            self._pipelines[False] = self._compile(writable=False)
+        except CompileError as error:
+            # The info may call a buffer writable that the code only reads, or the reverse. wgpu wants them to agree.
+            try:
+                self._pipelines[False] = self._pipelines[True] = self._compile(writable=True)
+            except CompileError:
+                raise error from None
+
+    def launcher(self) -> Launcher:
+        queue, plain = self._queue, self._plain
+        ops, buffers_of, scalars_of, pack = (
+            queue.ops,
+            self._layout.buffers_of,
+            self._layout.scalars_of,
+            self._layout.pack,
+        )
+
+        def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> None:
+            bound = plain.get(buffers_of(args))
+            if bound is None:
+                return queue.put(self.ops(args, grid), [memory for memory, _, _ in buffers_of(args)])
+            ops.append((bound, pack(*scalars_of(args)), grid))
+            if len(ops) > queue.room:
+                queue.attend()
+
+        return launch
+
+    def ops(self, args: tuple[Any, ...], grid: Triple) -> list[Op]:
+        """The operations of one launch, which wgpu is known to accept."""
+        buffers = self._layout.buffers_of(args)
+        plan = self._plans.get(buffers) or self._new_plan(buffers)
+        return [*plan.before, (plan.bound, self._layout.pack(*self._layout.scalars_of(args)), grid), *plan.after]
+
+    def forget(self, memory: Memory) -> None:
+        """Drop the bind groups that hold `memory`."""
+        with self._lock:
+            for buffers in self._keys.pop(memory, ()):
+                del self._plans[buffers]
+                self._plain.pop(buffers, None)
+                for other, _, _ in buffers:
+                    self._keys.get(other, set()).discard(buffers)
+
+    def _compile(self, writable: bool) -> _Pipeline:
+        code = shader.all_writable(self._code) if writable else self._code
+        layout, device = self._layout, self._driver.device
+        fits = "immediates" in device.features and layout.nbytes <= self._limits.get("max-immediate-size", 0)
+        if fits and len(layout.uniforms) == 1 and (edited := shader.with_immediates(code, *layout.uniforms)):
+            with suppress(CompileError):  # Not every struct may be an immediate. Errors should quote the user's text.
+                return self._build(edited, writable, immediates=True)
+        return self._build(code, writable, immediates=False)
+
+    def _build(self, code: str, writable: bool, immediates: bool) -> _Pipeline:
+        layout, device = self._layout, self._driver.device
+        kinds: dict[Binding, dict[str, Any]] = {}
+        for param, binding in layout.buffers:
+            storage = "storage" if writable or param.writable else "read-only-storage"
+            kinds[binding] = {"type": "uniform" if param.uniform else storage}
+        if not immediates:
+            for binding, (_, size) in layout.uniforms.items():
+                kinds[binding] = {"type": "uniform", "has_dynamic_offset": True, "min_binding_size": size}
+        try:
+            module = self._driver.shader(code)
+            # The automatic layout would drop the bindings that the code does not use.
+            group_layouts = [
+                device.create_bind_group_layout(
+                    entries=[{"binding": b, "visibility": "COMPUTE", "buffer": kinds[g, b]} for g, b in kinds if g == n]
+                )
+                for n in range(max((group + 1 for group, _ in kinds), default=0))
+            ]
+            pipeline = device.create_compute_pipeline(
+                layout=device.create_pipeline_layout(
+                    bind_group_layouts=group_layouts, immediate_size=layout.nbytes if immediates else 0
+                ),
+                compute={"module": module, "entry_point": self._info.entry, "constants": self._constants},
+            )
+        except (self._driver.failure, UnicodeError, OverflowError) as error:
+            raise self._driver.translate(error, f"{self._info.name} does not compile as WGSL", CompileError) from None
+        return _Pipeline(pipeline, self._driver.raw(pipeline), group_layouts, writable, immediates)
+
+    def _new_plan(self, buffers: Buffers) -> _Plan:
+        with self._lock:
+            plan = self._plan(buffers)
+            if len(self._plans) >= _MAX_CACHED:
+                for cache in (self._plans, self._plain, self._keys):
+                    cache.clear()
+            self._plans[buffers] = plan
+            if not (plan.before or any(memory.shared for memory, _, _ in buffers)):
+                self._plain[buffers] = plan.bound
+            for memory, _, _ in buffers:
+                self._keys.setdefault(memory, set()).add(buffers)
+            return plan
+
+    def _plan(self, buffers: Buffers) -> _Plan:
+        layout, transfers = self._layout, self._transfers
+        given = [(param, *buffer) for (param, _), buffer in zip(layout.buffers, buffers, strict=True)]
+        # By buffer, not by handle: one that is wrapped twice has two handles.
+        storage = [
+            (param.writable, memory.buffer) for param, memory, _, nbytes in given if nbytes and not param.uniform
+        ]
+        written = {buffer for writable, buffer in storage if writable}
+        aliased = any(buffer in written for writable, buffer in storage if not writable)
+        if aliased not in self._pipelines:
+            self._pipelines[aliased] = self._compile(writable=True)
+        pipeline = self._pipelines[aliased]
+        if pipeline.writable:
+            written = {buffer for _, buffer in storage}
+
+        before, after, ranges = [], [], []
+        for (param, memory, offset, nbytes), knows_size in zip(given, layout.knows_size, strict=True):
+            size = round_up(nbytes, 4)
+            if param.uniform and size > (limit := self._limits["max-uniform-buffer-binding-size"]):
+                raise LimitError(
+                    f"{self._info.name}: {param.name!r} is a uniform, which holds at most {limit:,} bytes here, "
+                    f"not {nbytes:,}. Pass a slice, or declare it as storage."
+                )
+            if param.uniform and nbytes and (memory.buffer in written or not transfers.can(memory, "UNIFORM")):
+                # No variant lets one buffer be a uniform and be written.
+                copy = transfers.alloc(size)
+                before += transfers.copy_ops(memory, offset, copy, 0, size)
+                memory, offset = copy, 0
+            elif size > nbytes and param.writable and not knows_size:
+                # A binding is whole words, so the code can reach bytes past the slice. They are put back.
+                saved, last = transfers.alloc(4), offset + size - 4
+                before += transfers.copy_ops(memory, last, saved, 0, 4)
+                after += transfers.copy_ops(saved, nbytes % 4, memory, offset + nbytes, size - nbytes)
+            ranges.append((memory.buffer, offset, size))
+        return _Plan(self._bind_any(pipeline, ranges), before, after)
+
+    def _bind_any(self, pipeline: _Pipeline, ranges: list[tuple[Any, int, int]]) -> Bound:
+        """A binding cannot be empty, so an empty buffer is replaced by the fewest spare bytes that the code accepts."""
+        spare_bytes, any_empty = 4, not all(size for _, _, size in ranges)
+        while True:
+            try:
+                filled = [r if r[2] else (self._transfers.alloc(spare_bytes).buffer, 0, spare_bytes) for r in ranges]
+                return self._bind(pipeline, filled)
+            except self._driver.failure as error:
+                if not any_empty or spare_bytes >= _MAX_ELEMENT_BYTES:
+                    what = f"{self._info.name} cannot take these buffers"
+                    raise self._driver.translate(error, what, ArgumentError) from None
+                spare_bytes *= 2
+
+    def _bind(self, pipeline: _Pipeline, ranges: list[tuple[Any, int, int]]) -> Bound:
+        layout, driver = self._layout, self._driver
+        resources = {binding: place for (_, binding), place in zip(layout.buffers, ranges, strict=True)}
+        uniforms = {} if pipeline.immediates else layout.uniforms
+        resources |= {binding: (self._queue.arena, *place) for binding, place in uniforms.items()}
+        groups = [
+            driver.device.create_bind_group(
+                layout=group_layout,
+                entries=[
+                    {"binding": binding, "resource": {"buffer": buffer, "offset": offset, "size": size}}
+                    for (group, binding), (buffer, offset, size) in resources.items()
+                    if group == index
+                ],
+            )
+            for index, group_layout in enumerate(pipeline.group_layouts)
+        ]
+        immediate_size = driver.size(layout.nbytes) if pipeline.immediates else None
+        bound = Bound(pipeline.raw, [], [], immediate_size, (pipeline.pipeline, groups))
+        for index, group in enumerate(groups):
+            if count := sum(binding[0] == index for binding in uniforms):
+                bound.scalar_groups.append((index, driver.raw(group), driver.size(count), count))
+            else:
+                bound.groups.append((index, driver.raw(group), driver.size(0), driver.offsets(0, 0)))
+
+        # Only wgpu knows the least size that the code needs of each binding, and it tells when a batch is finished.
+        # A trial that is never submitted brings that error to the call which caused it.
+        sizes, proven = [size for _, _, size in ranges], pipeline.proven_sizes
+        if not proven or any(size < least for size, least in zip(sizes, proven, strict=True)):
+            self._queue.encode([(bound, bytes(layout.nbytes), (1, 1, 1))])
+            pipeline.proven_sizes = list(map(min, sizes, proven or sizes))
+        return bound

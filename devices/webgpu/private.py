@@ -1,0 +1,127 @@
+"""Every use of wgpu's private parts. Without them, or with ANYDEVICE_WGPU_PUBLIC=1, `Driver` does the work."""
+
+import ctypes
+import itertools
+import time
+from typing import Any
+
+import numpy as np
+import wgpu
+from wgpu.backends.wgpu_native import _api as api
+from wgpu.backends.wgpu_native import lib_path, lib_version_info
+
+from .driver import Driver
+
+ffi: Any = api.ffi
+lib: Any = api.lib
+checked: Any = api.libf  # The same functions, which raise what the library reports.
+
+# Nothing checks the argument types of the ctypes calls below, so they are made only on the C API they were read from.
+_KNOWN_MAJOR_VERSIONS = (29,)
+
+_map_statuses: dict[int, int] = {}
+_map_keys = itertools.count(1)
+
+
+@ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")
+def _on_mapped(status: int, _message: Any, key: Any, _unused: Any) -> None:
+    _map_statuses[int(ffi.cast("uintptr_t", key))] = status
+
+
+class PrivateDriver(Driver):
+    """Records without wgpu-py's wrappers, and waits on the calling thread instead of through its polling thread."""
+
+    def __init__(self, device: Any) -> None:
+        if lib_version_info[0] not in _KNOWN_MAJOR_VERSIONS or not isinstance(device, api.GPUDevice):
+            raise TypeError("an unknown wgpu-native")
+        super().__init__(device)
+        self._queue = device.queue._internal
+        self.tick_seconds = lib.wgpuQueueGetTimestampPeriod(self._queue) * 1e-9
+        # PyDLL keeps the GIL. Giving it up for each call would cost a switch interval whenever another thread is busy.
+        library = ctypes.PyDLL(lib_path)
+        calls = [
+            getattr(library, f"wgpuComputePassEncoder{name}")
+            for name in ("SetPipeline", "SetBindGroup", "SetImmediates", "DispatchWorkgroups")
+        ]
+        for call in calls:
+            call.restype = None
+        self.set_pipeline, self.set_bind_group, self.set_immediates, self.dispatch = calls
+
+    def raw(self, thing: Any) -> Any:
+        return ctypes.c_void_p.from_param(int(ffi.cast("uintptr_t", thing._internal)))
+
+    def size(self, count: int) -> Any:
+        return ctypes.c_size_t.from_param(count)
+
+    def offsets(self, offset: int, count: int) -> Any:
+        return offset.to_bytes(4, "little") * count
+
+    def shader(self, code: str) -> Any:
+        # By default each loop gets a 64-bit counter, so that a hostile page cannot rely on an endless one. That
+        # keeps drivers from unrolling. Bounds checks stay on.
+        text = ffi.new("char[]", code.encode())
+        source = ffi.new("WGPUShaderSourceWGSL *")
+        source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+        source.code.data, source.code.length = text, len(text) - 1
+        descriptor = ffi.new("WGPUShaderModuleDescriptor *", {"nextInChain": ffi.addressof(source, "chain")})
+        bounds_checks = 1
+        shader = checked.wgpuDeviceCreateShaderModuleTrusted(self.device._internal, descriptor, bounds_checks)
+        return api.GPUShaderModule("", shader, self.device)
+
+    def encoder(self) -> Any:
+        encoder = checked.wgpuDeviceCreateCommandEncoder(self.device._internal, ffi.NULL)
+        return api.GPUCommandEncoder("", encoder, self.device)
+
+    def begin_pass(self, encoder: Any) -> Any:
+        compute = checked.wgpuCommandEncoderBeginComputePass(encoder._internal, ffi.NULL)
+        return api.GPUComputePassEncoder("", compute, self.device)
+
+    def finish(self, encoder: Any) -> Any:
+        return api.GPUCommandBuffer("", checked.wgpuCommandEncoderFinish(encoder._internal, ffi.NULL), self.device)
+
+    def submit(self, commands: Any) -> int:
+        return lib.wgpuQueueSubmitForIndex(self._queue, 1, [commands._internal])
+
+    def wait(self, ticket: int) -> None:
+        lib.wgpuDevicePoll(self.device._internal, ticket > 0, [ticket] if ticket else ffi.NULL)
+
+    def read_staged(self, staging: Any, ticket: int, pieces: list[tuple[int, memoryview]]) -> None:
+        end = max(offset + host.nbytes for offset, host in pieces)
+        try:
+            mapped = self._map(staging, lib.WGPUMapMode_Read, end, ticket)
+            for offset, host in pieces:
+                _copy(host, mapped[offset : offset + host.nbytes])
+        finally:
+            self._unmap(staging)
+
+    def write_staged(self, staging: Any, ticket: int, host: memoryview) -> None:
+        try:
+            _copy(self._map(staging, lib.WGPUMapMode_Write, host.nbytes, ticket)[: host.nbytes], host)
+        finally:
+            self._unmap(staging)
+
+    def _map(self, staging: Any, mode: int, nbytes: int, ticket: int) -> memoryview:
+        key, nbytes = next(_map_keys), (nbytes + 3) // 4 * 4
+        callback = (ffi.NULL, lib.WGPUCallbackMode_AllowProcessEvents, _on_mapped, ffi.cast("void *", key), ffi.NULL)
+        checked.wgpuBufferMapAsync(staging._internal, mode, 0, nbytes, callback)
+        self.wait(ticket)
+        while key not in _map_statuses:  # Another thread's poll took our callback, and is about to make it.
+            time.sleep(1e-5)
+            self.wait(ticket)
+        if _map_statuses.pop(key) != lib.WGPUMapAsyncStatus_Success:
+            self.finish(self.encoder())  # Raises if the cause is a lost device.
+            raise wgpu.GPUError("a staging buffer could not be mapped")
+        return memoryview(ffi.buffer(lib.wgpuBufferGetMappedRange(staging._internal, 0, nbytes), nbytes))
+
+    def _unmap(self, staging: Any) -> None:
+        try:
+            checked.wgpuBufferUnmap(staging._internal)
+        except wgpu.GPUError:
+            self.finish(self.encoder())  # It was never mapped. As above.
+
+
+def _copy(to: memoryview, source: memoryview) -> None:
+    if source.nbytes < 2**16:
+        to[:] = source
+    else:
+        np.copyto(np.frombuffer(to, np.uint8), np.frombuffer(source, np.uint8))  # Lets other threads run.
