@@ -1,5 +1,6 @@
 """Checks a call's arguments against its parameters. Every message names the function and the argument."""
 
+import functools
 import math
 import numbers
 import operator
@@ -16,6 +17,7 @@ from ..registry import ArgumentError, ArgumentTypeError, Error, LimitError, Rang
 MISSING: Any = object()
 
 
+@functools.cache
 def limits(dtype: str) -> tuple[Any, Any]:
     """The least and greatest finite values of a numeric dtype, as Python numbers."""
     if dtype.startswith("float"):

@@ -7,7 +7,7 @@ from typing import Any
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
 from ..devices.work import Queue
 from ..registry import CompileError, LimitError, NotSupported
-from .geometry import GEOMETRIC, Part
+from .geometry import GEOMETRIC, Part, Planner, Request
 
 MAX_PLANS = 1024
 
@@ -40,19 +40,24 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 
 
 class Binding:
-    __slots__ = ("info", "launcher", "plans", "site")
+    __slots__ = ("info", "launcher", "planner", "plans", "site")
 
-    def __init__(self, info: FunctionInfo, queue: Queue, format: str, code: str | bytes) -> None:
+    def __init__(self, info: FunctionInfo, queue: Queue, format: str, code: str | bytes, generated: bool) -> None:
         self.info = info
         self.launcher = queue.api.load(format, code, info)
         self.site = queue.status.number(info.sites)
-        # For the generated launcher: a request, marshalled -> grid, block, shared bytes, geometric hidden values.
-        self.plans: dict[bytes, tuple[Any, ...]] = {}
+        self.planner = Planner(info, queue.api.attrs, generated)
+        self.plans: dict[bytes, Part] = {}  # For the generated launcher, by marshalled request.
 
-    def remember(self, key: bytes, part: Part) -> None:
-        if len(self.plans) >= MAX_PLANS:
-            self.plans.clear()
-        self.plans[key] = (*part[:3], *(part.value(param) for param in self.info.params if param.hidden in GEOMETRIC))
+    def plan_one(self, key: bytes, request: Request) -> Part:
+        """Plan and remember a request that takes exactly one launch. Any other raises ValueError or TypeError."""
+        (part,) = self.planner.plan(request)
+        leaves = [leaf for item in request for leaf in (item if isinstance(item, tuple | list) else (item,))]
+        if all(leaf is None or type(leaf) is int for leaf in leaves):  # NumPy's integers marshal without their type.
+            if len(self.plans) >= MAX_PLANS:
+                self.plans.clear()
+            self.plans[key] = part
+        return part
 
     def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:
         """Launch with checked `values`, one for each visible parameter."""
@@ -77,9 +82,8 @@ class Binding:
             blocks = [buffer._block for _, buffer in buffers]
             returned = None
             for part in parts:
-                whole = tuple(
-                    part.value(p) if p.hidden in GEOMETRIC else a for p, a in zip(info.params, args, strict=True)
-                )
+                geometry = iter(part[3:])
+                whole = tuple(next(geometry) if p.hidden in GEOMETRIC else args[i] for i, p in enumerate(info.params))
                 returned = queue.submit(Launch(self.launcher, whole, *part[:3]), blocks, info.name)
             if word:
                 word.unread = True
@@ -125,6 +129,14 @@ class Binding:
                 if param.writable:
                     written[place] = (raw, staged[place])
         return list(written.values())
+
+
+def shifted(buffer: Buffer) -> tuple[tuple[Any, int, int], int] | None:
+    """For code that takes an offset: the argument from its aligned base, and the offset. None if it needs more care."""
+    (handle, offset, nbytes), lead, itemsize = buffer._arg, _lead(buffer), buffer.dtype.itemsize
+    if not nbytes or offset % itemsize or lead + nbytes > min(buffer.device.attrs.max_binding_bytes, 2**31 - 1):
+        return None
+    return (handle, offset - lead, lead + nbytes), lead // itemsize
 
 
 def _place(buffer: Buffer) -> tuple[Any, ...]:

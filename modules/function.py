@@ -8,8 +8,9 @@ from ..devices import Device, FunctionInfo
 from ..devices.opening import ranked
 from ..devices.work import Queue
 from ..registry import NotSupported
-from . import arguments, geometry, launcher
+from . import arguments, launcher
 from .binding import Binding, check_fit
+from .geometry import Request
 
 if TYPE_CHECKING:
     from .module import Module
@@ -54,20 +55,16 @@ class Function:
         result = f" -> {self.info.result}" if self.info.result else ""
         return f"<{type(self).__name__} {self.info.name}({params}){result}>"
 
-    def _call(self, given: Sequence[Any], request: tuple[Any, ...], device: Any, named: dict[str, Any]) -> Any:
-        """The general path, with every check. It leaves behind what the generated `__call__` needs next time."""
+    def _call(self, given: Sequence[Any], request: Request, device: Any, named: dict[str, Any]) -> Any:
+        """The general path, with every check."""
         info, shown = self.info, self._shown
         values = arguments.arrange(info, shown, given, request[-1], named)
         device = arguments.device_of(info, shown, values, device)
         values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
         device = device or self._best_device()
-        parts = geometry.plan(info, geometry.Request(*request), device.attrs, self.module._holds(info.name, "ir"))
         binding = self._bind(device._queue)
-        if not parts:
-            return None
-        if len(parts) == 1 and (key := launcher.plan_key(request)):
-            binding.remember(key, parts[0])
-        return binding.run(device, values, parts)
+        parts = binding.planner.plan(request)
+        return binding.run(device, values, parts) if parts else None
 
     def _bind(self, queue: Queue) -> Binding:
         queue.check_open()
@@ -81,7 +78,8 @@ class Function:
                         f"module has it as {self._formats()}. Use another device, or add code of such a format."
                     )
                 check_fit(self.info, queue)
-                self._bindings[queue] = Binding(self.info, queue, format, self.module.source(name, format))
+                code, generated = self.module.source(name, format), self.module._holds(name, "ir")
+                self._bindings[queue] = Binding(self.info, queue, format, code, generated)
                 queue.on_reset[self] = Function._forget
             return self._bindings[queue]
 

@@ -3,168 +3,150 @@
 import itertools
 import math
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..devices.api import Attrs, Triple
-from ..devices.info import SHARED_TAGS, FunctionInfo, Param
+from ..devices.info import SHARED_TAGS, FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, LimitError
 
 MAX_PARTS = 2**16
-GEOMETRIC = ("threads", "grid", "base", "last_block")  # The hidden parameters that `Part.value` knows.
+GEOMETRIC = ("threads", "grid", "base", "last_block")  # The hidden parameters whose values come from here.
 _INT32_MAX = 2**31 - 1
 
-
-class Request(NamedTuple):
-    """As the caller gave it."""
-
-    grid: Any
-    block: Any
-    threads: Any
-    shared_bytes: Any
-    packed: tuple[Any, ...]
+# As the caller gave them: grid, block, threads, shared_bytes, and the tuple of trailing values.
+Request = tuple[Any, Any, Any, Any, tuple[Any, ...]]
+# One backend launch: grid, block, shared bytes, then the value of each geometric parameter.
+Part = tuple[Any, ...]
 
 
-class Part(NamedTuple):
-    """One backend launch. There are several where the grid is past the device's limit."""
+class Planner:
+    """Plans the launches of one function on one device. Our own `generated` kernels can always run in parts."""
 
-    grid: Triple
-    block: Triple
-    shared_bytes: int
-    base: Triple
-    whole_grid: Triple
-    threads: Triple
+    def __init__(self, info: FunctionInfo, attrs: Attrs, generated: bool) -> None:
+        self._info, self._attrs = info, attrs
+        hidden = [(param.hidden, param.axis) for param in info.params if param.hidden in GEOMETRIC]
+        self._picks = [3 * GEOMETRIC.index(role) + (role != "last_block") * axis for role, axis in hidden]
+        self._folds = any(role == "last_block" for role, _ in hidden)
+        self._splits = [not self._folds and (generated or ("base", axis) in hidden) for axis in range(3)]
+        self._numbered = generated or any(role != "last_block" for role, _ in hidden)
+        tags = () if info.result else info.launch_tags
+        self._needs_grid = any(tag.startswith("blockIdx") for tag in tags)
+        self._needs_block = not info.block and any(tag.startswith("threadIdx") for tag in tags)
 
-    def value(self, param: Param) -> int:
-        if param.hidden == "last_block":
-            return self.whole_grid[0] - 1
-        return {"threads": self.threads, "grid": self.whole_grid, "base": self.base}[param.hidden or ""][param.axis]
-
-
-def plan(info: FunctionInfo, request: Request, attrs: Attrs, generated: bool) -> list[Part]:
-    """The launches for a request: none for an empty grid. Our own `generated` kernels can always run in parts."""
-    hidden = {(param.hidden, param.axis) for param in info.params}
-    folds = ("last_block", 0) in hidden
-    grid, block, threads, shared = _unpack(info, request, folds) if request.packed else _by_keyword(info, request)
-    if 0 in grid:
-        return []
-    _check_block(info, block, shared, attrs)
-    threads = threads or _triple(g * b for g, b in zip(grid, block, strict=True))
-    for axis, (count, blocks, each) in enumerate(zip(threads, grid, block, strict=True)):
-        numbered = generated or any((role, axis) in hidden for role in GEOMETRIC[:3])
-        if numbered and (count > _INT32_MAX or blocks * each > _INT32_MAX + 1):
+    def plan(self, request: Request) -> list[Part]:
+        """No launch for an empty grid, and several for one past the device's limit."""
+        grid, block, threads, shared = self._unpack(*request) if request[4] else self._by_keyword(*request[:4])
+        if 0 in grid:
+            return []
+        self._check_block(block, shared)
+        extent = (grid[0] * block[0], grid[1] * block[1], grid[2] * block[2])
+        threads = threads or extent
+        if self._numbered and (max(threads) > _INT32_MAX or max(extent) > _INT32_MAX + 1):
             raise LimitError(
-                f"{info.name}: {blocks:,} blocks of {each} threads along {'xyz'[axis]} are more than an i32 id can "
-                "number. Use a second axis, or let each thread loop."
+                f"{self._info.name}: the grid {grid}, in blocks of {block}, has more threads along one axis than an "
+                "i32 id can number. Use a second axis, or let each thread loop."
             )
-    sent = _fold(info, grid, attrs) if folds else grid
-    for axis, (blocks, most) in enumerate(zip(sent, attrs.max_grid, strict=True)):
-        if blocks > most and (folds or not (generated or ("base", axis) in hidden)):
+        most, parts = self._attrs.max_grid, []
+        fits = grid[0] <= most[0] and grid[1] <= most[1] and grid[2] <= most[2]
+        for part, base in [(grid, (0, 0, 0))] if fits and not self._folds else self._divide(grid):
+            values = (*threads, *grid, *base, grid[0] - 1)
+            parts.append((part, block, shared, *[values[pick] for pick in self._picks]))
+        return parts
+
+    def _by_keyword(self, grid: Any, block: Any, threads: Any, shared: Any) -> tuple[Triple, Triple, Any, int]:
+        info = self._info
+        if grid is not None and threads is not None:
+            raise ArgumentTypeError(f"{info.name}: give grid= (blocks) or threads=, not both.")
+        if grid is None and threads is None and self._needs_grid:
+            raise ArgumentTypeError(
+                f"{info.name}: say how much to run, with threads=n, or grid=blocks, or a value after the arguments "
+                f"for each of {', '.join(info.launch_tags)}."
+            )
+        if block is None and self._needs_block:
+            raise ArgumentTypeError(f"{info.name}: its code does not fix the threads in a block, so give block= too.")
+        block = (info.block or (1, 1, 1)) if block is None else self._as_fixed(self._extents("block", block))
+        shared = self._count("shared_bytes", shared)
+        if threads is None:
+            return self._extents("grid", 1 if grid is None else grid), block, None, shared
+        x, y, z = threads = self._extents("threads", threads)
+        return (-(-x // (block[0] or 1)), -(-y // (block[1] or 1)), -(-z // (block[2] or 1))), block, threads, shared
+
+    def _unpack(self, grid: Any, block: Any, threads: Any, shared: Any, packed: Any) -> tuple[Triple, Triple, Any, int]:
+        info = self._info
+        if grid is not None or block is not None or threads is not None:
+            raise ArgumentTypeError(f"{info.name}: give the launch size by keywords or by trailing values, not both.")
+        given = {tag: self._count(tag, value) for tag, value in zip(info.launch_tags, packed, strict=True)}.get
+        x, y, z = info.block or (1, 1, 1)
+        block = (given("threadIdx.x", x), given("threadIdx.y", y), given("threadIdx.z", z))
+        # TVM passes thread counts to its shaders too, where they have no effect.
+        block = (info.block or block) if self._folds else self._as_fixed(block)
+        shared = given(SHARED_TAGS[0]) or given(SHARED_TAGS[1]) or self._count("shared_bytes", shared)
+        return (given("blockIdx.x", 1), given("blockIdx.y", 1), given("blockIdx.z", 1)), block, None, shared
+
+    def _divide(self, grid: Triple) -> list[tuple[Any, Any]]:
+        """The grid and first block of each part."""
+        name, most = self._info.name, self._attrs.max_grid
+        sent = self._fold(grid) if self._folds else grid
+        if any(blocks > limit and not splits for blocks, limit, splits in zip(sent, most, self._splits, strict=True)):
             raise LimitError(
-                f"{info.name}: the grid {grid} is past the limit of {attrs.name}, {attrs.max_grid}. "
+                f"{name}: the grid {grid} is past the limit of {self._attrs.name}, {most}. "
                 "Use larger blocks or another axis."
             )
-    starts = [range(0, blocks, most) for blocks, most in zip(sent, attrs.max_grid, strict=True)]
-    if math.prod(map(len, starts)) > MAX_PARTS:
-        raise LimitError(f"{info.name}: the grid {grid} would take over {MAX_PARTS:,} launches. Use a smaller one.")
-    return [
-        Part(_triple(map(min, map(operator.sub, sent, base), attrs.max_grid)), block, shared, base, grid, threads)
-        for base in map(_triple, itertools.product(*starts))
-    ]
+        starts = [range(0, blocks, limit) for blocks, limit in zip(sent, most, strict=True)]
+        if math.prod(map(len, starts)) > MAX_PARTS:
+            raise LimitError(f"{name}: the grid {grid} would take over {MAX_PARTS:,} launches. Use a smaller one.")
+        return [(tuple(map(min, map(operator.sub, sent, base), most)), base) for base in itertools.product(*starts)]
 
+    def _fold(self, grid: Triple) -> Triple:
+        """TVM's shaders take z * (blocks along x) + x as their index, and skip those past the last block."""
+        name, (x, y, z) = self._info.name, grid
+        if z != 1:
+            raise ArgumentError(f"{name}: TVM's shaders keep the grid's z for themselves, so it must be 1, not {z}.")
+        while x > self._attrs.max_grid[0]:
+            x, z = -(-x // 2), z * 2
+        if x * z > _INT32_MAX + 1:
+            raise LimitError(f"{name}: {grid[0]:,} blocks are more than its i32 index can number. Use fewer.")
+        return x, y, z
 
-def _by_keyword(info: FunctionInfo, request: Request) -> tuple[Triple, Triple, Triple | None, int]:
-    shared = _count(info, "shared_bytes", request.shared_bytes)
-    given = None if request.block is None else _extents(info, "block", request.block)
-    if given and info.block and given != info.block:
-        raise _fixed_block(info, given)
-    if request.grid is not None and request.threads is not None:
-        raise ArgumentTypeError(f"{info.name}: give grid= (blocks) or threads=, not both.")
-    sized = request.grid is not None or request.threads is not None
-    needs = () if info.result else info.launch_tags
-    if not sized and any(tag.startswith("blockIdx") for tag in needs):
-        raise ArgumentTypeError(
-            f"{info.name}: say how much to run, with threads=n, or grid=blocks, or a value after the arguments "
-            f"for each of {', '.join(info.launch_tags)}."
-        )
-    block = given or info.block
-    if block is None and any(tag.startswith("threadIdx") for tag in needs):
-        raise ArgumentTypeError(f"{info.name}: its code does not fix the threads in a block, so give block= too.")
-    block = block or (1, 1, 1)
-    if request.threads is None:
-        return _extents(info, "grid", 1 if request.grid is None else request.grid), block, None, shared
-    threads = _extents(info, "threads", request.threads)
-    return (
-        _triple(-(-count // max(each, 1)) for count, each in zip(threads, block, strict=True)),
-        block,
-        threads,
-        shared,
-    )
+    def _check_block(self, block: Triple, shared: int) -> None:
+        info, attrs, (x, y, z) = self._info, self._attrs, block
+        if 0 in block:
+            raise ArgumentError(f"{info.name}: the block {block} has no threads. Each extent must be 1 or more.")
+        if x > attrs.max_block[0] or y > attrs.max_block[1] or z > attrs.max_block[2] or x * y * z > attrs.max_threads:
+            raise LimitError(
+                f"{info.name}: the block {block} is past the limits of {attrs.name}: {attrs.max_block}, "
+                f"and {attrs.max_threads} threads in all. Use a smaller block."
+            )
+        if info.shared_bytes + shared > attrs.max_shared_bytes:
+            raise LimitError(
+                f"{info.name}: it needs {info.shared_bytes + shared:,} bytes of shared memory, and a block on "
+                f"{attrs.name} has {attrs.max_shared_bytes:,}. Use smaller tiles."
+            )
 
+    def _as_fixed(self, block: Triple) -> Triple:
+        name, fixed = self._info.name, self._info.block
+        if fixed and block != fixed:
+            raise ArgumentError(f"{name}: its code fixes the block at {fixed}, so it cannot run with {block}.")
+        return block
 
-def _unpack(info: FunctionInfo, request: Request, folds: bool) -> tuple[Triple, Triple, None, int]:
-    if any(value is not None for value in request[:3]):
-        raise ArgumentTypeError(f"{info.name}: give the launch size by keywords or by trailing values, not both.")
-    values = {tag: _count(info, tag, value) for tag, value in zip(info.launch_tags, request.packed, strict=True)}
-    grid = _triple(values.get(f"blockIdx.{axis}", 1) for axis in "xyz")
-    block = _triple(values.get(f"threadIdx.{axis}", n) for axis, n in zip("xyz", info.block or (1, 1, 1), strict=True))
-    if info.block and block != info.block and not folds:  # TVM passes these to its shaders, to no effect.
-        raise _fixed_block(info, block)
-    shared = max(values.get(tag, 0) for tag in SHARED_TAGS) or _count(info, "shared_bytes", request.shared_bytes)
-    return grid, info.block or block, None, shared
+    def _extents(self, what: str, value: Any) -> Triple:
+        if not isinstance(value, tuple | list) and not (isinstance(value, np.ndarray) and value.ndim):
+            return self._count(what, value), 1, 1
+        if not 1 <= len(value) <= 3:
+            raise ArgumentError(f"{self._info.name}: {what} must have 1 to 3 extents, not {len(value)}.")
+        x, y, z, *_ = *[self._count(what, each) for each in value], 1, 1
+        return x, y, z
 
-
-def _fold(info: FunctionInfo, grid: Triple, attrs: Attrs) -> Triple:
-    """TVM's shaders take z * (blocks along x) + x as their index, and skip those past the last block."""
-    x, y, z = grid
-    if z != 1:
-        raise ArgumentError(f"{info.name}: TVM's shaders keep the grid's z for themselves, so it must be 1, not {z}.")
-    while x > attrs.max_grid[0]:
-        x, z = -(-x // 2), z * 2
-    if x * z > _INT32_MAX + 1:
-        raise LimitError(f"{info.name}: {grid[0]:,} blocks are more than its i32 index can number. Use fewer.")
-    return x, y, z
-
-
-def _check_block(info: FunctionInfo, block: Triple, shared: int, attrs: Attrs) -> None:
-    if 0 in block:
-        raise ArgumentError(f"{info.name}: the block {block} has no threads. Each extent must be 1 or more.")
-    if any(map(operator.gt, block, attrs.max_block)) or math.prod(block) > attrs.max_threads:
-        raise LimitError(
-            f"{info.name}: the block {block} is past the limits of {attrs.name}: {attrs.max_block}, "
-            f"and {attrs.max_threads} threads in all. Use a smaller block."
-        )
-    if info.shared_bytes + shared > attrs.max_shared_bytes:
-        raise LimitError(
-            f"{info.name}: it needs {info.shared_bytes + shared:,} bytes of shared memory, and a block on "
-            f"{attrs.name} has {attrs.max_shared_bytes:,}. Use smaller tiles."
-        )
-
-
-def _fixed_block(info: FunctionInfo, block: Triple) -> ArgumentError:
-    return ArgumentError(f"{info.name}: its code fixes the block at {info.block}, so it cannot run with {block}.")
-
-
-def _extents(info: FunctionInfo, what: str, value: Any) -> Triple:
-    values = value if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim) else (value,)
-    if not 1 <= len(values) <= 3:
-        raise ArgumentError(f"{info.name}: {what} must have 1 to 3 extents, not {len(values)}.")
-    return _triple((*(_count(info, what, each) for each in values), 1, 1))
-
-
-def _count(info: FunctionInfo, what: str, value: Any) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise ArgumentTypeError(f"{info.name}: {what} takes integers, not {value!r}. Divide with //.") from None
-    if count < 0:
-        raise ArgumentError(f"{info.name}: {what} cannot be negative, and is {count}.")
-    if count.bit_length() > 64:
-        raise LimitError(f"{info.name}: {what} is past any device's limit. Use a smaller one.")
-    return count
-
-
-def _triple(values: Any) -> Triple:
-    x, y, z, *_ = values
-    return x, y, z
+    def _count(self, what: str, value: Any) -> int:
+        name = self._info.name
+        try:
+            count = operator.index(value)
+        except TypeError:
+            raise ArgumentTypeError(f"{name}: {what} takes integers, not {value!r}. Divide with //.") from None
+        if count.bit_length() > 62:
+            raise LimitError(f"{name}: {what} is past any device's limit. Use a smaller one.")
+        if count < 0:
+            raise ArgumentError(f"{name}: {what} cannot be negative, and is {count}.")
+        return count

@@ -1,12 +1,13 @@
 """Writes each function's `__call__`, as `dataclasses` writes `__init__`.
 
-The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device, and a launch
-size that has been seen before. It hands anything else, and so every error, to the general path. No name from a module
-goes into its text.
+The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device where the
+function is compiled, for one launch. It hands anything else, and so every error, to the general path. No name from a
+module goes into its text.
 """
 
 import functools
 import marshal
+import numbers
 import threading
 from collections.abc import Callable
 from types import CodeType
@@ -15,6 +16,7 @@ from typing import Any
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
 from ..devices.host import as_dtype
 from . import arguments
+from .binding import shifted
 from .geometry import GEOMETRIC
 
 # Unlike a tuple as a key, marshalled bytes tell 4 from 4.0 and cover lists. This version has no back-references.
@@ -22,15 +24,15 @@ _MARSHAL = 2
 
 _TEMPLATE = """
 def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
-    dev = device
+    dev, request = device, (grid, block, threads, shared_bytes, packed)
     while not named:
         {checks}
         try:
             queue = dev._queue
-            binding = bindings[queue]
-            grid_, block_, shared_, {geometry} = binding.plans[dumps((grid, block, threads, shared_bytes, packed), {v})]
+            binding, key = bindings[queue], dumps(request, {v})
+            grid_, block_, shared_, {geometry} = binding.plans.get(key) or binding.plan_one(key, request)
             {word}
-        except (AttributeError, KeyError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             break
         if type(dev) is not Device: break
         if queue.special:
@@ -39,20 +41,12 @@ def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shar
             result = binding.launcher(({args}), grid_, block_, shared_, None)
         {mark}
         return result
-    return self._call(({given}), (grid, block, threads, shared_bytes, packed), device, named)
+    return self._call(({given}), request, device, named)
 """
 _SUBMIT = (
     "result = queue.submit(Launch(binding.launcher, ({args}), grid_, block_, shared_), "
     "[a._block for a in ({buffers}) if type(a) is Buffer], info.name)"
 )
-
-
-def plan_key(request: tuple[Any, ...]) -> bytes | None:
-    """What the generated code looks a launch size up by."""
-    try:
-        return marshal.dumps(request, _MARSHAL)
-    except ValueError:
-        return None
 
 
 def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]:
@@ -61,12 +55,14 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
     shown = [(i, param) for i, param in params if not param.hidden]
     checked = any(param.hidden == "status" for param in info.params)
     fast = not any(param.hidden == "result" for param in info.params)
-    args = "".join(f"{_arg(i, param)}, " for i, param in params)
+    offsets = {param.of for param in info.params if param.hidden == "offset"}
+    args = "".join(f"{_arg(i, param, i in offsets)}, " for i, param in params)
+    checks = [line for i, param in shown for line in _checks(i, param, i in offsets)]
     buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
     writes = [f"a{i}._block.writer = word" for i, param in shown if param.kind == "buffer" and param.writable]
     text = _TEMPLATE.format(
         params="".join(f"a{i}=MISSING, " for i, _ in shown),
-        checks="\n        ".join(line for i, param in shown for line in _checks(i, param)) if fast else "break",
+        checks="\n        ".join(checks) if fast else "break",
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
         v=_MARSHAL,
         word="word = queue.status.words[get_ident()]" if checked else "",
@@ -80,11 +76,13 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
         "Device": Device,
         "Launch": Launch,
         "MISSING": arguments.MISSING,
+        "Number": numbers.Number,
         "bindings": bindings,
         "dumps": marshal.dumps,
         "get_ident": threading.get_ident,
         "info": info,
         "scalar": arguments.scalar,
+        "shifted": shifted,
         **{f"dtype{i}": as_dtype(param.dtype) for i, param in shown if param.dtype},
     }
     exec(_compiled(text), scope)
@@ -96,37 +94,49 @@ def _compiled(text: str) -> CodeType:
     return compile(text, "<anydevice launcher>", "exec")
 
 
-def _arg(i: int, param: Param) -> str:
+def _arg(i: int, param: Param, takes_offset: bool) -> str:
     match param.hidden:
+        case None if takes_offset or param.kind == "either":
+            return f"v{i}"
         case None:
-            return f"a{i}._arg" if param.kind == "buffer" else f"v{i}" if param.kind == "either" else f"a{i}"
+            return f"a{i}._arg" if param.kind == "buffer" else f"a{i}"
+        case "offset":
+            return f"o{param.of}"
         case "shape":
             return f"a{param.of}.shape[{param.axis}]"
         case "site":
             return "binding.site"
         case "status":
             return "word.arg"
-        case "offset" | "result":
+        case "result":
             return "0"
     return f"h{i}"
 
 
-def _checks(i: int, param: Param) -> list[str]:
+def _checks(i: int, param: Param, takes_offset: bool) -> list[str]:
+    if takes_offset:
+        return [
+            *_buffer_checks(i, param, [f"type(a{i}) is not Buffer"]),
+            f"if a{i}._plain: v{i}, o{i} = a{i}._arg, 0",
+            f"elif pair := shifted(a{i}): v{i}, o{i} = pair",
+            "else: break",
+        ]
     if param.kind == "buffer":
-        return _buffer_checks(i, param, f"type(a{i}) is not Buffer or ")
+        return _buffer_checks(i, param, [f"type(a{i}) is not Buffer", f"not a{i}._plain"])
     if param.kind == "scalar":
         return _scalar_checks(i, param)
-    as_buffer = [*_buffer_checks(i, param, ""), f"v{i} = a{i}._arg"]
+    as_buffer = [*_buffer_checks(i, param, [f"not a{i}._plain"]), f"v{i} = a{i}._arg"]
     return [
         f"if type(a{i}) is Buffer:",
         *(f"    {line}" for line in as_buffer),
-        f"elif {_in_range(i, param)}: v{i} = a{i}",
+        f"elif type(a{i}) is int or isinstance(a{i}, Number):",
+        *(f"    {line}" for line in [*_scalar_checks(i, param), f"v{i} = a{i}"]),
         "else: break",
     ]
 
 
-def _buffer_checks(i: int, param: Param, first: str) -> list[str]:
-    faults = [f"a{i}._lease != a{i}._block.lease", f"not a{i}._plain"]
+def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
+    faults.append(f"a{i}._lease != a{i}._block.lease")
     if param.dtype and param.kind == "buffer":
         faults.append(f"a{i}.dtype is not dtype{i}")
     if param.ndim is not None:
@@ -136,7 +146,7 @@ def _buffer_checks(i: int, param: Param, first: str) -> list[str]:
     if param.min_bytes:
         faults.append(f"a{i}._arg[2] < {param.min_bytes}")
     return [
-        f"if {first}{' or '.join(faults)}: break",
+        f"if {' or '.join(faults)}: break",
         f"if a{i}.device is not dev:",
         "    if dev is not None: break",
         f"    dev = a{i}.device",
