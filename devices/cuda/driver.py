@@ -141,7 +141,7 @@ class Owned:
         self._context, self.handle, self._destroy, self._when_idle = context, handle, destroy, when_idle
 
     def __del__(self) -> None:
-        try:  # noqa: SIM105
+        try:
             if self._context.pid == self._getpid():  # A forked child must leave its parent's driver alone.
                 if self._when_idle:
                     self._context.attempt("cuCtxSynchronize")

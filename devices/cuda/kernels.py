@@ -60,7 +60,9 @@ def image_error(context: Context, status: Any, logs: JitLogs) -> Error:
     if status.name not in _IMAGE_REMEDIES:
         return error_for(context.cu, status, "loading code")
     remedy = _IMAGE_REMEDIES[status.name].format(capability=context.capability)
-    return CompileError(f"{context.name} cannot load this code: {describe(context.cu, status)}. {remedy}\n{logs.error}")
+    return CompileError(
+        f"{context.name} cannot load this code: {describe(context.cu, status)}. {remedy}\n{logs.error}".rstrip()
+    )
 
 
 def load_image(context: Context, image: bytes) -> Any:
@@ -87,31 +89,36 @@ def function_attribute(context: Context, function: Any, name: str) -> int:
     return context.call("cuFuncGetAttribute", attribute, function)
 
 
+class _Module(Owned):
+    __slots__ = ("symbol",)
+
+    def __init__(self, context: Context, format: str, code: str | bytes, instance: str | None) -> None:
+        if format == "cuda":
+            source = code if isinstance(code, str) else code.decode(errors="replace")
+            image, self.symbol = nvrtc.build(source, nvrtc.best_arch(context.capability), instance)
+        else:
+            image, self.symbol = images.checked(format, code), ""
+        super().__init__(context, load_image(context, image), "cuModuleUnload", when_idle=True)
+
+
 class Loader:
     """Loads each piece of code once, so that its kernels share its `__device__` variables."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._modules: weakref.WeakValueDictionary[bytes, Owned] = weakref.WeakValueDictionary()
+        self._modules: weakref.WeakValueDictionary[Any, _Module] = weakref.WeakValueDictionary()
         self._lock = threading.Lock()
 
     def find(self, format: str, code: str | bytes, entry: str) -> tuple[Owned, Any]:
         """The module of `code`, and its function `entry`."""
-        context = self._context
-        if format == "cuda":
-            source = code if isinstance(code, str) else code.decode(errors="replace")
-            # Only naming an instance makes NVRTC compile a template.
-            instance = entry if "<" in entry else None
-            image, symbol = nvrtc.build(source, nvrtc.best_arch(context.capability), instance)
-            entry = symbol or entry
-        else:
-            image = images.checked(format, code)
-        with self._lock:
-            module = self._modules.get(image)
-            if module is None:
-                module = Owned(context, load_image(context, image), "cuModuleUnload", when_idle=True)
-                self._modules[image] = module
-        return module, find_function(context, module.handle, entry)
+        # Only naming an instance makes NVRTC compile a template.
+        key = (format, code, entry if format == "cuda" and "<" in entry else None)
+        module = self._modules.get(key)
+        if module is None:
+            loaded = _Module(self._context, *key)  # Outside the lock, so that threads compile side by side.
+            with self._lock:
+                module = self._modules.setdefault(key, loaded)
+        return module, find_function(self._context, module.handle, module.symbol or entry)
 
 
 class _Arguments(threading.local):
