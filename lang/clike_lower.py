@@ -1,0 +1,275 @@
+"""Spell out all that C-like targets share: checks, flat indices, loops that cannot wrap, zeroing and reductions.
+
+The result is IR, with the statements of `clike_nodes` in place of some, and with further operators named as in C
+("+", "/", "<<" ...). Those stand where the operands are known to be ones on which all targets agree.
+"""
+
+import math
+from collections.abc import Sequence
+
+from . import clike_reduce, ir
+from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
+from .clike_nodes import Access, CheckLoops, Count, Let, Names, Report, Step, Sync, int32, plain, test, thread_index
+from .clike_zeroing import needs_zeroing
+
+_STORED = {"int8": Fact(-128, 127), "uint8": Fact(0, 255), "int16": Fact(-32768, 32767), "uint16": Fact(0, 65535)}
+_MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
+_SHORT_LOOPS = 4096  # Turns that no driver cuts short: lavapipe allows 65,535, and our own loops count too.
+
+
+class Lowering:
+    """`body` is the kernel's, and `arrays` its shared and local arrays with the scratch that reductions add."""
+
+    def __init__(self, kernel: ir.Kernel, names: Names, *, warp: int, zeroes_shared: bool) -> None:
+        self._names, self._facts = names, Facts(kernel)
+        self._block = kernel.info.block or (1, 1, 1)
+        self._reducer = clike_reduce.Reducer(self._block, warp, names)
+        stores = (s for s in ir.statements(kernel.body) if isinstance(s, ir.Store | ir.Atomic))
+        self._written = {stmt.array.name for stmt in stores if stmt.array.space == "global"}
+        self._loops: list[int | None] = []  # The sites of those we are in.
+        self._may_have_failed = self._touched_written = False  # On some way to the present statement.
+        self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
+        self._turns = 0  # In all the short loops so far.
+        self._out: list[Step] = []
+        if not zeroes_shared:
+            self._zero([array for array in kernel.arrays if array.space == "shared" and needs_zeroing(array, kernel)])
+        self._statements(kernel.body)
+        if not _leaves(kernel.body):
+            self._finish()
+        self.body = tuple(self._out)
+        self.arrays = kernel.arrays + tuple(self._reducer.arrays)
+
+    def _zero(self, arrays: Sequence[ir.Array]) -> None:
+        threads, me = math.prod(self._block), thread_index(self._block)
+        for array in arrays:
+            at, size = self._names.var("int32", "at"), math.prod(self._facts.of(n).low for n in array.shape)
+            store = Access("store", array, at, (ir.Const(ir.value_type(array.dtype), 0),))
+            self._out.append(Count(at, me, test("lt", at, int32(size)), int32(threads), (store,)))
+        if arrays:
+            self._out.append(Sync("shared"))
+
+    # Expressions.
+
+    def _value(self, expr: ir.Expr) -> tuple[ir.Expr, Fact]:
+        return self._rewrite(expr)[:2]
+
+    def _rewrite(self, expr: ir.Expr) -> tuple[ir.Expr, Fact, int]:
+        """The expression to print, what is known of it, and its depth."""
+        if not ir.operands(expr):
+            return expr, self._facts.given(expr, ()), 0
+        args, facts, depths = zip(*map(self._rewrite, ir.operands(expr)), strict=True)
+        fact = self._facts.given(expr, facts)
+        if isinstance(expr, ir.Op) and expr.type in LIMITS:
+            # The sum of a block's index and its base is known better than its operands tell.
+            whole = fact if expr.op == "add" and fact.low >= 0 and expr.type == "int32" else None
+            new = _plainest(expr.op, args, facts, whole or unwrapped(expr.op, expr.type, facts))
+        elif isinstance(expr, ir.Op):
+            new = ir.Op(expr.type, expr.op, args)
+        else:
+            new = type(expr)(expr.type, *args)
+        return (new, fact, max(depths) + 1) if max(depths) < _MAX_DEPTH else (self._let(new, "part"), fact, 0)
+
+    def _let(self, expr: ir.Expr, hint: str) -> ir.Expr:
+        if isinstance(expr, ir.Const | ir.Id):
+            return expr
+        var = self._names.var(expr.type, hint)
+        self._out.append(Let(var, expr))
+        return var
+
+    # Statements.
+
+    def _nested(self, body: Sequence[ir.Stmt]) -> tuple[Step, ...]:
+        outer, self._out = self._out, []
+        self._statements(body)
+        inner, self._out = self._out, outer
+        return tuple(inner)
+
+    def _statements(self, body: Sequence[ir.Stmt]) -> None:
+        for stmt in body:
+            match stmt:
+                case ir.Assign():
+                    value, fact = self._value(stmt.value)
+                    self._out.append(ir.Assign(stmt.target, value))
+                    self._facts.set(stmt.target, fact)
+                case ir.Load():
+                    self._access("load", stmt, (), stmt.targets)
+                case ir.Store():
+                    self._access("store", stmt, stmt.values, ())
+                case ir.Atomic():
+                    self._access(stmt.op, stmt, stmt.values, ir.assigned(stmt))
+                case ir.If():
+                    self._if(stmt)
+                case ir.For() | ir.Loop():
+                    self._loop(stmt)
+                case ir.Barrier():
+                    self._out.append(Sync("global" if self._touched_written else "shared"))
+                case ir.Reduce():
+                    value = self._value(stmt.value)[0]
+                    self._out += self._reducer.steps(stmt, value, repeated=bool(self._loops))
+                    self._facts.set(stmt.target, anything(stmt.target.type))
+                case ir.Fail():
+                    self._may_have_failed = True
+                    self._out.append(stmt)
+                case _:
+                    if isinstance(stmt, ir.Return):
+                        self._finish()
+                    self._out.append(stmt)
+                    return
+
+    def _finish(self) -> None:
+        # Once lavapipe has cut one loop it cuts all, so that even the loop of an atomic after this may have been.
+        site = next((site for site in (*self._loops, self._long_site) if site is not None), None)
+        if site is not None and self._out[-1:] != [CheckLoops(site)]:
+            self._out.append(CheckLoops(site))
+        if self._may_have_failed or site is not None:
+            self._out.append(Report())
+
+    def _if(self, stmt: ir.If) -> None:
+        condition, arms, ends = self._value(stmt.condition)[0], [], []
+        for body, holds in ((stmt.then, True), (stmt.otherwise, False)):
+            with self._facts.branch() as learnt:
+                self._facts.assume(stmt.condition, holds)
+                arms.append(self._nested(body))
+            if not _leaves(body):
+                ends.append(learnt)
+        self._facts.join(ends)
+        self._out.append(ir.If(condition, *arms))
+
+    def _loop(self, stmt: ir.For | ir.Loop) -> None:
+        inside = list(ir.statements(stmt.body))
+        for each in (stmt, *inside):
+            self._may_have_failed |= getattr(each, "site", None) is not None and not isinstance(each, ir.For | ir.Loop)
+            self._touched_written |= (
+                isinstance(each, ir.Load | ir.Store | ir.Atomic) and each.array.name in self._written
+            )
+        ends = [self._value(end) for end in ir.operands(stmt)]
+        self._facts.enter_loop([stmt, *inside])
+        self._loops.append(stmt.site)
+        with self._facts.branch():
+            if isinstance(stmt, ir.For):
+                self._for(stmt, ends, {var for each in inside for var in ir.assigned(each)})
+            else:
+                self._out.append(ir.Loop(self._nested(stmt.body), None))  # pyright: ignore[reportArgumentType]
+        self._loops.pop()
+        if not self._loops:
+            self._turns += min(_most_turns([stmt]), _SHORT_LOOPS + 1)
+            site = next(
+                (s.site for s in (stmt, *inside) if isinstance(s, ir.For | ir.Loop) and s.site is not None), None
+            )
+            if self._turns > _SHORT_LOOPS and site is not None:
+                self._long_site = site
+                self._out.append(CheckLoops(site))
+
+    def _for(self, stmt: ir.For, ends: Sequence[tuple[ir.Expr, Fact]], changed: set[ir.Var]) -> None:
+        def steady(expr: ir.Expr, hint: str) -> ir.Expr:
+            return expr if isinstance(expr, ir.Var) and expr not in changed | {var} else self._let(expr, hint)
+
+        var, type = stmt.var, stmt.var.type
+        (start, first), (stop, last), (step, stride) = ends
+        stop, step = steady(stop, "stop"), steady(step, "step")
+        zeros = min(first.zeros, stride.zeros)
+        if stride.low >= 0:
+            fact = Fact(first.low, max(first.low, last.high - 1), zeros, {n: k - 1 for n, k in last.under.items()})
+        elif stride.high <= 0:
+            fact = Fact(min(last.low + 1, first.high), first.high, zeros, first.under)
+        else:
+            fact = Fact(min(first.low, last.low), max(first.high, last.high), zeros)
+        fact = fact._replace(high=max(fact.low, fact.high >> zeros << zeros))
+        self._facts.set(var, fact)
+        after = unwrapped("add", type, (fact, stride))
+        if (stride.low > 0 or stride.high < 0) and after and fits(after, type):
+            goes_on = test("lt" if stride.low > 0 else "gt", var, stop)
+            self._out.append(Count(var, start, goes_on, step, self._nested(stmt.body)))
+            return
+        # The step past the end might wrap, so count the turns.
+        start, turn = steady(start, "start"), self._names.var(type, "turn")
+        turns = self._let(ir.Op(type, "turns", (start, stop, step)), "turns")
+        value = ir.Op(type, "add", (start, ir.Op(type, "mul", (turn, step))))
+        body = (ir.Assign(var, value), *self._nested(stmt.body))
+        self._out.append(Count(turn, ir.Const(type, 0), test("ne", turn, turns), None, body))
+
+    def _access(
+        self, op: str, stmt: ir.Load | ir.Store | ir.Atomic, values: Sequence[ir.Expr], targets: tuple[ir.Var, ...]
+    ) -> None:
+        array, count = stmt.array, 4 if 4 in (len(values), len(targets)) else 1
+        self._touched_written |= array.name in self._written
+        flat, zeros, checks, never = int32(0), 64, [], False
+        for axis, extent in enumerate(array.shape):
+            (index, fact), size = self._value(stmt.indices[axis]), self._facts.of(extent)
+            items = count if axis == len(array.shape) - 1 else 1
+            never |= fact.high < 0 or fact.low + items > size.high
+            if stmt.site is not None:
+                fitting = self._facts.inside(fact, extent, items)
+                if not (fitting and fact.low >= 0):
+                    index = index if isinstance(index, ir.Var) else self._let(index, "index")
+                    checks += _checks(index, fact.low >= 0, None if fitting else extent, items)
+            flat, zeros = plain("+", plain("*", flat, extent), index), min(zeros + size.zeros, fact.zeros)
+        access = Access(op, array, flat, tuple(self._value(value)[0] for value in values), targets, zeros >= 2)
+        skipped: list[Step] = [ir.Assign(target, ir.Const(target.type, 0)) for target in targets]
+        if stmt.site is not None and (never or checks):
+            self._may_have_failed = True
+            skipped.append(ir.Fail(stmt.site))
+        if never:  # A compiler would refuse a constant index out of range, even where it is never reached.
+            self._out += skipped
+        elif checks:
+            condition = checks[0]
+            for check in checks[1:]:
+                condition = test("and", condition, check)
+            self._out.append(ir.If(condition, (access,), tuple(skipped)))  # pyright: ignore[reportArgumentType]
+        else:
+            self._out.append(access)
+        for target in targets:
+            self._facts.set(target, _STORED.get(array.dtype) or anything(target.type))
+
+
+def _checks(index: ir.Expr, natural: bool, extent: ir.Expr | None, items: int) -> list[ir.Expr]:
+    """Tests that `items` from `index` are in range. `extent` is None where only the lower end is in doubt."""
+    if extent is not None and items == 1 and not natural:
+        return [test("lt", *(_unsigned(side) for side in (index, extent)))]
+    upper = [] if extent is None else [test("lt", index, plain("-", extent, int32(items - 1)))]
+    return upper if natural else [test("ge", index, int32(0)), *upper]
+
+
+def _unsigned(expr: ir.Expr) -> ir.Expr:
+    if isinstance(expr, ir.Const):
+        return ir.Const("uint32", int(expr.value) % 2**32)
+    return expr if expr.type == "uint32" else ir.Cast("uint32", expr)
+
+
+def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: Fact | None) -> ir.Expr:
+    """An integer operation, by the target's own operator if that is known to mean the same."""
+    type, a, b = args[0].type, facts[0], facts[-1]
+    safe = type == "uint32" or (result is not None and fits(result, type))
+    if op in ("add", "sub", "mul") and safe:
+        return ir.Op(type, {"add": "+", "sub": "-", "mul": "*"}[op], tuple(args))
+    if op in ("shl", "shr") and result is not None and (op == "shr" or (safe and a.low >= 0)):
+        return ir.Op(type, "<<" if op == "shl" else ">>", (args[0], _unsigned(args[1])))
+    if op in ("floordiv", "mod") and b.low > 0:
+        if b[:3] == exactly(1 << b.zeros)[:3] and b.zeros < BITS[type]:
+            if op == "mod":
+                return ir.Op(type, "and", (args[0], ir.Const(type, b.low - 1)))
+            return ir.Op(type, ">>", (args[0], ir.Const("uint32", b.zeros)))
+        if a.low >= 0:
+            return ir.Op(type, "/" if op == "floordiv" else "%", tuple(args))
+    return ir.Op(type, op, tuple(args))
+
+
+def _leaves(body: Sequence[ir.Stmt]) -> bool:
+    return any(isinstance(stmt, ir.Break | ir.Continue | ir.Return) for stmt in body)
+
+
+def _most_turns(body: Sequence[ir.Stmt]) -> int:
+    """How often the loops in `body` can turn in all; more than `_SHORT_LOOPS` where that is not known."""
+    turns = 0
+    for stmt in body:
+        match stmt:
+            case ir.If():
+                turns += _most_turns(stmt.then + stmt.otherwise)
+            case ir.For(start=ir.Const(value=start), stop=ir.Const(value=stop), step=ir.Const(value=step)):
+                count = max(0, -((int(start) - int(stop)) // int(step))) if step else 0
+                turns += 1 + count * (1 + _most_turns(stmt.body))
+            case ir.For() | ir.Loop():
+                turns += _SHORT_LOOPS + 1
+            case ir.Atomic():
+                turns += 16  # It may be a loop that tries until it is the first.
+    return turns

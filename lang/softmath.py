@@ -1,0 +1,3 @@
+"""Transcendental functions in plain arithmetic."""
+
+OPERATORS = ()

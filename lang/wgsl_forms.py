@@ -1,0 +1,88 @@
+"""How WGSL differs from C, as forms for `clike.Printer`."""
+
+TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
+
+FORMS = {
+    "function": "fn $name($params) -> $R",
+    "parameter": "$name: $T",
+    "array.local": "var $name: array<$T, $size>;",
+    "array.shared": "var<workgroup> $name: array<$T, $size>;",
+    "variable": "var $name: $T = $a",
+    "constant": "let $name: $T = $a",
+    "forever": "loop",
+    "barrier.shared": "workgroupBarrier();",
+    "barrier.global": "workgroupBarrier(); storageBarrier();",
+    "literal.int64": "${a}li",
+    "literal.float64": "${a}lf",
+    "run_time": "return a;",
+    "select": "select($c, $b, $a)",
+    "cast": "$R($a)",
+    "bitcast": "bitcast<$R>($a)",
+    # An operator that stops early would be a branch.
+    "and.bool": "$a & $b",
+    "or.bool": "$a | $b",
+    # Integers wrap by themselves.
+    "add": "$a + $b",
+    "sub": "$a - $b",
+    "mul": "$a * $b",
+    "neg.uint32": "0u - $a",
+    "neg": "-$a",
+    "abs": "abs($a)",
+    "min.int": "min($a, $b)",
+    "max.int": "max($a, $b)",
+    "floordiv.uint32": "return select(a / b, 0u, b == 0u);",
+    "mod.uint32": "return a % b;",
+    # NVIDIA's driver takes the operands of a signed % as unsigned, so remainders come from the quotient.
+    "floordiv.signed": """
+        let quotient = a / b;
+        let rest = a - quotient * b;
+        return select(quotient - $T((rest != 0) & ((rest ^ b) < 0)), $T(0), b == 0);""",
+    "mod.signed": """
+        let rest = a - (a / b) * b;
+        return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), $T(0), (b == 0) | (b == -1));""",
+    "shl": "return select($T(0), a << u32(b), $U(b) < $bits);",
+    "shr.uint32": "return select(0u, a >> b, b < 32u);",
+    "shr.signed": "return a >> u32(min($U(b), $U($bits - 1)));",
+    "popcount": "countOneBits($a)",
+    "clz": "countLeadingZeros($a)",
+    # Vulkan counts the bits of 32-bit words only.
+    "popcount.int64": "return i64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u)));",
+    "clz.int64": """
+        let high = u32(a >> 32u);
+        return i64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u));""",
+    "dot4": "return dot4I8Packed(u32(a), u32(b)) + c;",
+    "turns": """
+        if (c > 0 && a < b) { return $T(($U(b) - $U(a) - 1) / $U(c) + 1); }
+        if (c != 0 && !(c > 0) && a > b) { return $T(($U(a) - $U(b) - 1) / ($U(0) - $U(c)) + 1); }
+        return $T(0);""",
+    # A driver may assume that there is no NaN, and lavapipe's != is false for one. So they are told by their bits.
+    "isnan.float32": "(bitcast<u32>($a) & 0x7fffffffu) > 0x7f800000u",
+    "isinf.float32": "(bitcast<u32>($a) & 0x7fffffffu) == 0x7f800000u",
+    "isnan.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) > 0x7ff0000000000000li",
+    "isinf.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) == 0x7ff0000000000000li",
+    "ne.float": "!($a == $b)",
+    "min.float": "return select(b, a, (a < b) | $isnan(a));",
+    "max.float": "return select(b, a, (a > b) | $isnan(a));",
+    "copysign.float32": "return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | (bitcast<u32>(b) & 0x80000000u));",
+    "copysign.float64": """
+        const magnitude = 0x7fffffffffffffffli;
+        return bitcast<f64>((bitcast<i64>(a) & magnitude) | (bitcast<i64>(b) & ~magnitude));""",
+    "round": "round($a)",
+    "rsqrt": "inverseSqrt($a)",
+    "saturate": "return select(select(select($R(a), $min, a <= $low), $max, a >= $high), $R(0), $isnan(a));",
+    # Drivers differ in how they round to f16, and may drop a conversion there and back.
+    "to_float16": """
+        let sign = bitcast<u32>(a) & 0x80000000u;
+        let size = bitcast<u32>(a) ^ sign;
+        let normal = (size + 0xfffu + ((size >> 13u) & 1u)) & 0xffffe000u;
+        let tiny = bitcast<u32>(round(abs(a) * 16777216.0f) * 5.9604645e-08f);
+        let huge = select(0x7f800000u, 0x7fc00000u, size > 0x7f800000u);
+        return bitcast<f32>(sign | select(select(normal, tiny, size < 0x38800000u), huge, size >= 0x477ff000u));""",
+    "round_to_odd": """
+        let near = f32(a);
+        let sign = bitcast<u32>(near) & 0x80000000u;
+        let size = bitcast<i64>(a) & 0x7fffffffffffffffli;
+        let odd = u32((size >> 29u) - (896li << 23u)) | u32((size & 0x1fffffffli) != 0);
+        return select(near, bitcast<f32>(sign | odd), (abs(a) > 1e-30lf) & (abs(a) < 1e30lf));""",
+    **dict.fromkeys(("erf", "floordiv.float", "mod.float")),
+}
