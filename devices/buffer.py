@@ -140,11 +140,30 @@ class Buffer:
 
     def reshape(self, *shape: Any) -> "Buffer":
         """The same items in another shape. One extent may be -1."""
-        try:  # NumPy knows the rules, and a broadcast array takes no memory.
+        extents = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
+        if all(type(extent) is int and extent > 0 for extent in extents) and math.prod(extents) == self.size:
+            return self._view(as_shape(extents), self.dtype)
+        try:  # NumPy knows the other rules, and a broadcast array takes no memory.
             extents = np.broadcast_to(False, self.shape).reshape(*shape).shape
         except (TypeError, ValueError) as error:
             raise ArgumentError(f"cannot give a buffer of shape {self.shape} that shape: {error}.") from None
         return self._view(as_shape(extents), self.dtype)
+
+    def overlaps(self, other: "Buffer") -> bool:
+        """Whether the two may share any byte."""
+        if not isinstance(other, Buffer):
+            raise ArgumentTypeError(f"overlaps() takes a Buffer, not a {type(other).__name__}.")
+        if self._live() is not other._live() or not (self.nbytes and other.nbytes):
+            return False
+        if self._block is other._block:
+            ours, theirs = self._arg[1], other._arg[1]
+        elif not (self._block.release or other._block.release):
+            return False
+        elif "dlpack" in self.device.attrs.features:  # Adopted memory can be a second name for any other.
+            ours, theirs = self.native, other.native
+        else:
+            return "wrap" in self.device.attrs.features and self._native_base() == other._native_base()
+        return ours < theirs + other.nbytes and theirs < ours + self.nbytes
 
     def free(self) -> None:
         """Give the memory back now, which ends all views of it. On a view, this ends that view alone."""
@@ -223,6 +242,9 @@ class Buffer:
             )
         return queue
 
+    def _native_base(self) -> Any:
+        return self.device._queue.api.native(self._block.handle, 0)
+
     def _pin(self) -> Pin:
         return Pin(self.device._queue.pool, self._block, self.device)
 
@@ -243,21 +265,13 @@ class Buffer:
         (handle, offset, nbytes), queue = self._arg, self.device._queue
         if not nbytes:
             return
-        if self._may_overlap(source):
+        if self.overlaps(source):
             with self.device.workspace(self.shape, self.dtype) as temporary:
                 queue.submit(Copy(*source._arg[:2], *temporary._arg), (source._block, temporary._block))
                 queue.submit(Copy(*temporary._arg[:2], *self._arg), (temporary._block, self._block))
         else:
             queue.submit(Copy(*source._arg[:2], handle, offset, nbytes), (source._block, self._block))
         self._block.writer = source._block.writer or self._block.writer
-
-    def _may_overlap(self, other: "Buffer") -> bool:
-        if self._block is other._block:
-            return abs(self._arg[1] - other._arg[1]) < self.nbytes
-        if not (self._block.release or other._block.release):
-            return False
-        # Adopted memory can be a second name for any other, which only addresses can rule out.
-        return "dlpack" not in self.device.attrs.features or abs(self.native - other.native) < self.nbytes
 
 
 class Reading:

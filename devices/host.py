@@ -27,10 +27,10 @@ def as_dtype(dtype: Any) -> np.dtype:
 
 def as_shape(shape: Any) -> Shape:
     try:
-        extents = tuple(map(operator.index, shape)) if np.iterable(shape) else (operator.index(shape),)
+        extents = tuple(map(operator.index, shape if type(shape) is tuple or np.iterable(shape) else (shape,)))
     except TypeError:
         raise ArgumentTypeError(f"a shape is an integer or a tuple of them, not {reprlib.repr(shape)}.") from None
-    if any(extent < 0 for extent in extents):
+    if min(extents, default=0) < 0:
         raise ArgumentError(f"the shape {extents} has a negative extent: each must be 0 or more.")
     if len(extents) > 64 or (0 in extents and math.prod(filter(None, extents)) >= 2**59):
         raise LimitError(f"NumPy could not hold the shape {reprlib.repr(extents)}: use fewer or smaller axes.")

@@ -71,7 +71,10 @@ class Var:
 
 @dataclass(frozen=True)
 class Id:
-    """The hardware's index of the thread in its block ("local") or of the block in its launch ("block")."""
+    """The hardware's index of the thread in its block ("local") or of the block in its launch ("block").
+
+    The launcher sees to it that (block + base) * block size + local is never negative and fits an int32.
+    """
 
     of: str
     axis: int
