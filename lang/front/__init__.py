@@ -1,0 +1,1 @@
+"""The front end: Python's syntax tree in, `ir.Kernel` out."""

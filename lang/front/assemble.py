@@ -1,0 +1,194 @@
+"""Compiles a whole kernel: its parameters, its body, and the calling convention that the launcher follows."""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...devices.info import MAX_PARAMS, FunctionInfo, Param
+from .. import ir, serial
+from . import memory, rewrite, uniformity
+from .arithmetic import settle
+from .builder import Budget, Builder, int32, stem
+from .definition import Definition
+from .source import Refusal
+from .statements import Function
+from .types import ArrayType
+from .values import NUMBER, describe
+
+DEFAULT_BLOCK = (256, 1, 1)
+FEATURES = {"float16": "f16", "float64": "f64", "int64": "i64"}
+
+
+def assemble(
+    definition: Definition,
+    block: tuple[int, int, int] | None,
+    checked: bool,
+    budget: Budget | None = None,
+    inlined: set[object] | None = None,
+) -> ir.Kernel:
+    """The kernel of a function. The definitions of the helpers that it used are added to `inlined`."""
+    place, gives_result = definition.place(), definition.returns_value()
+    if gives_result and block not in (None, (1, 1, 1)):
+        raise place.error("a function that returns a value runs as one thread: drop `block=`, or write to an array.")
+    block = (1, 1, 1) if gives_result else block or DEFAULT_BLOCK
+    b = Builder(definition.node.name, place, block, checked, budget or Budget())
+    try:
+        kernel = _Assembly(b, definition, gives_result).kernel()
+    except Refusal as refusal:
+        raise place.error(refusal) from None
+    except RecursionError:
+        raise place.error("this code is nested too deeply: split its longest expression, or flatten it.") from None
+    if inlined is not None:
+        inlined |= b.inlined
+    return kernel
+
+
+class _Assembly:
+    def __init__(self, b: Builder, definition: Definition, gives_result: bool) -> None:
+        self._b, self._definition, self._gives_result = b, definition, gives_result
+        self._params: list[tuple[Param, ir.Var | ir.Array]] = []
+
+    def kernel(self) -> ir.Kernel:
+        b, function = self._b, Function(self._b, self._definition)
+        arguments = self._arguments(function)
+        value = function.run(dict(arguments), ends_thread=not self._gives_result)
+        result = self._store_result(value) if self._gives_result and value is not None else None
+        guard = self._guard()
+        body = rewrite.scalarise(b, (*b.ids.values(), *guard, *b.body))
+        self._check_barriers(body)
+        body = rewrite.prune(body)
+        if serial.nesting(body) > serial.MAX_NESTING:
+            raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
+        stmts = list(ir.statements(body))
+        written = {stmt.array.name for stmt in stmts if isinstance(stmt, ir.Store | ir.Atomic)}
+        shown = {name: self._marked(value, written) for name, value in arguments.items()}
+        body, sites = self._relabelled(body, {each.name: each for each in shown.values()})
+        exprs = [expr for stmt in stmts for expr in rewrite.leaves(stmt)]
+        self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
+        if result:
+            self._hide(result, "result")
+        status = site_base = None
+        if sites:
+            status = self._hide(ir.Array(b.fresh("status"), "uint32", "global", (int32(1),)), "status")
+            site_base = self._hide(b.variable("uint32", "site"), "site")
+        if len(self._params) > MAX_PARAMS:
+            raise Refusal(f"with the shapes of its arrays, this has over {MAX_PARAMS} parameters: pack them in arrays.")
+        touched = {stmt.array.name for stmt in stmts if isinstance(stmt, rewrite.Access)}
+        arrays = tuple(array for array in b.arrays if array.name in touched)
+        variables = tuple({target.name: target for stmt in stmts for target in ir.assigned(stmt)}.values())
+        types = {each.type for each in (*exprs, *variables)} | {each.dtype for each in arrays}
+        info = FunctionInfo(
+            b.name,
+            tuple(param for param, _ in self._params),
+            self._launch_tags(),
+            block=b.block,
+            symbol=f"{stem(b.name)}_kernel",
+            result=result and result.dtype,
+            shared_bytes=sum(memory.nbytes(array) for array in arrays if array.space == "shared"),
+            sites=sites,
+            requires=self._requires(types | {str(param.dtype) for param, _ in self._params}),
+        )
+        return ir.Kernel(info, tuple(each for _, each in self._params), variables, arrays, body, status, site_base)
+
+    def _arguments(self, function: Function) -> dict[str, Any]:
+        b, definition, arguments = self._b, self._definition, {}
+        if defaults := [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]:
+            raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
+        for parameter in definition.parameters:
+            name, place = parameter.arg, definition.place(parameter)
+            kind = function.annotation(name, parameter.annotation)
+            if name in arguments:
+                raise place.error(f"two parameters are called {name!r}: rename one.")
+            if isinstance(kind, ArrayType):
+                shape = tuple(b.variable("int32", f"{name}_shape{axis}") for axis in range(kind.ndim))
+                array = ir.Array(b.fresh(name), kind.dtype, "global", shape, b.variable("int32", f"{name}_offset"))
+                arguments[name], b.labels[array.name] = array, name
+            elif isinstance(kind, str):
+                arguments[name] = b.variable(kind, name)
+            else:
+                raise place.error(f"{name!r} needs a type: write `{name}: al.f32`, or `{name}: al.Array[al.f32]`.")
+            b.first_use.setdefault(kind if isinstance(kind, str) else kind.dtype, place)
+        return arguments
+
+    def _store_result(self, value: Any) -> ir.Array:
+        if not isinstance(value, NUMBER):
+            raise Refusal(f"the host can be given one number, not {describe(value)}: write the rest to an array.")
+        value = settle(self._b, value)
+        result = ir.Array(self._b.fresh("result"), value.type, "global", (int32(1),))
+        self._b.emit(ir.Store((value,), result, (int32(0),), None))
+        return result
+
+    def _guard(self) -> list[ir.Stmt]:
+        """Ends the threads past `threads=`."""
+        b = self._b
+        axes = [axis for axis in range(3) if b.block[axis] > 1 and not b.cooperative]
+        past = [b.op("ge", b.id("global", axis), b.launch_value("threads", axis)) for axis in axes]
+        while len(past) > 1:
+            past[:2] = [b.op("or", *past[:2])]
+        return [ir.If(test, (ir.Return(),)) for test in past]
+
+    def _check_barriers(self, body: Sequence[ir.Stmt]) -> None:
+        places = self._b.places
+        if found := uniformity.divergent(body, math.prod(self._b.block)):
+            stmt, tests = found
+            causes = [places[id(test)][1] for test in tests if id(test) in places]
+            cause = f"`{ast.unparse(causes[0].node)[:80]}` ({causes[0]})" if causes else "a condition"
+            what = "barrier" if isinstance(stmt, ir.Barrier) else "reduction, which is also a barrier"
+            raise places[id(stmt)][1].error(
+                f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "
+                "that branch or loop, and guard the other work with `if` in place of an early `return` or `break`."
+            )
+
+    @staticmethod
+    def _marked(value: Any, written: set[str]) -> Any:
+        return replace(value, writable=value.name in written) if isinstance(value, ir.Array) else value
+
+    def _relabelled(self, body: rewrite.Body, params: dict[str, Any]) -> tuple[rewrite.Body, tuple[Any, ...]]:
+        """The body with its arrays as the parameters have them, and only the sites that are left, renumbered."""
+        numbers: dict[int, int] = {}
+
+        def change(stmts: Sequence[Any]) -> Iterator[ir.Stmt]:
+            for stmt in stmts:
+                fields = {}
+                if (site := getattr(stmt, "site", None)) is not None:
+                    fields["site"] = numbers.setdefault(site, len(numbers))
+                if isinstance(stmt, rewrite.Access):
+                    fields["array"] = params.get(stmt.array.name, stmt.array)
+                yield replace(stmt, **fields) if fields else stmt
+
+        body, sites = rewrite.each_body(body, change), list(self._b.sites)
+        return body, tuple(sites[site] for site in numbers)
+
+    def _list_params(self, shown: dict[str, Any], read: set[str]) -> None:
+        for name, value in shown.items():
+            if isinstance(value, ir.Array):
+                param = Param(name, "buffer", value.dtype, writable=value.writable, ndim=len(value.shape))
+            else:
+                param = Param(name, "scalar", value.type)
+            self._params.append((param, value))
+        for of, array in enumerate(shown.values()):
+            if isinstance(array, ir.Array):
+                for axis, extent in enumerate(array.shape):
+                    self._hide(extent, "shape", of=of, axis=axis)
+                self._hide(array.offset, "offset", of=of)
+        for (kind, axis), variable in sorted(self._b.hidden.items()):
+            if variable.name in read:
+                self._hide(variable, kind, axis=axis)
+
+    def _hide(self, value: Any, hidden: str, **which: Any) -> Any:
+        kind, dtype = ("buffer", value.dtype) if isinstance(value, ir.Array) else ("scalar", value.type)
+        self._params.append((Param(value.name, kind, dtype, hidden=hidden, **which), value))
+        return value
+
+    def _launch_tags(self) -> tuple[str, ...]:
+        if self._gives_result:
+            return ()
+        used = [axis for _, axis in self._b.hidden] + [axis for axis in range(3) if self._b.block[axis] > 1]
+        axes = "xyz"[: max(used, default=0) + 1]
+        return tuple(f"{kind}.{axis}" for kind in ("blockIdx", "threadIdx") for axis in axes)
+
+    def _requires(self, types: set[str]) -> tuple[tuple[str, str], ...]:
+        places = {dtype: self._b.first_use.get(dtype, self._definition.place()) for dtype in FEATURES if dtype in types}
+        return tuple((FEATURES[dtype], f"{place}: {place.text()}") for dtype, place in places.items())

@@ -1,0 +1,188 @@
+"""Collects one kernel's statements, variables and sites, and simplifies each operation as it is made."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .. import ir
+from . import fold
+from .source import Place, Refusal
+
+MAX_STEPS = 200_000  # Expressions and statements, after helpers are inlined and loops unrolled.
+MAX_DEPTH = 24  # Deeper expressions are cut by a variable, so that no reader of the IR runs out of stack.
+
+TRUE, FALSE = ir.Const("bool", True), ir.Const("bool", False)
+_NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "shr": 0, "mul": 1, "floordiv": 1}
+
+
+def int32(value: int) -> ir.Const:
+    return ir.Const("int32", value)
+
+
+def stem(name: str) -> str:
+    """As much of a Python name as is safe in every target."""
+    words = "_".join(re.findall("[a-z0-9]+", name[:32].lower()))
+    return words if words[:1].isalpha() else f"v{words}"
+
+
+class Budget:
+    """Bounds the work of one compilation, which inlining and unrolling could otherwise make exponential."""
+
+    def __init__(self, steps: int = MAX_STEPS) -> None:
+        self._limit = self._left = steps
+
+    def spend(self, steps: int = 1) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise Refusal(
+                f"this code has over {self._limit:,} operations once helpers are inlined and loops unrolled: "
+                "use plain loops, or split it."
+            )
+
+
+class Builder:
+    def __init__(self, name: str, place: Place, block: tuple[int, int, int], checked: bool, budget: Budget) -> None:
+        self.name, self.block, self.checked, self.budget = name, block, checked, budget
+        self.place = place  # Of the call, access or statement that is being compiled.
+        self.body: list[Any] = []
+        self.loops = 0  # How many run-time loops are open, in all callers together.
+        self.cooperative = False  # Whether threads wait for one another.
+        self.arrays: list[ir.Array] = []
+        self.inlined: set[object] = set()  # The definitions of helpers.
+        self.labels: dict[str, str] = {}  # An array's name in the IR -> the user's.
+        self.sites: dict[tuple[str, str], int] = {}
+        self.hidden: dict[tuple[str, int], ir.Var] = {}
+        self.ids: dict[tuple[str, int], ir.Assign] = {}
+        self.first_use: dict[str, Place] = {}  # Of each type.
+        # By `id`, with the node itself so that the id stays taken.
+        self.places: dict[int, tuple[object, Place]] = {}
+        self._depths: dict[int, tuple[object, int]] = {}
+        self._counts: dict[str, int] = {}
+
+    def fresh(self, hint: str) -> str:
+        base = stem(hint)
+        self._counts[base] = self._counts.get(base, 0) + 1
+        return f"{base}_{self._counts[base]}"
+
+    def variable(self, dtype: str, hint: str = "t") -> ir.Var:
+        return ir.Var(dtype, self.fresh(hint))
+
+    def emit(self, stmt: object) -> None:
+        self.budget.spend()
+        self.body.append(stmt)
+
+    @contextmanager
+    def nested(self, body: list[Any] | None = None) -> Iterator[list[Any]]:
+        """Send statements to another list for a while."""
+        outer, self.body = self.body, [] if body is None else body
+        try:
+            yield self.body
+        finally:
+            self.body = outer
+
+    def copy(self, value: ir.Expr, hint: str = "t") -> ir.Expr:
+        """The value as it is now, whatever is assigned later."""
+        if isinstance(value, ir.Const):
+            return value
+        target = self.variable(value.type, hint)
+        self.emit(ir.Assign(target, value))
+        return target
+
+    def reusable(self, value: ir.Expr, hint: str = "t") -> ir.Expr:
+        """The value in a form that may be written twice without being computed twice."""
+        return value if isinstance(value, ir.Var | ir.Id) else self.copy(value, hint)
+
+    def mark(self, node: Any) -> Any:
+        """Remember where a barrier or a condition is, for the error about threads that part ways."""
+        if isinstance(node, ir.Var):
+            node = ir.Var(node.type, node.name)
+        self.places[id(node)] = (node, self.place)
+        return node
+
+    def site(self, kind: str, problem: str) -> int | None:
+        if not self.checked:
+            return None
+        return self.sites.setdefault((kind, f"kernel {self.name!r} ({self.place}): {problem}"), len(self.sites))
+
+    def loop_site(self) -> int | None:
+        return self.site("loop", "the driver cut this loop short. Give each thread fewer turns, or use another device.")
+
+    def require(self, condition: ir.Expr, kind: str, problem: str) -> None:
+        """In a checked kernel, report a failure unless `condition` holds."""
+        if condition != TRUE and (site := self.site(kind, problem)) is not None:
+            self.emit(ir.Fail(site) if condition == FALSE else ir.If(self.op("not", condition), (ir.Fail(site),)))
+
+    def launch_value(self, kind: str, axis: int) -> ir.Var:
+        """The hidden parameter "threads", "grid" or "base"."""
+        if (kind, axis) not in self.hidden:
+            self.hidden[kind, axis] = self.variable("int32", f"{kind}_{'xyz'[axis]}")
+        return self.hidden[kind, axis]
+
+    def id(self, kind: str, axis: int) -> ir.Expr:
+        """The "local", "block" or "global" index. The last two are computed once, at the kernel's start."""
+        if kind == "local":
+            return ir.Id("local", axis) if self.block[axis] > 1 else int32(0)
+        if (kind, axis) not in self.ids:
+            if kind == "block":
+                value = self.op("add", ir.Id("block", axis), self.launch_value("base", axis))
+            else:
+                first = self.op("mul", self.id("block", axis), int32(self.block[axis]))
+                value = self.op("add", first, self.id("local", axis))
+            self.ids[kind, axis] = ir.Assign(self.variable("int32", f"{kind}_{'xyz'[axis]}"), value)
+        return self.ids[kind, axis].target
+
+    def op(self, name: str, *args: ir.Expr) -> ir.Expr:
+        first, last = args[0], args[-1]
+        if all(isinstance(arg, ir.Const) for arg in args):
+            return fold.typed(name, args)
+        if first.type in ir.INTEGERS and len(args) == 2:
+            if isinstance(first, ir.Const) and name in ("add", "mul") and first.value == _NEUTRAL[name]:
+                return last
+            if isinstance(last, ir.Const):
+                number = int(last.value)
+                if number == _NEUTRAL.get(name):
+                    return first
+                # Since division rounds down, these are exact for negative numbers too.
+                if name in ("floordiv", "mod") and number > 0 and number.bit_count() == 1:
+                    name, number = ("and", number - 1) if name == "mod" else ("shr", number.bit_length() - 1)
+                    args = (first, ir.Const(first.type, number))
+        if name == "not" and isinstance(first, ir.Op) and first.op == "not":
+            return first.args[0]
+        return self._made(ir.Op("bool" if name in ir.PREDICATES else first.type, name, args), args)
+
+    def cast(self, value: ir.Expr, dtype: str) -> ir.Expr:
+        if value.type == dtype:
+            return value
+        if isinstance(value, ir.Const):
+            return fold.constant(value.value, dtype)
+        return self._made(ir.Cast(dtype, value), (value,))
+
+    def bitcast(self, value: ir.Expr, dtype: str) -> ir.Expr:
+        if value.type == dtype:
+            return value
+        if isinstance(value, ir.Const):
+            if folded := fold.bitcast(value, dtype):
+                return folded
+            variable = self.variable(value.type)  # WGSL refuses a constant expression whose value is NaN.
+            self.emit(ir.Assign(variable, value))
+            value = variable
+        return self._made(ir.Bitcast(dtype, value), (value,))
+
+    def select(self, condition: ir.Expr, if_true: ir.Expr, if_false: ir.Expr) -> ir.Expr:
+        if isinstance(condition, ir.Const):
+            return if_true if condition.value else if_false
+        if if_false == FALSE:
+            return condition if if_true == TRUE else self.op("and", condition, if_true)
+        if if_true == TRUE:
+            return self.op("or", condition, if_false)
+        args = (condition, if_true, if_false)
+        return self._made(ir.Select(if_true.type, *args), args)
+
+    def _made(self, value: ir.Expr, args: tuple[ir.Expr, ...]) -> ir.Expr:
+        self.budget.spend()
+        depth = 1 + max(self._depths.get(id(arg), (None, 0))[1] for arg in args)
+        if depth >= MAX_DEPTH:
+            return self.copy(value)
+        self._depths[id(value)] = (value, depth)
+        return value

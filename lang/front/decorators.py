@@ -1,0 +1,87 @@
+"""`@al.kernel` and `@al.func`."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, overload
+
+from ... import modules
+from ...registry import ArgumentError, ArgumentTypeError
+from .. import ir, serial
+from .assemble import assemble
+from .definition import Definition, define
+from .values import Inlinable
+
+MAX_THREADS = 2**16  # In a block. Each device has its own, lower limit.
+
+
+def module_of(kernels: Iterable[ir.Kernel]) -> modules.Module:
+    by_name = {kernel.info.name: kernel for kernel in kernels}
+    fmap = {name: kernel.info for name, kernel in by_name.items()}
+    return modules.Module(fmap, {"ir": {name: serial.dumps(kernel) for name, kernel in by_name.items()}})
+
+
+def block_shape(block: Any) -> tuple[int, int, int] | None:
+    if block is None:
+        return None
+    try:
+        given = tuple(block) if isinstance(block, Sequence) else (block,)
+        sizes = [operator.index(size) for size in given if not isinstance(size, bool)]
+    except TypeError:
+        raise ArgumentTypeError(f"block is a count of threads, or a tuple of up to three, not {block!r}.") from None
+    if not 1 <= len(sizes) == len(given) <= 3 or min(sizes) < 1 or math.prod(sizes) > MAX_THREADS:
+        raise ArgumentError(f"block is one to three counts from 1, whose product is at most {MAX_THREADS}: {block!r}.")
+    x, y, z = (*sizes, 1, 1)[:3]
+    return x, y, z
+
+
+class Kernel(modules.Function, Inlinable):
+    """What `@al.kernel` makes: the one function of its `.module`. It pickles by value, with no need of its source."""
+
+
+@overload
+def kernel(function: Callable[..., Any], /) -> Kernel: ...
+@overload
+def kernel(*, block: int | Sequence[int] | None = None, checked: bool = True) -> Callable[..., Kernel]: ...
+def kernel(function: Any = None, /, *, block: Any = None, checked: bool = True) -> Any:
+    """Compile a Python function to a kernel, whose blocks have `block` threads (256 unless given).
+
+    With `checked=False` indices are not checked, and one that is out of range may corrupt any buffer of the device.
+    """
+    shape = block_shape(block)
+    if not isinstance(checked, bool):
+        raise ArgumentTypeError(f"checked is True or False, not {checked!r}.")
+    if function is None:
+        return functools.partial(kernel, block=shape, checked=checked)
+    definition = define(function)
+    compiled = Kernel(module_of([assemble(definition, shape, checked)]), definition.node.name)
+    compiled._definition = definition
+    vars(compiled).update(__name__=function.__name__, __doc__=function.__doc__)
+    return compiled
+
+
+class Func(Inlinable):
+    """A helper. A call from the host compiles it as a kernel, for which it needs annotations."""
+
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self.__name__ = definition.node.name
+
+    @functools.cached_property
+    def _kernel(self) -> Kernel:
+        assert self._definition
+        return Kernel(module_of([assemble(self._definition, None, True)]), self.__name__)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._kernel(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<al.func {self.__name__}>"
+
+
+def func(function: Callable[..., Any], /) -> Callable[..., Any]:
+    """Make a Python function a helper, which is compiled into each kernel that calls it."""
+    helper = Func(define(function))
+    helper.__doc__ = function.__doc__
+    return helper

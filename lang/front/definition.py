@@ -1,0 +1,167 @@
+"""A function as the front end needs it, and the search for the source of a live Python function."""
+
+import ast
+import builtins
+import contextlib
+import inspect
+import sys
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import CodeType, FunctionType
+from typing import Any
+
+from ...registry import ArgumentTypeError, CompileError
+from .source import Place, Source
+
+
+@dataclass(eq=False)
+class Definition:
+    node: ast.FunctionDef
+    source: Source
+    names: Mapping[str, Any]  # What the function sees outside itself.
+    # Python's own values for these. Any that is missing, or is a string, is worked out from its text.
+    annotations: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    _stored: dict[ast.AST, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
+
+    @cached_property
+    def reads_underscore(self) -> bool:
+        return any(isinstance(n, ast.Name) and n.id == "_" and type(n.ctx) is ast.Load for n in ast.walk(self.node))
+
+    def place(self, node: ast.AST | None = None) -> Place:
+        return Place(self.source, node or self.node, self.node.name)
+
+    def stored(self, node: ast.AST) -> tuple[str, ...]:
+        """The names that are assigned in `node`, but for those that belong to a comprehension."""
+        if node not in self._stored:
+            names, todo = {}, [node]
+            while todo:
+                child = todo.pop()
+                if isinstance(child, ast.Name | ast.Tuple | ast.List | ast.stmt):
+                    if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+                        names[child.id] = None
+                    todo += ast.iter_child_nodes(child)
+            self._stored[node] = tuple(names)
+        return self._stored[node]
+
+    def returns_value(self) -> bool:
+        todo: list[ast.AST] = [self.node]
+        while todo:
+            match node := todo.pop():
+                case ast.Return(value=None | ast.Constant(value=None)):
+                    pass
+                case ast.Return():
+                    return True
+                case ast.stmt():
+                    todo += ast.iter_child_nodes(node)
+        return False
+
+
+class _Cells(Mapping[str, Any]):
+    """A closure's variables, read late, since a helper may name one that is defined after it."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return self._cells[name].cell_contents
+        except ValueError:
+            return UNSET
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+
+UNSET = object()
+
+
+def define(function: object) -> Definition:
+    """The definition of a live function."""
+    if not isinstance(function, FunctionType):
+        raise ArgumentTypeError(
+            f"al.kernel and al.func decorate a function made by `def`, not {function!r}. "
+            "Options go by keyword, as in @al.kernel(block=64)."
+        )
+    code = function.__code__
+    if code.co_name == "<lambda>" or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise CompileError(f"{code.co_filename}, line {code.co_firstlineno}: write a plain `def`, not lambda or async.")
+    source, node = _find(function)
+    scopes: list[Any] = [_Cells(function), _annotation_names(code, node), function.__globals__, vars(builtins)]
+    positional = reversed(code.co_varnames[: code.co_argcount])
+    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
+    defaults |= function.__kwdefaults__ or {}
+    return Definition(node, source, ChainMap(*scopes), function.__annotations__, defaults)
+
+
+def _annotation_names(code: CodeType, node: ast.FunctionDef) -> dict[str, Any]:
+    """A factory's variables that only annotations mention, for which Python makes no closure."""
+    frame = inspect.currentframe()
+    while frame and not any(constant is code for constant in frame.f_code.co_consts):
+        frame = frame.f_back
+    if frame is None or not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+        return {}
+    variables = frame.f_locals
+    return {n.id: variables[n.id] for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in variables}
+
+
+def _find(function: FunctionType) -> tuple[Source, ast.FunctionDef]:
+    code = function.__code__
+    for lines, start in _candidates(code):
+        source = Source(code.co_filename, lines)
+        with contextlib.suppress(Exception):  # The tokenizer's errors differ between versions of Python.
+            text = "".join(inspect.getblock(lines[start:]))
+            # An `if` keeps the columns of an indented function, which dedenting would lose.
+            indented = text[:1].isspace()
+            node = source.parse("if 1:\n" * indented + text, start + 1 - indented).body[0]
+            node = node.body[0] if isinstance(node, ast.If) else node
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+                return source, node
+    raise CompileError(
+        f"Python has kept no source for {code.co_name!r} ({code.co_filename}), so it cannot be compiled. "
+        f"Put it in a file, or pass its text: al.compile(text)[{code.co_name!r}]."
+    )
+
+
+def _candidates(code: CodeType) -> Iterator[tuple[list[str], int]]:
+    """Texts that may hold `code`, each with the index of the line at which it would start."""
+    start = code.co_firstlineno - 1
+    with contextlib.suppress(OSError, TypeError):
+        lines = inspect.findsource(code)[0]
+        if code.co_filename != "<string>" or _compiles_to("".join(lines), code):
+            yield lines, start
+    if code.co_filename == "<string>":  # `python -c`, unless it is `exec`.
+        for argument in sys.orig_argv[1:]:
+            if _compiles_to(argument, code):
+                yield argument.splitlines(keepends=True), start
+    if code.co_filename == "<stdin>" and (readline := sys.modules.get("readline")):  # The prompt before Python 3.13.
+        count = readline.get_current_history_length()
+        history = [f"{readline.get_history_item(k + 1)}\n" for k in range(max(count - 500, 0), count)]
+        for first in reversed(range(len(history))):
+            if history[first].startswith(("@", "def ")):
+                lines = inspect.getblock(history[first:])
+                if _compiles_to("".join(lines), code):
+                    yield lines, start
+
+
+def _compiles_to(text: str, code: CodeType) -> bool:
+    """Whether `text` holds the very function that `code` is."""
+    try:
+        todo = [compile(text, code.co_filename, "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return False
+    while todo:
+        found = todo.pop()
+        if found.replace(co_flags=code.co_flags) == code:  # The flags hold `from __future__` imports.
+            return True
+        todo += (constant for constant in found.co_consts if isinstance(constant, CodeType))
+    return False

@@ -1,0 +1,157 @@
+"""Arrays: their declaration, and loads, stores and atomics with their checks."""
+
+import itertools
+import math
+
+import numpy as np
+
+from .. import ir
+from . import fold
+from .arithmetic import apply, as_type, convert, select, shared_form
+from .builder import Builder, int32
+from .source import Refusal
+from .types import short
+from .values import Value, constant_dtype, constant_int, default_type, describe
+
+# Of all such arrays in a kernel. Each device has its own, lower limit for shared memory.
+MAX_BYTES = {"shared": 2**24, "local": 2**14}
+_MAX_ZEROED_INLINE = 256
+
+
+def nbytes(array: ir.Array) -> int:
+    return math.prod(extents(array)) * np.dtype(array.dtype).itemsize
+
+
+def extents(array: ir.Array) -> list[int]:
+    """The shape of a shared or local array."""
+    return [int(extent.value) for extent in array.shape if isinstance(extent, ir.Const)]
+
+
+def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
+    sizes = [constant_int(n, f"each size of a {space} array") for n in (shape if type(shape) is tuple else (shape,))]
+    if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
+        raise Refusal(f"a {space} array has one to three sizes, each 1 or more, not {tuple(sizes[:8])}.")
+    array = ir.Array(b.fresh(space), constant_dtype(dtype), space, tuple(map(int32, sizes)))
+    b.arrays.append(array)
+    b.budget.spend(len(b.arrays))
+    if sum(nbytes(each) for each in b.arrays if each.space == space) > MAX_BYTES[space]:
+        raise Refusal(f"a kernel's {space} arrays hold at most {MAX_BYTES[space]:,} bytes: pass a buffer instead.")
+    if space == "local" and b.loops:
+        _zero(b, array)
+    return array
+
+
+def _zero(b: Builder, array: ir.Array) -> None:
+    zero = (fold.constant(0, ir.value_type(array.dtype)),)
+    if math.prod(extents(array)) <= _MAX_ZEROED_INLINE:  # Constant indices let the array become variables.
+        for position in itertools.product(*map(range, extents(array))):
+            b.emit(ir.Store(zero, array, tuple(map(int32, position)), None))
+        return
+    counters = tuple(b.variable("int32", "k") for _ in array.shape)
+    stmt: ir.Stmt = ir.Store(zero, array, counters, None)
+    for counter, extent in reversed(list(zip(counters, array.shape, strict=True))):
+        stmt = ir.For(counter, int32(0), extent, int32(1), (stmt,), b.loop_site())
+    b.emit(stmt)
+
+
+def _index(b: Builder, value: Value) -> ir.Expr:
+    """An int32 that is in range only if `value` is."""
+    if isinstance(value, int):
+        return int32(int(value) if 0 <= value < 2**31 else -1)
+    if default_type(value) == "bool":
+        raise Refusal("an index is an integer, not a bool: use `if`, or cast it with al.i32(...).")
+    if default_type(value) == "int64":
+        value = apply(b, "min", apply(b, "max", value, -1), 2**31 - 1)
+    return convert(b, value, "int32", "an index")  # A u32 from 2**31 on becomes negative.
+
+
+def _access(b: Builder, array: Value, index: Value, width: int) -> tuple[tuple[ir.Expr, ...] | None, int | None]:
+    """The indices and the site of an access. There are no indices if it is certain to fail."""
+    if not isinstance(array, ir.Array):
+        hint = ": for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else ""
+        raise Refusal(f"an array is needed here, not {describe(array)}{hint}.")
+    given, ndim = index if isinstance(index, tuple) else (index,), len(array.shape)
+    label = b.labels.get(array.name, array.space)
+    if len(given) != ndim:
+        raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijk'[:ndim])}].")
+    indices = tuple(_index(b, each) for each in given)
+    site = b.site("index", f"an index of {label!r} is out of range. Guard the access, or launch fewer threads.")
+    for axis, (position, extent) in enumerate(zip(indices, array.shape, strict=True)):
+        if isinstance(position, ir.Const):
+            end = position.value + (width if axis == ndim - 1 else 1)
+            if position.value < 0 or end > (extent.value if isinstance(extent, ir.Const) else 2**31 - 1):
+                if site is not None:
+                    b.emit(ir.Fail(site))
+                return None, None
+    return indices, site
+
+
+def load(b: Builder, array: Value, index: Value, width: int = 1) -> tuple[ir.Expr, ...]:
+    indices, site = _access(b, array, index, width)
+    dtype = ir.value_type(array.dtype)
+    if indices is None:
+        return (fold.constant(0, dtype),) * width
+    targets = tuple(b.variable(dtype) for _ in range(width))
+    b.emit(ir.Load(targets, array, indices, site))
+    return targets
+
+
+def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.Expr, ...]:
+    what = f"an item of {b.labels.get(array.name, 'this array')}"
+    return tuple(convert(b, value, array.dtype, what) for value in values)
+
+
+def store(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> None:
+    indices, site = _access(b, array, index, len(values))
+    stored = _stored(b, array, values)
+    if indices is not None:
+        b.emit(ir.Store(stored, array, indices, site))
+
+
+def atomic_types(op: str) -> tuple[str, ...]:
+    return ("int32", "uint32") if op in ("and", "or", "xor", "cas") else ("int32", "uint32", "float32")
+
+
+def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> ir.Expr:
+    indices, site = _access(b, array, index, 1)
+    if array.space == "local":
+        raise Refusal("a local array belongs to one thread and needs no atomics: assign to its item.")
+    dtypes = atomic_types(op)
+    if array.dtype not in dtypes:
+        raise Refusal(f"atomic_{op} needs an array of {' or '.join(map(short, dtypes))}, not of {short(array.dtype)}.")
+    operands = _stored(b, array, values)
+    if indices is None:
+        return fold.constant(0, array.dtype)
+    if op == "sub":
+        op, operands = "add", (b.op("neg", operands[0]),)
+    target = b.variable(array.dtype, "old")
+    b.emit(ir.Atomic(target, op, operands, array, indices, site))
+    return target
+
+
+def pick(b: Builder, table: tuple[Value, ...], index: Value) -> Value:
+    """An item of a tuple. An index that is not constant becomes a search by halves."""
+    if isinstance(index, int) or (isinstance(index, ir.Const) and index.type in ir.INTEGERS):
+        position = constant_int(index, "this index")
+        if not -len(table) <= position < len(table):
+            raise Refusal(f"there is no item {describe(position)} among {len(table)}: count from 0.")
+        return table[position]
+    if not table:
+        raise Refusal("an empty tuple has no items.")
+    position = b.reusable(_index(b, index))
+    inside = b.reusable(apply(b, "lt", b.cast(position, "uint32"), len(table)))
+    b.require(inside, "index", "an index of a tuple is out of range. Guard the access.")
+    table = shared_form(b, table)
+
+    def search(low: int, high: int) -> Value:
+        if high - low == 1:
+            return table[low]
+        middle = (low + high) // 2
+        return select(b, apply(b, "lt", position, middle), search(low, middle), search(middle, high))
+
+    def zero(like: Value) -> Value:
+        if isinstance(like, tuple):
+            return tuple(map(zero, like))
+        return as_type(b, 0, like.type) if isinstance(like, ir.Expr) else 0
+
+    return select(b, inside, search(0, len(table)), zero(table[0]))

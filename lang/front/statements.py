@@ -1,0 +1,389 @@
+"""Compiles statements, and inlines helpers."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args, get_origin
+
+from .. import ir
+from . import jumps, memory
+from .arithmetic import as_type, common_type, convert, join, shared_form
+from .builder import TRUE, Builder
+from .definition import Definition
+from .expressions import Expressions
+from .scope import Scope, State
+from .source import Refusal
+from .types import CHOICES, Array, ArrayType, dtype_of
+from .values import Range, Value, capture, describe, items
+
+MAX_CALLS = 24  # Helpers within helpers.
+_MAX_NESTED_ARMS = 16
+
+_INSTEAD = {
+    **dict.fromkeys((ast.FunctionDef, ast.ClassDef), "a kernel cannot hold definitions: write an @al.func outside it."),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), "a kernel cannot import: move this above it."),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), "a kernel cannot change a name outside it: write to an array."),
+    **dict.fromkeys((ast.Raise, ast.Try), "a kernel has no exceptions: `assert` reports a failure to the host."),
+    ast.Match: "`match` is not in the kernel language: write `if` and `elif`.",
+}
+
+
+@dataclass(eq=False)
+class _Loop:
+    """An open loop, and the states in which its body was left."""
+
+    unrolled: bool
+    breaks: list[State] = field(default_factory=list)
+    continues: list[State] = field(default_factory=list)  # The list is also the label of a turn's end.
+
+
+class Function(Expressions):
+    """One function, in one place where it is inlined."""
+
+    def __init__(self, b: Builder, definition: Definition, parent: "Function | None" = None) -> None:
+        super().__init__(b, definition, parent and b.place)
+        self.callers: tuple[Definition, ...] = (*parent.callers, parent.definition) if parent else ()
+        self._loops: list[_Loop] = []
+        self._returns: list[tuple[Value, jumps.Jump]] = []
+        self._result: Any = None
+        self._ends_thread = False
+
+    def annotation(self, name: str, node: ast.expr | None) -> Any:
+        """The type of a parameter or of "return": a dtype, an `ArrayType`, a tuple of types, or None for any."""
+        if node is None:
+            return None
+        given = self.definition.annotations.get(name, "")
+        try:
+            return _type(self._annotation_value(node) if isinstance(given, str) else given)
+        except Refusal as refusal:
+            raise self.place(node).error(refusal) from None
+
+    def _annotation_value(self, node: ast.expr) -> Value:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and not dtype_of(node.value):
+            quoted = self.definition.source.parse(node.value.strip(), node.lineno).body
+            if len(quoted) == 1 and isinstance(quoted[0], ast.Expr):
+                for child in ast.walk(quoted[0]):
+                    ast.copy_location(child, node)
+                node = quoted[0].value
+        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id == "tuple":
+            parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            return tuple(map(self._annotation_value, parts))
+        return self.value(node)
+
+    def run(self, arguments: dict[str, Value], ends_thread: bool = False) -> Value:
+        """Compile the body, and give its result. With `ends_thread`, a `return` is the thread's."""
+        b, definition, node = self.b, self.definition, self.definition.node
+        if extra := node.args.vararg or node.args.kwarg:
+            raise self.place(extra).error("a kernel or helper has a fixed list of parameters: name each one.")
+        self._result, self._ends_thread = self.annotation("return", node.returns), ends_thread
+        stored = definition.stored(node)
+        self.scope = Scope(b, (*arguments, *stored))
+        for name, value in arguments.items():
+            if name in stored:
+                self.scope.assign(name, value)
+            else:
+                self.scope.alias(name, shared_form(b, value, hint=name))
+        with b.nested() as body:
+            self.block(node.body)
+        if self.scope.reachable and (self._result or any(value is not None for value, _ in self._returns)):
+            raise self.place(node).error(f"{node.name} can reach its end with no value: add a `return` there.")
+        if len(self._returns) == 1 and body[-1] is self._returns[0][1]:
+            b.body += body[:-1]
+            return self._returns[0][0]
+        if not self._returns:
+            b.body += body
+            return None if self._result is None else _zero(b, self._result)  # It never ends.
+        try:
+            values = [value for value, _ in self._returns]
+            result = join(b, values, [jump.before for _, jump in self._returns], node.name)
+        except Refusal as refusal:
+            raise self.place(node).error(refusal) from None
+        b.body += jumps.resolve(b, body, self)
+        return result
+
+    def inline(self, definition: Definition, args: list[Value], kwargs: dict[str, Value]) -> Value:
+        name = definition.node.name
+        if definition is self.definition or definition in self.callers:
+            raise Refusal(f"{name} calls itself, and a device has no stack for that: write a loop.")
+        if len(self.callers) >= MAX_CALLS:
+            raise Refusal(f"helpers can call helpers {MAX_CALLS} deep: merge some of them.")
+        callee = Function(self.b, definition, self)
+        self.b.inlined.add(definition)
+        return callee.run(callee._bind(args, kwargs))
+
+    def _bind(self, args: list[Value], kwargs: dict[str, Value]) -> dict[str, Value]:
+        definition, spec = self.definition, self.definition.node.args
+        names, function = [parameter.arg for parameter in definition.parameters], definition.node.name
+        self.b.budget.spend(len(names))
+        usage = f"write {function}({', '.join(names)})."
+        positional = names[: len(names) - len(spec.kwonlyargs)]
+        if len(args) > len(positional):
+            raise Refusal(f"{len(args)} arguments are too many: {usage}")
+        given = dict(zip(positional, args, strict=False))
+        if wrong := [name for name in kwargs if name in given or name not in names]:
+            raise Refusal(f"{wrong[0]!r} is given twice, or is no parameter: {usage}")
+        given |= kwargs
+        defaults: dict[str, Any] = dict(zip(reversed(positional), reversed(spec.defaults), strict=False))
+        defaults |= zip(names[len(positional) :], spec.kw_defaults, strict=True)
+        for parameter in definition.parameters:
+            name = parameter.arg
+            if name not in given:
+                if defaults.get(name) is None:
+                    raise Refusal(f"{name!r} is missing: {usage}")
+                known = name in definition.defaults
+                given[name] = capture(definition.defaults[name]) if known else self.value(defaults[name])
+            expected = self.annotation(name, parameter.annotation)
+            given[name] = _conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")
+        return given
+
+    def block(self, nodes: Sequence[ast.stmt]) -> None:
+        for node in nodes:
+            if not self.scope.reachable:
+                return
+            try:
+                self.b.budget.spend()
+                method = getattr(self, f"_{type(node).__name__.lower()}", None)
+                if method is None:
+                    raise Refusal(_INSTEAD.get(type(node), "this statement is not in the kernel language: remove it."))
+                method(node)
+            except Refusal as refusal:
+                raise self.place(node).error(refusal) from None
+
+    def _pass(self, node: ast.Pass) -> None:
+        pass
+
+    def _expr(self, node: ast.Expr) -> None:
+        if isinstance(node.value, ast.Constant):
+            return
+        if callable(self.value(node.value)):
+            raise Refusal("this names a function and does not call it: add `()`.")
+
+    def _assert(self, node: ast.Assert) -> None:
+        if not self.b.checked:
+            return
+        test, message = self.condition(node.test), node.msg and self.value(node.msg)
+        if not isinstance(message, str | None):
+            raise Refusal("the message of an `assert` must be a plain string.")
+        self.b.place = self.place(node)
+        self.b.require(test, "assert", f"an assertion failed{f': {message[:500]}' if message else '.'}")
+
+    def _assign(self, node: ast.Assign) -> None:
+        value = self.value(node.value)
+        if len(node.targets) > 1 or isinstance(value, tuple):
+            # In `a, b = b, a` the first assignment must not change the second's value.
+            read = (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
+            if len(node.targets) > 1 or not set(self.definition.stored(node)).isdisjoint(read):
+                value = shared_form(self.b, value, snapshot=True)
+        for target in node.targets:
+            self._set(target, value)
+
+    def _annassign(self, node: ast.AnnAssign) -> None:
+        if node.value is None:
+            raise Refusal("a variable is declared by its first value: add one, as in `total: al.f32 = 0`.")
+        value = self.annotated(node, self.value(node.value))
+        self._set(node.target, shared_form(self.b, value, snapshot=True) if isinstance(value, tuple) else value)
+
+    def annotated(self, node: ast.AnnAssign, value: Value) -> Value:
+        return _conformed(self.b, value, _type(self._annotation_value(node.annotation)), "this variable")
+
+    def _augassign(self, node: ast.AugAssign) -> None:
+        b, target = self.b, node.target
+        if not isinstance(target, ast.Subscript):
+            value = self.binary(node, node.op, self.value(target), self.value(node.value))
+            self._set(target, value)
+            return
+        array, index = self.value(target.value), shared_form(b, self.value(target.slice), hint="index")
+        b.place = self.place(target)
+        value = self.binary(node, node.op, memory.load(b, array, index)[0], self.value(node.value))
+        b.place = self.place(target)
+        memory.store(b, array, index, (value,))
+
+    def _set(self, targets: ast.expr, values: Value) -> None:
+        for target, value in self.unpack(targets, values):
+            if isinstance(target, ast.Name):
+                if target.id != "_" or self.definition.reads_underscore:  # Else it may discard values of any types.
+                    self.scope.assign(target.id, value)
+            elif isinstance(target, ast.Subscript):
+                array, index = self.value(target.value), self.value(target.slice)
+                self.b.place = self.place(target)
+                memory.store(self.b, array, index, (value,))
+            else:
+                raise Refusal("a kernel assigns only to variables and to items of arrays.")
+
+    def _if(self, node: ast.If) -> None:
+        b, scope, mark = self.b, self.scope, self.scope.mark()
+        arms: list[tuple[list[Any], ir.Expr, list[Any]]] = []  # What the test needs, the test, and what it guards.
+        states: list[State] = []
+        rest: list[ast.stmt] = [node]
+        before: list[Any] = []
+        while len(rest) == 1 and isinstance(arm := rest[0], ast.If):
+            with b.nested(before):
+                test = self.condition(arm.test)
+            rest = arm.body if test == TRUE else arm.orelse
+            if not isinstance(test, ir.Const):
+                b.place, state = self.place(arm.test), scope.save()
+                arms.append((before, b.mark(test), []))
+                with b.nested(arms[-1][2]):
+                    self.block(arm.body)
+                states.append(scope.save())
+                scope.restore(state)
+                before = []
+        with b.nested(before) as otherwise:
+            self.block(rest)
+        scope.merge([*states, scope.save()], mark)
+        if len(arms) > _MAX_NESTED_ARMS:  # Shader compilers limit nesting, and each `elif` would be a level.
+            flat = [stmt for head, test, then in arms for stmt in (*head, ir.If(test, (*then, jumps.Jump(arms))))]
+            b.body += jumps.resolve(b, flat + otherwise, arms)
+            return
+        for head, test, then in reversed(arms):
+            otherwise = [*head, ir.If(test, tuple(then), tuple(otherwise))]
+        b.body += otherwise
+
+    def _while(self, node: ast.While) -> None:
+        b, scope = self.b, self.scope
+        mark, start = scope.mark(), scope.forget(self.definition.stored(node))
+        b.place = self.place(node)
+        site = b.loop_site()
+        with b.nested() as body:
+            b.loops += 1
+            test = self.condition(node.test)
+            b.loops -= 1
+            exits = [] if test == TRUE else [scope.save()]
+            if test != TRUE:
+                b.place = self.place(node.test)
+                stop = b.op("not", test)
+                b.emit(ir.Break() if stop == TRUE else ir.If(b.mark(stop), (ir.Break(),)))
+                scope.reachable = stop != TRUE
+            loop = self._turn(node, start)
+        scope.merge(exits + loop.breaks, mark)
+        b.emit(ir.Loop(tuple(body), site))
+
+    def _turn(self, node: ast.While | ast.For, start: dict[str, Value]) -> _Loop:
+        """Compile the body of a run-time loop."""
+        _no_else(node)
+        loop = _Loop(unrolled=False)
+        self._loops.append(loop)
+        self.b.loops += 1
+        self.block(node.body)
+        self.b.loops -= 1
+        self._loops.pop()
+        loop.continues.append(self.scope.save())
+        self.scope.check_turn(start, loop.continues)
+        return loop
+
+    def _for(self, node: ast.For) -> None:
+        b, scope, steps = self.b, self.scope, self.value(node.iter)
+        if not isinstance(steps, Range):
+            self._unrolled(node, shared_form(b, items(steps), snapshot=True))
+            return
+        if not isinstance(node.target, ast.Name):
+            raise Refusal("a range gives one integer at a time: write `for i in range(...)`.")
+        name, dtype = node.target.id, common_type(steps.ends)
+        b.place = self.place(node.iter)
+        ends = [as_type(b, end, dtype, wraps=False) for end in steps.ends]
+        known = [int(end.value) for end in ends if isinstance(end, ir.Const)]
+        start, stop, step = map(b.mark, ends)
+        counter, site = b.variable(dtype, name), b.loop_site()
+        mark, first = scope.mark(), scope.forget(self.definition.stored(node))
+        before = scope.save()
+        with b.nested() as body:
+            scope.assign(name, counter)
+            scope.alias(name, counter)
+            loop = self._turn(node, first)
+        runs = len(known) == 3 and bool(range(*known))
+        scope.merge(loop.breaks + loop.continues + ([] if runs else [before]), mark)
+        scope.forget((name,))  # The counter itself ends with the loop.
+        b.emit(ir.For(counter, start, stop, step, tuple(body), site))
+
+    def _unrolled(self, node: ast.For, steps: tuple[Value, ...]) -> None:
+        _no_else(node)
+        b, scope, loop = self.b, self.scope, _Loop(unrolled=True)
+        changed = {name for stmt in node.body for name in self.definition.stored(stmt)}
+        # With no variable behind them, untyped constants stay untyped, and each turn's item may be of another kind.
+        aliases = [name for name in self.definition.stored(node.target) if name not in changed | scope.known.keys()]
+        mark = scope.mark()
+        self._loops.append(loop)
+        with b.nested() as body:
+            for step in steps:
+                if not scope.reachable:
+                    break
+                loop.continues, turn_mark = [], scope.mark()
+                with b.nested() as turn:
+                    for target, value in self.unpack(node.target, step):
+                        if isinstance(target, ast.Name) and target.id in aliases:
+                            scope.alias(target.id, value)
+                        else:
+                            self._set(target, value)
+                    self.block(node.body)
+                if loop.continues:
+                    self._drop(aliases, loop.continues)
+                    scope.merge([*loop.continues, scope.save()], turn_mark)
+                body += jumps.resolve(b, turn, loop.continues) if loop.continues else turn
+        self._loops.pop()
+        self._drop(aliases, loop.breaks)
+        scope.merge([*loop.breaks, scope.save()], mark)
+        b.body += jumps.resolve(b, body, loop) if loop.breaks else body
+
+    def _drop(self, names: list[str], states: list[State]) -> None:
+        for state in filter(None, [*states, self.scope.known]):
+            for name in names:
+                state.pop(name, None)
+
+    def _break(self, node: ast.Break | ast.Continue) -> None:
+        if not self._loops:
+            raise Refusal("`break` and `continue` belong in a loop: to end the thread, write `return`.")
+        loop, breaks = self._loops[-1], isinstance(node, ast.Break)
+        (loop.breaks if breaks else loop.continues).append(self.scope.save())
+        if loop.unrolled:
+            self.b.emit(jumps.Jump(loop if breaks else loop.continues))
+        else:
+            self.b.emit(ir.Break() if breaks else ir.Continue())
+        self.scope.reachable = False
+
+    _continue = _break
+
+    def _return(self, node: ast.Return) -> None:
+        value = _conformed(self.b, node.value and self.value(node.value), self._result, "the result")
+        self.scope.reachable = False
+        if self._ends_thread:
+            self.b.emit(ir.Return())
+            return
+        self._returns.append((value, jumps.Jump(self)))
+        self.b.emit(self._returns[-1][1])
+
+
+def _no_else(node: ast.While | ast.For) -> None:
+    if node.orelse:
+        raise Refusal("a loop has no `else` in a kernel: set a flag before `break`, and test it after the loop.")
+
+
+def _type(annotation: Any) -> Any:
+    if annotation is None or isinstance(annotation, ArrayType):
+        return annotation
+    if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
+        return tuple(map(_type, get_args(annotation) or annotation[:64]))
+    if isinstance(annotation, type) and issubclass(annotation, Array):
+        raise Refusal(f"say what the items are, as in al.{annotation.__name__}[al.f32].")
+    if (dtype := dtype_of(annotation)) is None:
+        raise Refusal(f"{describe(annotation)} is not a type of the language: use {CHOICES}, or an al.Array of one.")
+    if dtype in ir.NARROW:
+        raise Refusal(f"{describe(annotation)} is only for the items of arrays: use al.i32.")
+    return dtype
+
+
+def _conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
+    if expected is None:
+        return value
+    if isinstance(expected, str):
+        return convert(b, value, expected, what)
+    if isinstance(expected, ArrayType):
+        if isinstance(value, ir.Array) and ArrayType(value.dtype, len(value.shape)) == expected:
+            return value
+    elif isinstance(value, tuple) and len(value) == len(expected):
+        return tuple(_conformed(b, *pair, what) for pair in zip(value, expected, strict=True))
+    shown = describe(expected)
+    raise Refusal(f"{what} is {shown}, not {describe(value)}: change the value, or the annotation.")
+
+
+def _zero(b: Builder, expected: Any) -> Value:
+    return as_type(b, 0, expected) if isinstance(expected, str) else None

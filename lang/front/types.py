@@ -1,0 +1,96 @@
+"""The types that users write in annotations and casts."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...registry import ArgumentTypeError
+from .. import ir
+
+_SHORT = {"int": "i", "uint": "u", "float": "f"}
+
+
+class Scalar:
+    """Inside a kernel a call of a type is a cast. Outside, it makes a NumPy scalar, which a kernel may capture."""
+
+    dtype: ClassVar[np.dtype[Any]]
+
+    def __new__(cls, value: Any = 0) -> Any:
+        return cls.dtype.type(value)
+
+
+def _scalar(dtype: str, doc: str) -> Any:
+    fields = {"dtype": np.dtype(dtype), "__doc__": doc, "__module__": "anydevice.lang"}
+    return type(short(dtype), (Scalar,), fields)
+
+
+def short(dtype: str) -> str:
+    """The language's name for one of NumPy's: "f32" for "float32"."""
+    kind = dtype.rstrip("0123456789")
+    return _SHORT.get(kind, kind) + dtype[len(kind) :]
+
+
+def spelt(dtype: str) -> str:
+    """A type as a user writes it."""
+    return dtype if dtype == "bool" else f"al.{short(dtype)}"
+
+
+i32 = _scalar("int32", "A signed 32-bit integer.")
+u32 = _scalar("uint32", "An unsigned 32-bit integer.")
+i64 = _scalar("int64", "A signed 64-bit integer, on devices that have it.")
+f16 = _scalar("float16", "A 16-bit float, on devices that have it.")
+f32 = _scalar("float32", "A 32-bit float.")
+f64 = _scalar("float64", "A 64-bit float, on devices that have it.")
+i8 = _scalar("int8", "A signed byte in an array. Its value is an i32.")
+u8 = _scalar("uint8", "An unsigned byte in an array. Its value is an i32.")
+i16 = _scalar("int16", "A signed 16-bit integer in an array. Its value is an i32.")
+u16 = _scalar("uint16", "An unsigned 16-bit integer in an array. Its value is an i32.")
+
+BY_DTYPE: dict[str, type] = {t.dtype.name: t for t in (i32, u32, i64, f16, f32, f64, i8, u8, i16, u16)} | {"bool": bool}
+CHOICES = ", ".join(map(spelt, BY_DTYPE))
+_BUILTINS = {bool: "bool", int: "int32", float: "float32"}
+
+
+def dtype_of(thing: object) -> str | None:
+    """NumPy's name for a type of ours, of Python's or of NumPy's, or None if the language has no such type."""
+    if isinstance(thing, type):
+        if issubclass(thing, Scalar):
+            return thing.dtype.name
+        thing = thing.__name__ if issubclass(thing, np.generic) else _BUILTINS.get(thing)
+    elif isinstance(thing, np.dtype):
+        thing = thing.name
+    return thing if isinstance(thing, str) and thing in ir.VALUES + ir.NARROW else None
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    dtype: str
+    ndim: int
+
+    def __repr__(self) -> str:
+        return f"al.Array{'' if self.ndim == 1 else f'{self.ndim}D'}[{spelt(self.dtype)}]"
+
+
+class Array:
+    """`Array[T]` annotates a buffer of one dimension."""
+
+    _ndim = 1
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        dtype = dtype_of(item)
+        if dtype is None:
+            raise ArgumentTypeError(f"the items of an al.{cls.__name__} are one of {CHOICES}, not {item!r}.")
+        return ArrayType(dtype, cls._ndim)
+
+
+class Array2D(Array):
+    """`Array2D[T]` annotates a buffer of two dimensions, indexed as `a[row, column]`."""
+
+    _ndim = 2
+
+
+class Array3D(Array):
+    """`Array3D[T]` annotates a buffer of three dimensions."""
+
+    _ndim = 3
