@@ -1,0 +1,171 @@
+"""A pytest plugin that names the rule behind each failure, prints the table of features and writes the JSON report."""
+
+import faulthandler
+import json
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .. import __version__
+from .rules import RULES
+
+MARK = "anydevice_rule"
+FEATURES = pytest.StashKey[dict[str, list[str]]]()  # What each device that opened declares.
+_WITH_DEFAULTS = ("streams", "graphs", "pinned")
+_WITHOUT_DEFAULTS = ("host_view", "wrap", "dlpack", "f16", "f64", "i64")
+_TOPICS = [*dict.fromkeys([*(rule.topic for rule in RULES.values()), *_WITHOUT_DEFAULTS])]
+
+
+def describe(item: pytest.Item) -> dict[str, Any] | None:
+    """The device, rule and topic of one of the kit's tests, or None for a stranger's test."""
+    mark = item.get_closest_marker(MARK)
+    if mark is None or not isinstance(item, pytest.Function):
+        return None
+    device, rule = str(item.callspec.params["backend"]), RULES[mark.args[0]]
+    needs = item.get_closest_marker("anydevice_needs")
+    return {
+        "device": device,
+        "rule": rule.name,
+        "topic": needs.args[0] if needs else rule.topic,
+        "test": item.name,
+        "declares": item.config.stash[FEATURES].get(device),
+    }
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", f"{MARK}(name): the rule of anydevice's contract that a test checks")
+    config.addinivalue_line("markers", "anydevice_needs(feature): skipped where the backend does not declare it")
+    config.stash[FEATURES] = {}
+    config.pluginmanager.register(_Report(config))
+
+
+class _Report:
+    def __init__(self, config: pytest.Config) -> None:
+        is_worker = hasattr(config, "workerinput")  # Under xdist, only the controller sees all results.
+        path = config.getoption("--anydevice-json", None)
+        self.path = Path(path).absolute() if path and not is_worker else None
+        self.timeout = config.getoption("--anydevice-timeout", None)
+        self.results: dict[str, dict[str, Any]] = {}
+        self.running = None
+        self.stderr = os.dup(2)  # Descriptor 2 is captured while a test runs.
+        config.add_cleanup(lambda: os.close(self.stderr))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        about = describe(item)
+        if about is None:
+            return (yield)
+        item.user_properties += [("device", about["device"]), ("rule", about["rule"])]
+        if self.path and self.running != (about["device"], about["rule"]):
+            # A backend can crash or hang the process. The report on disk then already says under which rule.
+            self.running = (about["device"], about["rule"])
+            self.write(about | {"test": None, "outcome": "failed", "message": "the process crashed or hung"})
+        if not self.timeout:
+            return (yield)
+        faulthandler.dump_traceback_later(self.timeout, exit=True, file=self.stderr)
+        try:
+            return (yield)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        report = yield
+        about = describe(item)
+        if about and (call.when == "call" or not report.passed):
+            message = call.excinfo and (str(call.excinfo.value) if report.skipped else call.excinfo.exconly())
+            report.anydevice = about | {"outcome": report.outcome, "message": message}
+            broken = f"{about['device']} breaks the rule {about['rule']}: {RULES[about['rule']].text}"
+            if report.failed and getattr(report.longrepr, "reprcrash", None):
+                report.longrepr.reprcrash.message = f"{broken}\n{report.longrepr.reprcrash.message}"
+                report.longrepr.addsection("broken rule", broken)
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        result = getattr(report, "anydevice", None)
+        if result and self.results.get(report.nodeid, {}).get("outcome") != "failed":
+            self.results[report.nodeid] = result
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if self.path:
+            self.write(finished=exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        devices = _by_device(list(self.results.values()))
+        if devices:
+            terminalreporter.section("anydevice conformance")
+            for line in _table(devices) + _verdicts(devices):
+                terminalreporter.write_line(line)
+
+    def write(self, *unfinished: dict[str, Any], finished: bool = False) -> None:
+        assert self.path
+        devices = _by_device([*self.results.values(), *unfinished])
+        report = {"anydevice": __version__, "finished": finished, "devices": devices}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_text(json.dumps(report, indent=None if unfinished else 1) + "\n", encoding="utf-8")
+
+
+def _by_device(results: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    names = dict.fromkeys(result["device"] for result in results)
+    return {name: _summary([result for result in results if result["device"] == name]) for name in names}
+
+
+def _summary(results: list[dict[str, Any]]) -> dict[str, Any]:
+    declares = results[0]["declares"]
+    topics, rules = _outcomes(results, "topic"), _outcomes(results, "rule")
+    order = list(RULES)
+
+    def listed(outcome: str) -> list[dict[str, Any]]:
+        found = sorted((r for r in results if r["outcome"] == outcome), key=lambda r: order.index(r["rule"]))
+        return [{key: result[key] for key in ("rule", "test", "message")} for result in found]
+
+    failures = [failure | {"text": RULES[failure["rule"]].text} for failure in listed("failed")]
+    return {
+        "status": "failed" if failures else "unavailable" if declares is None else "passed",
+        "declares": declares or [],
+        "features": {topic: _cell(topic, topics[topic], declares) for topic in _TOPICS if topic in topics},
+        "rules": {rule: rules[rule] for rule in RULES if rule in rules},
+        "passed": sum(result["outcome"] == "passed" for result in results),
+        "failures": failures,
+        "skips": listed("skipped"),
+    }
+
+
+def _outcomes(results: list[dict[str, Any]], key: str) -> dict[str, str]:
+    ranked = sorted(results, key=lambda result: ("skipped", "passed", "failed").index(result["outcome"]))
+    return {result[key]: result["outcome"] for result in ranked}
+
+
+def _cell(topic: str, outcome: str, declares: list[str] | None) -> str:
+    if outcome == "failed":
+        return "FAILED"
+    if declares is None:
+        return "unavailable"
+    if outcome == "skipped" or (topic in _WITHOUT_DEFAULTS and topic not in declares):
+        return "not declared"
+    return "passed (default)" if topic in _WITH_DEFAULTS and topic not in declares else "passed"
+
+
+def _table(devices: dict[str, dict[str, Any]]) -> list[str]:
+    topics = [topic for topic in _TOPICS if any(topic in device["features"] for device in devices.values())]
+    columns = [["feature", *topics]]
+    columns += [[name, *(device["features"].get(topic, "-") for topic in topics)] for name, device in devices.items()]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return ["   ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def _verdicts(devices: dict[str, dict[str, Any]]) -> list[str]:
+    lines = [""]
+    for name, device in devices.items():
+        broken = dict.fromkeys(failure["rule"] for failure in device["failures"])
+        if device["status"] == "unavailable":
+            lines.append(f"{name} is unavailable: {device['skips'][0]['message']}")
+        elif not broken:
+            lines.append(f"{name} passed {device['passed']} tests and skipped {len(device['skips'])}.")
+        else:
+            lines.append(f"{name} breaks these rules. Mend the first one first, as the others may follow from it:")
+            lines += [f"  {rule}: {RULES[rule].text}" for rule in broken]
+    return lines
