@@ -68,17 +68,17 @@ class WebGPUAPI(DeviceAPI):
         text = shader.for_wgpu(code if isinstance(code, str) else code.decode(errors="replace"))
         if not self.attrs.software:
             text = shader.with_whole_loops(text)
-        overrides = shader.block_overrides(text, info.entry)
+        constants = shader.block_constants(text, info.entry)
         transfers, kernels, lock = self._transfers, self._kernels, self._lock
 
         @functools.cache
         def kernel_for(block: Triple) -> Kernel:
-            kernel = Kernel(transfers, text, info, {name: block[axis] for name, axis in overrides.items()})
+            kernel = Kernel(transfers, text, info, constants(block) if constants else {})
             with lock:
                 kernels.add(kernel)
             return kernel
 
-        if overrides and info.block is None:
+        if constants and info.block is None:
             launcher_for = functools.cache(lambda block: kernel_for(block).launcher())
 
             def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> None:

@@ -36,7 +36,6 @@ class _Plan(NamedTuple):
 
     bound: Bound
     before: list[Op]
-    after: list[Op]
 
 
 class Kernel:
@@ -85,7 +84,7 @@ class Kernel:
         """The operations of one launch, which wgpu is known to accept."""
         buffers = self._layout.buffers_of(args)
         plan = self._plans.get(buffers) or self._new_plan(buffers)
-        return [*plan.before, (plan.bound, self._layout.pack(*self._layout.scalars_of(args)), grid), *plan.after]
+        return [*plan.before, (plan.bound, self._layout.pack(*self._layout.scalars_of(args)), grid)]
 
     def forget(self, memory: Memory) -> None:
         """Drop the bind groups that hold `memory`."""
@@ -161,8 +160,8 @@ class Kernel:
         if pipeline.writable:
             written = {buffer for _, buffer in storage}
 
-        before, after, ranges = [], [], []
-        for (param, memory, offset, nbytes), knows_size in zip(given, layout.knows_size, strict=True):
+        before, ranges = [], []
+        for param, memory, offset, nbytes in given:
             size = round_up(nbytes, 4)
             if param.uniform and size > (limit := self._limits["max-uniform-buffer-binding-size"]):
                 raise LimitError(
@@ -174,13 +173,8 @@ class Kernel:
                 copy = transfers.alloc(size)
                 before += transfers.copy_ops(memory, offset, copy, 0, size)
                 memory, offset = copy, 0
-            elif size > nbytes and param.writable and not knows_size:
-                # A binding is whole words, so the code can reach bytes past the slice. They are put back.
-                saved, last = transfers.alloc(4), offset + size - 4
-                before += transfers.copy_ops(memory, last, saved, 0, 4)
-                after += transfers.copy_ops(saved, nbytes % 4, memory, offset + nbytes, size - nbytes)
             ranges.append((memory.buffer, offset, size))
-        return _Plan(self._bind_any(pipeline, ranges), before, after)
+        return _Plan(self._bind_any(pipeline, ranges), before)
 
     def _bind_any(self, pipeline: _Pipeline, ranges: list[tuple[Any, int, int]]) -> Bound:
         """A binding cannot be empty, so an empty buffer is replaced by the fewest spare bytes that the code accepts."""

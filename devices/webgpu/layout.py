@@ -44,9 +44,6 @@ class Layout:
             (info.params[i], info.params[i].binding or (0, k)) for k, i in enumerate(buffers)
         ]
         self.buffers_of = _picker(buffers)
-        # A function that is told an array's shape keeps within it. Others may go by the size of the binding.
-        told = {param.of for param in info.params if param.hidden in ("shape", "offset")}
-        self.knows_size = [i in told or bool(info.params[i].hidden) for i in buffers]
 
         members: dict[Binding, list[tuple[int, Param]]] = {}
         for i, param in enumerate(info.params):

@@ -1,13 +1,21 @@
 """Edits of WGSL text: the variants of a shader that the backend compiles."""
 
 import re
+from collections.abc import Callable
 
-from ...registry import CompileError
+from ...registry import ArgumentError, CompileError, LimitError
+from ..api import Triple
+
+MAX_DEPTH = 2000
+MAX_DEFINITIONS = 10_000
 
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
 _LINE_END = re.compile("[\n\v\f\r\x85\u2028\u2029]|\\Z")
 _ENABLE = re.compile(r"\benable\s[\w\s,]{1,500};")
 _STORAGE = re.compile(r"\bvar\s*<\s*storage\b[\w\s,]{0,200}>")
+_ELSE_IF = re.compile(r"\belse\s+if\b")
+_DEFINITION = re.compile(r"\b(?:alias|const|fn|override|struct)\b")
+_DEPTH_MARK = re.compile(r"[-+*/%&|^~!<>,()\[\]]|\.(?!\d)")
 _UNIFORM = re.compile(r"@(group|binding)\((\d+)\)\s*@(?:group|binding)\((\d+)\)\s*var<uniform>")
 
 
@@ -44,7 +52,9 @@ def for_wgpu(code: str) -> str:
         names = [name for name in re.findall(r"\w+", directive[0])[1:] if name != "subgroups"]
         return (f"enable {', '.join(names)};" if names else "") + "\n" * directive[0].count("\n")
 
-    return _ENABLE.sub(without_subgroups, blank_comments(code.removeprefix("\ufeff")))
+    code = blank_comments(code.removeprefix("\ufeff"))
+    _check_depth(code)
+    return _ENABLE.sub(without_subgroups, code)
 
 
 def all_writable(code: str) -> str:
@@ -69,16 +79,56 @@ def with_immediates(code: str, binding: tuple[int, int]) -> str | None:
     return f"{code[: found[0].start()]}var<immediate>{code[found[0].end() :]}" if len(found) == 1 else None
 
 
-def block_overrides(code: str, entry: str) -> dict[str, int]:
-    """Pipeline constant -> axis, for each workgroup size of `entry` that is just the name of an `override`."""
+def block_constants(code: str, entry: str) -> Callable[[Triple], dict[str, int]] | None:
+    """Where a workgroup size of `entry` is the name of an `override`: what gives the pipeline constants for a block."""
     function = "override" in code and re.search(rf"\bfn\s+{re.escape(entry)}\s*\(", code)
     if not function:
-        return {}
+        return None
     attributes = code[max(code.rfind(end, 0, function.start()) for end in ";}") + 1 : function.start()]
-    sizes = re.search(r"@\s*workgroup_size\s*\(([\w\s,]*)\)", attributes)
-    overrides = {name: id or name for id, name in re.findall(r"(?:@id\((\d+)u?\)\s*|\b)override\s+(\w+)", code)}
-    names = [size.strip() for size in sizes[1].split(",")[:3]] if sizes else []
-    return {overrides[name]: axis for axis, name in enumerate(names) if name in overrides}
+    found = re.search(r"@\s*workgroup_size\s*\(([\w\s,]*)\)", attributes)
+    sizes = [*re.findall(r"\w+", found[1] if found else ""), "1", "1", "1"][:3]
+    keys = {name: id or name for id, name in re.findall(r"(?:@id\((\d+)u?\)\s*|\b)override\s+(\w+)", code)}
+
+    def constants(block: Triple) -> dict[str, int]:
+        values: dict[str, int] = {}
+        for size, count in zip(sizes, block, strict=True):
+            literal = size.rstrip("iu") if size[0].isdigit() and "x" not in size else str(count)
+            if values.setdefault(size, count) != count or literal != str(count):
+                raise ArgumentError(f"{entry}: the block {block} does not fit @workgroup_size({', '.join(sizes)}).")
+        return {keys[size]: count for size, count in values.items() if size in keys}
+
+    return constants if keys.keys() & sizes else None
+
+
+def _check_depth(code: str) -> None:
+    """wgpu's compiler recurses without a limit, and a stack overflow ends the process."""
+    for pattern, what, most in ((_ELSE_IF, "`else if`s", MAX_DEPTH), (_DEFINITION, "definitions", MAX_DEFINITIONS)):
+        if len(pattern.findall(code)) > most:
+            raise LimitError(f"WGSL may have up to {most:,} {what}. Split the code.")
+    for statement in re.split("[;{}]", code):
+        if len(statement) > MAX_DEPTH // 2 and _depth(statement) > MAX_DEPTH:
+            raise LimitError(
+                f"a WGSL expression may nest {MAX_DEPTH:,} operators, or half as many brackets, and "
+                f"`{statement.strip()[:30]}...` nests more. Split it with `let`."
+            )
+
+
+def _depth(statement: str) -> int:
+    # For each open bracket: the operators of its current argument, the deepest bracket in that, its deepest argument.
+    levels = [[0, 0, 0]]
+    for mark in _DEPTH_MARK.findall(statement):
+        level = levels[-1]
+        if mark in "([":
+            levels.append([0, 0, 0])
+        elif mark == ",":
+            level[:] = 0, 0, max(level[2], level[0] + level[1])
+        elif mark in ")]" and len(levels) > 1:
+            levels.pop()
+            levels[-1][0] += mark == "]"
+            levels[-1][1] = max(levels[-1][1], 2 + max(level[2], level[0] + level[1]))
+        else:
+            level[0] += 2 if mark == "<" else 1
+    return sum(2 + max(deepest, operators + inner) for operators, inner, deepest in levels) - 2
 
 
 def _blank(text: str) -> str:
