@@ -9,6 +9,7 @@ from .graph import Graph
 from .info import FunctionInfo, Param
 from .opening import available, get, open
 from .pool import Memory
+from .probe import Probe
 from .profile import Profile
 from .streams import Event, Stream
 
@@ -25,6 +26,7 @@ __all__ = [
     "Launch",
     "Memory",
     "Param",
+    "Probe",
     "Profile",
     "Reading",
     "Scope",

@@ -1,0 +1,41 @@
+# Each target does the set-up that it needs. PYTHON makes the virtual environment, once.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# NVIDIA has no wheels for macOS. Elsewhere NVRTC lets the tests compile all CUDA code, with or without a GPU.
+CUDA := $(if $(filter Linux,$(shell uname -s)),cuda)
+comma := ,
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/.demo
+	@sh scripts/system-packages.sh vulkan
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/.dev
+	@sh scripts/system-packages.sh vulkan opencl
+	$(BIN)/python -m pytest tests conformance
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	for name in launch memory kernels bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info .pytest_cache .ruff_cache .hypothesis
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# The demo needs CUDA's packages only where there is an NVIDIA driver.
+$(VENV)/.demo: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(shell command -v nvidia-smi),[cuda])"
+	touch $@
+
+$(VENV)/.dev: pyproject.toml examples/anydevice-opencl/pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev$(if $(CUDA),$(comma)cuda)]" --editable examples/anydevice-opencl
+	touch $@

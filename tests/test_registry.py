@@ -1,0 +1,155 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from anydevice import devices, modules, registry
+
+
+def plugin(**hooks):
+    return type("Plugin", (), {name: staticmethod(registry.hookimpl(hook)) for name, hook in hooks.items()})()
+
+
+@pytest.fixture
+def register():
+    names = []
+    yield lambda plugin: names.append(registry.register(plugin))
+    for name in filter(None, names):
+        registry.unregister(name)
+
+
+def test_built_ins_are_plugins():
+    by_name = {each.name: each for each in registry.plugins()}
+    assert set(by_name["anydevice-devices"].backends) == {"wasm", "webgpu", "cuda"}
+    assert {"webgpu", "cuda"} <= set(by_name["anydevice-modules"].loaders)
+    assert set(by_name["anydevice-lang"].generators) == {"wat", "wgsl", "cuda"}
+
+
+def test_a_plugin_adds_a_backend_until_it_is_unregistered():
+    mine = plugin(anydevice_backends=lambda: {"mine": registry.get_function("device_api.wasm")})
+    registry.register(mine)
+    try:
+        with devices.open("mine") as dev:
+            assert dev.name == "mine"
+            assert dev.upload([1, 2]).read().tolist() == [1, 2]
+        assert "device_api.mine" in registry.list_functions()
+    finally:
+        registry.unregister(mine)
+    assert "mine" not in registry.backend_names()
+    with pytest.raises(LookupError):
+        registry.unregister(mine)
+
+
+@pytest.mark.parametrize(
+    "hooks",
+    [
+        {"anydevice_loaders": lambda: 1 / 0},
+        {"anydevice_loaders": lambda: sys.exit(3)},
+        {"anydevice_loaders": lambda: ["a list"]},
+        {"anydevice_loaders": lambda: {"name": "not callable"}},
+        {"anydevice_loaders": lambda unknown_argument: {}},
+        {"anydevice_loders": lambda: {}},
+        {"anydevice_loaders": lambda: {"webgpu": print}},
+    ],
+    ids=["raises", "exits", "no dict", "no callable", "bad signature", "misspelt", "takes a name in use"],
+)
+def test_a_broken_plugin_is_reported_and_wholly_skipped(hooks):
+    with pytest.warns(RuntimeWarning, match="'broken' was skipped"):
+        assert registry.register(plugin(anydevice_backends=lambda: {"half": print}, **hooks), "broken") is None
+    assert "half" not in registry.backend_names()
+    assert "wasm" in registry.backend_names()
+    assert next(each for each in registry.plugins() if each.name == "broken").error
+
+    registry.unregister(registry.register(plugin(), "broken"))  # The name is free for the mended one.
+    assert "broken" not in [each.name for each in registry.plugins()]
+
+
+def test_an_entry_point_that_fails_to_import_leaves_the_others(tmp_path):
+    (tmp_path / "some-1.dist-info").mkdir()
+    (tmp_path / "some-1.dist-info/METADATA").write_text("Name: some\nVersion: 1\n")
+    (tmp_path / "some-1.dist-info/entry_points.txt").write_text("[anydevice]\na_bad = a_bad\nb_good = b_good\n")
+    (tmp_path / "a_bad.py").write_text("raise RuntimeError('no licence file')")
+    (tmp_path / "b_good.py").write_text(
+        "from anydevice import devices, registry\n"
+        "@registry.hookimpl\n"
+        "def anydevice_backends(): return {'good': registry.get_function('device_api.wasm')}\n"
+    )
+    code = "from anydevice import devices; print(devices.get('good').upload([7]).read()); devices.get('bad')"
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True
+    )
+    assert done.stdout == "[7]\n"
+    assert "'a_bad' was skipped: RuntimeError: no licence file" in done.stderr
+    assert "'a_bad' failed to load" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("name", ["nonesuch", "", "wasm:", "wasm:-1", "cuda:x", "WASM"])
+def test_an_unknown_device_lists_the_known_ones(name):
+    with pytest.raises(LookupError, match="webgpu, wasm") as caught:
+        devices.get(name)
+    assert isinstance(caught.value, registry.Error)
+
+
+def test_a_backend_that_cannot_open_says_why_and_is_not_available(register):
+    def needs_library():
+        import a_library_that_is_not_installed  # noqa: F401
+
+    register(plugin(anydevice_backends=lambda: {"absent": needs_library, "buggy": lambda: 1 / 0}))
+    with pytest.raises(registry.DeviceUnavailable, match="a_library_that_is_not_installed.*Install"):
+        devices.get("absent")
+    with pytest.warns(RuntimeWarning, match="'buggy' failed to open"):
+        names = devices.available()
+    assert "wasm" in names
+    assert not {"absent", "buggy"} & set(names)
+
+
+def test_get_shares_and_open_does_not():
+    assert devices.get("wasm") is devices.get("wasm:0")
+    assert devices.get() is devices.get(devices.available()[0])
+    with devices.open("wasm") as own:
+        assert own is not devices.get("wasm")
+
+
+def test_software_adapters_rank_last():
+    software = [devices.get(name).attrs.software for name in devices.available()]
+    assert software == sorted(software)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "error", "text"),
+    [
+        ("wasm", {"max_memroy": 1}, TypeError, "max_memory"),
+        ("wasm", {"max_memory": 0}, ValueError, "positive"),
+        ("wasm", {"max_memory": 1e9}, ValueError, "whole number"),
+        ("wasm:1", {}, registry.DeviceUnavailable, "no wasm:1"),
+        (0, {}, TypeError, "str"),
+    ],
+)
+def test_bad_options_are_named(name, options, error, text):
+    with pytest.raises(error, match=text) as caught:
+        devices.open(name, **options)
+    assert isinstance(caught.value, registry.Error)
+
+
+def test_global_functions():
+    @registry.register_function("tests.double", override=True)
+    def double(x):
+        return 2 * x
+
+    assert registry.get_function("tests.double") is double
+    assert {"tests.double", "device_api.webgpu", "ffi.Module.load_from_bytes.webgpu"} <= set(registry.list_functions())
+    with pytest.raises(ValueError, match="override=True"):
+        registry.register_function("tests.double", abs)
+    registry.register_function("tests.double", abs, override=True)
+    assert registry.get_function("tests.double")(-3) == 3
+    with pytest.raises(LookupError, match="Did you mean 'tests.double'"):
+        registry.get_function("tests.doubel")
+
+
+def test_a_loader_from_the_table_gives_a_module(request):
+    data = (request.path.parent / "data/tvm/webgpu_vector_add.bin").read_bytes()
+    module = registry.get_function("ffi.Module.load_from_bytes.webgpu")(data)
+    assert isinstance(module, modules.Module)
+    assert list(module) == ["vector_add_kernel"]
