@@ -18,11 +18,9 @@ def _load_native(data: bytes) -> Module | None:
 def _load_tvm(data: bytes, kinds: tuple[str, ...] = tvm.KINDS) -> Module | None:
     if data.startswith(wasm_data.MAGIC):
         return Module(*tvm.search(wasm_data.initial_memory(data), kinds)) if _WEB_LIBRARY_EXPORT in data else None
-    if tvm.looks_like(data):
-        return Module(*tvm.parse(data, kinds))
     if b"\0" in data[:512] and any(symbol in data for symbol in _LIBRARY_SYMBOLS):  # A .so, .dylib, .dll, .o or .tar.
         return Module(*tvm.search(data, kinds))
-    return None
+    return Module(*tvm.parse(data, kinds)) if tvm.looks_like(data) else None
 
 
 def _load_cuda(data: bytes) -> Module | None:

@@ -78,8 +78,10 @@ def _from_bytes(data: bytes, format: str | None) -> Module:
         raise NotFound(f"there is no loader for the format {format!r}: choose one of {', '.join(loaders)}.")
     # Source code is told by a mere guess, so a plugin's loader gets the bytes before those loaders do.
     names = [format] if format else sorted(loaders, key=lambda name: name in source.TEXT_FORMATS)
-    failures: list[Exception] = []
+    failures: dict[str, Exception] = {}
     for name in names:
+        if name in tvm.KINDS and "tvm" in failures:  # These would quietly give one half of what it refused.
+            continue
         try:
             module = loaders[name](data)
             if isinstance(module, Module):
@@ -87,12 +89,12 @@ def _from_bytes(data: bytes, format: str | None) -> Module:
             if module is not None:
                 raise TypeError(f"it returned {type(module).__name__}, not a Module or None")
         except Error as error:  # Another loader may yet know these bytes.
-            failures.append(error)
+            failures[name] = error
         except Exception as error:
-            failures.append(FormatError(f"the loader {name!r} failed: {type(error).__name__}: {error}."))
-            failures[-1].__cause__ = error
+            failures[name] = FormatError(f"the loader {name!r} failed: {type(error).__name__}: {error}.")
+            failures[name].__cause__ = error
     if failures:
-        raise failures[0]
+        raise next(iter(failures.values()))
     if format in source.TEXT_FORMATS:
         return from_source(data, format)
     if not data:

@@ -28,7 +28,6 @@ _MAX_KIND = 64
 
 _CUDA_HEADS = tuple(blob(format) for format in CUDA_FORMATS)
 _MODULE_START = re.compile(b"|".join(re.escape(blob(kind)) for kind in KINDS))
-_WEBGPU_HEAD = re.compile(rb"(?s)[^\0].?\0{6,7}[^\0].?\0{6,7}[A-Za-z_]")  # A count, then the first name.
 
 T = TypeVar("T")
 
@@ -43,23 +42,21 @@ class _Found(NamedTuple):
 
 
 def looks_like(data: bytes) -> bool:
-    """Whether these bytes start as a bare module or a blob does: with small u64s, which no text has."""
-    return len(data) >= 8 and data[4:8] == bytes(4) and data[:4] != b"\0asm"
+    """Whether these bytes start as a bare module or a blob does: with two small u64s, of which one may be corrupt."""
+    return not data.startswith((b"\0asm", b"\x7fELF")) and (data[4:8] == bytes(4) or data[10:16] == bytes(6))
 
 
 def parse(data: bytes, kinds: tuple[str, ...] = KINDS) -> Parts:
     """The device modules of the given kinds, from bare module bytes or a library blob."""
-    bare_kind = "cuda" if data.startswith(_CUDA_HEADS) else "webgpu"
-    trials = [lambda: [_whole_module(Reader(data, _TITLE), bare_kind)]]
-    if int.from_bytes(data[:8], "little") == len(data) - 8:
-        trials += [
-            partial(_library_bin, data),
-            partial(_library_mblob, data, True),
-            partial(_library_mblob, data, False),
-        ]
-    elif bare_kind == "webgpu" and not _WEBGPU_HEAD.match(data[:17]) or _is_blob(data):
-        trials.append(partial(_wrong_size, data))
-    return _merge(_first(trials), kinds)
+    reader = Reader(data, _TITLE)
+    if data.startswith(_CUDA_HEADS):
+        return _merge([_whole_module(reader, "cuda")], kinds)
+    if data[17:24] != bytes(7):  # A blob has a third small u64 where a bare module has its first name.
+        return _merge([_whole_module(reader, "webgpu")], kinds)
+    if (size := reader.uint("the blob's size")) != reader.left:
+        raise reader.error(f"the blob's size is {size:,}, but {reader.left:,} bytes follow it", 0)
+    framings = (_library_bin, partial(_library_mblob, new_layout=True), partial(_library_mblob, new_layout=False))
+    return _merge(_first(partial(framing, data) for framing in framings), kinds)
 
 
 def search(image: bytes, kinds: tuple[str, ...] = KINDS) -> Parts:
@@ -183,16 +180,6 @@ def _type_bytes(name: str) -> bytes:
 
 
 # Library blobs: a u64 size, then the modules.
-
-
-def _is_blob(data: bytes) -> bool:
-    return blob("_lib") in data[:4096] or blob("relax.Executable") in data[:64]
-
-
-def _wrong_size(data: bytes) -> list[_Found]:
-    size = int.from_bytes(data[:8], "little")
-    error = Reader(data, _TITLE).error(f"the blob's size is {size:,}, but {len(data) - 8:,} bytes follow it", 0)
-    raise Malformed(str(error), len(data))
 
 
 def _skip_import_tree(reader: Reader) -> int:

@@ -56,7 +56,10 @@ def from_json(name: str, fields: Any) -> Record:
         ("arg_extra_tags", extra, int),
     ):
         if not isinstance(items, list) or not all(type(item) is kind for item in items):
-            raise FormatError(f"{key} of {name!r} must be a list of {kind.__name__}, not {reprlib.repr(items)}.")
+            raise FormatError(
+                f"in the .tvm_meta.json file, {key} of {name!r:.200} must be a list of {kind.__name__}, "
+                f"not {reprlib.repr(items)}."
+            )
     return Record(name, list(types or ()), tags, extra)
 
 
@@ -117,7 +120,7 @@ def _info(record: Record, params: list[Param], tags: list[str], **more: Any) -> 
 
 
 def _check_implemented(record: Record, kind: str) -> None:
-    lacking = [f"the launch tag {reprlib.repr(tag)}" for tag in record.launch_param_tags if tag not in _TAGS[kind]]
+    lacking = [f"the launch tag {tag!r:.100}" for tag in record.launch_param_tags if tag not in _TAGS[kind]]
     lacking += [f"a {dtype:.40} argument" for dtype in record.arg_types if dtype not in ("handle", *_SCALARS[kind])]
     lacking += ["a tensor map argument" for tag in record.arg_extra_tags if tag]
     if lacking:

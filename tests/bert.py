@@ -1,8 +1,10 @@
 """A BERT encoder in NumPy, as the reference for the published embedding library. Weights have Hugging Face's names."""
 
 import math
+import os
 
 import numpy as np
+from safetensors.numpy import load_file
 
 LAYERS, HEADS, WIDTH, INNER, VOCABULARY, POSITIONS = 12, 12, 384, 1536, 30522, 512
 
@@ -55,3 +57,15 @@ def encode(weights, ids):
         inner *= 0.5 * (1 + np.vectorize(math.erf)(inner / math.sqrt(2)))
         x = norm(x + linear(inner, f"{layer}.output.dense"), f"{layer}.output.LayerNorm")
     return x
+
+
+def load_weights():
+    """Those of e5-small-v2, unless ANYDEVICE_TVMWEB_WEIGHTS is "random" or names a .safetensors file."""
+    source = os.environ.get("ANYDEVICE_TVMWEB_WEIGHTS")
+    if source == "random":
+        return random_weights()
+    if source is None:
+        from huggingface_hub import hf_hub_download
+
+        source = hf_hub_download("intfloat/e5-small-v2", "model.safetensors")
+    return load_file(source)
