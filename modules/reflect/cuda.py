@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError, LimitError
 from .cuda_macros import MAX_DEPTH, preprocess
-from .cuda_types import BUILTINS, CHAR, UNKNOWN, Type, outermost, read_base, read_declarator, split
+from .cuda_types import BUILTINS, UNKNOWN, Type, outermost, read_base, read_declarator, split
 
 MAX_CHARS = 16 * 2**20
 ADVICE = "Describe the kernel yourself, with fmap={name: FunctionInfo(...)}."
@@ -180,8 +180,8 @@ class _Reader:
             if declared.pointers > 1:
                 params.append(Param(name, "buffer", align=8))
             elif declared.pointers:
-                dtype = None if declared.align == CHAR.align else declared.dtype
-                params.append(Param(name, "buffer", dtype, writable=not declared.const, align=declared.align or 1))
+                dtype = None if declared.is_char else declared.dtype
+                params.append(Param(name, "buffer", dtype, writable=not declared.const, align=declared.align))
             elif declared.is_number:
                 params.append(Param(name, "scalar", declared.dtype))
             else:

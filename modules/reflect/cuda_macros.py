@@ -154,8 +154,11 @@ class _Preprocessor:
                     expanded[token] = self._expand(part, active, depth + 1)
                 part = expanded[token]
             self._spend(len(part))
+            if before == "##" and result[-1:] == [","]:  # GNU's `, ##__VA_ARGS__`, whose comma goes if nothing follows.
+                result[-1:] = [",", *part] if part else []
+                continue
             part = part or [""]
-            if before == "##" and result and result[-1] != ",":
+            if before == "##" and result:
                 part = [result.pop() + part[0], *part[1:]]
                 if len(part[0]) > _MAX_PASTED_CHARS:
                     raise LimitError(f"a macro makes a name of over {_MAX_PASTED_CHARS} characters: pass fmap=.")

@@ -19,6 +19,7 @@ class Type(NamedTuple):
     align: int = 1  # Beyond what the dtype implies.
     const: bool = False  # Of what the outermost pointer points to, or else of the type itself.
     pointers: int = 0
+    is_char: bool = False  # Plain char, which behind a pointer stands for bytes of any kind.
 
 
 # A struct's alignment is not worked out. None that a kernel reads needs more than this, and asking for too much
@@ -47,7 +48,6 @@ def _builtins() -> dict[str, Type]:
 
 
 BUILTINS = _builtins()
-CHAR = Type("int8", True, align=0)  # Plain char, which behind a pointer stands for bytes of any kind.
 
 
 def outermost(tokens: list[str]) -> Iterator[tuple[int, str]]:
@@ -103,7 +103,7 @@ def read_declarator(base: Type, tokens: list[str]) -> tuple[Type, str | None]:
 
 def _integer(words: list[str]) -> Type:
     if words == ["char"]:
-        return CHAR
+        return Type("int8", True, is_char=True)
     if "double" in words:
         return UNKNOWN
     bits = 8 if "char" in words else 16 if "short" in words else (32, _LONG_BITS, 64)[min(words.count("long"), 2)]

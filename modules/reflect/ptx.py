@@ -85,9 +85,11 @@ def _kinds_by_symbol(symbol: str, count: int) -> list[str | None]:
     last = source_name(symbol).rpartition(":")[2]
     end_of_name = f"{len(last)}{last}{'E' * symbol.startswith('_ZN')}"
     types = symbol.partition(end_of_name)[2] if symbol.startswith("_Z") else ""
-    at, kinds = 0, []
+    at, kinds, named = 0, [], False
     while match := _MANGLED.match(types, at):
-        kinds.append("pointer" if "P" in match[1] else _MANGLED_KINDS.get(match[2]))
+        named = named or bool(match[3])
+        repeats_pointer = not match[2] and not named  # Built-in types are never written as repeats.
+        kinds.append("pointer" if "P" in match[1] or repeats_pointer else _MANGLED_KINDS.get(match[2]))
         at = match.end() + int(match[3] or 0)
     return kinds if at == len(types) and len(kinds) == count else [None] * count
 
