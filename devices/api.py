@@ -182,7 +182,7 @@ class DeviceAPI(ABC):
     def build_graph(self, commands: Sequence[Command]) -> Callable[[Any], None]:
         """Return `replay(stream)`, which runs the commands in order. Their memory outlives its last call."""
         methods = {Copy: self.copy_from_to, Fill: self.fill}
-        calls = [(c.launcher, c[1:]) if isinstance(c, Launch) else (methods[type(c)], c) for c in commands]
+        calls: list[Any] = [(c.launcher, c[1:]) if isinstance(c, Launch) else (methods[type(c)], c) for c in commands]
 
         def replay(stream: Any) -> None:
             for call, arguments in calls:

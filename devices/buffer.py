@@ -25,11 +25,11 @@ class Buffer:
     The memory goes back to the pool when the buffer and all its views are dropped, or on `free()`.
     """
 
-    __slots__ = ("__weakref__", "_arg", "_base", "_block", "_lease", "_plain", "device", "dtype", "shape")
+    __slots__ = ("__weakref__", "_arg", "_base", "_block", "_device", "_dtype", "_lease", "_plain", "_shape")
 
-    device: "Device"
-    dtype: np.dtype
-    shape: Shape
+    _device: "Device"
+    _dtype: np.dtype
+    _shape: Shape
     _arg: tuple[Any, int, int]  # What a backend gets: handle, byte offset, bytes.
     _base: "Buffer | None"  # The buffer that holds the lease, if this is a view of it.
     _block: Block
@@ -40,8 +40,20 @@ class Buffer:
         raise ArgumentTypeError("buffers come from a device: use dev.upload(array) or dev.alloc(shape, dtype).")
 
     @property
+    def device(self) -> "Device":
+        return self._device
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._dtype
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
     def size(self) -> int:
-        return math.prod(self.shape)
+        return math.prod(self._shape)
 
     @property
     def nbytes(self) -> int:
@@ -49,7 +61,7 @@ class Buffer:
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        return len(self._shape)
 
     @property
     def native(self) -> Any:
@@ -60,14 +72,14 @@ class Buffer:
         """The values, once earlier work is done: in a new array, or in `out`."""
         queue = self._live()
         if out is not None:
-            if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != self.dtype:
+            if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != self._dtype:
                 given = getattr(out, "dtype", type(out).__name__)
-                raise ArgumentTypeError(f"out must be a NumPy array of {self.dtype}, not {given}.")
+                raise ArgumentTypeError(f"out must be a NumPy array of {self._dtype}, not {given}.")
             if not out.flags.writeable:
                 raise ArgumentError("out is read-only: pass a writable array.")
-            check_fits(self.shape, out.shape)
+            check_fits(self._shape, out.shape)
         direct = out is not None and out.flags.c_contiguous and out.dtype.isnative
-        array = np.asarray(out) if direct else np.empty(self.shape, self.dtype)
+        array = np.asarray(out) if direct else np.empty(self._shape, self._dtype)
         queue.begin_read(self._block, self._arg[1], array, at_once=True)()
         if out is not None and not direct:
             out[...] = array.reshape(out.shape)
@@ -75,28 +87,28 @@ class Buffer:
 
     def read_async(self) -> "Reading":
         """Start reading the values as they are after the work queued so far."""
-        array = np.empty(self.shape, self.dtype)
-        return Reading(array, self._live().begin_read(self._block, self._arg[1], array, at_once=False), self.device)
+        array = np.empty(self._shape, self._dtype)
+        return Reading(array, self._live().begin_read(self._block, self._arg[1], array, at_once=False), self._device)
 
     def write(self, values: Any) -> None:
         """Copy in as many values as the buffer holds: from an array, a sequence, or a buffer on any device."""
         queue = self._live()
         if isinstance(values, Buffer):
             values._live()
-            check_fits(values.shape, self.shape)
-            if values.dtype is not self.dtype:
+            check_fits(values.shape, self._shape)
+            if values.dtype is not self._dtype:
                 raise ArgumentTypeError(
-                    f"cannot copy a buffer of {values.dtype} to one of {self.dtype}: convert it in a kernel, "
-                    f"or copy its bits with .view('{self.dtype}')."
+                    f"cannot copy a buffer of {values.dtype} to one of {self._dtype}: convert it in a kernel, "
+                    f"or copy its bits with .view('{self._dtype}')."
                 )
-            if values.device is self.device:
+            if values.device is self._device:
                 return self._copy_from(values)
             queue.stream_to_wait_on("copy from another device")
             values = values.read()
-        array = as_array(values, self.dtype)
-        check_fits(array.shape, self.shape)
+        array = as_array(values, self._dtype)
+        check_fits(array.shape, self._shape)
         if queue.mode.get().recorder:  # A graph holds only device work, so it gets its own copy of the values.
-            return self._copy_from(self.device.upload(array))
+            return self._copy_from(self._device.upload(array))
         queue.write(self._block, self._arg[1], array)
 
     def zero(self) -> None:
@@ -107,9 +119,9 @@ class Buffer:
 
     def to(self, device: "Device") -> "Buffer":
         """A copy on `device`, which may be this buffer's own."""
-        if not isinstance(device, type(self.device)):
+        if not isinstance(device, type(self._device)):
             raise ArgumentTypeError(f"to() takes a device, such as devices.get('wasm'), not {device!r}.")
-        copy = device.empty(self.shape, self.dtype)
+        copy = device.empty(self._shape, self._dtype)
         copy.write(self)
         return copy
 
@@ -120,20 +132,20 @@ class Buffer:
             raise queue.api._lacks("memory that the host can see; use read()")
         queue.sync(words=(self._block.writer, queue.status.words.get(threading.get_ident())))
         if not self.nbytes:
-            return np.empty(self.shape, self.dtype)
+            return np.empty(self._shape, self._dtype)
         view = queue.api.host_view(*self._arg)
-        return dlpack.array_at(view.ctypes.data, self.shape, self.dtype, (view, self._pin()))
+        return dlpack.array_at(view.ctypes.data, self._shape, self._dtype, (view, self._pin()))
 
     def view(self, dtype: Any) -> "Buffer":
         """The same bytes as another dtype. The last axis grows or shrinks to fit, as in NumPy."""
         dtype = as_dtype(dtype)
-        if dtype.itemsize == self.dtype.itemsize:
-            return self._view(self.shape, dtype)
-        *outer, last = self.shape or (1,)
-        count, odd = divmod(last * self.dtype.itemsize, dtype.itemsize)
+        if dtype.itemsize == self._dtype.itemsize:
+            return self._view(self._shape, dtype)
+        *outer, last = self._shape or (1,)
+        count, odd = divmod(last * self._dtype.itemsize, dtype.itemsize)
         if odd:
             raise ArgumentError(
-                f"the last axis has {last * self.dtype.itemsize} bytes, which is no whole number of {dtype}: "
+                f"the last axis has {last * self._dtype.itemsize} bytes, which is no whole number of {dtype}: "
                 "slice or reshape the buffer first."
             )
         return self._view((*outer, count), dtype)
@@ -142,12 +154,12 @@ class Buffer:
         """The same items in another shape. One extent may be -1."""
         extents = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
         if all(type(extent) is int and extent > 0 for extent in extents) and math.prod(extents) == self.size:
-            return self._view(as_shape(extents), self.dtype)
+            return self._view(as_shape(extents), self._dtype)
         try:  # NumPy knows the other rules, and a broadcast array takes no memory.
-            extents = np.broadcast_to(False, self.shape).reshape(*shape).shape
+            extents = np.broadcast_to(False, self._shape).reshape(*shape).shape
         except (TypeError, ValueError) as error:
-            raise ArgumentError(f"cannot give a buffer of shape {self.shape} that shape: {error}.") from None
-        return self._view(as_shape(extents), self.dtype)
+            raise ArgumentError(f"cannot give a buffer of shape {self._shape} that shape: {error}.") from None
+        return self._view(as_shape(extents), self._dtype)
 
     def overlaps(self, other: "Buffer") -> bool:
         """Whether the two may share any byte."""
@@ -159,15 +171,15 @@ class Buffer:
             ours, theirs = self._arg[1], other._arg[1]
         elif not (self._block.release or other._block.release):
             return False
-        elif "dlpack" in self.device.attrs.features:  # Adopted memory can be a second name for any other.
+        elif "dlpack" in self._device.attrs.features:  # Adopted memory can be a second name for any other.
             ours, theirs = self.native, other.native
         else:
-            return "wrap" in self.device.attrs.features and self._native_base() == other._native_base()
+            return "wrap" in self._device.attrs.features and self._native_base() == other._native_base()
         return ours < theirs + other.nbytes and theirs < ours + self.nbytes
 
     def free(self) -> None:
         """Give the memory back now, which ends all views of it. On a view, this ends that view alone."""
-        pool = self.device._queue.pool
+        pool = self._device._queue.pool
         if self._base is None:
             pool.end_lease(self._block, self._lease)
         self._lease, self._base, self._arg = -1, None, (None, 0, self._arg[2])
@@ -178,9 +190,9 @@ class Buffer:
         keys = list(key) if isinstance(key, tuple) else [key]
         while keys and (keys[-1] is Ellipsis or (isinstance(keys[-1], slice) and keys[-1] == slice(None))):
             keys.pop()
-        if len(keys) > len(self.shape):
-            raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self.shape}.")
-        first, shape = 0, self.shape
+        if len(keys) > len(self._shape):
+            raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self._shape}.")
+        first, shape = 0, self._shape
         for position, each in enumerate(keys, 1):
             extent, shape = shape[0], shape[1:]
             start, count = _range_of(each, extent)
@@ -189,15 +201,15 @@ class Buffer:
                 if position < len(keys):
                     raise ArgumentError(f"{key!r} is not one contiguous range: slice only the last axis you index.")
                 shape = (count, *shape)
-        return self._view(shape, self.dtype, first * self.dtype.itemsize)
+        return self._view(shape, self._dtype, first * self._dtype.itemsize)
 
     def __setitem__(self, key: Any, values: Any) -> None:
         self[key].write(values)
 
     def __len__(self) -> int:
-        if not self.shape:
+        if not self._shape:
             raise ArgumentTypeError("a buffer of shape () has no length: use .size.")
-        return self.shape[0]
+        return self._shape[0]
 
     def __bool__(self) -> bool:
         return True  # Not by length: neither a 0-d nor an empty buffer should pass for None.
@@ -222,18 +234,18 @@ class Buffer:
 
     def __repr__(self) -> str:
         state = "" if self._lease == self._block.lease else ", freed"
-        return f"<Buffer {self.dtype}{list(self.shape)} on {self.device._queue.label}{state}>"
+        return f"<Buffer {self._dtype}{list(self._shape)} on {self._device._queue.label}{state}>"
 
     def __del__(self) -> None:
         try:
             if self._base is None and (block := self._block).lease == self._lease:
                 block.lease = 0
-                self.device._queue.pool.returned.append(block)
+                self._device._queue.pool.returned.append(block)
         except AttributeError:  # The constructor refused to make it.
             pass
 
     def _live(self, what: str = "this buffer") -> "Queue":
-        queue = self.device._queue
+        queue = self._device._queue
         if self._lease != self._block.lease:
             queue.check_open()
             raise StateError(
@@ -243,15 +255,15 @@ class Buffer:
         return queue
 
     def _native_base(self) -> Any:
-        return self.device._queue.api.native(self._block.handle, 0)
+        return self._device._queue.api.native(self._block.handle, 0)
 
     def _pin(self) -> Pin:
-        return Pin(self.device._queue.pool, self._block, self.device)
+        return Pin(self._device._queue.pool, self._block, self._device)
 
     def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
         attrs = self._live().api.attrs
         base = self._base or self
-        view = over(self.device, self._block, self._arg[1] + skip, shape, dtype)
+        view = over(self._device, self._block, self._arg[1] + skip, shape, dtype)
         view._base, view._lease = base, self._lease
         view._plain = view._plain and not view._shares_last_word(attrs)
         return view
@@ -262,11 +274,11 @@ class Buffer:
         return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum((self._base or self)._arg[1:])
 
     def _copy_from(self, source: "Buffer") -> None:
-        (handle, offset, nbytes), queue = self._arg, self.device._queue
+        (handle, offset, nbytes), queue = self._arg, self._device._queue
         if not nbytes:
             return
         if self.overlaps(source):
-            with self.device.workspace(self.shape, self.dtype) as temporary:
+            with self._device.workspace(self._shape, self._dtype) as temporary:
                 queue.submit(Copy(*source._arg[:2], *temporary._arg), (source._block, temporary._block))
                 queue.submit(Copy(*temporary._arg[:2], *self._arg), (temporary._block, self._block))
         else:
@@ -307,7 +319,7 @@ def over(device: "Device", block: Block, offset: int, shape: Shape, dtype: np.dt
     nbytes = math.prod(shape) * dtype.itemsize
     offset = offset if nbytes else 0
     buffer = Buffer.__new__(Buffer)
-    buffer.device, buffer.shape, buffer.dtype, buffer._arg = device, shape, dtype, (block.handle, offset, nbytes)
+    buffer._device, buffer._shape, buffer._dtype, buffer._arg = device, shape, dtype, (block.handle, offset, nbytes)
     buffer._plain = is_plain(device.attrs, offset, shape, dtype)
     buffer._block, buffer._lease, buffer._base = block, block.lease, None
     return buffer

@@ -68,9 +68,9 @@ class Device:
         queue = self._queue
         block = queue.pool.take(size, nbytes)
         buffer = _new(Buffer)
-        buffer.device = self
-        buffer.shape = extents
-        buffer.dtype = dtype_
+        buffer._device = self
+        buffer._shape = extents
+        buffer._dtype = dtype_
         buffer._arg = (block.handle, 0, nbytes)
         buffer._plain = plain
         buffer._block = block

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..registry import StateError
-from .api import Command
+from .api import Command, Launch
 from .pool import Block, Pin
 from .status import Word
 from .work import Queue
@@ -29,7 +29,8 @@ class _Recording:
 
     def record(self, command: Command, blocks: Iterable[Block]) -> None:
         self.commands.append(command)
-        self.hold(blocks, [self.queue.status.word()])
+        args = command.args if isinstance(command, Launch) else ()
+        self.hold(blocks, [word for word in list(self.queue.status.words.values()) if any(a is word.arg for a in args)])
 
     def hold(self, blocks: Iterable[Block], words: Iterable[Word]) -> None:
         self.words.update(words)

@@ -61,7 +61,8 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, may_round: bool = Fals
         if source.kind in "fc" or rounds:
             lost = np.isfinite(array) & ~np.isfinite(converted)
         else:
-            lost = (converted.real.astype(source) != array) | ((converted.real < 0) != (array < 0))
+            real = np.real(converted)
+            lost = (real.astype(source) != array) | ((real < 0) != (array < 0))
     if lost.any():
         raise RangeError(f"the value {array[lost][0]} does not fit {dtype}: use a wider dtype.")
     return converted

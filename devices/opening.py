@@ -17,6 +17,7 @@ from .device import Device
 
 _lock = threading.RLock()
 _shared: dict[tuple[Callable[..., Any], str, int], Device] = {}
+_absent: dict[Callable[..., Any], str] = {}  # Why `ranked` passes over a backend. Asking again can take long.
 
 
 class _Forked(DeviceUnavailable, StateError):
@@ -66,6 +67,7 @@ def get(name: str | None = None) -> Device:
     with _lock:
         if key not in _shared or _shared[key]._queue.pool.closed:
             _shared[key] = open(name)
+            _absent.pop(key[0], None)
         return _shared[key]
 
 
@@ -80,8 +82,12 @@ def ranked(reasons: list[str]) -> Iterator[Device]:
     software = []
     for name in sorted(backends, key=lambda name: -getattr(backends[name], "priority", 0)):
         try:
+            if backends[name] in _absent:
+                raise DeviceUnavailable(_absent[backends[name]])
             device = get(name)
         except Exception as error:
+            if isinstance(error, DeviceUnavailable):
+                _absent[backends[name]] = str(error)
             reasons.append(f"{name}: {error}")
             if not isinstance(error, Error):
                 warnings.warn(f"the backend {name!r} failed to open: {error!r}", RuntimeWarning, stacklevel=3)

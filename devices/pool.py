@@ -1,5 +1,6 @@
 """The memory pool: size-class free lists over a backend's `alloc` and `free`, with a budget."""
 
+import gc
 import logging
 import threading
 import weakref
@@ -18,6 +19,10 @@ log = logging.getLogger("anydevice")
 
 MAX_FREE_BLOCKS = 4096  # In one size class.
 _MIB = 2**20
+
+# A user's own finaliser may call `free()`, and the collector may run it in the middle of a pool or backend call.
+_collector = {"phase": "stop"}
+gc.callbacks.append(lambda phase, _, state=_collector: state.update(phase=phase))
 
 
 class _TooLarge(LimitError, OutOfMemory):
@@ -151,8 +156,10 @@ class Pool:
         self.end_lease(block, block.lease)
 
     def settle(self, *, fully: bool = False) -> None:
-        """Deal with what has been freed; `fully`, even at the cost of a sync. Passes if the pool is busy."""
-        if (self.returned or self._doomed) and not self.closed and self.lock.acquire(blocking=False):
+        """Deal with what has been freed; `fully`, even at the cost of waiting for the pool and the device."""
+        if self.closed or _collector["phase"] == "start":
+            return
+        if (self.returned or self._doomed) and self.lock.acquire(blocking=fully):
             try:
                 self._settle()
                 if fully:

@@ -76,7 +76,7 @@ class Queue:
         """Change the mode for a `with` block."""
         self.check_open()
         before = self.mode.get()
-        special = "scope" not in changes
+        special = "scope" not in changes  # A scope does not concern launches.
         with self._lock:
             self.special += special
         self.mode.set(before._replace(**changes))
@@ -140,16 +140,13 @@ class Queue:
         log.debug("copy %d bytes from %s", array.nbytes, self.label)
         parts = [(block.handle, offset, bytes_of(array))] if array.nbytes else []
         words = {block.writer, self.status.words.get(threading.get_ident())}
-        return self._begin(parts, words, (block,), at_once and stream is None)
+        return self._begin(parts, words, (block,), stream, at_once)
 
     def sync(self, stream: Any = None, words: Iterable[Word | None] | None = None) -> None:
         """Wait for a stream, by default for all work, and raise what checked kernels have reported."""
         self.stream_to_wait_on("wait for the device")
+        self._begin([], list(self.status.words.values() if words is None else words), (), stream, True)()
         self.api.stream_sync(stream)
-        words = list(self.status.words.values() if words is None else words)
-        if any(word and word.unread for word in words):
-            with self.within(stream=stream):
-                self._begin([], words, (), stream is None)()
         self.pool.settle(fully=stream is None)
 
     def reset(self) -> None:
@@ -165,19 +162,19 @@ class Queue:
             forget(dependant, self)
 
     def _begin(
-        self, parts: list[Any], words: Iterable[Word | None], blocks: Sequence[Block], sees_all: bool
+        self, parts: list[Any], words: Iterable[Word | None], blocks: Sequence[Block], stream: Any, at_once: bool
     ) -> Callable[[], None]:
         nbytes = sum(host.nbytes for _, _, host in parts)
         numbers = {word: np.zeros(1, np.uint32) for word in words if word and word.unread}
         for word, number in numbers.items():
             parts.append((word.handle, 0, bytes_of(number)))
-            word.unread = not sees_all
+            word.unread = not at_once or stream is not None  # Else this read sees all, and will be looked at.
         if not parts:
             return lambda: None
         if nbytes:
             wait = self.run(self.api.begin_read, (parts,), blocks, "copy", "read", nbytes)
         else:
-            wait = self.api.begin_read(parts, self.mode.get().stream)
+            wait = self.api.begin_read(parts, stream)
 
         def finish() -> None:
             try:

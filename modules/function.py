@@ -31,7 +31,8 @@ class Function:
         # Python looks `__call__` up on the class. With a class of its own, a call goes straight to the generated code.
         call = launcher.generate(self.info, self._bindings)
         base = type(self)
-        self.__class__ = type(base.__name__, (base,), {"__call__": call, "__module__": base.__module__})
+        own: Any = type(base.__name__, (base,), {"__call__": call, "__module__": base.__module__})
+        self.__class__ = own
 
     if TYPE_CHECKING:
 

@@ -103,7 +103,7 @@ def _arg(i: int, param: Param, takes_offset: bool) -> str:
         case "offset":
             return f"o{param.of}"
         case "shape":
-            return f"a{param.of}.shape[{param.axis}]"
+            return f"a{param.of}._shape[{param.axis}]"
         case "site":
             return "binding.site"
         case "status":
@@ -138,18 +138,18 @@ def _checks(i: int, param: Param, takes_offset: bool) -> list[str]:
 def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
     faults.append(f"a{i}._lease != a{i}._block.lease")
     if param.dtype and param.kind == "buffer":
-        faults.append(f"a{i}.dtype is not dtype{i}")
+        faults.append(f"a{i}._dtype is not dtype{i}")
     if param.ndim is not None:
-        faults.append(f"len(a{i}.shape) != {param.ndim}")
+        faults.append(f"len(a{i}._shape) != {param.ndim}")
     if param.align > 1:
         faults.append(f"a{i}._arg[1] % {param.align}")
     if param.min_bytes:
         faults.append(f"a{i}._arg[2] < {param.min_bytes}")
     return [
         f"if {' or '.join(faults)}: break",
-        f"if a{i}.device is not dev:",
+        f"if a{i}._device is not dev:",
         "    if dev is not None: break",
-        f"    dev = a{i}.device",
+        f"    dev = a{i}._device",
     ]
 
 

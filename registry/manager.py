@@ -42,7 +42,7 @@ def register(plugin: object, name: str | None = None) -> str | None:
     with _lock:
         if _manager.is_registered(plugin):
             return _manager.get_name(plugin)
-        name = name or getattr(plugin, "__name__", None) or f"{type(plugin).__name__}-{id(plugin):x}"
+        name = name or str(getattr(plugin, "__name__", f"{type(plugin).__name__}-{id(plugin):x}"))
         try:
             _manager.register(plugin, name)
             _offers[name] = _collect(name)
@@ -69,7 +69,10 @@ def plugins() -> list[Plugin]:
     """Every plugin, those that failed to load included."""
     _discover()
     with _lock:
-        loaded = [Plugin(name, *(tuple(offer[kind]) for kind in _KINDS)) for name, offer in _offers.items()]
+        loaded = [
+            Plugin(name, tuple(offer["backends"]), tuple(offer["loaders"]), tuple(offer["generators"]))
+            for name, offer in _offers.items()
+        ]
         return loaded + [Plugin(name, error=error) for name, error in _failures.items()]
 
 
