@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from anydevice import devices
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -38,3 +40,11 @@ def test_the_reference_has_every_public_name(package):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8") + (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
     assert sorted(set(importlib.import_module(f"anydevice.{package}").__all__) - words) == []
+
+
+def test_the_demo_runs_on_every_device_here(tmp_path):
+    done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for name in devices.available():
+        assert re.search(rf"{name} +matches NumPy", done.stdout)
+    assert ("webgpu_matmul.blob" in done.stdout) == ("webgpu" in devices.available())
