@@ -1,0 +1,172 @@
+"""The kernels that multiply rows by packed weights. One algorithm serves all devices, under different `Tiling`s.
+
+They are unchecked: every index is derived from the shapes of the arrays, which `Linear` has checked.
+"""
+
+# pyright: reportInvalidTypeForm=false
+# ruff: noqa: ANN001, ANN202
+
+import functools
+from typing import Any, NamedTuple
+
+from .. import lang as al
+from .layout import TILE
+from .quantise import Rule, four_inputs, row_quantiser
+
+FUSED_INPUTS = 8192  # The longest row that `fused` takes.
+
+
+class Tiling(NamedTuple):
+    """How a block's threads share its `lanes * outs` outputs of `rows` rows."""
+
+    lanes: int  # Threads across the outputs.
+    outs: int  # Neighbouring outputs of a thread: 1 or 4.
+    splits: int  # Threads across the inputs, a multiple of 4; or 1, with `outs` 1. Their sums meet in shared memory.
+    rows: int  # Each decoded weight is used for this many.
+    ahead: int  # Loads of weights that a thread keeps in flight.
+
+    def grid(self, rows: int, outs: int) -> tuple[int, int]:
+        """Rows are the fast axis, so that blocks which read the same weights run together."""
+        return -(-rows // self.rows), -(-outs // (self.lanes * self.outs))
+
+
+@al.func
+def _add_floats(sums, codes, x, rows, word, ragged):
+    """Add twice the products of one word of inputs. A shift and a mask make a code the float -2, 0 or 2."""
+    for quarter in al.unroll(4):
+        inputs = tuple(four_inputs(x, row, 4 * word + quarter, ragged) for row in rows)
+        for o, code in enumerate(codes):
+            for j in al.unroll(4):
+                weight = al.bitcast(code << 30 - 8 * quarter - 2 * j & -0x40000000, al.f32)
+                for r in al.unroll(len(rows)):
+                    sums[r, o] = al.fma(weight, inputs[r][j], sums[r, o])
+
+
+@al.func
+def _add_bytes(sums, codes, q, rows, word, ragged):
+    """Add the products of one word of inputs with the codes, which are the weights plus one."""
+    inputs = tuple(al.load4(q, (row, 4 * word)) for row in rows)
+    for o, code in enumerate(codes):
+        for j in al.unroll(4):
+            four = code >> 2 * j & 0x03030303
+            for r in al.unroll(len(rows)):
+                sums[r, o] = al.dot4(inputs[r][j], four, sums[r, o])
+
+
+def _helpers(tiling: Tiling, quantised: bool, ragged: bool) -> tuple[Any, Any]:
+    """A block's work in two parts: asking for its first weights, and all the rest."""
+    lanes, outs, splits, rows, ahead = tiling
+    width = lanes * outs
+    add, dtype = (_add_bytes, al.i32) if quantised else (_add_floats, al.f32)
+
+    @al.func
+    def place():
+        if splits == 1:
+            return al.local_id(0), 0
+        return al.local_id(0) % lanes, al.local_id(0) // lanes
+
+    @al.func
+    def output():
+        """The one that this thread stores."""
+        return al.block_id(1) * width + (al.local_id(0) if splits == 1 else al.local_id(0) % width)
+
+    @al.func
+    def fetch(held, weights, words, first):
+        lane, split = place()
+        tile = al.block_id(1)
+        if width > TILE:
+            tile = min(tile * (width // TILE) + lane // (TILE // outs), weights.shape[0] // (words * TILE) - 1)
+            lane = lane % (TILE // outs)
+        for a in al.unroll(ahead):
+            word = tile * words + min(first + split + a * splits, words - 1)
+            if outs == 1:
+                held[a, 0] = weights[word * TILE + lane]
+            else:
+                for o, code in enumerate(al.load4(weights, 4 * (word * (TILE // 4) + lane))):
+                    held[a, o] = code
+
+    @al.func
+    def begin(weights, words, affine):
+        held = al.local((ahead, outs), al.i32)
+        fetch(held, weights, words, 0)
+        out = min(output(), affine.shape[1] - 1)
+        return held, affine[0, out], affine[1, out]  # Asked for now, these two arrive in the shadow of the weights.
+
+    @al.func
+    def store(total, r, x, scale, bias, y):
+        row, out = al.block_id(0) * rows + r, output()
+        if row < y.shape[0] and out < y.shape[1]:
+            if quantised:
+                at, end = min(row, x.shape[0] - 1), x.shape[1]
+                value = al.f32(total - x[at, end - 3]) * al.bitcast(x[at, end - 4], al.f32)
+            else:
+                value = total * 0.5
+            y[row, out] = value * scale + bias
+
+    @al.func
+    def finish(begun, weights, words, x, y):
+        held, scale, bias = begun
+        lane, split = place()
+        sums = al.local((rows, outs), dtype)
+        mine = tuple(min(al.block_id(0) * rows + r, x.shape[0] - 1) for r in range(rows))
+        for first in range(0, words, ahead * splits):
+            for a in al.unroll(ahead):
+                word = first + split + a * splits
+                if word < words:
+                    add(sums, tuple(held[a, o] for o in range(outs)), x, mine, word, ragged)
+            fetch(held, weights, words, first + ahead * splits)
+        if splits == 1:
+            for r in al.unroll(rows):
+                store(sums[r, 0], r, x, scale, bias, y)
+        else:
+            parts = al.shared((splits, rows * width), dtype)
+            for r in al.unroll(rows):
+                al.store4(parts, (split, r * width + 4 * lane), tuple(sums[r, o] for o in range(4)))
+            al.barrier()
+            for item in range(al.local_id(0), rows * width, lanes * splits):
+                total = sum(tuple(parts[s, item] for s in range(splits)))
+                store(total, item // width, x, scale, bias, y)
+
+    return begin, finish
+
+
+@functools.cache
+def product(tiling: Tiling, quantised: bool, ragged: bool) -> al.Kernel:
+    """y = x @ weights.T * affine[0] + affine[1], for an x of floats or of rows from `quantiser`."""
+    begin, finish = _helpers(tiling, quantised, ragged)
+    item = al.i32 if quantised else al.f32
+
+    @al.kernel(block=tiling.lanes * tiling.splits, checked=False)
+    def bitnet_product(
+        x: al.Array2D[item], weights: al.Array[al.i32], affine: al.Array2D[al.f32], y: al.Array2D[al.f32]
+    ):
+        words = x.shape[1] // 4 - 1 if quantised else (x.shape[1] + 15) // 16
+        begun = begin(weights, words, affine)
+        finish(begun, weights, words, x, y)
+
+    return bitnet_product
+
+
+@functools.cache
+def fused(tiling: Tiling, rule: Rule) -> al.Kernel:
+    """`quantiser` and `product` in one launch. Each block quantises its row again, while its first weights arrive."""
+    begin, finish = _helpers(tiling, True, False)
+    quantise_row = row_quantiser(rule)
+
+    @al.kernel(block=tiling.lanes * tiling.splits, checked=False)
+    def bitnet_fused(
+        x: al.Array2D[al.f32],
+        factors: al.Array2D[al.f32],
+        level: al.f32,
+        weights: al.Array[al.i32],
+        affine: al.Array2D[al.f32],
+        y: al.Array2D[al.f32],
+    ):
+        words = (x.shape[1] + 15) // 16
+        begun = begin(weights, words, affine)
+        q = al.shared((1, FUSED_INPUTS // 4 + 4), al.i32)
+        quantise_row(x, al.block_id(0), factors, level, q, 0)
+        al.barrier()
+        finish(begun, weights, words, q, y)
+
+    return bitnet_fused

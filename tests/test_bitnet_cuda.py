@@ -1,0 +1,65 @@
+"""Every kernel that a CUDA device can be given compiles, on a machine without one."""
+
+import pytest
+
+from anydevice import devices, registry
+from anydevice.bitnet import tuning
+from anydevice.devices.cuda.nvrtc import compile_source
+
+
+class CompilesOnly(devices.DeviceAPI):
+    """A device that has NVRTC and nothing else."""
+
+    attrs = devices.Attrs("NVRTC", ("cuda",))
+    alloc = free = copy_from_to = None
+
+    def __init__(self, arch):
+        self.arch, self.compiled = arch, []
+
+    def stream_sync(self, stream):
+        pass
+
+    def load(self, format, code, info):
+        assert compile_source(code, self.arch).startswith(b"\x7fELF")
+        self.compiled.append(info.name)
+
+
+class Plugin:
+    @registry.hookimpl
+    def anydevice_backends(self):
+        return {"nvrtc": CompilesOnly}
+
+
+@pytest.fixture
+def compiled():
+    try:
+        compile_source("")
+    except registry.DeviceUnavailable as absent:
+        pytest.skip(str(absent))
+
+    def plan_all(arch, shapes, activations, norm=False):
+        with devices.open("nvrtc", arch=arch) as device:
+            for shape in shapes:
+                tuning.plan(device, tuning.Shape(*shape), activations, norm)
+            return set(device.api.compiled)
+
+    registry.register(plugin := Plugin())
+    yield plan_all
+    registry.unregister(plugin)
+
+
+SHAPES = [(rows, outs, ins) for rows in (1, 2, 8, 16, 128) for outs in (64, 30000) for ins in (100, 2560, 8192)]
+
+
+def test_float_kernels(compiled):
+    assert compiled("sm_90", SHAPES, "float") == {"bitnet_product"}
+
+
+@pytest.mark.parametrize(("activations", "norm"), [("int8", False), ("int8", True), ("static_int8", False)])
+def test_int8_kernels(compiled, activations, norm):
+    names = {"bitnet_fused", "bitnet_quantise", "bitnet_product", "bitnet_mma"}
+    assert compiled("sm_90", SHAPES, activations, norm) == names
+
+
+def test_a_gpu_without_the_tensor_instruction_gets_the_portable_kernel(compiled):
+    assert compiled("sm_75", [(8, 64, 64)], "int8") == {"bitnet_quantise", "bitnet_product"}
