@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .. import __version__, registry
+from .output import line, printable
 
 if TYPE_CHECKING:
     from ..conformance.doctor import Report
@@ -61,8 +62,8 @@ def doctor(
         for report in reports:
             _show(report)
         for plugin, error in broken.items():
-            click.echo(f"The plugin {plugin} failed to load, so its devices were not checked: {error}")
-        click.echo(f"To repeat this run, pass --seed {seed}.")
+            line(f"The plugin {plugin} failed to load, so its devices were not checked: {error}")
+        line(f"To repeat this run, pass --seed {seed}.")
     if output:
         _keep(output, text, reports)
     if not ok:
@@ -70,14 +71,17 @@ def doctor(
 
 
 def _read(format: str, path: Path) -> tuple[str, bytes]:
+    from ..modules.source import decode
+
     try:
         if not path.is_file():
             raise OSError("it is not a regular file")
         if path.stat().st_size > _MAX_IMAGE_BYTES:
             raise registry.LimitError(f"{path} is over {_MAX_IMAGE_BYTES:,} bytes: build the one kernel alone.")
-        return format, path.read_bytes()
+        data = path.read_bytes()
     except OSError as error:
         raise registry.FileError(f"cannot read {path}: {error.strerror or error}.") from None
+    return format, decode(data).encode() if format == "ptx" else data
 
 
 def _keep(folder: Path, text: str, reports: list["Report"]) -> None:
@@ -97,12 +101,13 @@ def _file_name(name: str) -> str:
 
 
 def _show(report: "Report") -> None:
-    click.echo(f"{click.style(report.device, bold=True)}: {click.style(report.status, _COLOURS[report.status])}")
+    name = click.style(printable(report.device), bold=True)
+    click.echo(f"{name}: {click.style(report.status, _COLOURS[report.status])}")
     for stage in report.stages:
         if stage.status != "not run":
             status = click.style(f"{stage.status:<11}", _COLOURS[stage.status])
-            facts = ", ".join(f"{key}={value}" for key, value in stage.facts.items())
+            facts = printable(", ".join(f"{key}={value}" for key, value in stage.facts.items()))
             click.echo(f"  {stage.name:<9} {status} {stage.seconds * 1000:7.1f} ms  {facts}".rstrip())
-            for line in [*(stage.error or "").splitlines(), *([f"Remedy: {stage.remedy}"] if stage.remedy else [])]:
-                click.echo(f"      {line}")
-    click.echo()
+            for text in [*(stage.error or "").splitlines(), *([f"Remedy: {stage.remedy}"] if stage.remedy else [])]:
+                line(f"      {text}")
+    line()

@@ -140,6 +140,7 @@ def test_conditions(condition, holds):
         ("[[deprecated]] __global__ void k([[maybe_unused]] int x, Pair<int, int>* p) {}", "k(int32 x, any*@16 p)"),
         ('namespace n { extern "C" __global__ void k(); __global__ void k() {} }', "k()"),
         ("namespace n { __global__ void k(); }\n__global__ void n::k() {}", "n::k()"),
+        ("HEADER_BOUNDS(1, 2) __global__ void k(float* HEADER_RESTRICT x) noexcept {}", "k(float32* x)"),
         ("__global__ void k(float x[][4], float* y[]) {}", "k(float32* x, any*@8 y)"),
     ],
 )

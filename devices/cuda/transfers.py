@@ -47,7 +47,7 @@ class _Block:
     """Staging memory, with an event that marks the GPU's last use of it."""
 
     def __init__(self, context: Context, nbytes: int) -> None:
-        self.bytes = memoryview(pinned_array(context, nbytes))
+        self.bytes = pinned_array(context, nbytes).data
         self.address = _address(self.bytes)
         self.event = context.new_event(_EVENT_UNTIMED)
 

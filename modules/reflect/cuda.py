@@ -118,7 +118,7 @@ class _Reader:
         elif head[:1] == ["using"] and "::" in head:
             self._name_type(self._lookup("".join(head[1:])), head[-1])
         elif head[:1] == ["enum"]:
-            name, *rest = [word for word in head[1:] if word not in ("class", "struct")] or [None]
+            name, *rest = [word for word in head[1:] if word not in ("class", "struct")] or [""]
             self._name_type(read_base(rest[1:] or ["int"], self._lookup)[0], name)
         elif head[:1] in (["struct"], ["class"], ["union"]) and len(head) > 1:
             self._name_type(UNKNOWN, head[1])
@@ -140,24 +140,12 @@ class _Reader:
         return own or BUILTINS.get(name.removeprefix("cuda::").removeprefix("std::"), UNKNOWN)
 
     def _kernel(self, head: list[str], has_body: bool) -> None:
-        outer = list(outermost(head))
-        brackets = [at for at, token in outer if token in ("(", ")")]
-        if len(brackets) < 2:
-            raise CompileError(f"cannot read the declaration `{_text(head)}`. {ADVICE}")
-        start = brackets[0]
-        for at, token in reversed(outer):  # Back over the name, such as `ns::scale<float>`.
-            if at < brackets[0]:
-                if token.isidentifier() and head[start] not in ("(", "<", "::"):
-                    break
-                start = at
-        name = _text(head[start : brackets[0]], limit=None).removeprefix("::")
-        if not name[:1].isidentifier() or name in ("void", "__global__"):
-            raise CompileError(f"cannot read the declaration `{_text(head)}`. {ADVICE}")
+        name, params = _name_and_params(head)
         scope = self._scopes[-1]
         full = scope.prefix + name
         if scope.c_linkage or '"C"' in head:
             self._c_names.add(full)
-        is_template = head[0] == "template"
+        is_template = "template" in head[: head.index("__global__")]
         if is_template and "<" not in name:
             self.templates.append(name)
         elif has_body or is_template:
@@ -166,8 +154,7 @@ class _Reader:
                     f"several kernels are called {full!r}. Rename them, or describe one with fmap=, giving its "
                     "mangled name as the FunctionInfo's symbol."
                 )
-            params = self._params(full, head[brackets[0] + 1 : brackets[1]])
-            self.kernels[full] = (name if full in self._c_names else full), params
+            self.kernels[full] = (name if full in self._c_names else full), self._params(full, params)
 
     def _params(self, kernel: str, tokens: list[str]) -> list[Param]:
         parts = [] if tokens in ([], ["void"]) else split(tokens)
@@ -192,6 +179,19 @@ class _Reader:
         return params
 
 
+def _name_and_params(head: list[str]) -> tuple[str, list[str]]:
+    """Read from the end, since a header's macros, which are not known here, may stand before the name."""
+    outer = list(outermost(head))
+    # One letter for each token outside brackets, last first: `void ns::scale<float>(...)` gives `)(><n:nv`.
+    letters = {"::": ":", "void": "v", "__global__": "v"}
+    shape = "".join(letters.get(token, "n" if token.isidentifier() else token[0]) for _, token in reversed(outer))
+    match = re.match(r"\)\((?:><)?n(?::n)*+", shape)
+    if not match:
+        raise CompileError(f"cannot read the declaration `{_text(head)}`. {ADVICE}")
+    start, bracket = outer[-match.end()][0], outer[-2][0]
+    return _text(head[start:bracket], limit=None), head[bracket + 1 : -1]
+
+
 def _without_attributes(tokens: list[str]) -> list[str]:
     kept: list[str] = []
     depth = 0
@@ -202,7 +202,7 @@ def _without_attributes(tokens: list[str]) -> list[str]:
             depth += (token in ("(", "[")) - (token in (")", "]"))
         else:
             kept.append(token)
-    return kept
+    return kept[:-1] if kept[-1:] == ["noexcept"] else kept
 
 
 def _text(tokens: list[str], limit: int | None = 200) -> str:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ...registry import CompileError, LimitError
 
 MAX_DEPTH = 64  # Of macro calls within arguments, and of brackets in an #if.
-# Macros may add this many tokens, and this many more for each token of the source.
-_EXPANSION_FLOOR, _EXPANSION_FACTOR = 300_000, 32
+# Macros may add this many tokens, and this many more for each token of the source, up to a ceiling.
+_EXPANSION_FLOOR, _EXPANSION_FACTOR, _EXPANSION_CEILING = 300_000, 32, 8_000_000
 _MAX_PASTED_CHARS = 4096
 
 _TOKEN = re.compile(
@@ -64,7 +64,8 @@ def preprocess(source: str) -> list[str]:
             # Only a bracket that touches a macro's name opens its parameters.
             touches = token == "(" and len(line) == 3 and line[:2] == ["#", "define"] and match[0] == "("
             line.append("#(" if touches else token)
-    return _Preprocessor(_EXPANSION_FLOOR + _EXPANSION_FACTOR * sum(map(len, lines))).run(lines)
+    budget = min(_EXPANSION_FLOOR + _EXPANSION_FACTOR * sum(map(len, lines)), _EXPANSION_CEILING)
+    return _Preprocessor(budget).run(lines)
 
 
 class _Preprocessor:
@@ -168,7 +169,7 @@ class _Preprocessor:
     def _spend(self, tokens: int) -> None:
         self._budget -= tokens
         if self._budget < 0:
-            raise LimitError(f"macros make this CUDA source over {_EXPANSION_FACTOR} times as long: pass fmap=.")
+            raise LimitError("the macros of this CUDA source expand to more than reflection reads: pass fmap=.")
 
 
 def _define(tokens: list[str]) -> _Macro:

@@ -93,7 +93,7 @@ def read_declarator(base: Type, tokens: list[str]) -> tuple[Type, str | None]:
     tokens = tokens[: next((at for at, token in outermost(tokens) if token == "="), len(tokens))]
     sized = tokens.index("[") if "[" in tokens else len(tokens)
     head = tokens[:sized]
-    name = next((token for token in head if token.isidentifier() and token not in {"const", *_IGNORED}), None)
+    name = next((token for token in head[::-1] if token.isidentifier() and token not in {"const", *_IGNORED}), None)
     if "&" in head or "&&" in head or "..." in head or (")", "(") in zip(head, head[1:], strict=False):
         return UNKNOWN, name
     # `(*x)[4]` points to rows of numbers, and `*x[4]` to pointers.

@@ -23,7 +23,7 @@ _PARAM = re.compile(
     re.VERBOSE,
 )
 _BLOCK = re.compile(r"\.reqntid\s++([1-9][0-9]{0,8})(?:\s*+,\s*+([1-9][0-9]{0,8}))?(?:\s*+,\s*+([1-9][0-9]{0,8}))?")
-_INSTRUCTION = re.compile(r"(?<![\w.%$@!])([a-z]\w*+\.[\w.:]*+)\s([^;]*+)")
+_INSTRUCTION = re.compile(r"(?<![\w.%$@!])([a-z]\w{0,20}+\.[\w.:]{1,100}+)\s([^;]*+)")
 _OPERAND = re.compile(r"[\w%$]+")
 _UNSIGNED_USE = re.compile(r"(?:setp\.[lg]|div|rem|min|max|shr|(?:mul|mad)\.(?:wide|hi)|cvt\.rn).*\.u(?:16|32|64)")
 # One parameter in a mangled name: qualifiers, then a built-in type, a repeat of an earlier one, or a name's length.
