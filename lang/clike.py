@@ -66,7 +66,6 @@ class Printer:
     forms: ClassVar[Mapping[str, str | None]] = clike_forms.FORMS
     warp: ClassVar[int] = 0  # Threads in a row that can shuffle. With 0, reductions go through shared memory.
 
-    _zeroes_shared: ClassVar[bool] = False
     _indent: ClassVar[str] = "    "
 
     @classmethod
@@ -87,7 +86,7 @@ class Printer:
         self._depth = 0
 
     def _text(self) -> str:
-        lowered = Lowering(self._kernel, self._names, warp=self.warp, zeroes_shared=self._zeroes_shared)
+        lowered = Lowering(self._kernel, self._names, warp=self.warp)
         body = self._body(lowered.body, (*self._kernel.variables, self._failed))
         parts = self._parts(lowered.arrays, body)
         return "\n\n".join(part for part in parts if part) + "\n"
@@ -223,12 +222,12 @@ class Printer:
             self._definitions.append(self._braced(head, lines))
         return self._functions[key]
 
-    def _routine(self, routine: "softmath.Routine") -> list[str]:
+    def _routine(self, routine: softmath.Routine) -> list[str]:
         outer, self._used = self._used, set()
         kernel = ir.Kernel(type(self._kernel.info)("routine"), (), routine.variables, (), routine.body)
         names = Names(var.name for var in routine.variables)
-        lowered = Lowering(kernel, names, warp=0, zeroes_shared=True)
-        lines = [*self._body(lowered.body, routine.variables), f"return {routine.result.name};"]
+        lowered = Lowering(kernel, names, warp=0)
+        lines = [*self._body(lowered.body, routine.variables), f"return {self._expr(routine.result)};"]
         self._used = outer
         return lines
 
@@ -454,7 +453,7 @@ def _bracketed(text: str, before: str, after: str) -> str:
     """An operand as it must stand between two parts of a form. Brackets stay wherever C and WGSL might disagree."""
     outline, found = text, 1
     while found:
-        outline, found = _BRACKETS.subn("", outline)
+        outline, found = _BRACKETS.subn("_", outline)
     operators = set(outline.split()[1::2])
     if before.endswith(("(", "[", ", ", " = ")) and after[:1] in ("", ")", "]", ",", ";") or before == after == "":
         bare = "<" not in operators or after[:1] != ","  # WGSL reads `f(a < b, c > d)` as a template.

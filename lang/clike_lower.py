@@ -20,7 +20,7 @@ _SHORT_LOOPS = 4096  # Turns that no driver cuts short: lavapipe allows 65,535, 
 class Lowering:
     """`body` is the kernel's, and `arrays` its shared and local arrays with the scratch that reductions add."""
 
-    def __init__(self, kernel: ir.Kernel, names: Names, *, warp: int, zeroes_shared: bool) -> None:
+    def __init__(self, kernel: ir.Kernel, names: Names, *, warp: int) -> None:
         self._names, self._facts = names, Facts(kernel)
         self._block = kernel.info.block or (1, 1, 1)
         self._reducer = clike_reduce.Reducer(self._block, warp, names)
@@ -31,8 +31,7 @@ class Lowering:
         self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
         self._turns = 0  # In all the short loops so far.
         self._out: list[Step] = []
-        if not zeroes_shared:
-            self._zero([array for array in kernel.arrays if array.space == "shared" and needs_zeroing(array, kernel)])
+        self._zero([array for array in kernel.arrays if array.space == "shared" and needs_zeroing(array, kernel)])
         self._statements(kernel.body)
         if not _leaves(kernel.body):
             self._finish()
@@ -40,11 +39,23 @@ class Lowering:
         self.arrays = kernel.arrays + tuple(self._reducer.arrays)
 
     def _zero(self, arrays: Sequence[ir.Array]) -> None:
+        """Even in WGSL, which promises zeros: wgpu does not keep that promise."""
         threads, me = math.prod(self._block), thread_index(self._block)
         for array in arrays:
-            at, size = self._names.var("int32", "at"), math.prod(self._facts.of(n).low for n in array.shape)
-            store = Access("store", array, at, (ir.Const(ir.value_type(array.dtype), 0),))
-            self._out.append(Count(at, me, test("lt", at, int32(size)), int32(threads), (store,)))
+            size = math.prod(self._facts.of(n).low for n in array.shape)
+            items = 4 if size % 4 == 0 and size > threads else 1
+            zeros, (turns, rest) = (ir.Const(ir.value_type(array.dtype), 0),) * items, divmod(size // items, threads)
+            turn = self._names.var("int32", "turn") if turns > 1 else int32(0)
+            each, last = (
+                Access("store", array, plain("*", plain("+", plain("*", k, threads), me), items), zeros, aligned=True)
+                for k in (turn, int32(turns))
+            )
+            if isinstance(turn, ir.Var):
+                self._out.append(Count(turn, int32(0), test("lt", turn, int32(turns)), int32(1), (each,)))
+            elif turns:
+                self._out.append(each)
+            if rest:
+                self._out.append(ir.If(test("lt", me, int32(rest)), (last,)))  # pyright: ignore[reportArgumentType]
         if arrays:
             self._out.append(Sync("shared"))
 

@@ -31,7 +31,6 @@ fn $name(two: u32) -> bool {
 class WgslPrinter(Printer):
     types = wgsl_forms.TYPES
     forms = wgsl_forms.FORMS
-    _zeroes_shared = True
 
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)

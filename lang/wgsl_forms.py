@@ -1,5 +1,7 @@
 """How WGSL differs from C, as forms for `clike.Printer`."""
 
+from . import softmath
+
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 
 FORMS = {
@@ -17,6 +19,7 @@ FORMS = {
     "run_time": "return a;",
     "select": "select($c, $b, $a)",
     "cast": "$R($a)",
+    "to_int64.uint32": "i64(u64($a))",  # wgpu would extend the sign.
     "bitcast": "bitcast<$R>($a)",
     # An operator that stops early would be a branch.
     "and.bool": "$a & $b",
@@ -68,7 +71,13 @@ FORMS = {
         const magnitude = 0x7fffffffffffffffli;
         return bitcast<f64>((bitcast<i64>(a) & magnitude) | (bitcast<i64>(b) & ~magnitude));""",
     "round": "round($a)",
-    "rsqrt": "inverseSqrt($a)",
+    # lavapipe's is wrong. The sum has no bits of fraction, and the minimum keeps it from being cancelled.
+    "round.float64": """
+        const whole = 4503599627370496.0lf;
+        let sum = bitcast<f64>(min(bitcast<i64>(abs(a) + whole), 0x7ffffffffffffffeli));
+        let sign = bitcast<i64>(a) & ~0x7fffffffffffffffli;
+        return select(a, bitcast<f64>(bitcast<i64>(sum - whole) | sign), abs(a) < whole);""",
+    "trunc.float64": "return select(floor(a), ceil(a), a < 0.0lf);",  # lavapipe's is wrong too.
     "saturate": "return select(select(select($R(a), $min, a <= $low), $max, a >= $high), $R(0), $isnan(a));",
     # Drivers differ in how they round to f16, and may drop a conversion there and back.
     "to_float16": """
@@ -84,5 +93,7 @@ FORMS = {
         let size = bitcast<i64>(a) & 0x7fffffffffffffffli;
         let odd = u32((size >> 29u) - (896li << 23u)) | u32((size & 0x1fffffffli) != 0);
         return select(near, bitcast<f32>(sign | odd), (abs(a) > 1e-30lf) & (abs(a) < 1e30lf));""",
-    **dict.fromkeys(("erf", "floordiv.float", "mod.float")),
+    # WGSL promises little of these, and nothing away from 0 or at the ends. lavapipe's float64 ones are plain wrong.
+    **{f"{op}.float": None for op in softmath.OPERATORS},
+    "rsqrt.float32": "inverseSqrt($a)",
 }

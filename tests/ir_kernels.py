@@ -48,6 +48,10 @@ def combinations(type, count):
     return [np.array(column, type) for column in zip(*itertools.product(values, repeat=count), strict=True)]
 
 
+def applied(name, *args):
+    return ir.Op("bool" if name in ir.PREDICATES else args[0].type, name, args)
+
+
 def operand(type, k):
     return ir.Var(type, f"operand_{k}")
 

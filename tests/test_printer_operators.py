@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from conftest import open_or_skip
-from ir_kernels import combinations, edges, elementwise, evaluate, operand
+from ir_kernels import applied, combinations, edges, elementwise, evaluate, operand
 
 from anydevice import registry
 from anydevice.lang import cuda, ir
@@ -29,10 +29,6 @@ def target(request):
     else:
         with open_or_skip(request.param) as opened:
             yield opened
-
-
-def applied(name, *args):
-    return ir.Op("bool" if name in ir.PREDICATES else args[0].type, name, args)
 
 
 def exact_operators(type):
