@@ -1,6 +1,7 @@
-"""The product of several int8 rows on NVIDIA's tensor cores, which the kernel language cannot reach.
+"""The product of several rows on NVIDIA's tensor cores, which the kernel language cannot reach.
 
-It takes the same arrays as `product.product`, and gives the same integer sums.
+It takes the same arrays as `product.product`. The instruction pairs the k-th items of its two operands, so any order
+of the inputs will do that is the same for both: each thread uses one word of weights and that word's 16 inputs.
 """
 
 import functools
@@ -8,11 +9,13 @@ from typing import NamedTuple
 
 from .. import modules
 
-# A warp takes 32 * M outputs by 8 * N rows, and every SPLITS-th run of 64 inputs. The instruction pairs the k-th
-# items of its two operands, so any order of the inputs will do that is the same for both: each thread simply uses
-# the word of weights, and the 16 bytes of each row, that it can load at once.
-_SOURCE = """
-__device__ __forceinline__ void mma(int (&sums)[4], int upper, int lower, int first, int second) {
+# Each arithmetic defines Sum, Input (16 bytes of a row), stride(words) in Inputs, add() for one word, and value().
+_BYTES = """
+using Sum = int;
+#define Input int4
+__device__ int stride(int words) { return words + 1; }
+
+__device__ __forceinline__ void mma(int* sums, int upper, int lower, int first, int second) {
     const int CODES = 0x03030303;
     asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
         : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
@@ -20,66 +23,108 @@ __device__ __forceinline__ void mma(int (&sums)[4], int upper, int lower, int fi
           "r"(first), "r"(second));
 }
 
+__device__ __forceinline__ void add(int (&sums)[2 * M][4], const int (&codes)[4 * M], const int4* row, int word) {
+    const int4 q = row[word];
+    for (int m = 0; m < 2 * M; m++) {
+        mma(sums[m], codes[2 * m], codes[2 * m + 1], q.x, q.y);
+        mma(sums[m], codes[2 * m] >> 4, codes[2 * m + 1] >> 4, q.z, q.w);
+    }
+}
+
+__device__ float value(int sum, const int4* row, int words) {
+    return (sum - row[words].y) * __int_as_float(row[words].x);
+}
+"""
+
+# A float32 is exactly the sum of three bfloat16, so the activations lose nothing.
+_FLOATS = """
+using Sum = float;
+#define Input float4
+__device__ int stride(int words) { return 4 * words; }
+
+__device__ __forceinline__ void mma(float* sums, int upper, int lower, int first, int second) {
+    const int CODES = 0xC000C000;
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(upper << 2 & CODES), "r"(lower << 2 & CODES), "r"(upper & CODES), "r"(lower & CODES),
+          "r"(first), "r"(second));
+}
+
+__device__ __forceinline__ void add(float (&sums)[2 * M][4], const int (&codes)[4 * M], const float4* row, int word) {
+    float4 loaded[4] = {row[4 * word], row[4 * word + 1], row[4 * word + 2], row[4 * word + 3]};
+    float* rest = (float*)loaded;
+    int pairs[3][8];  // Inputs j and j + 8, whose codes one shift brings to the tops of a word's two halves.
+    for (int piece = 0; piece < 3; piece++) {
+        for (int j = 0; j < 8; j++)
+            pairs[piece][j] = __byte_perm(__float_as_int(rest[j]), __float_as_int(rest[j + 8]), 0x7632);
+        for (int j = 0; j < 16; j++) rest[j] -= __int_as_float(__float_as_int(rest[j]) & 0xFFFF0000);
+    }
+    // Tensor cores truncate as they add. Short sums, with the small pieces first, keep that from piling up.
+    float run[2 * M][4] = {};
+    for (int piece = 2; piece >= 0; piece--)
+        for (int j = 0; j < 8; j += 2)
+            for (int m = 0; m < 2 * M; m++) {
+                const unsigned upper = codes[2 * m], lower = codes[2 * m + 1];
+                mma(run[m], upper << 12 - 2 * j, lower << 12 - 2 * j, pairs[piece][j], pairs[piece][j + 1]);
+            }
+    for (int m = 0; m < 2 * M; m++)
+        for (int i = 0; i < 4; i++) sums[m][i] += run[m][i];
+}
+
+__device__ float value(float sum, const float4*, int) { return sum * 0.5f; }
+"""
+
+_KERNEL = """
 extern "C" __global__ void __launch_bounds__(32 * SPLITS) bitnet_mma(
-    const int* __restrict__ q, const int* __restrict__ weights, const float* __restrict__ affine, float* y,
+    const Input* __restrict__ x, const int4* __restrict__ weights, const float* __restrict__ affine, float* y,
     int rows, int outs, int words
 ) {
-    __shared__ int totals[8 * N][32 * M + 4];  // The spare columns spread the rows over the banks.
-    constexpr int THREADS = 32 * SPLITS, ITEMS = 8 * N * 32 * M;
-    for (int i = 0; i < ITEMS; i += THREADS) totals[(i + threadIdx.x) / (32 * M)][threadIdx.x % (32 * M)] = 0;
-    __syncthreads();
-
+    constexpr int WIDTH = 32 * M, HEIGHT = 8 * N;
     const int split = threadIdx.x / 32, group = threadIdx.x % 32 / 4, member = threadIdx.x % 4;
-    const int row_blocks = (rows + 8 * N - 1) / (8 * N);
-    const int first_row = blockIdx.x % row_blocks * 8 * N, first_out = blockIdx.x / row_blocks * 32 * M;
-    const int out = first_out + threadIdx.x % (32 * M);
+    const int row_blocks = (rows + HEIGHT - 1) / HEIGHT;
+    const int first_row = blockIdx.x % row_blocks * HEIGHT, first_out = blockIdx.x / row_blocks * WIDTH;
+    const int column = threadIdx.x % WIDTH, out = first_out + column;
     const float scale = affine[min(out, outs - 1)], bias = affine[outs + min(out, outs - 1)];
-    const int4 *codes[M], *inputs[N];
-    for (int m = 0; m < M; m++) {
-        const int tile = min(first_out / 16 + 2 * m + group / 4, (outs - 1) / 16);
-        codes[m] = (const int4*)weights + tile * words * 4 + group % 4;
-    }
-    for (int n = 0; n < N; n++) inputs[n] = (const int4*)q + min(first_row + 8 * n + group, rows - 1) * (words + 1);
+    auto row_at = [&](int r) { return x + min(first_row + r, rows - 1) * stride(words); };
 
-    int sums[M][2][N][4] = {};
+    Sum sums[N][2 * M][4] = {};
     #pragma unroll UNROLL
-    for (int run = 4 * split; run < words; run += 4 * SPLITS) {
-        const int word = min(run + member, words - 1);
-        int4 a[M], b[N];
-        for (int m = 0; m < M; m++) a[m] = codes[m][4 * word];
-        for (int n = 0; n < N; n++) b[n] = inputs[n][word];
+    for (int first = 4 * split; first < words; first += 4 * SPLITS) {
+        const int word = min(first + member, words - 1);
+        int codes[4 * M];
         for (int m = 0; m < M; m++) {
-            if (run + member >= words) a[m] = {};
-            for (int n = 0; n < N; n++) {
-                mma(sums[m][0][n], a[m].x, a[m].y, b[n].x, b[n].y);
-                mma(sums[m][1][n], a[m].z, a[m].w, b[n].x, b[n].y);
-                mma(sums[m][0][n], a[m].x >> 4, a[m].y >> 4, b[n].z, b[n].w);
-                mma(sums[m][1][n], a[m].z >> 4, a[m].w >> 4, b[n].z, b[n].w);
-            }
+            const int tile = min(first_out / 16 + 2 * m + group / 4, (outs - 1) / 16);
+            const int4 four = weights[(tile * words + word) * 4 + group % 4];
+            codes[4 * m] = four.x, codes[4 * m + 1] = four.y, codes[4 * m + 2] = four.z, codes[4 * m + 3] = four.w;
         }
+        for (int i = 0; i < 4 * M; i++) codes[i] = first + member < words ? codes[i] : 0;
+        #pragma unroll
+        for (int n = 0; n < N; n++) add(sums[n], codes, row_at(8 * n + group), word);
     }
-    for (int m = 0; m < M; m++)
-        for (int n = 0; n < N; n++)
-            for (int i = 0; i < 8; i++)
-                atomicAdd(&totals[8 * n + 2 * member + i % 2][32 * m + 4 * group + i / 2], sums[m][i / 4][n][i % 4]);
-    __syncthreads();
 
-    for (int i = 0; i < ITEMS; i += THREADS) {
-        const int r = (i + threadIdx.x) / (32 * M), row = first_row + r;
-        const int4 end = ((const int4*)q)[min(row, rows - 1) * (words + 1) + words];
-        const float value = (totals[r][threadIdx.x % (32 * M)] - end.y) * __int_as_float(end.x);
-        if (row < rows && out < outs) y[row * outs + out] = value * scale + bias;
+    __shared__ Sum parts[SPLITS][HEIGHT][WIDTH + 1];  // The spare column spreads the rows over the banks.
+    for (int n = 0; n < N; n++)
+        for (int m = 0; m < 2 * M; m++)
+            for (int i = 0; i < 4; i++)
+                parts[split][8 * n + 2 * member + i % 2][m / 2 * 32 + 4 * group + m % 2 * 2 + i / 2] = sums[n][m][i];
+    __syncthreads();
+    for (int turn = 0; turn < HEIGHT; turn += SPLITS / M) {
+        const int r = turn + threadIdx.x / WIDTH;
+        Sum total = 0;
+        for (int s = 0; s < SPLITS; s++) total += parts[s][r][column];
+        const float result = value(total, row_at(r), words) * scale + bias;
+        if (first_row + r < rows && out < outs) y[(first_row + r) * outs + out] = result;
     }
 }
 """
 
 
 class Warps(NamedTuple):
-    """A block takes `32 * m` outputs of `8 * n` rows. `splits` warps share the inputs: a multiple of m, at most 8 * m * n."""
+    """A block takes `32 * m` outputs of `8 * n` rows, and its warps share the inputs."""
 
     m: int
     n: int
-    splits: int
+    splits: int  # Warps: a multiple of m that divides 8 * m * n.
     unroll: int
 
     def blocks(self, rows: int, outs: int) -> int:
@@ -87,7 +132,8 @@ class Warps(NamedTuple):
 
 
 @functools.cache
-def product(warps: Warps) -> modules.Function:
-    """It needs compute capability 8.0: on an older GPU it does not compile."""
+def product(warps: Warps, quantised: bool) -> modules.Function:
+    """Rows of floats must be whole words. On a GPU before compute capability 8.0, this does not compile."""
     constants = "constexpr int M = {}, N = {}, SPLITS = {}, UNROLL = {};".format(*warps)
-    return modules.from_source(constants + _SOURCE, format="cuda")["bitnet_mma"]
+    source = constants + (_BYTES if quantised else _FLOATS) + _KERNEL
+    return modules.from_source(source, format="cuda")["bitnet_mma"]

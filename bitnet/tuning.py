@@ -1,5 +1,6 @@
 """Which kernels run a call, and how they are tiled. The choice goes by what a device can do, never by its name."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ..registry import CompileError
 from . import tensorcore
 from .product import FUSED_INPUTS, Tiling, fused, product
 from .quantise import Rule, quantiser
+from .tensorcore import Warps
 from .weights import words_in
 
 
@@ -21,56 +23,56 @@ class Shape(NamedTuple):
 
 # launch(x, factors, level, weights, affine, y). No kernel depends on a layer's exact size, so layers share them.
 Launch = Callable[[Buffer, Buffer, float, Buffer, Buffer, Buffer], object]
+Multiply = Callable[[Buffer, Buffer, Buffer, Buffer], object]  # x or its quantised rows, weights, affine, y
 
 
 def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     """Choose and compile the kernels."""
-    formats = device.attrs.formats
-    on_cpu, on_cuda = "wat" in formats, "cuda" in formats
-    if activations == "float":
-        return floats(device, shape, _tiling(on_cpu, shape.rows, False))
-    rule = Rule(activations == "static_int8", norm, shape.ins % 16 > 0, ieee=on_cpu or on_cuda)
-    if not on_cpu and shape.rows == 1 and shape.ins <= FUSED_INPUTS and shape.outs <= 4096:
+    on_cpu, on_cuda = (format in device.attrs.formats for format in ("wat", "cuda"))
+    quantised, ragged = activations != "float", shape.ins % 16 > 0
+    rule = Rule(activations == "static_int8", norm, ragged, ieee=on_cpu or on_cuda)
+    if quantised and not on_cpu and shape.rows == 1 and shape.ins <= FUSED_INPUTS and shape.outs <= 4096:
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=64, rows=1, ahead=4))
-    quantise = _built(quantiser(rule, 16 if on_cpu else 256), device)
-    if on_cuda and shape.rows > 1:
-        try:
-            warps = tensorcore.Warps(1, 1, 8, 4) if shape.rows <= 16 else tensorcore.Warps(2, 4, 4, 2)
-            return on_tensor_cores(device, shape, quantise, warps)
-        except CompileError:
-            pass  # The GPU is too old for the instruction.
-    return in_turn(device, shape, quantise, _tiling(on_cpu, shape.rows, True))
+    multiply = None
+    if on_cuda and shape.rows > 1 and (quantised or not ragged):
+        with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
+            multiply = on_tensor_cores(device, shape, quantised, _warps(shape, quantised))
+    multiply = multiply or portable(device, shape, quantised, _tiling(shape, quantised, on_cpu))
+    if quantised:
+        return in_turn(shape, _built(quantiser(rule, 16 if on_cpu else 256), device), multiply)
+    return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
 
 
-def _tiling(on_cpu: bool, rows: int, quantised: bool) -> Tiling:
+def _tiling(shape: Shape, quantised: bool, on_cpu: bool) -> Tiling:
     if on_cpu:
-        return Tiling(lanes=16, outs=1, splits=1, rows=1 if rows == 1 else 2, ahead=1)
-    if rows == 1:
+        return Tiling(lanes=16, outs=1, splits=1, rows=1 if shape.rows == 1 else 2, ahead=1)
+    if shape.rows == 1:
         return Tiling(lanes=4, outs=4, splits=32, rows=1, ahead=4 if quantised else 2)
     return Tiling(lanes=8, outs=4, splits=16, rows=8, ahead=1)
 
 
-def floats(device: Device, shape: Shape, tiling: Tiling) -> Launch:
-    kernel, grid = _built(product(tiling, False, shape.ins % 16 > 0), device), tiling.grid(shape.rows, shape.outs)
-    return lambda x, factors, level, weights, affine, y: kernel(x, weights, affine, y, grid=grid)
+def _warps(shape: Shape, quantised: bool) -> Warps:
+    if shape.rows <= 16:
+        return Warps(m=1, n=1, splits=8, unroll=4 if quantised else 2)
+    return Warps(m=2, n=4, splits=4, unroll=2 if quantised else 1)
+
+
+def portable(device: Device, shape: Shape, quantised: bool, tiling: Tiling) -> Multiply:
+    kernel = _built(product(tiling, quantised, not quantised and shape.ins % 16 > 0), device)
+    return partial(kernel, grid=tiling.grid(shape.rows, shape.outs))
+
+
+def on_tensor_cores(device: Device, shape: Shape, quantised: bool, warps: Warps) -> Multiply:
+    kernel, blocks = _built(tensorcore.product(warps, quantised), device), warps.blocks(shape.rows, shape.outs)
+    sizes = shape.rows, shape.outs, words_in(shape.ins)
+    return lambda *arrays: kernel(*arrays, *sizes, grid=blocks, block=32 * warps.splits)
 
 
 def at_once(device: Device, shape: Shape, rule: Rule, tiling: Tiling) -> Launch:
     return partial(_built(fused(tiling, rule), device), grid=tiling.grid(shape.rows, shape.outs))
 
 
-def in_turn(device: Device, shape: Shape, quantise: Function, tiling: Tiling) -> Launch:
-    kernel = _built(product(tiling, True, False), device)
-    return _after(quantise, shape, partial(kernel, grid=tiling.grid(shape.rows, shape.outs)))
-
-
-def on_tensor_cores(device: Device, shape: Shape, quantise: Function, warps: tensorcore.Warps) -> Launch:
-    kernel, blocks = _built(tensorcore.product(warps), device), warps.blocks(shape.rows, shape.outs)
-    sizes = shape.rows, shape.outs, words_in(shape.ins)
-    return _after(quantise, shape, lambda *arrays: kernel(*arrays, *sizes, grid=blocks, block=32 * warps.splits))
-
-
-def _after(quantise: Function, shape: Shape, multiply: Callable[..., object]) -> Launch:
+def in_turn(shape: Shape, quantise: Function, multiply: Multiply) -> Launch:
     scratch = shape.rows, 4 * words_in(shape.ins) + 4
 
     def launch(x: Buffer, factors: Buffer, level: float, weights: Buffer, affine: Buffer, y: Buffer) -> None:

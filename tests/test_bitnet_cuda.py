@@ -52,7 +52,7 @@ SHAPES = [(rows, outs, ins) for rows in (1, 2, 8, 16, 128) for outs in (64, 3000
 
 
 def test_float_kernels(compiled):
-    assert compiled("sm_90", SHAPES, "float") == {"bitnet_product"}
+    assert compiled("sm_90", SHAPES, "float") == {"bitnet_product", "bitnet_mma"}
 
 
 @pytest.mark.parametrize(("activations", "norm"), [("int8", False), ("int8", True), ("static_int8", False)])
