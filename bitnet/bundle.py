@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,14 +63,14 @@ class Bundle:
 
                 def tell(done: int, total: int) -> None:
                     nonlocal now
-                    report(now := now._replace(bytes_done=done, bytes_total=total))
+                    report(now := replace(now, bytes_done=done, bytes_total=total))
 
                 with about(f"{self._where}: layer {name[:200]!r}"):
                     weights = pending.popleft()(tell)
                 pending.extend(map(begin, wanted[index + _AHEAD : index + _AHEAD + 1]))
-                report(now._replace(phase="upload"))
+                report(replace(now, phase="upload"))
                 layers[name] = Linear._of(weights, device)
-                report(now._replace(phase="compile"))
+                report(replace(now, phase="compile"))
                 layers[name]._plan(1)
         return layers
 

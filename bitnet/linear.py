@@ -5,6 +5,7 @@ import dataclasses
 import math
 import reprlib
 import threading
+from collections.abc import Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -90,7 +91,7 @@ class Linear:
     @overload
     def __call__(self, x: Buffer, out: Buffer | None = None) -> Buffer: ...
     @overload
-    def __call__(self, x: Any, out: np.ndarray | None = None) -> np.ndarray: ...
+    def __call__(self, x: np.ndarray | Sequence[Any], out: np.ndarray | None = None) -> np.ndarray: ...
     def __call__(self, x: Any, out: Any = None) -> Any:
         """The float32 result for an x of shape (..., in_features): a Buffer for a Buffer, and else a NumPy array."""
         if isinstance(x, Buffer):

@@ -3,10 +3,11 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Progress(NamedTuple):
+@dataclass(frozen=True)
+class Progress:
     """What the `progress` callback of `load` gets: as each phase begins, and as the bytes of "tensors" arrive."""
 
     phase: str  # "manifest"; then for each layer "tensors", "upload" and "compile".

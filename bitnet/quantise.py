@@ -70,7 +70,7 @@ def row_quantiser(rule: Rule) -> Any:
         threads = al.block_dim(0)
         groups = (x.shape[1] + 15 >> 4) * 4
         if static:
-            step = factors[0, min(row, factors.shape[1] - 1)]
+            step = factor = factors[0, min(row, factors.shape[1] - 1)]
         else:
             peak, squares = 0.0, 0.0
             for first in range(4 * al.local_id(0), groups, 4 * threads):
@@ -85,16 +85,16 @@ def row_quantiser(rule: Rule) -> Any:
             rms = 1.0
             if norm:
                 rms = max(al.sqrt(al.block_sum(squares) / al.f32(x.shape[1]) + level), 1e-30)
-            multiplier = over(127.0, max(al.block_max(peak), 1e-5 * rms))
-            step = 1.0 / (multiplier * rms)
+            factor = over(127.0, max(al.block_max(peak), 1e-5 * rms))
+            step = 1.0 / (factor * rms)
         total = 0
         for group in range(al.local_id(0), groups, threads):
             packed = 0
             for j, value in enumerate(gained(four_inputs(x, row, group, ragged), factors, group)):
                 if static:
-                    whole = al.i32(al.clamp(al.round(over(value, step)), -level, level))
+                    whole = al.i32(al.clamp(al.round(over(value, factor)), -level, level))
                 else:
-                    whole = al.i32(al.round(value * multiplier))
+                    whole = al.i32(al.round(value * factor))
                 packed |= (whole & 0xFF) << 8 * j
                 total += whole
             q[at, group] = packed

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import platformdirs
 import urllib3
+from urllib3.util import parse_url
 
 from ..registry import ArgumentError, Error, FileError, FormatError, LimitError, MissingFile
 from .files import MAX_JSON_BYTES, File, parse_json, read_inside, write_whole
@@ -37,7 +38,7 @@ class Remote:
     def __init__(self, url: str, cache: Path | bool, timeout: float) -> None:
         try:
             parts = urlsplit(url)
-            if not urllib3.util.parse_url(url).host:
+            if not parse_url(url).host:
                 raise ValueError("it has no host")
         except ValueError as error:
             raise ArgumentError(f"{url!r} is not a valid URL: {error}.") from None
@@ -56,7 +57,7 @@ class Remote:
         if not proxy or urllib.request.proxy_bypass(parts.netloc):
             return urllib3.PoolManager(maxsize=CONNECTIONS)
         try:
-            address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+            address = parse_url(proxy if "://" in proxy else f"http://{proxy}")
             headers = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
             return urllib3.ProxyManager(address.url, proxy_headers=headers, maxsize=CONNECTIONS)
         except ValueError:

@@ -1,6 +1,7 @@
 """Which kernels run a call, and how they are tiled. The choice goes by what a device can do, never by its name."""
 
 import contextlib
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from .product import FUSED_INPUTS, Tiling, fused, product
 from .quantise import Rule, quantiser
 from .tensorcore import Warps
 from .weights import words_in
+
+_planning = threading.Lock()
 
 
 class Shape(NamedTuple):
@@ -28,6 +31,11 @@ Multiply = Callable[[Buffer, Buffer, Buffer, Buffer], object]  # x or its quanti
 
 def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     """Choose and compile the kernels."""
+    with _planning:  # Or threads that begin together would each compile their own.
+        return _plan(device, shape, activations, norm)
+
+
+def _plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     on_cpu, on_cuda = (format in device.attrs.formats for format in ("wat", "cuda"))
     quantised, ragged = activations != "float", shape.ins % 16 > 0
     rule = Rule(activations == "static_int8", norm, ragged, ieee=on_cpu or on_cuda)
