@@ -46,7 +46,7 @@ class WasmAPI(DeviceAPI):
         self._stop.atexit = False
         self._memory = self._runtime.data
         # The core holds buffers to `max_memory`. All addresses stay open, so that gaps never eat into that budget.
-        room = memory.CAPACITY - self._memory.start
+        room = memory.CAPACITY - memory.MARGIN - self._memory.start
         self.attrs = Attrs(
             f"wasmtime, {threads} thread{'s' * (threads > 1)}",
             ("wat", "wasm"),

@@ -18,7 +18,8 @@ _KINDS = ("function", "table", "memory", "global", "tag")
 # of it, so a change needs a new version, with the old one still served.
 PARALLEL_MARK = "anydevice.parallel"
 PARALLEL_VERSION = 1
-PARALLEL_TAIL = ("i32",) * 5  # first, end, y, z, scratch
+PARALLEL_TAIL = ("i32",) * 4  # first, end, y, z
+SCRATCH_PAGES = 1024  # Of env.scratch, a second memory that is each thread's own.
 CANCEL = 0x400000  # The address of the cancel word. All below it is for modules' own data and stacks.
 
 
@@ -115,7 +116,8 @@ class Outline:
     sections: list[tuple[int, bytes]] = field(default_factory=list)
     functions: list[Signature] = field(default_factory=list)
     imports: list[tuple[str, str]] = field(default_factory=list)  # Kind and name, of all but memories.
-    memories: list[int] = field(default_factory=list)  # The least pages of each.
+    memories: list[int] = field(default_factory=list)  # The least pages of each, but for the scratch.
+    has_scratch: bool = False
     globals: list[Global] = field(default_factory=list)
     exports: dict[str, tuple[str, int]] = field(default_factory=dict)  # Kind and index.
     data_ends: list[int | None] = field(default_factory=list)  # 0 for a passive segment, None for a computed address.
@@ -197,6 +199,10 @@ def _read_item(code: int, reader: Reader, module: Outline, types: list[Signature
         types.append(Signature(params, tuple(reader.value_type() for _ in reader.items())))
     elif code == IMPORT:
         name, kind = f"{reader.name()}.{reader.name()}", reader.kind()
+        if (kind, name) == ("memory", "env.scratch") and module.memories and not module.has_scratch:
+            module.has_scratch = reader.limits() <= SCRATCH_PAGES
+            module.imports += [(kind, name)] * (not module.has_scratch)
+            return
         if kind == "memory":
             module.memories.append(reader.limits())
             return

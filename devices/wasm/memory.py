@@ -15,6 +15,7 @@ from .binary import PAGE
 from .rewrite import MOST_PAGES
 
 GRAIN = 64  # A cache line: threads that write to neighbouring blocks do not slow one another.
+MARGIN = 256  # Kernels may read this far outside a block, to load whole vectors.
 CAPACITY = (MOST_PAGES - 1) * PAGE  # Without the last page, the end of every block is a u32.
 _HUGE_PAGE = 2**21
 _LAZY_ZERO_BYTES = 2**27
@@ -55,7 +56,7 @@ class Memory:
                     self._open_hole(start + size, room - size)
             else:
                 start = self._top
-                self._reach(start + size, nbytes)
+                self._reach(start + size + MARGIN, nbytes)
                 self._top += size
             self._blocks[start] = size
         return start

@@ -42,11 +42,10 @@ class Kernel:
             raise CompileError(f"this module exports no function {info.entry!r}. It exports: {names}.")
         self.parallel = outline.is_parallel(info.entry)
         self.slot = next(slots) + self.parallel
-        self.scratch = outline.constant(f"{info.entry}.scratch") or 0
         params = tuple(_wasm_type(None if param.kind == "buffer" else param.dtype) for param in info.params)
         tails = [binary.PARALLEL_TAIL] if self.parallel else [("i32", "i32"), ()]
         if signature.params not in [params + tail for tail in tails]:
-            then = "first, end, y, z and scratch" if self.parallel else "grid and block"
+            then = "first, end, y and z" if self.parallel else "grid and block"
             raise CompileError(
                 f"{info.entry!r} takes ({', '.join(signature.params)}), but its FunctionInfo describes "
                 f"({', '.join(params)}), with an i32 each for {then} to follow. Correct one of them."

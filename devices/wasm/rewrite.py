@@ -21,7 +21,8 @@ def _sized(payload: bytes) -> bytes:
     return _number(len(payload)) + payload
 
 
-_IMPORTS = b"\1\3env\6memory\2\3" + _number(LEAST_PAGES) + _number(MOST_PAGES)
+_MEMORY = b"\3env\6memory\2\3" + _number(LEAST_PAGES) + _number(MOST_PAGES)
+_SCRATCH = b"\3env\7scratch\2\1" + _number(binary.SCRATCH_PAGES) * 2  # A fixed size makes its checks cheap.
 _POLL = b"\x41" + _number(CANCEL) + b"\xfe\x10\2\0\x04\x40\0\x0b"  # (if (i32.atomic.load CANCEL) (then unreachable))
 _REFUSE_GROWTH = b"\x1a\x41\x7f"  # drop, i32.const -1
 
@@ -49,7 +50,7 @@ def check(module: Outline) -> None:
             "Define it in the module: link statically, without WASI."
         )
     if len(module.memories) > 1:
-        raise CompileError(f"this module has {len(module.memories)} memories. It may have one: import env.memory.")
+        raise CompileError(f"this module has {len(module.memories)} memories. Import env.memory, and use that.")
     if binary.PARALLEL_MARK in module.exports:
         version = module.constant(binary.PARALLEL_MARK)
         if version != binary.PARALLEL_VERSION:
@@ -90,7 +91,7 @@ def adapt(module: Outline) -> bytes:
     # Debugging sections point into code that moves.
     sections = [(code, data) for code, data in sections if code != binary.CUSTOM or data.startswith(b"\4name")]
     after_types = next((k + 1 for k, (code, _) in enumerate(sections) if code == binary.TYPE), 0)
-    sections.insert(after_types, (binary.IMPORT, _IMPORTS))
+    sections.insert(after_types, (binary.IMPORT, b"\2" + _MEMORY + _SCRATCH))
     if binary.PARALLEL_MARK not in module.exports:
         pages = sum(module.memories) if _is_linked(module) else None
         sections = [(code, _adapt_code(data, pages) if code == binary.CODE else data) for code, data in sections]

@@ -16,9 +16,9 @@ from ...registry import DeviceError, LimitError
 from ..api import Command, Copy, Launch, Launcher, Triple
 from ..info import FunctionInfo
 from . import engine, scheduler
-from .binary import CANCEL
+from .binary import CANCEL, SCRATCH_PAGES
 from .interrupt import WATCH
-from .memory import GRAIN, Memory
+from .memory import MARGIN, Memory
 from .program import Kernel, Program
 
 _CONTEXT_BYTES = scheduler.COMMAND + scheduler.ARGUMENTS + 8 * 1001  # A wasm function has at most 1,000 parameters.
@@ -39,10 +39,9 @@ class Context:
         self.address = control.alloc(_CONTEXT_BYTES)
         weakref.finalize(self, control.free_later, self.address).atexit = False
         self.command = self.address + scheduler.COMMAND
-        self._scratch = 0
-        self._free_scratch: Callable[[], object] = lambda: None
         self._store = wasmtime.Store(engine.engine())
         self._store.set_limits(table_elements=_MAX_TABLE_ITEMS, instances=2**31, tables=2**31)
+        self._scratch = wasmtime.Memory(self._store, wasmtime.MemoryType(wasmtime.Limits(SCRATCH_PAGES, SCRATCH_PAGES)))
         own = wasmtime.Global(self._store, wasmtime.GlobalType(wasmtime.ValType.i32(), False), self.address)
         self._exports = self._instantiate(_scheduler(), data.shared, control.shared, own)
         self.run = engine.caller(self._store, self._exports["run"])
@@ -54,14 +53,8 @@ class Context:
 
     def link(self, kernel: Kernel) -> None:
         store, table = self._store, self._exports["table"]
-        if kernel.scratch > self._scratch:
-            address = self._data.alloc(kernel.scratch)
-            self._free_scratch()
-            self._free_scratch, self._scratch = weakref.finalize(self, self._data.free_later, address), kernel.scratch
-            self._free_scratch.atexit = False
-            _put_word(self._control.view, self.address + scheduler.SCRATCH, address)
         if kernel.program not in self._instances:
-            self._instances[kernel.program] = self._instantiate(kernel.program.module, self._data.shared)
+            self._instances[kernel.program] = self._instantiate(kernel.program.module, self._data.shared, self._scratch)
         names = [kernel.entry, f"{kernel.entry}.cost"][: 1 + kernel.parallel]
         functions = [self._instances[kernel.program][name] for name in names]
         adapted = self._instantiate(kernel.adapter, self._data.shared, self._control.shared, *functions)
@@ -79,7 +72,7 @@ class Runtime:
     """One device's memory and all that runs in it."""
 
     def __init__(self, threads: int) -> None:
-        self.data = Memory(CANCEL + GRAIN)
+        self.data = Memory(CANCEL + MARGIN)
         self._control = Memory(scheduler.RESERVED)
         self._threads = threads
         _put_word(self._control.view, scheduler.THREADS, threads)

@@ -11,8 +11,8 @@ from .rewrite import LEAST_PAGES, MOST_PAGES
 
 MAX_THREADS = 256
 
-# A context starts with the address of its next command and that of its scratch. Room for one command follows.
-CURSOR, SCRATCH, COMMAND = 0, 4, 8
+# A context starts with the address of its next command. Room for one command follows.
+COMMAND = 8
 
 # A command is its slot in the table, its size, the grid, the threads of a block, room for a result, and then eight
 # bytes for each argument. A function for several threads has an odd slot, and its cost function the one before.
@@ -65,7 +65,7 @@ SOURCE = f"""(module {MEMORIES}
   (import "env" "context" (global $context i32))
   (table (export "table") {FIRST_SLOT} funcref)
   (type $cost (func (param i32) (result f32)))
-  (type $entry (func (param i32 i32 i32 i32 i32 i32)))
+  (type $entry (func (param i32 i32 i32 i32 i32)))
   (global $seen (mut i32) (i32.const -1))
 
   (func $min (param i64 i64) (result i64) (select (local.get 0) (local.get 1) (i64.lt_u (local.get 0) (local.get 1))))
@@ -85,7 +85,6 @@ SOURCE = f"""(module {MEMORIES}
         (i32.wrap_i64 (i64.add (local.get $x) (local.get $count)))
         (i32.rem_u (i32.wrap_i64 (local.get $row)) {_field(GRID + 4)})
         (i32.div_u (i32.wrap_i64 (local.get $row)) {_field(GRID + 4)})
-        (i32.load $control offset={SCRATCH} (global.get $context))
         {_field(0)})
       (local.set $first (i64.add (local.get $first) (local.get $count)))
       (br_if $next (i32.and (i64.lt_u (local.get $first) (local.get $end)) (i32.eqz {_CANCELLED})))))
@@ -182,7 +181,7 @@ SOURCE = f"""(module {MEMORIES}
 
   ;; Run commands from the cursor on. After NEEDS_WORKERS, another call goes on where this one stopped.
   (func (export "run") (result i32) (local $command i32) (local $slot i32) (local $outcome i32)
-    (local.set $command (i32.load $control offset={CURSOR} (global.get $context)))
+    (local.set $command (i32.load $control (global.get $context)))
     (loop $next
       (block $done (block $kernel (block $fill (block $copy (block $end
         (br_table $end $copy $fill $kernel (local.tee $slot {_field(0)})))
@@ -194,10 +193,10 @@ SOURCE = f"""(module {MEMORIES}
         (if (i32.and (local.get $slot) (i32.const 1))
           (then (if (local.tee $outcome (call $parallel (local.get $command))) (then (return (local.get $outcome)))))
           (else (call_indirect (type $entry) (local.get $command)
-            {_field(GRID)} {_field(BLOCK)} (i32.const 0) (i32.const 0) (i32.const 0) (local.get $slot)))))
+            {_field(GRID)} {_field(BLOCK)} (i32.const 0) (i32.const 0) (local.get $slot)))))
       (if {_CANCELLED} (then (return (i32.const {CANCELLED}))))
       (local.set $command (i32.add (local.get $command) {_field(4)}))
-      (i32.store $control offset={CURSOR} (global.get $context) (local.get $command))
+      (i32.store $control (global.get $context) (local.get $command))
       (br $next))
     unreachable)
 
@@ -240,7 +239,7 @@ SOURCE = f"""(module {MEMORIES}
 
 
 def adapter(params: tuple[str, ...], results: tuple[str, ...], tail: int, parallel: bool) -> str:
-    """A module that calls a function with a command's arguments, and then `tail` of the scheduler's five values."""
+    """A module that calls a function with a command's arguments, and then `tail` of the scheduler's four values."""
     loads = " ".join(
         f"(f32.demote_f64 {_field(at, 'f64.load')})" if kind == "f32" else _field(at, f"{kind}.load")
         for at, kind in zip(range(ARGUMENTS, ARGUMENTS + 8 * len(params), 8), params, strict=True)
@@ -254,5 +253,5 @@ def adapter(params: tuple[str, ...], results: tuple[str, ...], tail: int, parall
     return f"""(module {MEMORIES}
       (import "kernel" "function" (func $function (param {declared} {"i32 " * tail}) (result {" ".join(results)})))
       {cost_import * parallel}
-      (func (export "entry") (param $command i32) (param i32 i32 i32 i32 i32) {call})
+      (func (export "entry") (param $command i32) (param i32 i32 i32 i32) {call})
       {cost * parallel})"""

@@ -1,0 +1,285 @@
+"""Writes loads, stores and atomics: as whole vectors where lanes are neighbours, and else lane by lane.
+
+No path calls a function, for a call, however rare, would push the vectors of a hot loop out of their registers.
+A whole load may read idle lanes' items, up to 128 bytes past either end of an array, and both memories allow that.
+"""
+
+from collections.abc import Callable, Sequence
+
+from .. import ir
+from . import instructions as ins
+from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
+from .lower import PARKING, Access, itemsize
+from .values import ZEROS, Values, get, i32
+
+ON = get("$on")
+_NARROW = {"int8": "8_s", "uint8": "8_u", "int16": "16_s", "uint16": "16_u"}
+_READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exchange": "xchg", "cas": "cmpxchg"}
+
+
+class AccessWriter:
+    """Writes one `Access`. `fail` is the code that reports its site; without `unroll`, lanes go through a loop."""
+
+    def __init__(self, values: Values, access: Access, fail: str, unroll: bool) -> None:
+        self.v, self.access, self._fail, self._unroll = values, access, fail, unroll
+        self._type = ir.value_type(access.dtype)
+        self._kind, self._size = SCALAR[self._type], itemsize(access.dtype)
+        self._shape = values.shapes.shape(access.address)
+        self._single = len(access.targets or access.values) == 1
+        self.neighbours = self._single and self._shape is not None and self._shape.stride == self._size
+
+    def is_uniform(self) -> bool:
+        """Whether one scalar access serves the gang."""
+        access = self.access
+        operands = [access.address, *access.values, *([access.valid] if access.valid else [])]
+        return self.v.lanes == 1 or (access.op in ("load", "store") and all(map(self.v.shapes.is_uniform, operands)))
+
+    def once(self) -> list[str]:
+        """The scalar results of a uniform access."""
+        v, access = self.v, self.access
+        results = [v.temporary(self._kind) for _ in access.targets]
+        if access.valid:
+            v.emit(v.scalar(access.valid), "if")
+        self._one_lane(v.scalar(access.address), [v.scalar(value) for value in access.values], results)
+        if access.valid:
+            v.emit("else", self._fail, *(f"(local.set {each} {constant(self._type, 0)})" for each in results), "end")
+        return [get(each) for each in results]
+
+    def in_lanes(self) -> list[list[str]]:
+        """The vectors of each result."""
+        v, access = self.v, self.access
+        results = [[v.temporary("v128") for _ in range(v.lanes // PER_VECTOR[self._type])] for _ in access.targets]
+        if access.op == "load":
+            (self._load_neighbours if self.neighbours else self._gather)(results)
+        elif access.op == "store" and self.neighbours:
+            self._store_neighbours()
+        else:
+            self._scatter(results)
+        return [[get(part) for part in result] for result in results]
+
+    def _passing(self) -> str:
+        """The running lanes that may make the access. Any other fails."""
+        v = self.v
+        if not self.access.valid:
+            return ON
+        lanes = v.keep(f"(i32.and {ON} {v.exact_lanes(self.access.valid)})", "i32")
+        with v.when(f"(i32.ne {lanes} {ON})"):
+            v.emit(self._fail)
+        return lanes
+
+    def _set(self, locals_: Sequence[str], parts: Sequence[str]) -> None:
+        for local, part in zip(locals_, parts, strict=True):
+            self.v.set(local, part)
+
+    def _zeroed(self, parts: Sequence[str], lanes: str) -> list[str]:
+        return [f"(v128.and {a} {b})" for a, b in zip(parts, self.v.masks(lanes, self._type), strict=True)]
+
+    # Whole vectors.
+
+    def _whole_loads(self, address: str) -> list[str]:
+        narrow, parts = _NARROW.get(self.access.dtype, ""), []
+        for offset in range(0, self.v.lanes * self._size, PER_VECTOR[self._type] * self._size):
+            where, sign = f"{self.access.memory} offset={offset} {address}", narrow[-1:]
+            bytewise = f"(i32x4.extend_low_i16x8_{sign} (i16x8.extend_low_i8x16_{sign} (v128.load32_zero {where})))"
+            parts.append({1: bytewise, 2: f"(v128.load16x4_{sign} {where})"}.get(self._size, f"(v128.load {where})"))
+        return parts
+
+    def _whole_stores(self, address: str, parts: Sequence[str]) -> None:
+        for k, part in enumerate(parts):
+            where = f"{self.access.memory} offset={k * PER_VECTOR[self._type] * self._size}"
+            if self._size >= 4:
+                self.v.emit(f"(v128.store {where} {address} {part})")
+                continue
+            picks = [4 * lane + byte for lane in range(4) for byte in range(self._size)] * (4 // self._size)
+            packed = f"(i8x16.shuffle {' '.join(map(str, picks))} {part} {part})"
+            self.v.emit(f"(v128.store{32 * self._size}_lane {where} 0 {address} {packed})")
+
+    def _load_neighbours(self, results: list[list[str]]) -> None:
+        v, access = self.v, self.access
+        address = v.keep(v.scalar(access.address), "i32")
+        if not access.valid:
+            self._set(results[0], self._whole_loads(address))
+            return
+        with v.when(v.surely(access.valid) or i32(0)):
+            self._set(results[0], self._whole_loads(address))
+            v.emit("else")
+            lanes = self._passing()
+            near = v.keep(f"(select {address} {v.scalar(access.harmless)} {lanes})", "i32")
+            self._set(results[0], self._zeroed(self._whole_loads(near), lanes))
+
+    def _store_neighbours(self) -> None:
+        v, access = self.v, self.access
+        parts = [v.keep(part) for part in v.vectors(access.values[0])]
+        address = v.keep(v.scalar(access.address), "i32")
+        valid = (v.surely(access.valid) or i32(0)) if access.valid else i32(1)
+        with v.when(f"(i32.and (i32.eq {ON} {v.all_lanes}) {valid})"):
+            self._whole_stores(address, parts)
+            v.emit("else")
+            lanes = self._passing()
+            if access.memory == "$data":  # Another host thread may own the idle lanes' items.
+                self._loop(lanes, self._rising(address), [self._parked(parts, 1)], [])
+                return
+            with v.when(lanes):
+                merged = v.only(lanes, parts, self._whole_loads(address), self._type)
+                self._whole_stores(address, [v.keep(part) for part in merged])
+
+    def _are_neighbours(self, addresses: list[str], lanes: str) -> tuple[str, str]:
+        """A test that all lanes run and have neighbouring addresses after all, and the first of those."""
+        v = self.v
+        first = v.keep(f"(i32x4.extract_lane 0 {addresses[0]})", "i32")
+        same, stray = v.keep(f"(i32x4.splat {first})"), ZEROS
+        for k, part in enumerate(addresses):
+            stray = f"(v128.or {stray} (v128.xor {same} (i32x4.sub {part} {v.steps(self._size, k)})))"
+        return f"(i32.and (i32.eq {lanes} {v.all_lanes}) (i32.eqz (v128.any_true {stray})))", first
+
+    # Lane by lane.
+
+    def _gather(self, results: list[list[str]]) -> None:
+        v, access = self.v, self.access
+        addresses, lanes = [v.keep(part) for part in v.vectors(access.address)], self._passing()
+        if not self._unroll:
+            self._loop(lanes, self._parked(addresses, 0, "i32"), [], results)
+            return
+        hopeful = self._single and self._shape is None
+        if hopeful:
+            test, first = self._are_neighbours(addresses, lanes)
+            v.emit(test, "if")
+            self._set(results[0], self._whole_loads(first))
+            v.emit("else")
+        safe = [v.temporary("v128") for _ in addresses]
+        self._set(safe, addresses)
+        with v.when(f"(i32.ne {lanes} {v.all_lanes})"):
+            self._set(safe, v.only(lanes, addresses, v.vectors(access.harmless), "int32"))
+        each = v.each_lane([get(part) for part in safe], "int32")
+        if self._single:
+            self._set(results[0], v.gathered([self._load(address) for address in each], self._type))
+        else:
+            for k, columns in enumerate(zip(*results, strict=True)):
+                rows = [f"(v128.load {access.memory} {address})" for address in each[4 * k : 4 * k + 4]]
+                self._set(columns, self._transposed(rows))
+        if access.valid:
+            with v.when(f"(i32.ne {lanes} {ON})"):
+                for result in results:
+                    self._set(result, self._zeroed([get(part) for part in result], lanes))
+        v.emit("end" * hopeful)
+
+    def _scatter(self, results: list[list[str]]) -> None:
+        v, access = self.v, self.access
+        values = [[v.keep(part) for part in v.vectors(value)] for value in access.values]
+        lanes = self._passing()
+        if access.op == "add" and not results and v.shapes.is_uniform(access.address):
+            nothing = [vector_constant(self._type, -0.0)] * len(values[0])
+            with v.when(lanes):
+                total = v.fold("add", self._type, v.only(lanes, values[0], nothing, self._type))
+                self._one_lane(v.scalar(access.address), [total], [])
+            return
+        addresses = [v.keep(part) for part in v.vectors(access.address)]
+        unroll = self._unroll and not results and (access.op == "store" or access.memory == "$scratch")
+        if unroll:
+            v.emit(f"(i32.eq {lanes} {v.all_lanes})", "if")
+            self._all_lanes(addresses, values)
+            v.emit("else")
+        operands = [self._parked(parts, 1 + k) for k, parts in enumerate(values)]
+        self._loop(lanes, self._parked(addresses, 0, "i32"), operands, results)
+        v.emit("end" * unroll)
+
+    def _all_lanes(self, addresses: list[str], values: list[list[str]]) -> None:
+        v, access = self.v, self.access
+        each = v.each_lane(addresses, "int32")
+        if len(values) == 4:
+            rows = [row for columns in zip(*values, strict=True) for row in self._transposed(columns)]
+            v.emit(*(f"(v128.store {access.memory} {at} {row})" for at, row in zip(each, rows, strict=True)))
+            return
+        hopeful = access.op == "store" and self._shape is None
+        if hopeful:
+            test, first = self._are_neighbours(addresses, v.all_lanes)
+            v.emit(test, "if")
+            self._whole_stores(first, values[0])
+            v.emit("else")
+        columns = [
+            [v.keep(v.scalar(value), self._kind)] * v.lanes
+            if v.shapes.is_uniform(value)
+            else v.each_lane(parts, self._type)
+            for value, parts in zip(access.values, values, strict=True)
+        ]
+        for address, *operands in zip(each, *columns, strict=True):
+            self._one_lane(address, operands, [])
+        v.emit("end" * hopeful)
+
+    def _transposed(self, rows: Sequence[str]) -> list[str]:
+        a, b, c, d = map(self.v.keep, rows)
+        halves = [
+            [self.v.keep(ins.shuffle((k, k + 4, k + 1, k + 5), *two)) for two in ((a, b), (c, d))] for k in (0, 2)
+        ]
+        return [ins.shuffle((k, k + 1, k + 4, k + 5), *half) for half in halves for k in (0, 2)]
+
+    def _slot(self, slot: int, lane: str, kind: str) -> str:
+        return f"$scratch offset={PARKING + 128 * slot} (i32.mul {lane} {i32(int(kind[1:]) // 8)})"
+
+    def _parked(self, parts: Sequence[str], slot: int, kind: str | None = None) -> Callable[[str], str]:
+        """Put vectors in scratch, and return the way to read one lane's value."""
+        kind = kind or self._kind
+        self.v.emit(*(f"(v128.store $scratch {i32(PARKING + 128 * slot + 16 * k)} {x})" for k, x in enumerate(parts)))
+        return lambda lane: f"({kind}.load {self._slot(slot, lane, kind)})"
+
+    def _rising(self, address: str) -> Callable[[str], str]:
+        return lambda lane: f"(i32.add {address} (i32.mul {lane} {i32(self._size)}))"
+
+    def _loop(
+        self, lanes: str, address: Callable[[str], str], values: list[Callable[[str], str]], results: list[list[str]]
+    ) -> None:
+        v, first = self.v, 1 + len(values)
+        for k, result in enumerate(results):
+            self._parked([ZEROS] * len(result), first + k)
+        left, olds = v.temporary(), [v.temporary(self._kind) for _ in results]
+        with v.when(f"(local.tee {left} {lanes})"):
+            v.emit("loop")
+            lane = v.keep(f"(i32.ctz {get(left)})", "i32")
+            self._one_lane(address(lane), [value(lane) for value in values], olds)
+            for k, old in enumerate(olds):
+                v.emit(f"({self._kind}.store {self._slot(first + k, lane, self._kind)} {get(old)})")
+            v.emit(f"(br_if 0 (local.tee {left} (i32.and {get(left)} (i32.sub {get(left)} {i32(1)}))))", "end")
+        for k, result in enumerate(results):
+            start = PARKING + 128 * (first + k)
+            self._set(result, [f"(v128.load $scratch {i32(start + 16 * j)})" for j in range(len(result))])
+
+    # One lane.
+
+    def _load(self, address: str, k: int = 0) -> str:
+        return f"({self._kind}.load{_NARROW.get(self.access.dtype, '')} {self.access.memory} offset={4 * k} {address})"
+
+    def _store(self, address: str, value: str, k: int = 0) -> str:
+        width = _NARROW.get(self.access.dtype, "")[:-2]
+        return f"({self._kind}.store{width} {self.access.memory} offset={4 * k} {address} {value})"
+
+    def _one_lane(self, address: str, values: Sequence[str], results: Sequence[str]) -> None:
+        v, op, address = self.v, self.access.op, self.v.keep(address, "i32")
+        if op == "load":
+            self._set(results, [self._load(address, k) for k in range(len(results))])
+        elif op == "store":
+            v.emit(*(self._store(address, value, k) for k, value in enumerate(values)))
+        else:
+            old = results[0] if results else v.temporary(self._kind)
+            self._atomic(address, [v.keep(value, self._kind) for value in values], old)
+
+    def _atomic(self, address: str, values: list[str], old: str) -> None:
+        v, op, floating = self.v, self.access.op, self._kind == "f32"
+
+        def new() -> str:
+            if op == "cas":
+                return f"(select {values[1]} {get(old)} (i32.eq {get(old)} {values[0]}))"
+            return values[0] if op == "exchange" else v.scalar_op(op, self._type, get(old), values[0])
+
+        if self.access.memory == "$scratch":  # One host thread runs the whole block.
+            v.set(old, self._load(address))
+            v.emit(self._store(address, new()))
+        elif op in _READ_MODIFY_WRITE and not floating:
+            v.set(old, f"(i32.atomic.rmw.{_READ_MODIFY_WRITE[op]} $data {address} {' '.join(values)})")
+        else:
+            v.emit("loop")
+            seen = v.keep(f"(i32.atomic.load $data {address})", "i32")
+            v.set(old, f"(f32.reinterpret_i32 {seen})" if floating else seen)
+            wanted = v.keep(f"(i32.reinterpret_f32 {new()})" if floating else new(), "i32")
+            with v.when(f"(i32.ne {wanted} {seen})"):
+                v.emit(f"(br_if 1 (i32.ne {seen} (i32.atomic.rmw.cmpxchg $data {address} {seen} {wanted})))")
+            v.emit("end")

@@ -1,0 +1,140 @@
+"""Writes one block: a loop over the gangs for each phase, with the variables that outlive a phase kept in scratch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import ir
+from .access import ON
+from .analysis import Divergence, Liveness, statements, variables_in
+from .control import ALIVE, GangWriter, poll
+from .lower import Gangs, Lowered, assigned
+from .phases import Phase, split
+from .values import Values, get, i32
+
+
+class BlockWriter:
+    def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
+        self._lowered, self._gangs = lowered, gangs
+        read_unset = Liveness(lowered.stmts)
+        zeros = [ir.Assign(var, ir.Const(var.type, 0)) for var in read_unset.members(read_unset.at_start)]
+        self._body = body = split([*zeros, *lowered.stmts])
+        self._live = Liveness(body)
+        everything = list(statements(body))
+        tested = {var.name for stmt in everything if isinstance(stmt, ir.If) for var in variables_in(stmt.condition)}
+        self.v = Values(Divergence(body, self._live, gangs.lanes), gangs.lanes, tested)
+        self._gang = GangWriter(self.v, kernel)
+        self._loops: list[tuple[str, str]] = []
+        self._slots: dict[str, int] = {}
+        early = statements(body[:-1] if body and isinstance(body[-1], Phase) else body)
+        self._alive_slot = lowered.reserve(8 * gangs.count) if any(isinstance(s, ir.Return) for s in early) else None
+        self._common = self._common_variables(everything)
+        for var in self._live.variables:
+            self.v.locals.update(self.v.parts(var))
+        self.v.locals.update(dict.fromkeys(("$gang", "$on", "$alive", "$survivors"), "i32"))
+
+    def _common_variables(self, everything: list[Any]) -> int:
+        """Those that are the same in the whole block, and so need no place in scratch."""
+        totals = self._live.bits(stmt.target for stmt in everything if isinstance(stmt, ir.Reduce))
+        across = Divergence(self._body, self._live, self._gangs.lanes, whole_block=True)
+        phases = [stmt for stmt in everything if isinstance(stmt, Phase) and self._live.after[id(stmt)]]
+        if any(across.partings[id(phase)] for phase in phases):  # The last gang to run may have returned half way.
+            return totals
+        uniform = (var for var in self._live.variables if across.is_uniform(var) and self.v.shapes.is_uniform(var))
+        return totals | self._live.bits(uniform)
+
+    def write(self) -> None:
+        v, zeroed = self.v, self._lowered.zeroed
+        if zeroed:
+            v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
+        if self._alive_slot is not None:
+            v.emit(f"(memory.fill $scratch {i32(self._alive_slot)} {i32(255)} {i32(8 * self._gangs.count)})")
+        v.emit("block $block")
+        self._collective(self._body)
+        v.emit("end")
+
+    def _collective(self, body: Sequence[Any]) -> None:
+        v = self.v
+        for stmt in body:
+            match stmt:
+                case Phase():
+                    self._phase(stmt)
+                case ir.If(condition=ir.Var() as test):
+                    with v.when(self._first_thread(test)):
+                        self._collective(stmt.then)
+                        v.emit("else")
+                        self._collective(stmt.otherwise)
+                case ir.Loop():
+                    done, again = self._gang.label("done"), self._gang.label("again")
+                    self._loops.append((done, again))
+                    v.emit(f"block {done}", f"loop {again}", poll(stmt))
+                    self._collective(stmt.body)
+                    v.emit(f"(br {again})", "end", "end")
+                    self._loops.pop()
+                case _:
+                    v.emit(f"(br {self._loops[-1][isinstance(stmt, ir.Continue)]})")
+
+    def _first_thread(self, test: ir.Var) -> str:
+        if self._common & self._live.bits([test]):
+            return self.v.scalar(test)
+        return f"(i32.and (i32.load $scratch {i32(self._slots[test.name])}) {i32(1)})"
+
+    def _phase(self, phase: Phase) -> None:
+        v, live, body = self.v, self._live, list(phase.body)
+        inside = list(statements(body))
+        written = live.bits(var for stmt in inside for var in assigned(stmt))
+        used = written | live.bits(var for stmt in inside for var in live.reads(stmt))
+        before, after = live.before[id(phase)], live.after[id(phase)]
+        once = 0  # The leading statements that give every gang the same values.
+        while once < len(body) and self._is_common(body[once]):
+            self._gang.statement(body[once])
+            before |= live.bits([body[once].target])
+            once += 1
+        if not (body := body[once:]):
+            return
+        rewritten = live.bits(var for stmt in statements(body) for var in assigned(stmt))
+        saved = [v.parts(var)[0] for var in live.members(before & rewritten & self._common)]
+        v.emit(*(f"(local.set {v.local(local + ':saved', kind)} {get(local)})" for local, kind in saved))
+        total = body[-1] if isinstance(body[-1], ir.Reduce) else None
+        if total:
+            self._gang.start_total(total)
+        again = self._gang.label("gangs")
+        v.emit(f"(local.set $survivors (local.tee $gang {i32(0)}))", f"loop {again}")
+        v.emit(*(f"(local.set {local} {get(local + ':saved')})" for local, _ in saved))
+        self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common)
+        v.emit(
+            f"(br_if {again} (i32.lt_u (local.tee $gang (i32.add {get('$gang')} {i32(1)})) {i32(self._gangs.count)}))"
+        )
+        v.emit("end")
+        if self._alive_slot is not None:
+            v.emit(f"(br_if $block (i32.eqz {get('$survivors')}))")
+        if total:
+            self._gang.finish_total(total)
+
+    def _is_common(self, stmt: Any) -> bool:
+        return isinstance(stmt, ir.Assign) and bool(self._common & self._live.bits([stmt.target]))
+
+    def _gang_in_phase(self, body: list[Any], loaded: int, stored: int) -> None:
+        v, in_block = self.v, self._gangs.in_block
+        v.next_statement()
+        v.set("$on", v.lanes_where(in_block) if in_block else v.all_lanes)
+        alive = f"$scratch offset={self._alive_slot} (i32.mul {get('$gang')} {i32(8)})"
+        if self._alive_slot is not None:
+            v.set("$on", f"(i32.and {ON} (i32.load {alive}))")
+        v.set("$alive", ON)
+        for var in self._live.members(loaded):
+            v.emit(*(f"(local.set {local} ({kind}.load {place}))" for local, kind, place in self._places(var)))
+        self._gang.skippable(body, test=self._alive_slot is not None)
+        for var in self._live.members(stored):
+            v.emit(*(f"({kind}.store {place} {get(local)})" for local, kind, place in self._places(var)))
+        if self._alive_slot is not None:
+            v.emit(f"(i32.store {alive} {ALIVE})")
+            v.set("$survivors", f"(i32.or {get('$survivors')} {ALIVE})")
+
+    def _places(self, var: ir.Var) -> list[tuple[str, str, str]]:
+        """Each local of a variable, its type, and its place in scratch for this gang."""
+        parts = self.v.parts(var)
+        size = 16 * len(parts) if parts[0][1] == "v128" else 8
+        if var.name not in self._slots:
+            self._slots[var.name] = self._lowered.reserve(size * self._gangs.count)
+        where = f"(i32.mul {get('$gang')} {i32(size)})"
+        return [(*part, f"$scratch offset={self._slots[var.name] + 16 * k} {where}") for k, part in enumerate(parts)]

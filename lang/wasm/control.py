@@ -1,0 +1,187 @@
+"""Writes the statements of one phase, for one gang. Code never runs with no lane on."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...devices.wasm.binary import CANCEL
+from .. import ir
+from . import instructions as ins
+from .access import ON, AccessWriter
+from .analysis import statements
+from .lower import Access, ShortLoop
+from .ranges import limits
+from .values import Values, get, i32
+
+ALIVE = get("$alive")  # The lanes that have not returned.
+_UNROLLED_ACCESSES = 24  # Past this many, the time to compile counts for more than the time to run.
+
+
+class _Loop(NamedTuple):
+    done: str
+    turn: str
+    staying: str | None  # The local that holds the lanes that have not left, if they can part.
+
+
+def poll(loop: ir.Loop) -> str:
+    return "" if isinstance(loop, ShortLoop) else f"(if (i32.atomic.load $data {i32(CANCEL)}) (then return))"
+
+
+class GangWriter:
+    def __init__(self, values: Values, kernel: ir.Kernel) -> None:
+        self.v, self._kernel, self._shapes = values, kernel, values.shapes
+        self._labels = itertools.count()
+        self._loops: list[_Loop] = []
+        self._skips: list[str] = []  # Where to go when no lane is left on.
+        self._unrolled = 0
+
+    def label(self, name: str) -> str:
+        return f"${name}:{next(self._labels)}"
+
+    def skippable(self, body: Sequence[Any], test: bool = False) -> None:
+        self._skips.append(self.label("skip"))
+        self.v.emit(f"block {self._skips[-1]}")
+        if test:
+            self._skip_if_idle()
+        for stmt in body:
+            self.statement(stmt)
+        self.v.emit("end")
+        self._skips.pop()
+
+    def statement(self, stmt: Any) -> None:
+        v = self.v
+        v.next_statement()
+        match stmt:
+            case ir.Assign(target=target, value=value):
+                if self._shapes.shape(target):
+                    v.set(f"${target.name}", v.scalar(value))
+                else:
+                    self._assign(stmt, target, [v.lanes_where(value)] if v.is_lane_set(target) else v.vectors(value))
+            case Access():
+                self._access(stmt)
+            case ir.If() if self._shapes.shape(stmt.condition):
+                with v.when(v.scalar(stmt.condition)):
+                    for each in stmt.then:
+                        self.statement(each)
+                    v.emit("else" * bool(stmt.otherwise))
+                    for each in stmt.otherwise:
+                        self.statement(each)
+            case ir.If():
+                self._parting_if(stmt)
+            case ir.Loop():
+                self._loop(stmt)
+            case ir.Fail():
+                v.emit(self._fail(stmt.site))
+            case ir.Reduce():
+                self._accumulate(stmt)
+            case _:
+                self._jump(stmt)
+
+    def _assign(self, stmt: Any, target: ir.Var, parts: list[str]) -> None:
+        v, names = self.v, [local for local, _ in self.v.parts(target)]
+        if (id(stmt), target.name) in self._shapes.blended:
+            olds = [get(local) for local in names]
+            if v.is_lane_set(target):
+                parts = [f"(i32.xor {olds[0]} (i32.and {ON} (i32.xor {olds[0]} {parts[0]})))"]
+            else:
+                parts = v.only(ON, parts, olds, target.type)
+        v.emit(*parts, *(f"(local.set {local})" for local in reversed(names)))
+
+    def _fail(self, site: int | None) -> str:
+        status, base = self._kernel.status, self._kernel.site_base
+        if site is None or not status or not base:
+            return ""
+        return f"(i32.store $data {get('$' + status.name)} (i32.add {self.v.scalar(base)} {i32(site)}))"
+
+    def _access(self, access: Access) -> None:
+        v = self.v
+        writer = AccessWriter(v, access, self._fail(access.site), self._unrolled < _UNROLLED_ACCESSES)
+        if not writer.is_uniform():
+            self._unrolled += not writer.neighbours
+            for target, parts in zip(access.targets, writer.in_lanes(), strict=True):
+                self._assign(access, target, parts)
+            return
+        for target, result in zip(access.targets, writer.once(), strict=True):
+            if self._shapes.shape(target):
+                v.set(f"${target.name}", result)
+            else:
+                self._assign(access, target, [f"({ins.VECTOR[target.type]}.splat {result})"] * len(v.parts(target)))
+
+    def _skip_if_idle(self) -> None:
+        self.v.emit(f"(br_if {self._skips[-1]} (i32.eqz {ON}))")
+
+    def _parting_if(self, stmt: ir.If) -> None:
+        v = self.v
+        others = v.local(f"$others:{len(self._skips)}")
+        chosen = v.keep(f"(i32.and {ON} {v.lanes_where(stmt.condition)})", "i32")
+        v.set(others, f"(i32.xor {ON} {chosen})")
+        if not stmt.otherwise and [type(each) for each in stmt.then] == [ir.Break]:  # The test of a loop: no branch.
+            staying = self._loops[-1].staying or ""
+            v.set(staying, f"(i32.xor {get(staying)} {chosen})")
+            v.set("$on", get(others))
+            self._skip_if_idle()
+            return
+        v.set("$on", chosen)
+        self.skippable(stmt.then, test=True)
+        if stmt.otherwise:
+            v.emit(ON, get(others), "(local.set $on)", f"(local.set {others})")
+            self.skippable(stmt.otherwise, test=True)
+        v.set("$on", f"(i32.or {ON} {get(others)})")
+        if any(isinstance(each, ir.Break | ir.Continue | ir.Return) for each in statements([stmt])):
+            self._skip_if_idle()
+
+    def _loop(self, stmt: ir.Loop) -> None:
+        v, depth, again = self.v, len(self._loops), self.label("again")
+        if not self._shapes.partings[id(stmt)]:
+            self._loops.append(loop := _Loop(self.label("done"), again, None))
+            v.emit(f"block {loop.done}", f"loop {again}", poll(stmt))
+            for each in stmt.body:
+                self.statement(each)
+            v.emit(f"(br {again})", "end", "end")
+            self._loops.pop()
+            return
+        entered, staying = v.local(f"$entered:{depth}"), v.local(f"$staying:{depth}")
+        returns = any(isinstance(each, ir.Return) for each in statements(stmt.body))
+        alive = ALIVE if returns else i32(-1)
+        self._loops.append(_Loop("", "", staying))
+        v.emit(f"(local.set {entered} (local.tee {staying} {ON}))", f"loop {again}", poll(stmt))
+        self.skippable(stmt.body)
+        v.emit(f"(br_if {again} (local.tee $on (i32.and {get(staying)} {alive})))", "end")
+        self._loops.pop()
+        v.set("$on", f"(i32.and {get(entered)} {alive})")
+        if returns:
+            self._skip_if_idle()
+
+    def _jump(self, stmt: ir.Break | ir.Continue | ir.Return) -> None:
+        v = self.v
+        if isinstance(stmt, ir.Return):
+            v.set("$alive", f"(i32.xor {ALIVE} {ON})")
+        elif (loop := self._loops[-1]).staying is None:
+            v.emit(f"(br {loop.done if isinstance(stmt, ir.Break) else loop.turn})")
+            return
+        elif isinstance(stmt, ir.Break):
+            v.set(loop.staying, f"(i32.xor {get(loop.staying)} {ON})")
+        v.emit(f"(local.set $on {i32(0)})", f"(br {self._skips[-1]})")
+
+    # A reduction over the block: each gang adds to one vector, whose lanes are combined when all have.
+
+    def start_total(self, stmt: ir.Reduce) -> None:
+        self.v.set(self.v.local("$total", "v128"), _identity(stmt))
+
+    def _accumulate(self, stmt: ir.Reduce) -> None:
+        v, dtype = self.v, stmt.target.type
+        parts, recipe = v.vectors(stmt.value), ins.vector(stmt.op, dtype, 2) or ()
+        if (self._kernel.info.block or (0,))[0] % v.lanes:
+            parts = v.only(ON, parts, [_identity(stmt)] * len(parts), dtype)
+        while len(parts) > 1:
+            parts = [*parts[2:], v.apply(recipe, parts[:2], "v128")]
+        v.set("$total", v.apply(recipe, [get("$total"), parts[0]], "v128"))
+
+    def finish_total(self, stmt: ir.Reduce) -> None:
+        self.v.set(f"${stmt.target.name}", self.v.fold(stmt.op, stmt.target.type, [get("$total")]))
+
+
+def _identity(stmt: ir.Reduce) -> str:
+    dtype = stmt.target.type
+    least, most = (-float("inf"), float("inf")) if dtype in ir.FLOATS else limits(dtype)
+    return ins.vector_constant(dtype, {"add": -0.0, "min": most, "max": least}[stmt.op])

@@ -1,0 +1,257 @@
+"""Reduces a kernel to the few statements that the writer knows.
+
+`For` becomes `Loop`, arrays become byte addresses, and a thread's id is spelt over its gang and its lane.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from .. import ir
+from .ranges import Ranges, limits
+from .rewriting import Rewriter, int32, op, select
+
+LANE, GANG = ir.Id("lane", 0), ir.Id("gang", 0)
+PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
+_ARRAYS = 1024
+_SHORT_TURNS = 4096
+
+
+@dataclass(frozen=True)
+class Access:
+    """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
+
+    op: str
+    memory: str  # "$data" or "$scratch"
+    dtype: str
+    address: ir.Expr
+    harmless: ir.Expr  # An address that can always be read.
+    valid: ir.Expr | None
+    site: int | None
+    targets: tuple[ir.Var, ...]
+    values: tuple[ir.Expr, ...]
+
+
+class ShortLoop(ir.Loop):
+    """A loop that ends too soon to be worth polling the cancel word."""
+
+
+def operands(stmt: Any) -> tuple[ir.Expr, ...]:
+    if isinstance(stmt, Access):
+        return (stmt.address, *stmt.values, *([stmt.valid] if stmt.valid else []))
+    return ir.operands(stmt)
+
+
+def assigned(stmt: Any) -> tuple[ir.Var, ...]:
+    return stmt.targets if isinstance(stmt, Access) else ir.assigned(stmt)
+
+
+def itemsize(dtype: str) -> int:
+    return np.dtype(dtype).itemsize
+
+
+class Gangs:
+    """How a block is cut into gangs. Each lies along one row, so the last of a row may have idle lanes."""
+
+    def __init__(self, block: tuple[int, int, int], most_lanes: int) -> None:
+        self.block, self.threads = block, math.prod(block)
+        self.axis = next((axis for axis in range(3) if block[axis] > 1), 0)
+        row = block[self.axis]
+        self.lanes = 1 if row == 1 else max(4, min(most_lanes, 1 << (row - 1).bit_length()))
+        self._per_row = -(-row // self.lanes)
+        self.count = self._per_row * self.threads // row
+        self.in_block = op("lt", self.local_id(self.axis), row) if row % self.lanes else None
+
+    def local_id(self, axis: int) -> ir.Expr:
+        if self.block[axis] == 1:
+            return int32(0)
+        counts = [self._per_row if k == self.axis else extent for k, extent in enumerate(self.block)]
+        place: ir.Expr = ir.Cast("uint32", GANG)
+        place = op("floordiv", place, math.prod(counts[:axis])) if math.prod(counts[:axis]) > 1 else place
+        place = op("mod", place, counts[axis]) if math.prod(counts[axis + 1 :]) > 1 else place
+        place = ir.Cast("int32", place)
+        if axis != self.axis:
+            return place
+        return op("add", op("mul", place, self.lanes), LANE) if self._per_row > 1 else LANE
+
+
+class Lowered(Rewriter):
+    """`stmts` is the new body. The scratch from `zeroed.start` to `zeroed.stop` holds arrays, and the rest is free."""
+
+    prefix = "low"
+
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs, ranges: Ranges) -> None:
+        super().__init__()
+        self._gangs, self._ranges = gangs, ranges
+        waits = any(isinstance(stmt, ir.Barrier | ir.Reduce) for stmt in ir.statements(kernel.body))
+        self.phased = waits and gangs.threads > 1
+        self._starts: dict[str, ir.Expr] = {}
+        self.top = _ARRAYS
+        for array in kernel.arrays:
+            self._place(array)
+        self.zeroed = range(_ARRAYS, self.top)
+        self.stmts = self.body(kernel.body)
+
+    def reserve(self, nbytes: int) -> int:
+        start, self.top = self.top, self.top + -(-nbytes // 64) * 64
+        return start
+
+    def _place(self, array: ir.Array) -> None:
+        """A local array's lanes are interleaved, so that one index for all of them is a whole load."""
+        nbytes = itemsize(array.dtype) * math.prod(self._ranges.of(size)[1] for size in array.shape)
+        if array.space == "shared":
+            self._starts[array.name] = int32(self.reserve(nbytes))
+            return
+        nbytes *= self._gangs.lanes
+        start = op("add", op("mul", LANE, itemsize(array.dtype)), self.reserve(nbytes * self._gangs.count))
+        self._starts[array.name] = op("add", start, op("mul", GANG, nbytes))
+
+    def statement(self, stmt: Any) -> None:
+        match stmt:
+            case ir.Assign():
+                self.out.append(ir.Assign(stmt.target, self._value(stmt.value)))
+            case ir.If():
+                self.out.append(ir.If(self._value(stmt.condition), self.body(stmt.then), self.body(stmt.otherwise)))
+            case ir.Loop():
+                self.out.append(ir.Loop(self.body(stmt.body), None))
+            case ir.For():
+                self._for(stmt)
+            case ir.Load():
+                self._access("load", stmt, stmt.targets, ())
+            case ir.Store():
+                self._access("store", stmt, (), stmt.values)
+            case ir.Atomic():
+                self._access(stmt.op, stmt, ir.assigned(stmt), stmt.values)
+            case ir.Reduce():
+                self._reduce(stmt)
+            case ir.Barrier() if not self.phased:
+                pass
+            case _:
+                self.out.append(stmt)
+
+    def _value(self, value: ir.Expr) -> ir.Expr:
+        args = tuple(map(self._value, ir.operands(value)))
+        match value:
+            case ir.Id(of="local"):
+                return self._gangs.local_id(value.axis)
+            case ir.Op(op="isnan"):
+                return op("ne", *[self.reusable(args[0])] * 2)
+            case ir.Op(op="isinf"):
+                return op("eq", op("abs", args[0]), math.inf)
+            case ir.Op(op="rsqrt"):
+                return op("div", ir.Const(value.type, 1.0), op("sqrt", args[0]))
+            case ir.Op(op="eq" | "ne") if args[0].type == "bool":
+                return op("xor", *args) if value.op == "ne" else op("not", op("xor", *args))
+            case ir.Op(op="dot4"):
+                for k in (1, 0):
+                    if self._ranges.has_small_bytes(value.args[k]):
+                        return op("dot4_small", args[1 - k], args[k], args[2])
+                return op("dot4", *args)
+            case ir.Op():
+                return ir.Op(value.type, value.op, args)
+            case ir.Cast() | ir.Bitcast() if args[0].type == value.type:
+                return args[0]
+            case ir.Cast(type="bool"):
+                return op("ne", args[0], 0)
+            case ir.Cast() if args[0].type == "bool":
+                return select(args[0], ir.Const(value.type, 1), ir.Const(value.type, 0))
+            case ir.Cast() | ir.Bitcast():
+                return type(value)(value.type, args[0])
+            case ir.Select():
+                return select(*args)
+        return value
+
+    def _for(self, loop: ir.For) -> None:
+        starts, stops, steps = map(self._ranges.of, ir.operands(loop))
+        start, stop, step = (self._value(each) for each in ir.operands(loop))
+        stop, step = (each if isinstance(each, ir.Const) else self.copy(each) for each in (stop, step))
+        upcoming, dtype = self.copy(start), loop.var.type
+        least, most = limits(dtype)
+
+        def before(value: ir.Expr, end: ir.Expr) -> ir.Expr:
+            up, down = op("lt", value, end), op("gt", value, end)
+            if steps[0] > 0 or steps[1] < 0:
+                return up if steps[0] > 0 else down
+            return select(op("gt", step, 0), up, op("and", op("lt", step, 0), down))
+
+        turn = [ir.Assign(loop.var, upcoming), ir.Assign(upcoming, op("add", loop.var, step))]
+        if least <= stops[0] + 1 + min(steps[0], -1) and stops[1] - 1 + max(steps[1], 1) <= most:
+            more = before(upcoming, stop)
+        else:  # A step could wrap round, so ask before taking it.
+            more = self.copy(before(upcoming, stop))
+            last_up = op("sub", op("max", stop, op("add", step, least)), step)
+            last_down = op("sub", op("min", stop, op("add", step, most)), step)
+            last = self.copy(last_up if steps[0] >= 0 else select(op("gt", step, 0), last_up, last_down))
+            turn.append(ir.Assign(more, before(loop.var, last)))
+        inner = any(isinstance(stmt, ir.For | ir.Loop) for stmt in ir.statements(loop.body))
+        short = not inner and max(stops[1] - starts[0], starts[1] - stops[0]) <= _SHORT_TURNS
+        body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body))
+        self.out.append((ShortLoop if short else ir.Loop)(body, None))
+
+    def _access(self, kind: str, stmt: Any, targets: tuple[ir.Var, ...], values: tuple[ir.Expr, ...]) -> None:
+        array, count = stmt.array, len(targets or values) if kind in ("load", "store") else 1
+        indices = [self.reusable(self._value(index)) for index in stmt.indices]
+        checks = []
+        for axis, size in enumerate(array.shape):
+            span = count if axis == len(indices) - 1 else 1
+            if stmt.site is not None and not self._ranges.within(stmt.indices[axis], size, span):
+                room = op("max", op("sub", size, span - 1), 0) if span > 1 else size
+                checks.append(op("lt", ir.Cast("uint32", indices[axis]), ir.Cast("uint32", room)))
+        valid = reduce(lambda a, b: op("and", a, b), checks) if checks else None
+        flat = indices[0]
+        for index, size in zip(indices[1:], array.shape[1:], strict=True):
+            flat = op("add", op("mul", flat, size), index)
+        apart = itemsize(array.dtype) * (self._gangs.lanes if array.space == "local" else 1)
+        start = self._starts.get(array.name) or ir.Var("int32", array.name)
+        address = op("add", start, op("mul", flat, apart))
+        memory, harmless = ("$data", start) if array.space == "global" else ("$scratch", int32(_ARRAYS))
+        values, dtype, results = tuple(map(self._value, values)), array.dtype, targets
+        if dtype == "bool":
+            values = tuple(select(value, int32(1), int32(0)) for value in values)
+            dtype, results = "uint8", tuple(self.variable("int32") for _ in targets)
+        if count == 1 or apart == itemsize(dtype) == 4:
+            self.out.append(Access(kind, memory, dtype, address, harmless, valid, stmt.site, results, values))
+        else:
+            address, valid = self.copy(address), valid and self.copy(valid)
+            for k in range(count):
+                at, item = op("add", address, k * apart), slice(k, k + 1)
+                self.out.append(
+                    Access(kind, memory, dtype, at, harmless, valid, stmt.site, results[item], values[item])
+                )
+        if results is not targets:
+            self.out += [ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)]
+
+    def _reduce(self, stmt: ir.Reduce) -> None:
+        """What is left of `Reduce` is over the whole block, and its target is set at the `Barrier` that follows."""
+        dtype, (columns, rows, _), threads = stmt.target.type, self._gangs.block, self._gangs.threads
+        if stmt.width == 1:
+            self.statement(ir.Assign(stmt.target, stmt.value))
+            return
+        total = self.variable(dtype)
+        if stmt.width == threads:
+            self.out += [ir.Reduce(total, stmt.op, self._value(stmt.value), threads), ir.Barrier()]
+            self.out.append(ir.Assign(stmt.target, total))
+            return
+        x, y, z = (ir.Id("local", axis) for axis in range(3))
+        thread = op("add", op("mul", op("add", op("mul", z, rows), y), columns), x)
+        given, totals = (ir.Array(self.variable(dtype).name, dtype, "shared", (int32(threads),)) for _ in range(2))
+        self._place(given)
+        self._place(totals)
+        member, item, first = self.variable("int32"), self.variable(dtype), op("mul", thread, stmt.width)
+        turn = (ir.Load((item,), given, (op("add", first, member),), None), ir.Assign(total, op(stmt.op, total, item)))
+        one_group = (
+            ir.Load((total,), given, (first,), None),
+            ir.For(member, int32(1), int32(stmt.width), int32(1), turn, None),
+            ir.Store((total,), totals, (thread,), None),
+        )
+        for step in (
+            ir.Store((stmt.value,), given, (thread,), None),
+            ir.Barrier(),
+            ir.If(op("lt", thread, threads // stmt.width), one_group),
+            ir.Barrier(),
+            ir.Load((stmt.target,), totals, (op("shr", thread, stmt.width.bit_length() - 1),), None),
+        ):
+            self.statement(step)

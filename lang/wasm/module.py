@@ -1,0 +1,78 @@
+"""Runs the passes, and puts their code in a module."""
+
+import re
+
+from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
+from ...registry import CompileError
+from .. import ir, softmath
+from . import cost, half
+from .blocks import BlockWriter
+from .instructions import SCALAR
+from .lower import Gangs, Lowered
+from .ranges import Ranges
+
+_SOFT = ("exp", "exp2", "log", "log2", "sin", "cos", "tan", "tanh", "atan", "erf", "pow", "atan2", "floordiv", "mod")
+_SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
+_WIDE_KERNEL_SIZE = 2500  # In operations. Longer code is not written out four times over.
+
+
+def generate(kernel: ir.Kernel) -> str:
+    """The WAT text of a module that exports the kernel."""
+    kernel = softmath.expand(half.remove(kernel), lambda op, dtype: op in _SOFT and dtype in ir.FLOATS)
+    ranges = Ranges(kernel)
+    gangs = Gangs(kernel.info.block or (1, 1, 1), _most_lanes(kernel))
+    lowered = Lowered(kernel, gangs, ranges)
+    block = BlockWriter(kernel, lowered, gangs)
+    block.write()
+    if lowered.top > _SCRATCH_BYTES:
+        raise CompileError(
+            f"kernel {kernel.info.name!r} needs {lowered.top:,} bytes for the arrays and variables of one block, and "
+            f"wasm has {_SCRATCH_BYTES:,}. Use smaller local arrays, or fewer threads in a block."
+        )
+    v = block.v
+    code, locals_ = _indented(v.lines), _declared(v.locals)
+    v.lines, v.locals = [], {}
+    v.emit(v.scalar(cost.block_ns(kernel, ranges, gangs.threads)))
+    entry = _quoted(kernel.info.entry)
+    params = " ".join(
+        f"(param ${p.name} {'i32' if isinstance(p, ir.Array) else SCALAR[p.type]})" for p in kernel.params
+    )
+    return f"""(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "{PARALLEL_MARK}") i32 (i32.const 1))
+  (func (export "{entry}") {params}
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    {locals_}
+    loop $blocks
+{code}
+      (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+    end)
+  (func (export "{entry}.cost") {params} (result f32)
+    {_declared(v.locals)}
+{_indented(v.lines)}))
+"""
+
+
+def _most_lanes(kernel: ir.Kernel) -> int:
+    """Four vectors at a time hide the latency of each operation, and share the cost of scalar work."""
+    size = sum(map(cost.size, ir.statements(kernel.body)))
+    wide = 2 * sum(var.type in ("int64", "float64") for var in kernel.variables) > len(kernel.variables) // 2
+    return 4 if size > 2 * _WIDE_KERNEL_SIZE else 8 if wide or size > _WIDE_KERNEL_SIZE else 16
+
+
+def _declared(locals_: dict[str, str]) -> str:
+    return " ".join(f"(local {name} {kind})" for name, kind in locals_.items())
+
+
+def _quoted(name: str) -> str:
+    return re.sub(rb"[^\w.]", lambda match: b"\\%02x" % match[0][0], name.encode()).decode()
+
+
+def _indented(lines: list[str]) -> str:
+    depth, result = 3, []
+    for line in filter(None, lines):
+        depth -= line in ("end", "else")
+        result.append("  " * depth + line)
+        depth += line.startswith(("block", "loop", "if", "else"))
+    return "\n".join(result)

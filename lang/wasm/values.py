@@ -1,0 +1,325 @@
+"""Writes expressions. A value that has a `Shape` is one scalar, that of lane 0, and any other is a list of vectors.
+
+A set of lanes is an i32 with a bit for each: that is the form of `$on`, the lanes that are running, and of the
+variables that `If`s test. Other bools are vectors of 32-bit masks.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from .. import ir
+from . import instructions as ins
+from .analysis import Divergence
+from .instructions import PER_VECTOR, SCALAR, VECTOR, constant, vector_constant
+
+_ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+ZEROS = vector_constant("int32", 0)
+
+
+def get(local: str) -> str:
+    return f"(local.get {local})"
+
+
+def i32(value: int) -> str:
+    return f"(i32.const {value})"
+
+
+class Values:
+    def __init__(self, shapes: Divergence, lanes: int, tested: set[str]) -> None:
+        self.shapes, self.lanes, self._tested = shapes, lanes, tested
+        self.all_lanes = i32(2**lanes - 1)
+        self.lines: list[str] = []
+        self.locals: dict[str, str] = {}
+        self._temporaries: Counter[str] = Counter()
+
+    # Code and locals.
+
+    def emit(self, *lines: str) -> None:
+        self.lines += lines
+
+    def local(self, name: str, kind: str = "i32") -> str:
+        self.locals[name] = kind
+        return name
+
+    def set(self, local: str, text: str) -> None:
+        self.emit(f"(local.set {local} {text})")
+
+    def temporary(self, kind: str = "i32") -> str:
+        """A local that is free again at the next statement."""
+        self._temporaries[kind] += 1
+        return self.local(f"${kind}:{self._temporaries[kind]}", kind)
+
+    def next_statement(self) -> None:
+        self._temporaries.clear()
+
+    def keep(self, text: str, kind: str = "v128") -> str:
+        """Text that is short enough to repeat."""
+        if _ATOM.fullmatch(text):
+            return text
+        self.set(local := self.temporary(kind), text)
+        return get(local)
+
+    @contextmanager
+    def when(self, condition: str) -> Iterator[None]:
+        """Inside, `emit("else")` starts the other arm."""
+        self.emit(condition, "if")
+        yield
+        self.emit("end")
+
+    def parts(self, var: ir.Var) -> list[tuple[str, str]]:
+        """The locals that hold a variable, with their types."""
+        if self.shapes.shape(var) or self.is_lane_set(var):
+            return [(f"${var.name}", SCALAR[var.type])]
+        return [(f"${var.name}:{k}", "v128") for k in range(self.lanes // PER_VECTOR[var.type])]
+
+    def is_lane_set(self, var: ir.Var) -> bool:
+        return var.type == "bool" and var.name in self._tested and not self.shapes.shape(var)
+
+    def apply(self, recipe: ins.Recipe, args: Sequence[str], kind: str) -> str:
+        whole, known = "".join(recipe), []
+        for k, text in enumerate([*args, *recipe[:-1]]):
+            text = text if k < len(args) else text.format(*known)
+            known.append(self.keep(text, kind) if whole.count(f"{{{k}}}") > 1 else text)
+        return recipe[-1].format(*known)
+
+    # One lane.
+
+    def scalar(self, value: ir.Expr) -> str:
+        match value:
+            case ir.Const():
+                return constant(value.type, value.value)
+            case ir.Var():
+                return get(f"${value.name}")
+            case ir.Id():
+                return {"lane": i32(0), "gang": get("$gang")}.get(value.of) or get(f"${'xyz'[value.axis]}")
+            case ir.Select():
+                return f"(select {self.scalar(value.if_true)} {self.scalar(value.if_false)} {self.scalar(value.condition)})"
+        return self._on_scalars(value, [self.scalar(arg) for arg in ir.operands(value)])
+
+    def _on_scalars(self, value: ir.Op | ir.Cast | ir.Bitcast, args: list[str]) -> str:
+        dtype = ir.operands(value)[0].type
+        if isinstance(value, ir.Op):
+            return self.scalar_op(value.op, dtype, *args)
+        return self.apply(ins.scalar_cast(dtype, value.type, isinstance(value, ir.Bitcast)), args, SCALAR[dtype])
+
+    def scalar_op(self, op: str, dtype: str, *args: str) -> str:
+        return self.apply(ins.scalar(op, dtype, len(args)), args, SCALAR[dtype])
+
+    # All lanes.
+
+    def vectors(self, value: ir.Expr) -> list[str]:
+        if shape := self.shapes.shape(value):
+            return self._spread(value, shape.stride)
+        match value:
+            case ir.Var():
+                parts = [get(local) for local, _ in self.parts(value)]
+                return self.masks(parts[0]) if self.is_lane_set(value) else parts
+            case ir.Select():
+                pairs = zip(self.vectors(value.if_true), self.vectors(value.if_false), strict=True)
+                if self.shapes.shape(value.condition):
+                    condition = self.keep(self.scalar(value.condition), "i32")
+                    return [f"(select {a} {b} {condition})" for a, b in pairs]
+                masks = self.widened(self.vectors(value.condition), value.type)
+                return [ins.blend(value.type, a, b, mask) for (a, b), mask in zip(pairs, masks, strict=True)]
+            case ir.Bitcast():
+                return self.vectors(value.value)
+            case ir.Cast():
+                return self._cast(value)
+        assert isinstance(value, ir.Op)
+        return self._op(value)
+
+    def _spread(self, value: ir.Expr, stride: int) -> list[str]:
+        dtype, count = value.type, self.lanes // PER_VECTOR[value.type]
+        if isinstance(value, ir.Const):
+            return [vector_constant(dtype, -value.value if dtype == "bool" else value.value)] * count
+        first = f"(i32.sub {i32(0)} {self.scalar(value)})" if dtype == "bool" else self.scalar(value)
+        same = self.keep(f"({VECTOR[dtype]}.splat {first})")
+        return [f"(i32x4.add {same} {self.steps(stride, k)})" if stride else same for k in range(count)]
+
+    def steps(self, stride: int, k: int) -> str:
+        """`stride * lane`, for the lanes of vector `k`."""
+        return vector_constant("int32", *(stride * lane % 2**32 for lane in range(4 * k, 4 * k + 4)))
+
+    def _op(self, value: ir.Op) -> list[str]:
+        op, dtype, last = value.op, value.args[0].type, value.args[-1]
+        if op in ("shl", "shr") and self.shapes.is_uniform(last):
+            return self._shifted(value)
+        recipe = ins.vector(op, dtype, len(value.args))
+        if isinstance(last, ir.Const):
+            if op in ("min", "max") and dtype in ir.FLOATS and not math.isnan(last.value):
+                recipe = (f"({VECTOR[dtype]}.p{op} {{0}} {{1}})",)
+            elif op == "mul" and dtype in ir.INTEGERS and last.value > 0 and int(last.value).bit_count() == 1:
+                recipe = (f"({VECTOR[dtype]}.shl {{0}} {i32(int(last.value).bit_length() - 1)})",)
+        if recipe is None:
+            return self._lane_by_lane(value)
+        results = [self.apply(recipe, args, "v128") for args in zip(*map(self.vectors, value.args), strict=True)]
+        narrows = op in ir.PREDICATES and PER_VECTOR[dtype] == 2
+        return [ins.low_words(*pair) for pair in _pairs(results)] if narrows else results
+
+    def _shifted(self, value: ir.Op) -> list[str]:
+        dtype, (shifted, amount) = value.type, value.args
+        kind, width = SCALAR[dtype], 128 // PER_VECTOR[dtype]
+        name = "shl" if value.op == "shl" else "shr_u" if dtype == "uint32" else "shr_s"
+        count, kept = self.keep(self.scalar(amount), kind), None
+        if not (isinstance(amount, ir.Const) and 0 <= amount.value < width):
+            fits = f"({kind}.lt_u {count} {constant(dtype, width)})"
+            count = self.keep(f"(select {count} {constant(dtype, width - 1)} {fits})", kind)
+            kept = None if name == "shr_s" else self.keep(f"(i32x4.splat (i32.sub {i32(0)} {fits}))")
+        count = f"(i32.wrap_i64 {count})" if kind == "i64" else count
+        results = [f"({VECTOR[dtype]}.{name} {part} {count})" for part in self.vectors(shifted)]
+        return [f"(v128.and {part} {kept})" for part in results] if kept else results
+
+    def _cast(self, value: ir.Cast) -> list[str]:
+        source = value.value.type
+        template = ins.vector_cast(source, value.type)
+        if template is None:
+            return self._lane_by_lane(value)
+        parts = self.vectors(value.value)
+        if PER_VECTOR[source] > PER_VECTOR[value.type]:
+            parts = [half for part in map(self.keep, parts) for half in (part, ins.shuffle((2, 3, 2, 3), part, part))]
+        results = [self.apply((template,), [part], "v128") for part in parts]
+        narrows = PER_VECTOR[source] < PER_VECTOR[value.type]
+        return [ins.shuffle((0, 1, 4, 5), *pair) for pair in _pairs(results)] if narrows else results
+
+    def _lane_by_lane(self, value: ir.Op | ir.Cast) -> list[str]:
+        columns = [self.each_lane(self.vectors(arg), arg.type) for arg in ir.operands(value)]
+        return self.gathered([self._on_scalars(value, list(args)) for args in zip(*columns, strict=True)], value.type)
+
+    def each_lane(self, parts: Sequence[str], dtype: str) -> list[str]:
+        kept = [self.keep(part) for part in parts]
+        return [f"({VECTOR[dtype]}.extract_lane {k} {part})" for part in kept for k in range(PER_VECTOR[dtype])]
+
+    def gathered(self, scalars: Sequence[str], dtype: str) -> list[str]:
+        parts, per = [], PER_VECTOR[dtype]
+        for start in range(0, len(scalars), per):
+            part = f"({VECTOR[dtype]}.splat {scalars[start]})"
+            for k in range(1, per):
+                part = f"({VECTOR[dtype]}.replace_lane {k} {part} {scalars[start + k]})"
+            parts.append(part)
+        return parts
+
+    def fold(self, op: str, dtype: str, parts: list[str]) -> str:
+        """`op` over the lanes of all the vectors, as a scalar."""
+        recipe = ins.vector(op, dtype, 2) or ()
+        while len(parts) > 1:
+            parts = [self.apply(recipe, pair, "v128") for pair in _pairs(parts)]
+        total = parts[0]
+        for words in [(2, 3, 0, 1), (1, 0, 3, 2)][: PER_VECTOR[dtype] // 2]:
+            total = self.keep(total)
+            total = self.apply(recipe, [total, ins.shuffle(words, total, total)], "v128")
+        return f"({VECTOR[dtype]}.extract_lane 0 {total})"
+
+    # Sets of lanes.
+
+    def masks(self, lanes: str, dtype: str = "int32") -> list[str]:
+        """A set of lanes as vectors of masks for values of `dtype`."""
+        same, per = self.keep(f"(i32x4.splat {lanes})"), PER_VECTOR[dtype]
+        bits = [
+            vector_constant("int32", *(1 << at + k * per // 4 for k in range(4))) for at in range(0, self.lanes, per)
+        ]
+        return [f"(i32x4.eq (v128.and {same} {bit}) {bit})" for bit in bits]
+
+    def widened(self, masks: list[str], dtype: str) -> list[str]:
+        if PER_VECTOR[dtype] == 4:
+            return masks
+        return [ins.shuffle((k, k, k + 1, k + 1), mask, mask) for mask in map(self.keep, masks) for k in (0, 2)]
+
+    def only(self, lanes: str, parts: Sequence[str], others: Sequence[str], dtype: str) -> list[str]:
+        """`parts` in the given lanes, and `others` in the rest."""
+        return [ins.blend(dtype, *three) for three in zip(parts, others, self.masks(lanes, dtype), strict=True)]
+
+    def lanes_where(self, condition: ir.Expr) -> str:
+        """The set of lanes in which a bool is true."""
+        everywhere = None if self.shapes.shape(condition) else self.surely(condition)
+        if everywhere is None:
+            return self.exact_lanes(condition)
+        self.set(result := self.temporary(), self.all_lanes)
+        with self.when(f"(i32.eqz {everywhere})"):
+            self.set(result, self.exact_lanes(condition))
+        return get(result)
+
+    def exact_lanes(self, condition: ir.Expr) -> str:
+        if self.shapes.shape(condition):
+            return f"(select {self.all_lanes} {i32(0)} {self.scalar(condition)})"
+        match condition:
+            case ir.Var() if self.is_lane_set(condition):
+                return self.scalar(condition)
+            case ir.Op(op="not"):
+                return f"(i32.xor {self.lanes_where(condition.args[0])} {self.all_lanes})"
+            case ir.Op(op="and" | "or" | "xor"):
+                return f"(i32.{condition.op} {' '.join(map(self.exact_lanes, condition.args))})"
+            case ir.Select() if self.shapes.shape(condition.condition):
+                result = self.temporary()
+                with self.when(self.scalar(condition.condition)):
+                    self.set(result, self.lanes_where(condition.if_true))
+                    self.emit("else")
+                    self.set(result, self.lanes_where(condition.if_false))
+                return get(result)
+        if counted := self._counted_lanes(condition):
+            return counted
+        masks = self.vectors(condition)
+        for name in ("i16x8.narrow_i32x4_s", "i8x16.narrow_i16x8_s")[: len(masks) // 2]:
+            masks = [f"({name} {a} {b})" for a, b in _pairs(masks)]
+        return f"(i{128 // self.lanes}x{self.lanes}.bitmask {masks[0]})"
+
+    def _comparison(self, condition: ir.Expr) -> tuple[str, ir.Expr, ir.Expr] | None:
+        """(operator, rising, bound), where a value that rises from lane to lane is compared with a uniform one."""
+        if isinstance(condition, ir.Op) and condition.op == "not":
+            inner = self._comparison(condition.args[0])
+            return inner and (_OPPOSITE[inner[0]], inner[1], inner[2])
+        if isinstance(condition, ir.Op) and condition.op in _MIRRORED:
+            a, b = condition.args
+            for op, rising, bound in ((condition.op, a, b), (_MIRRORED[condition.op], b, a)):
+                shape = self.shapes.shape(rising)
+                if shape and 0 < shape.stride < 2**20 and self.shapes.is_uniform(bound):
+                    return op, rising, bound
+        return None
+
+    def _wide(self, value: ir.Expr) -> str:
+        return f"(i64.extend_i32_{'u' if value.type == 'uint32' else 's'} {self.scalar(value)})"
+
+    def _counted_lanes(self, condition: ir.Expr) -> str | None:
+        """Without vectors, the lanes that pass a comparison of consecutive numbers."""
+        op, rising, bound = self._comparison(condition) or ("", condition, condition)
+        shape = self.shapes.shape(rising)
+        if not op or not shape or shape.stride != 1:
+            return None
+        if op in ("eq", "ne"):
+            lane = self.keep(f"(i32.sub {self.scalar(bound)} {self.scalar(rising)})", "i32")
+            lanes = f"(i32.shl (i32.lt_u {lane} {i32(self.lanes)}) {lane})"
+        elif 2**shape.zeros >= self.lanes:  # So they do not wrap round.
+            count = (
+                f"(i64.add (i64.sub {self._wide(bound)} {self._wide(rising)}) (i64.const {int(op in ('le', 'gt'))}))"
+            )
+            count = self.scalar_op("min", "int64", count, constant("int64", self.lanes))
+            count = self.scalar_op("max", "int64", count, constant("int64", 0))
+            lanes = f"(i32.sub (i32.shl {i32(1)} (i32.wrap_i64 {count})) {i32(1)})"
+        else:
+            return None
+        return lanes if op in ("eq", "lt", "le") else f"(i32.xor {lanes} {self.all_lanes})"
+
+    def surely(self, condition: ir.Expr) -> str | None:
+        """A cheap scalar test which, when it passes, shows that `condition` holds in every lane."""
+        if self.shapes.shape(condition):
+            return self.scalar(condition)
+        if isinstance(condition, ir.Op) and condition.op == "and":
+            a, b = map(self.surely, condition.args)
+            return a and b and f"(i32.and {a} {b})"
+        op, rising, bound = self._comparison(condition) or ("eq", condition, condition)
+        shape = self.shapes.shape(rising)
+        if op in ("eq", "ne") or not shape:
+            return None
+        last = f"(i64.add {self._wide(rising)} (i64.const {shape.stride * (self.lanes - 1)}))"
+        if op in ("lt", "le"):
+            return f"(i64.{op}_s {last} {self._wide(bound)})"
+        unwrapped = f"(i64.lt_s {last} (i64.const {2**32 if rising.type == 'uint32' else 2**31}))"
+        return f"(i32.and (i64.{op}_s {self._wide(rising)} {self._wide(bound)}) {unwrapped})"
+
+
+def _pairs(items: Sequence[str]) -> list[tuple[str, str]]:
+    return list(zip(items[::2], items[1::2], strict=True))
