@@ -112,10 +112,13 @@ class Printer:
         """The lines of a function, with the declarations that they need."""
         outer = self._lines, self._depth
         self._lines, self._depth = [], 0
-        self._steps(steps)
+        (self._main if self._failed in variables else self._steps)(steps)
         lines, (self._lines, self._depth) = self._lines, outer
         needed = [var for var in variables if var.name in self._used]
         return [self._declare("variable", var, self._literal(ir.Const(var.type, 0))) + ";" for var in needed] + lines
+
+    def _main(self, steps: Sequence[Step]) -> None:
+        self._steps(steps)
 
     def _braced(self, head: str, lines: Sequence[str]) -> str:
         return "\n".join([head + " {", *(self._indent + line for line in lines), "}"])
@@ -307,6 +310,9 @@ class Printer:
         var = self._names.var(type, hint)
         self._line(self._declare(kind, var, value) + ";")
         return var.name
+
+    def _assign(self, target: ir.Var, value: str) -> None:
+        self._line(f"{self._expr(target)} = {value};")
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:

@@ -204,7 +204,7 @@ class Lowering:
     ) -> None:
         array, count = stmt.array, 4 if 4 in (len(values), len(targets)) else 1
         self._touched_written |= array.name in self._written
-        flat, zeros, checks, never = int32(0), 64, [], False
+        flat, zeros, checks, never, in_row = int32(0), 64, [], False, False
         for axis, extent in enumerate(array.shape):
             (index, fact), size = self._value(stmt.indices[axis]), self._facts.of(extent)
             items = count if axis == len(array.shape) - 1 else 1
@@ -215,7 +215,9 @@ class Lowering:
                     index = index if isinstance(index, ir.Var) else self._let(index, "index")
                     checks += _checks(index, fact.low >= 0, None if fitting else extent, items)
             flat, zeros = plain("+", plain("*", flat, extent), index), min(zeros + size.zeros, fact.zeros)
-        access = Access(op, array, flat, tuple(self._value(value)[0] for value in values), targets, zeros >= 2)
+            in_row = fact.zeros >= 2
+        stored = tuple(self._value(value)[0] for value in values)
+        access = Access(op, array, flat, stored, targets, zeros >= 2, in_row)
         skipped: list[Step] = [ir.Assign(target, ir.Const(target.type, 0)) for target in targets]
         if stmt.site is not None and (never or checks):
             self._may_have_failed = True

@@ -25,6 +25,7 @@ class Access:
     values: tuple[ir.Expr, ...] = ()
     targets: tuple[ir.Var, ...] = ()
     aligned: bool = False  # The index is a multiple of four.
+    aligned_in_row: bool = False  # Its part along the last axis is, so it too is if that axis's length is.
 
 
 @dataclass(frozen=True)

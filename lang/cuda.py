@@ -1,8 +1,10 @@
 """CUDA C++ from the IR. It includes no header, which keeps NVRTC quick."""
 
+from collections.abc import Sequence
+
 from . import ir
 from .clike import Printer
-from .clike_nodes import Access
+from .clike_nodes import Access, Step
 
 __all__ = ["generate"]
 
@@ -54,27 +56,45 @@ class CudaPrinter(Printer):
         "rsqrt": "rsqrt($a)",
     }
 
+    def __init__(self, kernel: ir.Kernel) -> None:
+        super().__init__(kernel)
+        self._four_type = ""
+        self._assumed: dict[str, None] | None = {}  # What makes the four-wide accesses so far aligned.
+
+    def _main(self, steps: Sequence[Step]) -> None:
+        """Alignment is tested once, and the body printed twice: a test at each access would keep loads from overlapping."""
+        self._steps(steps)
+        if self._assumed:
+            fast, tests = self._lines[:], " && ".join(self._assumed)
+            self._lines.clear()
+            self._assumed = None
+            with self._inside(f"if ({tests})"):
+                for line in fast:
+                    self._line(line)
+            with self._inside("else"):
+                self._steps(steps)
+
     def _four(self, access: Access) -> None:
-        array = access.array
-        stored = self._stored(array.dtype)
-        kind = "aligned" if access.aligned and array.space != "global" else "any"
-        if ("four",) not in self._functions:
-            name = self._functions["four",] = self._names.new("Four")
-            self._definitions.append(_FOUR.replace("Four", name))
-        four, address = f"{self._functions['four',]}<{stored}>", f"&{self._item(array, access.index)}"
-        if kind == "aligned":
-            wide = "true"
-        else:
-            # Where the index is a multiple of four, the test is of the array alone, and can move out of loops.
-            wide = f"{four}::fits({array.name if access.aligned else address})"
+        array, stored = access.array, self._stored(access.array.dtype)
+        if not self._four_type:
+            self._four_type = self._names.new("Four")
+            self._definitions.append(_FOUR.replace("Four", self._four_type))
+        four, address = f"{self._four_type}<{stored}>", f"&{self._item(array, access.index)}"
+        wide = "true" if access.aligned and array.space != "global" else f"{four}::fits({address})"
+        if array.space == "global" and access.aligned_in_row:
+            wide = "false" if self._assumed is None else "true"
+            if self._assumed is not None:
+                self._assumed[f"{four}::fits({array.name})"] = None
+                if not access.aligned:
+                    self._assumed[f"{self._expr(array.shape[-1])} % 4 == 0"] = None
         if access.op == "store":
-            items = ", ".join(f"({stored})({self._pack(array.dtype, self._expr(value))})" for value in access.values)
-            self._line(f"{four}{{{items}}}.store({address}, {wide});")
+            items = ", ".join(self._pack(array.dtype, self._expr(value)) for value in access.values)
+            self._line(f"{four}::store({address}, {wide}, {items});")
             return
         name = self._names.new("four")
         self._line(f"const auto {name} = {four}::load({address}, {wide});")
         for target, letter in zip(access.targets, "xyzw", strict=True):
-            self._line(f"{self._expr(target)} = {self._unpack(array.dtype, f'{name}.{letter}')};")
+            self._assign(target, self._unpack(array.dtype, f"{name}.{letter}"))
 
 
 _FOUR = """\
@@ -84,8 +104,8 @@ template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Four {
     static __device__ __forceinline__ Four load(const T* at, bool wide) {
         return wide ? *(const Four*)at : Four{at[0], at[1], at[2], at[3]};
     }
-    __device__ __forceinline__ void store(T* at, bool wide) const {
-        if (wide) *(Four*)at = *this; else at[0] = x, at[1] = y, at[2] = z, at[3] = w;
+    static __device__ __forceinline__ void store(T* at, bool wide, T x, T y, T z, T w) {
+        if (wide) *(Four*)at = Four{x, y, z, w}; else at[0] = x, at[1] = y, at[2] = z, at[3] = w;
     }
 };"""
 

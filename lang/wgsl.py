@@ -17,14 +17,11 @@ _CUT_LOOPS = """\
 // lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
 const LOOPS_MAY_BE_CUT = true;
 
-fn $name(two: u32) -> bool {
+fn $name(few: u32) -> bool {
     if (!LOOPS_MAY_BE_CUT) { return false; }
     var turns = 0u;
-    loop {
-        turns += 1u;
-        if (turns >= two) { break; }
-    }
-    return turns < two;
+    while (turns < few) { turns++; }
+    return turns < few;
 }"""
 
 
@@ -106,10 +103,10 @@ class WgslPrinter(Printer):
         if ("cut",) not in self._functions:
             name = self._functions["cut",] = self._names.new("loops_were_cut")
             self._definitions.append(_CUT_LOOPS.replace("$name", name))
-        # The compiler must not know the count. No site's number is so large that this is anything but 2.
+        # The compiler must not know the count. No site's number is so large that this is anything but 4.
         assert self._kernel.site_base
-        two = f"2u + u32(u32({self._expr(self._kernel.site_base)}) == 0xffffffffu)"
-        with self._inside(f"if ({self._expr(self._failed)} == 0u && {self._functions['cut',]}({two}))"):
+        few = f"4u + u32(u32({self._expr(self._kernel.site_base)}) == 0xffffffffu)"
+        with self._inside(f"if ({self._expr(self._failed)} == 0u && {self._functions['cut',]}({few}))"):
             self._steps([ir.Fail(site)])
 
     # Memory.
