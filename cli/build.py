@@ -62,9 +62,8 @@ def _run(source: Path) -> dict[str, Any]:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(source)]
         where = f"{source}, line {lines[-1]}" if lines else source
-        raise click.ClickException(
-            f"{where}: {type(error).__name__}: {error}\nMend the file, or pass --no-run to compile it without running it."
-        ) from None
+        remedy = "Mend the file, or pass --no-run to compile it without running it."
+        raise click.ClickException(f"{where}: {type(error).__name__}: {error}\n{remedy}") from None
     finally:
         sys.path.remove(folder)
 

@@ -20,7 +20,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--json", "json_path", type=_FILE, help="Write the report to this file, as JSON.")
 @click.option("--junit", type=_FILE, help="Write each test's result to this file, as JUnit XML.")
 @click.option("-k", "match", metavar="EXPRESSION", help="Run only the tests whose names match, as in pytest.")
-@click.option("-x", "--exitfirst", is_flag=True, help="Stop at the first failure.")
+@click.option("-x", "--exitfirst", is_flag=True, help="Stop at the first failure, and show its traceback.")
 @click.option("--timeout", type=click.IntRange(1, 10**6), default=120, show_default=True, help="Seconds for one test.")
 def conformance(
     names: tuple[str, ...], json_path: Path | None, junit: Path | None, match: str | None, exitfirst: bool, timeout: int
@@ -44,7 +44,7 @@ def conformance(
         options += [f"--anydevice-json={report}", f"--anydevice-timeout={timeout}"]
         options += [f"--junitxml={junit.resolve()}"] if junit else []
         options += ["-k", f"({match})"] if match else []
-        status = _pytest(Path(folder), options + ["-x"] * exitfirst)
+        status = _pytest(Path(folder), options + (["-x", "--tb=short"] if exitfirst else ["--tb=no"]))
         text = report.read_text(encoding="utf-8") if report.exists() else ""
     if json_path:
         _write(json_path, text)
@@ -71,7 +71,7 @@ def _pytest(folder: Path, options: list[str]) -> int:
         environment.pop(name, None)
     command = [sys.executable, "-P", "-m", "pytest", "-p", "anydevice.conformance.plugin", "-p", "no:cacheprovider"]
     command += [f"--config-file={folder / 'pytest.ini'}", f"--rootdir={kit}", f"--confcutdir={kit}"]
-    command += ["-q", "--tb=short", "-rs", "--pyargs", "anydevice.conformance", *options]
+    command += ["-q", "-rN", str(kit), *options]  # By path: --pyargs would load ./conftest.py.
     return subprocess.run(command, env=environment, check=False).returncode
 
 

@@ -1,6 +1,7 @@
 """A pytest plugin that names the rule behind each failure, prints the table of features and writes the JSON report."""
 
 import faulthandler
+import itertools
 import json
 import os
 from collections.abc import Generator
@@ -160,12 +161,15 @@ def _table(devices: dict[str, dict[str, Any]]) -> list[str]:
 def _verdicts(devices: dict[str, dict[str, Any]]) -> list[str]:
     lines = [""]
     for name, device in devices.items():
-        broken = dict.fromkeys(failure["rule"] for failure in device["failures"])
+        reasons = dict.fromkeys(skip["message"] for skip in device["skips"])
         if device["status"] == "unavailable":
-            lines.append(f"{name} is unavailable: {device['skips'][0]['message']}")
-        elif not broken:
-            lines.append(f"{name} passed {device['passed']} tests and skipped {len(device['skips'])}.")
+            lines.append(f"{name} is unavailable: {' '.join(reasons)}")
+        elif device["status"] == "passed":
+            lines.append(f"{name} passed: {device['passed']} tests run, {len(device['skips'])} skipped.")
+            lines += [f"  skipped where {reason}" for reason in reasons]
         else:
             lines.append(f"{name} breaks these rules. Mend the first one first, as the others may follow from it:")
-            lines += [f"  {rule}: {RULES[rule].text}" for rule in broken]
+            for rule, (first, *_) in itertools.groupby(device["failures"], lambda failure: failure["rule"]):
+                lines.append(f"  {rule}: {first['text']}")
+                lines.append(f"      {first['test']}: {' '.join(first['message'].split())[:300]}")
     return lines

@@ -13,7 +13,7 @@ class Rule(NamedTuple):
 CONTRACT = {
     "opening": {
         "open": "The constructor opens the device, or raises `DeviceUnavailable` saying what to install.",
-        "attrs": "`attrs` is an `Attrs` whose limits are positive integers, and whose alignment is a power of two.",
+        "attrs": "`attrs` has positive limits, an alignment that is a power of two, and only features that exist.",
     },
     "memory": {
         "handle": "`alloc` takes any size from 1 byte up, and returns a handle that is not a memoryview.",
@@ -29,6 +29,7 @@ CONTRACT = {
         "fill": "`fill` zeroes exactly `nbytes` at `offset`, whatever they are.",
     },
     "order": {
+        "stream-default": "The default stream waits for earlier work on every stream, and later work waits for it.",
         "order": "Work on one stream takes effect in the order in which it was queued.",
         "sync": "`stream_sync` returns only once the stream's work is done; for None, all work.",
         "begin-read": "`begin_read` gives the bytes as they were at its place in the queue, once waited for.",
@@ -48,7 +49,6 @@ CONTRACT = {
         "limits": "A launch that is at a limit stated in `attrs` works.",
     },
     "streams": {
-        "stream-default": "The default stream waits for earlier work on every stream, and later work waits for it.",
         "event-wait": "After `wait_event` or `event_sync`, the work before the event is done.",
         "event-time": "`elapsed` is the seconds between two events.",
     },

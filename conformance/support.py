@@ -44,7 +44,9 @@ def needs(feature: str) -> pytest.MarkDecorator:
 def same(actual: Any, expected: Any, note: str = "") -> None:
     """Values must agree, and shape and dtype too where `expected` is an array."""
     __tracebackhide__ = True
-    np.testing.assert_array_equal(actual, expected, err_msg=note, strict=isinstance(expected, np.ndarray))
+    strict = isinstance(expected, np.ndarray)
+    if not (strict and np.asarray(actual).dtype == expected.dtype and np.array_equal(actual, expected)):  # Far quicker.
+        np.testing.assert_array_equal(actual, expected, err_msg=note, strict=strict)
 
 
 @contextmanager
@@ -58,7 +60,8 @@ def refused(kind: type[Exception] | tuple[type[Exception], ...], match: str | No
 
 def noise(nbytes: int, seed: int = 0) -> np.ndarray:
     """Bytes from 1 to 255 with no period, so that neither a shifted copy nor a missing one can pass."""
-    return np.random.default_rng([nbytes, seed]).integers(1, 256, nbytes, np.uint8)
+    random = np.random.PCG64([nbytes, seed]).random_raw(nbytes // 8 + 1)
+    return np.maximum(random.view(np.uint8)[:nbytes], 1)
 
 
 def words(count: int, seed: int = 0) -> np.ndarray:

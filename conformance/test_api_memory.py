@@ -55,6 +55,14 @@ def test_attrs_are_sound(dev):
     assert attrs.alignment.bit_count() == 1
 
 
+@rule("attrs")
+def test_a_declared_group_is_not_left_to_its_default(dev):
+    # The defaults of these pass their tests, and the table would show a feature that the backend does not have.
+    for feature, method in {"streams": "create_stream", "graphs": "build_graph", "pinned": "alloc_pinned"}.items():
+        if feature in dev.attrs.features:
+            assert getattr(dev.api, method).__qualname__ != f"DeviceAPI.{method}", f"{feature} is declared"
+
+
 @rule("handle")
 def test_a_handle_cannot_be_taken_for_host_memory(raw):
     for nbytes in SIZES:
@@ -191,13 +199,14 @@ def test_freed_memory_can_be_had_again(dev, open_private):
 def test_running_out_of_memory(dev, open_private):
     with Raw(smallest(dev, open_private)) as raw:
         attrs, kept = raw.api.attrs, raw.put(noise(100))
+        requests = []
         if attrs.memory_bytes and attrs.memory_bytes <= 256 * MIB:
             nbytes = min(attrs.memory_bytes // 8, attrs.max_buffer_bytes)
             requests = [nbytes] * (attrs.memory_bytes // nbytes + 1)
-        elif attrs.max_buffer_bytes >= (attrs.memory_bytes or 2**47):
-            requests = [attrs.max_buffer_bytes]
-        else:
-            pytest.skip("the backend declares no `max_memory` option, and no single request can exhaust it")
+        if attrs.max_buffer_bytes >= (attrs.memory_bytes or 2**47):
+            requests.append(attrs.max_buffer_bytes)
+        if not requests:  # Filling a large memory for real could bring the machine down.
+            pytest.skip("the backend declares no memory that is small, or that one request can exhaust")
         with Raw(raw.api) as greedy, pytest.raises(MemoryError):
             for nbytes in requests:
                 greedy.alloc(nbytes)

@@ -147,7 +147,10 @@ def test_closing_one_device_leaves_another_working(raw, open_private):
 def relay(raw, first, then, between):
     """Copy behind slow work on `first`, call `between`, and copy the result on `then`."""
     a, b, c = (raw.put(noise(64, k)) for k in range(3))
-    raw.staller()(first)
+    stall = raw.staller()
+    for stream in (first, then):  # A backend might order only a stream's first work.
+        raw.get(a, 1, stream=stream)
+    stall(first)
     raw.api.copy_from_to(a, 0, b, 0, 64, first)
     between()
     raw.api.copy_from_to(b, 0, c, 0, 64, then)

@@ -196,7 +196,7 @@ def test_the_largest_block_and_most_shared_memory(dev, lang):
     block = min(dev.attrs.max_threads, dev.attrs.max_block[0], items, 1024)
     out = dev.alloc(block, "int32")
     reversing(block, items)(out, grid=(1,))
-    same(out.read(), np.arange(block)[::-1])
+    same(out.read(), np.arange(block, dtype=np.int32)[::-1])
     with refused(ValueError, "shared"):
         reversing(block, dev.attrs.max_shared_bytes // 4 + 1)(out, grid=(1,))
 

@@ -128,7 +128,8 @@ def test_maths_is_right_or_refused(dev, dtype):
     try:
         results = evaluate(dev, list(expected), a, b)
     except (registry.CompileError, registry.NotSupported) as refusal:
-        assert dtype == "float64" and "f64" in str(refusal), "only f64 maths may be refused, and then by name"
+        assert dtype == "float64", f"only f64 maths may be refused: {refusal}"
+        assert "f64" in str(refusal) or "float64" in str(refusal)
         return
     bound = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}[dtype]
     for text, actual in results.items():

@@ -1,6 +1,7 @@
 """The core on this backend: the pool, budgets, scopes, workspaces, reset and close."""
 
 import contextlib
+import gc
 import logging
 import time
 from pathlib import Path
@@ -176,6 +177,7 @@ def test_dropped_devices_give_their_memory_back(backend, dev, logged):
     deadline = time.monotonic() + 1
     while len(resident) < 100 and (len(resident) < 8 or time.monotonic() < deadline):
         same(devices.open(backend).upload(data)[:4].read(), data[:4])
+        gc.collect()
         resident.append(int(statm.read_text().split()[1]) * 4096 if statm.exists() else 0)
     assert logged("free") == logged("alloc") == len(resident)
     assert np.median(np.diff(resident)) < data.nbytes / 2

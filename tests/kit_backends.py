@@ -6,12 +6,14 @@ wait for it, so that a missing wait, in the core or in a faulty backend, shows e
 
 import bisect
 import ctypes
+import dataclasses
 import threading
 import time
 
 import numpy as np
 
 from anydevice import devices, registry
+from anydevice.lang import ir
 
 PROBE = """
 def probe(threads, y, x, a, b, nx, ny, nz):
@@ -43,13 +45,15 @@ class Lazy(devices.DeviceAPI):
     priority = -100
 
     def __init__(self, max_memory=2**27):
-        features = {"streams", "host_view", "wrap", "dlpack"}
-        self.attrs = devices.Attrs("lazy", ["python"], features, memory_bytes=max_memory, alignment=16)
+        self.attrs = devices.Attrs("lazy", ["python"], self.declared(), memory_bytes=max_memory, alignment=16)
         self.memory = np.empty(max_memory + 64, np.uint8)
         self.base = self.memory.ctypes.data
         self.taken = [(self.base, 0), (self.base + max_memory + 32, 0)]
         self.last = {}  # Stream -> its newest task.
         self.lock = threading.RLock()
+
+    def declared(self):
+        return {"streams", "host_view", "wrap", "dlpack"}
 
     def alloc(self, nbytes):
         with self.lock:
@@ -116,10 +120,14 @@ class Lazy(devices.DeviceAPI):
 
         def launch(args, grid, block, shared_bytes, stream):
             args, grid = self.arrange(list(args), grid)
-            values = [self.bytes(*arg).view(np.uint32) if isinstance(arg, tuple) else arg for arg in args]
+            values = self.arguments(
+                [self.bytes(*arg).view(np.uint32) if isinstance(arg, tuple) else arg for arg in args]
+            )
             self.queue(lambda: names[info.entry](np.multiply(grid, block), *values), stream)
 
         return launch
+
+    arguments = staticmethod(list)
 
     def arrange(self, args, grid):
         return args, grid
@@ -169,6 +177,11 @@ def fault(rule):
 
 def on_device(*sides):
     return not any(isinstance(side, memoryview) for side in sides)
+
+
+@fault("attrs")
+def declared__feature_that_it_lacks(self):
+    return {*Lazy.declared(self), "graphs"}
 
 
 @fault("handle")
@@ -311,11 +324,10 @@ def arrange__one_block_too_many(self, args, grid):
 
 
 @fault("launch-order")
-def arrange__scalars_cached_by_buffer(self, args, grid):
-    seen = self.__dict__.setdefault("seen", {})
-    if self.last[None].time is not None:  # The cache lasts for one batch of work.
-        seen.clear()
-    return seen.setdefault((args[0], args[1]), args), grid
+def arguments__one_slot_for_all_launches(self, values):
+    slot = vars(self).setdefault("slot", [])
+    slot[:] = values
+    return slot
 
 
 @fault("launch-alias")
@@ -327,7 +339,7 @@ def arrange__aliases_refused(self, args, grid):
 
 @fault("stream-default")
 def waits_for__streams_pass_the_default(self, stream):
-    return Lazy.waits_for(self, stream) if stream is None or stream not in self.last else [self.last[stream]]
+    return Lazy.waits_for(self, stream) if stream is None else [self.last.get(stream)]
 
 
 @fault("event-wait")
@@ -356,11 +368,58 @@ def unwrap__unwrap_frees(self, handle):
     self.free(handle)
 
 
-@registry.hookimpl
-def anydevice_backends():
-    return {"lazy": Lazy} | {name: backend for name, (backend, _) in FAULTS.items()}
+class Absent(Lazy):
+    def __init__(self):
+        raise registry.DeviceUnavailable("there is no such card. Plug it in.")
+
+
+def miscompiled(name, change):
+    """The real wasm backend under a format of its own, and a generator for it that first spoils the IR."""
+
+    def spoil(node):
+        if isinstance(node, tuple):
+            return tuple(map(spoil, node))
+        if type(node).__module__ != ir.__name__:
+            return node
+        return change(type(node)(**{field: spoil(value) for field, value in vars(node).items()}))
+
+    class Backend(registry.get_function("device_api.wasm")):
+        def __init__(self):
+            super().__init__()
+            self.attrs = dataclasses.replace(self.attrs, formats=(name,))
+
+        def load(self, format, code, info):
+            return super().load("wat", code, info)
+
+    return Backend, lambda kernel: registry.get_function("target.build.wat")(spoil(kernel))
+
+
+def where(kind, condition, **changes):
+    return lambda node: dataclasses.replace(node, **changes) if isinstance(node, kind) and condition(node) else node
+
+
+KERNEL_FAULTS = {  # Device name -> (what its generator does to each node, the rule that this breaks)
+    "ids-from-one-axis": (where(ir.Id, lambda node: node.axis == 2, axis=1), "kernel-ids"),
+    "shift-the-wrong-way": (where(ir.Op, lambda n: (n.op, n.type) == ("shr", "uint32"), op="shl"), "kernel-integers"),
+    "round-truncates": (where(ir.Op, lambda node: node.op == "round", op="trunc"), "kernel-floats"),
+}
+
+
+class Plugin:
+    def __init__(self):
+        self.compiled = {name: miscompiled(name, change) for name, (change, _) in KERNEL_FAULTS.items()}
+
+    @registry.hookimpl
+    def anydevice_backends(self):
+        faulty = {name: backend for name, (backend, _) in (FAULTS | self.compiled).items()}
+        return {"lazy": Lazy, "absent": Absent} | faulty
+
+    @registry.hookimpl
+    def anydevice_generators(self):
+        return {name: generate for name, (_, generate) in self.compiled.items()}
 
 
 def pytest_configure():
     """This makes `pytest -p kit_backends` enough to have them."""
-    registry.register(__import__(__name__))
+    if "lazy" not in registry.backend_names():
+        registry.register(Plugin())
