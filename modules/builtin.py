@@ -1,14 +1,17 @@
 """The built-in loaders, as a plugin. Each returns None for bytes that are not of its format."""
 
+import zlib
 from collections.abc import Callable
 from functools import partial
 
-from ..registry import hookimpl
+from ..registry import FormatError, LimitError, hookimpl
 from . import native, source, tvm, wasm_data
 from .module import Module
 
 _WEB_LIBRARY_EXPORT = b"TVMWasmAllocSpace"  # Every version of TVM's web runtime has it.
 _LIBRARY_SYMBOLS = (b"__tvm_dev_mblob", b"__tvm_ffi_library_bin", b"__tvm_ffi__library_bin")
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_MAX_UNPACKED_BYTES = 2**28
 
 
 def _load_native(data: bytes) -> Module | None:
@@ -18,9 +21,24 @@ def _load_native(data: bytes) -> Module | None:
 def _load_tvm(data: bytes, kinds: tuple[str, ...] = tvm.KINDS) -> Module | None:
     if data.startswith(wasm_data.MAGIC):
         return Module(*tvm.search(wasm_data.initial_memory(data), kinds)) if _WEB_LIBRARY_EXPORT in data else None
-    if b"\0" in data[:512] and any(symbol in data for symbol in _LIBRARY_SYMBOLS):  # A .so, .dylib, .dll, .o or .tar.
-        return Module(*tvm.search(data, kinds))
-    return Module(*tvm.parse(data, kinds)) if tvm.looks_like(data) else None
+    is_packed = data.startswith(_GZIP_MAGIC)  # The .tar that TVM exports is compressed.
+    image = _unpack(data) if is_packed else data
+    if b"\0" in image[:512] and any(symbol in image for symbol in _LIBRARY_SYMBOLS):  # A .so, .dylib, .dll, .o or .tar.
+        return Module(*tvm.search(image, kinds))
+    return Module(*tvm.parse(data, kinds)) if not is_packed and tvm.looks_like(data) else None
+
+
+def _unpack(data: bytes) -> bytes:
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    try:
+        image = stream.decompress(data, _MAX_UNPACKED_BYTES)
+    except zlib.error as error:
+        raise FormatError(f"the gzip stream at offset 0 is corrupt: {error}. Copy or build it again.") from None
+    if len(image) == _MAX_UNPACKED_BYTES:
+        raise LimitError(f"this archive unpacks past the limit of {_MAX_UNPACKED_BYTES:,} bytes: load its devc.o.")
+    if not stream.eof:
+        raise FormatError(f"the gzip stream is cut at offset {len(data)}. Copy or build it again.")
+    return image
 
 
 def _load_cuda(data: bytes) -> Module | None:
@@ -40,9 +58,11 @@ def _load_wasm(data: bytes) -> Module | None:
 
 
 def _load_text(format: str, data: bytes) -> Module | None:
-    text = source.decode(data)
     # A damaged binary module may hold whole shaders, and must not pass for one of them.
-    return Module(*source.parse(text, format, None)) if "\0" not in text and source.language(text) == format else None
+    if "\0" in source.decode(data[:4096]):
+        return None
+    text = source.decode(data)
+    return Module(*source.parse(text, format, None)) if source.language(text) == format else None
 
 
 @hookimpl

@@ -14,21 +14,26 @@ from .native import Code, Parts
 TEXT_FORMATS = ("wat", "ptx", "cuda", "wgsl")
 _REFLECTORS = {"wgsl": "wgsl", "cuda": "cuda", "ptx": "ptx", "wat": "wasm", "wasm": "wasm"}
 _BINARY_MAGIC = {"wasm": wasm_data.MAGIC, "cubin": b"\x7fELF", "fatbin": b"\x50\xed\x55\xba"}
-_BOMS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 _C_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _SIGNS = {
-    "wat": re.compile(r"\A\s*(?:;;|\(;|\(\s*(?:module|func|import|memory|type|global)\b)"),
-    "ptx": re.compile(r"\A\s*\.version\b"),
-    "cuda": re.compile(r"\b__global__\b"),
-    "wgsl": re.compile(r"@\s*compute\b"),
+    "wat": re.compile(r"\A\s*+(?:;;|\(;|\(\s*(?:module|func|import|memory|type|global)\b)"),
+    "ptx": re.compile(r"\A\s*+\.version\b"),
+    "cuda": re.compile(r"__global__\b"),
+    "wgsl": re.compile(r"@\s*+compute\b"),
 }
 
 
 def decode(data: bytes) -> str:
     """The text of a file as an editor on any system saved it, with plain line ends."""
-    encoding = next((encoding for bom, encoding in _BOMS if data.startswith(bom)), "utf-8-sig")
+    encoding = next((encoding for bom, encoding in _BOMS.items() if data.startswith(bom)), None)
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding, "replace") if encoding else data.decode()
     except UnicodeDecodeError:  # An older Windows code page, whose letters are met only in comments.
         text = data.decode("cp1252", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0")

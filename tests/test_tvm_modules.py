@@ -34,7 +34,10 @@ def same(left, right):
     return (dict(left.fmap), left.formats, left.kind, code[0]) == (dict(right.fmap), right.formats, right.kind, code[1])
 
 
-def run_case(case, device):
+@pytest.mark.parametrize(
+    ("device", "case"), [pytest.param(case["kind"], case, id=case["name"]) for case in CASES], indirect=["device"]
+)
+def test_each_fixture_gives_its_expected_values(device, case):
     module = modules.load(DATA / case["file"])
     if "f16" in case["requires"] and "f16" not in device.attrs.features:
         pytest.skip(f"{device} has no f16")
@@ -49,19 +52,12 @@ def run_case(case, device):
         np.testing.assert_allclose(buffers[name].read(), values, case["rtol"], case["atol"], strict=True)
 
 
-@pytest.mark.parametrize(
-    ("device", "case"), [pytest.param(c["kind"], c, id=c["name"]) for c in CASES], indirect=["device"]
-)
-def test_each_fixture_gives_its_expected_values(device, case):
-    run_case(case, device)
-
-
-@pytest.mark.parametrize("case", [case for case in CASES if case["format"] == "cuda"], ids=lambda case: case["name"])
-def test_cuda_source_compiles_without_a_gpu(case):
+@pytest.mark.parametrize("file", ["cuda_scalars.blob", "cuda_exported.tar"])
+def test_cuda_source_compiles_without_a_gpu(file):
     pytest.importorskip("cuda.bindings", reason="the cuda extra is not installed")
     from anydevice.devices.cuda import nvrtc
 
-    module = modules.load(DATA / case["file"])
+    module = modules.load(DATA / file)
     for name in module.fmap:
         assert name.encode() in nvrtc.compile_source(module.source(name))
 
@@ -122,12 +118,25 @@ def test_a_tvm_kernel_takes_keywords_slices_and_aliases(device):
         add(a, device.upload(np.zeros(101)), a, 100, 2, 64)
 
 
+@pytest.mark.parametrize("device", ["webgpu", "cuda"], indirect=True)
+def test_an_exported_library_runs_with_vector_loads_from_an_odd_slice(device):
+    module = modules.load(DATA / f"{device.name}_exported.tar")
+    values = np.arange(1026, dtype="float32")
+    a, b, counts = device.upload(values), device.alloc(1026), device.upload(np.arange(8, dtype="int32"))
+
+    module["vec_kernel"](a[1:1025], b[1:1025], 2.0, 4, 64)
+    module["tiny_kernel"](counts, counts, 8)
+
+    np.testing.assert_array_equal(b.read(), [0, *2 * values[1:1025], 0])
+    assert counts.read().tolist() == list(range(1, 9))
+
+
 def as_elf(blob):
     return b"\x7fELF\2\1\1" + bytes(57) + b"\0__tvm_ffi__library_bin\0" + string("cuda") + b"filler" + blob + bytes(99)
 
 
 def as_tar(blob):
-    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as tar:
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as tar:
         entry = tarfile.TarInfo("devc.o")
         entry.size = len(as_elf(blob))
         tar.addfile(entry, io.BytesIO(as_elf(blob)))

@@ -63,9 +63,9 @@ class Gpu:
             "deviceCopyWithinGPU": Typed("IqIqq", self._copy_within),
         }
         return {
-            "wasm.WebGPUDeviceAPI": operations.get,
+            "wasm.WebGPUDeviceAPI": lambda name=None, *_: operations.get(str(name)),
             "wasm.WebGPUCreateShader": self._create_shader,
-            "__asyncify.WebGPUWaitForTasks": self.device.sync,
+            "__asyncify.WebGPUWaitForTasks": lambda *_: self.device.sync(),
         }
 
     def span(self, number: int, offset: int, nbytes: int) -> Buffer:
@@ -99,10 +99,13 @@ class Gpu:
     def _copy_within(self, source: int, source_offset: int, target: int, target_offset: int, nbytes: int) -> None:
         self.span(target, target_offset, nbytes).write(self.span(source, source_offset, nbytes))
 
-    def _create_shader(self, record: str, _code: str) -> Typed:
+    def _create_shader(self, record: Any = None, *_code: Any) -> Typed:
         # The record and the code are those of the library's own module, which modules.load has read already. Going
         # by name lets compiled shaders outlive a restart of the library.
-        kernel = self._kernels[json.loads(record)["name"]]
+        try:
+            kernel = self._kernels[json.loads(record)["name"]]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise GuestError(f"the library asked for a shader that it does not hold: {record!r:.200}.") from None
         letters = ["I" if p.kind == "buffer" else "d" if p.dtype == "float32" else "q" for p in kernel.info.params]
         layout = "".join(letter for letter, p in zip(letters, kernel.info.params, strict=True) if not p.hidden)
         places = [index for index, letter in enumerate(layout) if letter == "I"]

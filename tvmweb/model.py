@@ -121,7 +121,7 @@ class Model:
 
     def _member(self, module: Object, name: str) -> Function:
         function = self._runtime.member(module, name)
-        if not isinstance(function, Function):
+        if function is None:
             raise NotSupported(f"this library has no {name!r}: it is not a relax model as MLC compiles them.")
         return function
 

@@ -21,6 +21,7 @@ from .sandbox import Sandbox, interrupts_deferred
 
 _SCRATCH_BYTES = 2**16
 _MAX_DEPTH = 32  # Of calls within callbacks, and of lists within lists.
+_MAX_ITEMS = 2**16
 _NARROWER = {"int64": "int32", "uint64": "uint32", "float64": "float32"}
 
 Value = tuple[int, bytes]  # A type code and an 8-byte payload.
@@ -168,7 +169,8 @@ class Runtime(ABC):
         return self._globals[name]
 
     def member(self, module: Object, name: str) -> Function | None:
-        return self.builtin(f"{self.namespace}.ModuleGetFunction", module, name, True)
+        function = self.builtin(f"{self.namespace}.ModuleGetFunction", module, name, True)
+        return function if isinstance(function, Function) else None
 
     def array(self, items: Sequence[Any]) -> Object:
         """An array that stays in the library. A call would turn its result back into a list."""
@@ -257,7 +259,10 @@ class Runtime(ABC):
         return self._decode_object(code, payload)
 
     def _items(self, sequence: Object, size: str, item: str) -> list[Any]:
-        return [self.builtin(item, sequence, index) for index in range(self.builtin(size, sequence))]
+        count = self.builtin(size, sequence)
+        if not isinstance(count, int) or count > _MAX_ITEMS:
+            raise LimitError(f"the library gave an array of {count} items, past the limit of {_MAX_ITEMS:,}.")
+        return [self.builtin(item, sequence, index) for index in range(count)]
 
     def _check(self, export: str, *values: int) -> None:
         """Call an export that returns a status."""
@@ -283,11 +288,11 @@ class Runtime(ABC):
     def _typed(self, typed: Typed) -> Handler:
         layout = "".join(self.value_prefix + ("I4x" if letter == "I" else letter) for letter in typed.layout)
         unpack, function, wanted = struct.Struct("<" + layout).unpack_from, typed.function, len(typed.layout)
-        sandbox = self.sandbox
+        sandbox, nbytes = self.sandbox, struct.calcsize("<" + layout)
 
         def handler(values: int, _codes: int, count: int) -> Any:
-            if count != wanted:
-                raise GuestError(f"the library passed {count} values to a GPU function that takes {wanted}.")
+            if count != wanted or values + nbytes > len(sandbox.memory):
+                raise GuestError(f"the library passed {count} values at {values:#x} to a GPU function of {wanted}.")
             return function(*unpack(sandbox.memory, values))
 
         return handler
@@ -303,6 +308,8 @@ class Runtime(ABC):
     def _serve(self, number: int, values: int, codes: int, count: int, result: int) -> int:
         """Run a host function. Nothing may be raised through the library's frames."""
         try:
+            if number not in self._handlers:
+                raise GuestError(f"the library called the host function {number}, which it has freed or never had.")
             value = self._handlers[number](values, codes, count)
             if value is not None:
                 with self.entered():

@@ -64,14 +64,16 @@ class Sandbox:
     def __init__(self, module: wasmtime.Module, hot: dict[str, Callable[..., int]], cold: dict[str, Any]) -> None:
         """`hot` and `cold` are the ABI's own imports by name, as bound methods."""
         self.stopped = False  # After a trap or an exit, the library's heap is in no known state.
+        self.memory = memoryview(b"")
+        self._exports: Any = {}
         self._output = b""
         self._store = wasmtime.Store(_engine())
         self._store.set_limits(memory_size=MAX_MEMORY_BYTES, memories=1, table_elements=10**6)
         self.refuel()
         self._imports = [self._import(wanted, hot, cold | self._system()) for wanted in module.imports]
         try:
-            self._exports: Any = wasmtime.Instance(self._store, module, self._imports).exports(self._store)
-        except (wasmtime.WasmtimeError, wasmtime.Trap) as error:
+            self._exports = wasmtime.Instance(self._store, module, self._imports).exports(self._store)
+        except (wasmtime.WasmtimeError, wasmtime.Trap, TypeError, KeyError) as error:
             raise GuestError(f"the library cannot start: {error}") from None
         self._see_memory()
 
@@ -87,10 +89,12 @@ class Sandbox:
             out_of_fuel = self._store.get_fuel() == 0
             cause = f"it ran for more than {FUEL:,} instructions" if out_of_fuel else str(error).strip().split("\n")[-1]
             raise self._stop(cause.strip()) from None
+        except TypeError as error:
+            raise self._stop(f"it calls an import with the wrong signature ({error})") from None
         except BaseException:  # From one of our imports, and so through the library's frames.
             self.stopped = True
             raise
-        return (result or 0) & 0xFFFFFFFF
+        return result & 0xFFFFFFFF if isinstance(result, int) else 0
 
     def view(self, address: int, nbytes: int) -> memoryview:
         if nbytes < 0 or address + nbytes > len(self.memory):
