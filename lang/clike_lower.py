@@ -9,16 +9,37 @@ from collections.abc import Sequence
 
 from . import clike_reduce, ir
 from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
-from .clike_nodes import Access, CheckLoops, Count, Let, Names, Report, Step, Sync, int32, plain, test, thread_index
-from .clike_zeroing import needs_zeroing
+from .clike_nodes import (
+    Access,
+    Branch,
+    CheckLoops,
+    Count,
+    Forever,
+    Let,
+    Names,
+    Report,
+    Step,
+    Sync,
+    array_size,
+    int32,
+    named_values,
+    plain,
+    test,
+    thread_index,
+)
+from .clike_zeroing import arrays_to_zero
 
 _STORED = {"int8": Fact(-128, 127), "uint8": Fact(0, 255), "int16": Fact(-32768, 32767), "uint16": Fact(0, 65535)}
 _MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
 _SHORT_LOOPS = 4096  # Turns that no driver cuts short: lavapipe allows 65,535, and our own loops count too.
+_HIDDEN_TURNS = 256  # What to allow for the loop in a remainder of floats, or in an atomic operation that retries.
 
 
 class Lowering:
-    """`body` is the kernel's, and `arrays` its shared and local arrays with the scratch that reductions add."""
+    """Lowers a kernel to `body`. `arrays` are its shared and local ones, with the scratch that reductions add.
+
+    A variable in `named` is to be declared by the one step that sets it.
+    """
 
     def __init__(self, kernel: ir.Kernel, names: Names, *, warp: int) -> None:
         self._names, self._facts = names, Facts(kernel)
@@ -29,9 +50,10 @@ class Lowering:
         self._loops: list[int | None] = []  # The sites of those we are in.
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
         self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
-        self._turns = 0  # In all the short loops so far.
+        self._turns, self._repeats = 0, 1  # At most: of all loops so far, and of the present statement.
+        self.named = named_values(kernel.body)
         self._out: list[Step] = []
-        self._zero([array for array in kernel.arrays if array.space == "shared" and needs_zeroing(array, kernel)])
+        self._zero(arrays_to_zero(kernel))
         self._statements(kernel.body)
         if not _leaves(kernel.body):
             self._finish()
@@ -42,7 +64,7 @@ class Lowering:
         """Even in WGSL, which promises zeros: wgpu does not keep that promise."""
         threads, me = math.prod(self._block), thread_index(self._block)
         for array in arrays:
-            size = math.prod(self._facts.of(n).low for n in array.shape)
+            size = array_size(array)
             items = 4 if size % 4 == 0 and size > threads else 1
             zeros, (turns, rest) = (ir.Const(ir.value_type(array.dtype), 0),) * items, divmod(size // items, threads)
             turn = self._names.var("int32", "turn") if turns > 1 else int32(0)
@@ -55,7 +77,7 @@ class Lowering:
             elif turns:
                 self._out.append(each)
             if rest:
-                self._out.append(ir.If(test("lt", me, int32(rest)), (last,)))  # pyright: ignore[reportArgumentType]
+                self._out.append(Branch(test("lt", me, int32(rest)), (last,)))
         if arrays:
             self._out.append(Sync("shared"))
 
@@ -75,6 +97,7 @@ class Lowering:
             whole = fact if expr.op == "add" and fact.low >= 0 and expr.type == "int32" else None
             new = _plainest(expr.op, args, facts, whole or unwrapped(expr.op, expr.type, facts))
         elif isinstance(expr, ir.Op):
+            self._turns += self._repeats * _HIDDEN_TURNS * (expr.op in ("floordiv", "mod"))
             new = ir.Op(expr.type, expr.op, args)
         else:
             new = type(expr)(expr.type, *args)
@@ -107,6 +130,7 @@ class Lowering:
                 case ir.Store():
                     self._access("store", stmt, stmt.values, ())
                 case ir.Atomic():
+                    self._turns += self._repeats * _HIDDEN_TURNS * (stmt.op == "cas" or stmt.array.dtype == "float32")
                     self._access(stmt.op, stmt, stmt.values, ir.assigned(stmt))
                 case ir.If():
                     self._if(stmt)
@@ -121,7 +145,7 @@ class Lowering:
                 case ir.Fail():
                     self._may_have_failed = True
                     self._out.append(stmt)
-                case _:
+                case ir.Break() | ir.Continue() | ir.Return():
                     if isinstance(stmt, ir.Return):
                         self._finish()
                     self._out.append(stmt)
@@ -144,7 +168,7 @@ class Lowering:
             if not _leaves(body):
                 ends.append(learnt)
         self._facts.join(ends)
-        self._out.append(ir.If(condition, *arms))
+        self._out.append(Branch(condition, *arms))
 
     def _loop(self, stmt: ir.For | ir.Loop) -> None:
         inside = list(ir.statements(stmt.body))
@@ -156,20 +180,22 @@ class Lowering:
         ends = [self._value(end) for end in ir.operands(stmt)]
         self._facts.enter_loop([stmt, *inside])
         self._loops.append(stmt.site)
+        repeats = self._repeats
         with self._facts.branch():
             if isinstance(stmt, ir.For):
                 self._for(stmt, ends, {var for each in inside for var in ir.assigned(each)})
             else:
-                self._out.append(ir.Loop(self._nested(stmt.body), None))  # pyright: ignore[reportArgumentType]
+                self._out.append(Forever(self._turning(stmt.body, _SHORT_LOOPS)))
+        self._repeats = repeats
         self._loops.pop()
-        if not self._loops:
-            self._turns += min(_most_turns([stmt]), _SHORT_LOOPS + 1)
-            site = next(
-                (s.site for s in (stmt, *inside) if isinstance(s, ir.For | ir.Loop) and s.site is not None), None
-            )
-            if self._turns > _SHORT_LOOPS and site is not None:
-                self._long_site = site
-                self._out.append(CheckLoops(site))
+        if not self._loops and self._turns > _SHORT_LOOPS and stmt.site is not None:
+            self._long_site = stmt.site
+            self._out.append(CheckLoops(stmt.site))
+
+    def _turning(self, body: Sequence[ir.Stmt], turns: int) -> tuple[Step, ...]:
+        self._repeats = min(self._repeats * (turns + 1), _SHORT_LOOPS + 1)
+        self._turns += self._repeats
+        return self._nested(body)
 
     def _for(self, stmt: ir.For, ends: Sequence[tuple[ir.Expr, Fact]], changed: set[ir.Var]) -> None:
         def steady(expr: ir.Expr, hint: str) -> ir.Expr:
@@ -187,16 +213,17 @@ class Lowering:
             fact = Fact(min(first.low, last.low), max(first.high, last.high), zeros)
         fact = fact._replace(high=max(fact.low, fact.high >> zeros << zeros))
         self._facts.set(var, fact)
+        most = (fact.high - fact.low) // max(1, stride.low, -stride.high) + 1
         after = unwrapped("add", type, (fact, stride))
         if (stride.low > 0 or stride.high < 0) and after and fits(after, type):
             goes_on = test("lt" if stride.low > 0 else "gt", var, stop)
-            self._out.append(Count(var, start, goes_on, step, self._nested(stmt.body)))
+            self._out.append(Count(var, start, goes_on, step, self._turning(stmt.body, most)))
             return
         # The step past the end might wrap, so count the turns.
         start, turn = steady(start, "start"), self._names.var(type, "turn")
         turns = self._let(ir.Op(type, "turns", (start, stop, step)), "turns")
         value = ir.Op(type, "add", (start, ir.Op(type, "mul", (turn, step))))
-        body = (ir.Assign(var, value), *self._nested(stmt.body))
+        body = (Let(var, value), *self._turning(stmt.body, most))
         self._out.append(Count(turn, ir.Const(type, 0), test("ne", turn, turns), None, body))
 
     def _access(
@@ -222,13 +249,15 @@ class Lowering:
         if stmt.site is not None and (never or checks):
             self._may_have_failed = True
             skipped.append(ir.Fail(stmt.site))
+        if checks:
+            self.named -= {target.name for target in targets}
         if never:  # A compiler would refuse a constant index out of range, even where it is never reached.
             self._out += skipped
         elif checks:
             condition = checks[0]
             for check in checks[1:]:
                 condition = test("and", condition, check)
-            self._out.append(ir.If(condition, (access,), tuple(skipped)))  # pyright: ignore[reportArgumentType]
+            self._out.append(Branch(condition, (access,), tuple(skipped)))
         else:
             self._out.append(access)
         for target in targets:
@@ -269,20 +298,3 @@ def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: F
 
 def _leaves(body: Sequence[ir.Stmt]) -> bool:
     return any(isinstance(stmt, ir.Break | ir.Continue | ir.Return) for stmt in body)
-
-
-def _most_turns(body: Sequence[ir.Stmt]) -> int:
-    """How often the loops in `body` can turn in all; more than `_SHORT_LOOPS` where that is not known."""
-    turns = 0
-    for stmt in body:
-        match stmt:
-            case ir.If():
-                turns += _most_turns(stmt.then + stmt.otherwise)
-            case ir.For(start=ir.Const(value=start), stop=ir.Const(value=stop), step=ir.Const(value=step)):
-                count = max(0, -((int(start) - int(stop)) // int(step))) if step else 0
-                turns += 1 + count * (1 + _most_turns(stmt.body))
-            case ir.For() | ir.Loop():
-                turns += _SHORT_LOOPS + 1
-            case ir.Atomic():
-                turns += 16  # It may be a loop that tries until it is the first.
-    return turns

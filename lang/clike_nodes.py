@@ -1,7 +1,8 @@
 """The statements that lowering adds to the IR for the C-like printer, and ways to build expressions for them."""
 
+import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from . import ir
@@ -26,6 +27,18 @@ class Access:
     targets: tuple[ir.Var, ...] = ()
     aligned: bool = False  # The index is a multiple of four.
     aligned_in_row: bool = False  # Its part along the last axis is, so it too is if that axis's length is.
+
+
+@dataclass(frozen=True)
+class Branch:
+    condition: ir.Expr
+    then: tuple["Step", ...]
+    otherwise: tuple["Step", ...] = ()
+
+
+@dataclass(frozen=True)
+class Forever:
+    body: tuple["Step", ...]
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,38 @@ class Report:
     """Store the thread's failure, if it has had one, in the status word."""
 
 
-Step = ir.Stmt | Let | Access | Count | Sync | CheckLoops | Report
+_Kept = ir.Assign | ir.Break | ir.Continue | ir.Return | ir.Fail
+Step = _Kept | Let | Access | Branch | Forever | Count | Sync | CheckLoops | Report
+
+
+def named_values(body: Sequence[ir.Stmt]) -> set[str]:
+    """Variables that are assigned in one place, and read only after it in the same body. They can be declared there."""
+    met: dict[str, bool] = {}  # Whether each is such a one, so far.
+    in_scope: set[str] = set()
+
+    def read(node: ir.Expr | ir.Stmt) -> None:
+        if isinstance(node, ir.Var) and node.name not in in_scope:
+            met[node.name] = False
+        for operand in ir.operands(node):
+            read(operand)
+
+    def walk(body: Sequence[ir.Stmt]) -> None:
+        names = []
+        for stmt in body:
+            read(stmt)
+            for var in ir.assigned(stmt):
+                met[var.name] = var.name not in met
+                names.append(var.name)
+            in_scope.update(var.name for var in ir.assigned(stmt))
+            if isinstance(stmt, ir.If):
+                walk(stmt.then)
+                walk(stmt.otherwise)
+            elif isinstance(stmt, ir.For | ir.Loop):
+                walk(stmt.body)
+        in_scope.difference_update(names)
+
+    walk(body)
+    return {name for name, single in met.items() if single}
 
 
 class Names:
@@ -101,6 +145,11 @@ def plain(op: str, a: ir.Expr, b: ir.Expr | int) -> ir.Expr:
     if isinstance(b, ir.Const) and b.value == (0 if op in "+-" else 1):
         return int32(0) if op == "%" else a
     return ir.Op("int32", op, (a, b))
+
+
+def array_size(array: ir.Array) -> int:
+    """The items of a shared or local array."""
+    return math.prod(int(extent.value) for extent in array.shape if isinstance(extent, ir.Const))
 
 
 def thread_index(block: tuple[int, int, int]) -> ir.Expr:

@@ -3,7 +3,7 @@
 import math
 
 from . import ir
-from .clike_nodes import Access, Let, Names, Step, Sync, int32, plain, test, thread_index
+from .clike_nodes import Access, Branch, Let, Names, Step, Sync, int32, plain, test, thread_index
 
 _FAN_IN = 8  # Values that one thread combines between two barriers.
 _OWN_SCRATCH = 8  # So many reductions across warps get scratch of their own, which saves each a barrier.
@@ -35,7 +35,7 @@ class Reducer:
             self._out.append(Sync("shared"))
         store = Access("store", scratch, plain("/", self._me, self._warp), (value,))
         first_lane = test("eq", plain("%", self._me, self._warp), int32(0))
-        self._out += [ir.If(first_lane, (store,)), Sync("shared")]  # pyright: ignore[reportArgumentType]
+        self._out += [Branch(first_lane, (store,)), Sync("shared")]
         start = plain("*", self._group(width), warps)
         if warps <= _FAN_IN or warps & (warps - 1):
             return self._combine(scratch, start, range(warps))
@@ -68,7 +68,7 @@ class Reducer:
                 total = ir.Select(value.type, test("lt", lane, int32(count % fewer)), more, total)
             at = plain("+", plain("+", plain("*", group, fewer), above), lane)
             body = (*self._out, Access("store", scratch, at, (total,)))
-            self._out = [*outer, ir.If(test("lt", lane, int32(fewer)), body), Sync("shared")]  # pyright: ignore[reportArgumentType]
+            self._out = [*outer, Branch(test("lt", lane, int32(fewer)), body), Sync("shared")]
             level, count = above, fewer
         total = self._combine(scratch, plain("+", plain("*", group, count), level), range(count))
         if level == 0:

@@ -1,7 +1,135 @@
-"""A proof that a kernel writes all of a shared array before it reads any, so that the zeros cannot be seen."""
+"""Which shared arrays need zeroing: all but those that a kernel is proved to fill before it reads them.
+
+The proof runs one block on the host, as far as its indices follow from thread ids and constants alone.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from . import ir
+from .clike_nodes import array_size
+
+_MAX_STEPS = 2000  # After so many statements, nothing more is proved.
+_NUMPY = {
+    **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "floordiv": np.floor_divide, "mod": np.mod},
+    **{"shl": np.left_shift, "shr": np.right_shift, "and": np.bitwise_and, "or": np.bitwise_or, "not": np.invert},
+    **{"eq": np.equal, "lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal},
+}
 
 
-def needs_zeroing(array: ir.Array, kernel: ir.Kernel) -> bool:
-    return True
+def arrays_to_zero(kernel: ir.Kernel) -> list[ir.Array]:
+    shared = [array for array in kernel.arrays if array.space == "shared"]
+    if not shared:
+        return []
+    block = _Block(kernel)
+    with np.errstate(all="ignore"):
+        block.run(kernel.body, np.ones(block.threads, bool))
+    return [array for array in shared if array.name in block.read_early]
+
+
+class _Block:
+    def __init__(self, kernel: ir.Kernel) -> None:
+        shape = kernel.info.block or (1, 1, 1)
+        self.threads = math.prod(shape)
+        self.read_early: set[str] = set()
+        self._ids = np.indices(shape, "int32").reshape(3, -1)
+        self._values: dict[str, np.ndarray | None] = dict.fromkeys(  # For each thread. None: not known.
+            (var.name for var in kernel.variables if var.type == "int32"), np.zeros(self.threads, "int32")
+        )
+        self._stores: dict[ir.Array, np.ndarray] = {}  # item * threads + thread, for each that has surely happened.
+        self._full: frozenset[ir.Array] = frozenset()  # As of the last barrier.
+        self._steps = 0
+
+    def run(self, body: Sequence[ir.Stmt], active: np.ndarray) -> None:
+        """A jump needs no care: a thread that reaches a statement has done all before it in the enclosing bodies."""
+        for stmt in body:
+            self._steps += 1
+            match stmt:
+                case ir.Assign():
+                    self._set(stmt.target, self._value(stmt.value), active)
+                    continue
+                case ir.Store() if stmt.array.space == "shared" and stmt.array not in self._full:
+                    self._store(stmt, active)
+                case ir.Load() | ir.Atomic() if stmt.array not in self._full:
+                    self.read_early.add(stmt.array.name)
+                case ir.Barrier() if self._steps < _MAX_STEPS and active.all():
+                    items = {array: np.unique(done // self.threads).size for array, done in self._stores.items()}
+                    self._full |= {array for array, count in items.items() if count == array_size(array)}
+                case ir.If():
+                    self._if(stmt, active)
+                case ir.For() | ir.Loop() if not self._unrolled(stmt, active):
+                    self._forget([stmt])
+                    self._perhaps(stmt.body, active)
+            self._values |= {var.name: None for var in ir.assigned(stmt)}
+
+    def _if(self, stmt: ir.If, active: np.ndarray) -> None:
+        condition = self._value(stmt.condition)
+        if condition is not None:
+            self.run(stmt.then, active & condition)
+            self.run(stmt.otherwise, active & ~condition)
+            return
+        then, otherwise = self._perhaps(stmt.then, active), self._perhaps(stmt.otherwise, active)
+        self._stores = {array: np.intersect1d(then[array], otherwise[array]) for array in then if array in otherwise}
+
+    def _perhaps(self, body: Sequence[ir.Stmt], active: np.ndarray) -> dict[ir.Array, np.ndarray]:
+        """Look at a body that may not run. Returns the stores that have happened if it does."""
+        before = self._stores, self._full
+        self.run(body, active)
+        self._forget(body)
+        stores, (self._stores, self._full) = self._stores, before
+        return stores
+
+    def _unrolled(self, loop: ir.For | ir.Loop, active: np.ndarray) -> bool:
+        """Run each turn of a loop that only stores, upwards between known ends, if this is one."""
+        inside = list(ir.statements(loop.body))
+        stores = any(isinstance(stmt, ir.Store) and stmt.array.space == "shared" for stmt in inside)
+        if isinstance(loop, ir.Loop) or not stores:
+            return False
+        start, stop, step = map(self._value, ir.operands(loop))
+        if start is None or stop is None or step is None or (step <= 0).any():
+            return False
+        turns = ((stop.astype("int64") - start + step - 1) // step).max()
+        jumps = any(isinstance(stmt, ir.Break | ir.Continue | ir.Barrier) for stmt in inside)
+        if jumps or turns < 1 or self._steps + turns * len(inside) > _MAX_STEPS:
+            return False
+        for turn in range(turns):
+            value = start + turn * step.astype("int64")
+            self._values[loop.var.name] = value.astype("int32")
+            self.run(loop.body, active & (value < stop))
+        return True
+
+    def _store(self, stmt: ir.Store, active: np.ndarray) -> None:
+        flat = np.zeros(self.threads, "int64")
+        for axis, extent in enumerate(stmt.array.shape):
+            index, size = self._value(stmt.indices[axis]), self._value(extent)
+            if index is None or size is None:
+                return
+            items = len(stmt.values) if axis == len(stmt.indices) - 1 else 1
+            flat, active = flat * size + index, active & (index >= 0) & (index <= size - items)
+        new = [(flat[active] + k) * self.threads + np.flatnonzero(active) for k in range(len(stmt.values))]
+        before = [self._stores[stmt.array]] if stmt.array in self._stores else []
+        self._stores = self._stores | {stmt.array: np.concatenate(before + new)}
+
+    def _set(self, var: ir.Var, value: np.ndarray | None, active: np.ndarray) -> None:
+        before = value if active.all() else self._values.get(var.name)
+        self._values[var.name] = None if value is None or before is None else np.where(active, value, before)
+
+    def _forget(self, body: Sequence[ir.Stmt]) -> None:
+        self._values |= {var.name: None for stmt in ir.statements(body) for var in ir.assigned(stmt)}
+
+    def _value(self, expr: ir.Expr) -> np.ndarray | None:
+        if expr.type not in ("int32", "bool") or self._steps > _MAX_STEPS:
+            return None
+        match expr:
+            case ir.Const():
+                return np.full(self.threads, expr.value, expr.type)
+            case ir.Var():
+                return self._values.get(expr.name)
+            case ir.Id(of="local"):
+                return self._ids[expr.axis]
+            case ir.Op() if expr.op in _NUMPY:
+                args = [value for arg in expr.args if (value := self._value(arg)) is not None]
+                return _NUMPY[expr.op](*args) if len(args) == len(expr.args) else None
+        return None

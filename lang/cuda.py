@@ -62,7 +62,7 @@ class CudaPrinter(Printer):
         self._assumed: dict[str, None] | None = {}  # What makes the four-wide accesses so far aligned.
 
     def _main(self, steps: Sequence[Step]) -> None:
-        """Alignment is tested once, and the body printed twice: a test at each access would keep loads from overlapping."""
+        """Test alignment once, and print the body twice: a test at each access would keep loads from overlapping."""
         self._steps(steps)
         if self._assumed:
             fast, tests = self._lines[:], " && ".join(self._assumed)

@@ -32,7 +32,7 @@ class Routine(NamedTuple):
 def routine(op: str, params: Sequence[ir.Var]) -> Routine:
     """One of `OPERATORS`, on float32 or float64, for a target that can call it as a function."""
     writer = Writer(_namer({param.name for param in params}))
-    result = getattr(Functions(writer, params[0].type, regroups=True), op)(*map(Value, params))
+    result = writer.let("result", getattr(Functions(writer, params[0].type, regroups=True), op)(*map(Value, params)))
     return Routine(tuple(writer.variables), tuple(writer.body), result.expr)
 
 

@@ -1,13 +1,13 @@
 """WGSL from the IR. The text is the same for every device, and right on each driver that we know."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from . import ir, wgsl_forms
 from .clike import Printer
-from .clike_nodes import Access, plain
+from .clike_nodes import Access, Let, Step, array_size, plain
+from .clike_values import braced
 
 __all__ = ["generate"]
 
@@ -32,6 +32,7 @@ class WgslPrinter(Printer):
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)
         self._ids = {of: self._names.new(f"{of}_index") for of in ("local", "block")}
+        self._sums: set[str] = set()  # Variables that have held a sum or a difference.
         # Threads that write parts of one word must not undo each other, so packed arrays are atomic too.
         self._atomics = {
             stmt.array.name
@@ -52,7 +53,7 @@ class WgslPrinter(Printer):
         if scalars:
             layout, uniform = self._names.new("Scalars"), self._names.new("scalars")
             fields = [f"{var.name}: {'u32' if var.type == 'bool' else self._type(var.type)}," for var in scalars]
-            struct = self._braced(f"struct {layout}", fields)
+            struct = braced(f"struct {layout}", fields)
             shared.append(f"@group(0) @binding({len(buffers)}) var<uniform> {uniform}: {layout};")
             for var in (var for var in scalars if var.name in self._used):
                 source = {"bool": "uint32", "float16": "float32"}.get(var.type, var.type)
@@ -60,16 +61,10 @@ class WgslPrinter(Printer):
         for array in arrays:
             (shared if array.space == "shared" else opening).append(self._array(array))
         builtins = {"local": "local_invocation_id", "block": "workgroup_id"}
-        params = [
-            f"@builtin({builtins[of]}) {name}: vec3<u32>" for of, name in self._ids.items() if of in self._used_ids
-        ]
+        params = [f"@builtin({builtins[of]}) {id}: vec3<u32>" for of, id in self._ids.items() if id in self._used]
         head = f"@compute @workgroup_size{self._block}\nfn {self._kernel.info.entry}({self._list(params)})"
         enable = "enable f16;" if any(array.dtype == "float16" for array in (*buffers, *arrays)) else ""
-        return [enable, struct, "\n".join(shared), *self._definitions, self._braced(head, [*opening, *body])]
-
-    @property
-    def _used_ids(self) -> list[str]:
-        return [of for of, name in self._ids.items() if name in self._used]
+        return [enable, struct, "\n".join(shared), *self._definitions, braced(head, [*opening, *body])]
 
     def _element(self, array: ir.Array) -> str:
         if array.name in self._atomics:
@@ -77,8 +72,7 @@ class WgslPrinter(Printer):
         return "u32" if array.dtype in _PACKED else "f16" if array.dtype == "float16" else self._type(array.dtype)
 
     def _array(self, array: ir.Array) -> str:
-        size = math.prod(int(extent.value) for extent in array.shape if isinstance(extent, ir.Const))
-        size = -(-size // _per_word(array))
+        size = -(-array_size(array) // _per_word(array))
         return self._fill("array", array.space, T=self._element(array), name=array.name, size=max(size, 1))
 
     # Expressions.
@@ -94,7 +88,21 @@ class WgslPrinter(Printer):
         # In a constant expression, overflow, NaN and infinity are errors. A call of our own function is not one.
         if all(isinstance(operand, ir.Const) for operand in operands):
             texts = [self._at_run_time(operand.type, text) for operand, text in zip(operands, texts, strict=True)]
+        # A driver would cancel (a + b) - a, which is how a sum's rounding error is found.
+        if isinstance(expr, ir.Op) and expr.op == "sub" and expr.type in ("float32", "float64"):
+            for k, (operand, other) in enumerate(zip(operands, reversed(operands), strict=True)):
+                if self._is_sum(operand) and (self._is_sum(other) or not isinstance(other, ir.Op)):
+                    texts[k] = self._apply("settled", expr.type, [expr.type], texts[k])
         return texts
+
+    def _is_sum(self, expr: ir.Expr) -> bool:
+        return expr.name in self._sums if isinstance(expr, ir.Var) else getattr(expr, "op", "") in ("add", "sub")
+
+    def _steps(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            super()._steps([step])
+            if isinstance(step, ir.Assign | Let) and self._is_sum(step.value):
+                self._sums.add(step.target.name)
 
     def _at_run_time(self, type: str, text: str) -> str:
         return self._apply("run_time", type, [type], text)
@@ -180,7 +188,7 @@ class WgslPrinter(Printer):
             old = f"bitcast<f32>({old})" if access.targets else old
         else:
             old = f"atomic{access.op.title()}({address}, {values[0]})"
-        self._line(f"{self._expr(access.targets[0])} = {old};" if access.targets else f"{old};")
+        self._keep(access, old)
 
     def _swap(self, address: str, expected: str, new: str) -> tuple[str, str]:
         seen = self._names.new("seen")

@@ -17,6 +17,9 @@ FORMS = {
     "literal.int64": "${a}li",
     "literal.float64": "${a}lf",
     "run_time": "return a;",
+    # No algebra sees through this minimum, which changes only one NaN into another.
+    "settled.float32": "return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));",
+    "settled.float64": "return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));",
     "select": "select($c, $b, $a)",
     "cast": "$R($a)",
     "to_int64.uint32": "i64(u64($a))",  # wgpu would extend the sign.
