@@ -19,7 +19,7 @@ import wasmtime
 from conftest import open_or_skip
 
 from anydevice import modules, registry, tvmweb
-from anydevice.tvmweb import callback, sandbox
+from anydevice.tvmweb import crossing, sandbox
 
 DATA = Path(__file__).parent / "data"
 TINY = DATA / "tvmweb" / "tiny.wasm"
@@ -51,20 +51,22 @@ def test_a_model_runs_from_numpy_to_numpy(model):
     assert_works(model)
 
 
-def test_the_public_callback_gives_the_same(gpu, monkeypatch):
-    monkeypatch.delattr(wasmtime._bindings, "wasmtime_func_new_unchecked")
+def test_wasmtimes_public_calls_give_the_same(gpu, monkeypatch):
+    monkeypatch.delattr(wasmtime._bindings, "wasmtime_val_raw_t")
     with tvmweb.load(TINY, gpu) as model:
         assert not any(hasattr(function, "keeps") for function in model._runtime.sandbox._imports)
         model.bind({"bias": BIAS})
         assert_works(model)
         with pytest.raises(ZeroDivisionError):
             model.call("test.call", lambda: 1 / 0)
+        with pytest.raises(tvmweb.GuestError, match="as long as bias"):
+            model.call("forward", X[:5])
 
 
-def test_this_wasmtime_has_the_fast_callback():
+def test_this_wasmtime_has_the_fast_calls():
     i32, store = wasmtime.ValType.i32(), wasmtime.Store()
-    function = callback._unchecked(store, wasmtime.FuncType([i32, i32], [i32]), lambda a, b: a // b)
-    assert function(store, -2, 2**16) == 2**16 - 1
+    function = crossing._unchecked_import(store, wasmtime.FuncType([i32, i32], [i32]), lambda a, b: a // b)
+    assert crossing._unchecked_export(store, function)(-2, 2**16) == 2**16 - 1
 
 
 def test_tensors_and_buffers_stay_on_the_device(model, gpu):

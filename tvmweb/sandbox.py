@@ -14,7 +14,7 @@ from typing import Any
 import wasmtime
 
 from ..registry import FormatError, NotSupported
-from . import callback
+from . import crossing
 from .errors import GuestError
 
 MAX_MEMORY_BYTES = 2**31
@@ -66,6 +66,7 @@ class Sandbox:
         self.stopped = False  # After a trap or an exit, the library's heap is in no known state.
         self.memory = memoryview(b"")
         self._exports: Any = {}
+        self._entries: dict[str, Callable[..., Any]] = {}
         self._output = b""
         self._store = wasmtime.Store(_engine())
         self._store.set_limits(memory_size=MAX_MEMORY_BYTES, memories=1, table_elements=10**6)
@@ -84,13 +85,15 @@ class Sandbox:
         if self.stopped:
             raise self._stop("it has stopped")
         try:
-            result = self._exports[export](self._store, *values)
+            if export not in self._entries:
+                self._entries[export] = crossing.fast_export(self._store, self._exports[export])
+            result = self._entries[export](*values)
         except (wasmtime.Trap, wasmtime.WasmtimeError) as error:
             out_of_fuel = self._store.get_fuel() == 0
             cause = f"it ran for more than {FUEL:,} instructions" if out_of_fuel else str(error).strip().split("\n")[-1]
             raise self._stop(cause.strip()) from None
         except TypeError as error:
-            raise self._stop(f"it calls an import with the wrong signature ({error})") from None
+            raise self._stop(f"an import or export has the wrong signature ({error})") from None
         except BaseException:  # From one of our imports, and so through the library's frames.
             self.stopped = True
             raise
@@ -126,10 +129,7 @@ class Sandbox:
                 f"the library imports {wanted.module}.{name}, which this host does not give it: it was built for "
                 "another ABI, or wants more than a GPU. modules.load still reads its kernels."
             )
-        # The fast way trusts the signature, which is the library's word.
-        if name in hot and {str(kind) for kind in signature.params} == {"i32"} and len(signature.results) == 1:
-            return callback.fast(self._store, signature, method)
-        return callback.public(self._store, signature, method)
+        return (crossing.fast_import if name in hot else crossing.plain_import)(self._store, signature, method)
 
     def _system(self) -> dict[str, Any]:
         return {
