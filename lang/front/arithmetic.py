@@ -85,7 +85,7 @@ def truth(b: Builder, value: Value) -> ir.Expr:
 def shared_form(b: Builder, value: Value, snapshot: bool = False, hint: str = "t") -> Value:
     """A value that may be used many times; with `snapshot`, also after the variables in it have changed."""
     b.budget.spend()
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return tuple(shared_form(b, item, snapshot, hint) for item in value)
     if isinstance(value, ir.Expr):
         return b.copy(value, hint) if snapshot else b.reusable(value, hint)

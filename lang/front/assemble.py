@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
+from ...registry import CompileError
 from .. import ir, serial
 from . import memory, rewrite, uniformity
 from .arithmetic import settle
@@ -36,6 +37,8 @@ def assemble(
     b = Builder(definition.node.name, place, block, checked, budget or Budget())
     try:
         kernel = _Assembly(b, definition, gives_result).kernel()
+    except CompileError as error:
+        raise error.with_traceback(None) from None  # The compiler's own frames would bury the user's line.
     except Refusal as refusal:
         raise place.error(refusal) from None
     except RecursionError:

@@ -8,6 +8,7 @@ from typing import Any
 from .. import ir
 from . import fold
 from .source import Place, Refusal
+from .values import Value, capture
 
 MAX_STEPS = 200_000  # Expressions and statements, after helpers are inlined and loops unrolled.
 MAX_DEPTH = 24  # Deeper expressions are cut by a variable, so that no reader of the IR runs out of stack.
@@ -57,6 +58,7 @@ class Builder:
         self.first_use: dict[str, Place] = {}  # Of each type.
         # By `id`, with the node itself so that the id stays taken.
         self.places: dict[int, tuple[object, Place]] = {}
+        self._tables: dict[int, tuple[object, Value]] = {}
         self._depths: dict[int, tuple[object, int]] = {}
         self._counts: dict[str, int] = {}
 
@@ -67,6 +69,16 @@ class Builder:
 
     def variable(self, dtype: str, hint: str = "t") -> ir.Var:
         return ir.Var(dtype, self.fresh(hint))
+
+    def capture(self, thing: object) -> Value:
+        """As `values.capture`, but a table is converted once, however often it is named."""
+        if id(thing) not in self._tables:
+            value = capture(thing)
+            if not isinstance(value, tuple):
+                return value
+            self.budget.spend(len(value))
+            self._tables[id(thing)] = (thing, value)
+        return self._tables[id(thing)][1]
 
     def emit(self, stmt: object) -> None:
         self.budget.spend()

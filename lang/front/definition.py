@@ -4,7 +4,9 @@ import ast
 import builtins
 import contextlib
 import inspect
+import re
 import sys
+import tokenize
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -111,14 +113,16 @@ def _annotation_names(code: CodeType, node: ast.FunctionDef) -> dict[str, Any]:
     if frame is None or not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
         return {}
     variables = frame.f_locals
-    return {n.id: variables[n.id] for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in variables}
+    annotations = (getattr(each, "annotation", None) or getattr(each, "returns", None) for each in ast.walk(node))
+    words = re.findall(r"\w+", " ".join(ast.unparse(each) for each in annotations if each))  # Quoted ones too.
+    return {word: variables[word] for word in words if word in variables}
 
 
 def _find(function: FunctionType) -> tuple[Source, ast.FunctionDef]:
     code = function.__code__
     for lines, start in _candidates(code):
         source = Source(code.co_filename, lines)
-        with contextlib.suppress(Exception):  # The tokenizer's errors differ between versions of Python.
+        with contextlib.suppress(CompileError, IndexError, SyntaxError, tokenize.TokenError):  # The file has changed.
             text = "".join(inspect.getblock(lines[start:]))
             # An `if` keeps the columns of an indented function, which dedenting would lose.
             indented = text[:1].isspace()

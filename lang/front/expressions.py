@@ -3,13 +3,14 @@
 import ast
 import difflib
 import functools
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import fold, intrinsics, maths, memory
+from . import intrinsics, maths, memory
 from .arithmetic import apply, cast, join, power, select, shared_form, truth
 from .builder import FALSE, TRUE, Builder
 from .definition import UNSET, Definition
@@ -17,7 +18,7 @@ from .intrinsics import Intrinsic
 from .scope import Scope
 from .source import Place, Refusal
 from .types import BY_DTYPE, Array, dtype_of
-from .values import NUMBER, Inlinable, Range, Value, capture, constant_int, default_type, describe, items, limited
+from .values import NUMBER, Inlinable, Range, Record, Value, constant_int, default_type, describe, items, limited
 
 _OPERATORS = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -80,7 +81,7 @@ class Expressions(ABC):
     def _constant(self, node: ast.Constant) -> Value:
         if isinstance(node.value, complex | bytes) or node.value is ...:
             raise Refusal(f"a kernel has no {type(node.value).__name__} values: use integers and floats.")
-        return capture(fold.bounded(node.value) if isinstance(node.value, int) else node.value)
+        return self.b.capture(node.value)
 
     def _name(self, node: ast.Name) -> Value:
         name, names = node.id, self.definition.names
@@ -91,7 +92,7 @@ class Expressions(ABC):
         if (found := names.get(name, UNSET)) is UNSET:
             hint = _suggestion(name, [*self.scope.names, *names]) or " Define it above the kernel."
             raise Refusal(f"{name!r} is not defined.{hint}")
-        return found if isinstance(names, Outside) else capture(found)
+        return found if isinstance(names, Outside) else self.b.capture(found)
 
     def _attribute(self, node: ast.Attribute) -> Value:
         owner, name = self.value(node.value), node.attr
@@ -102,13 +103,16 @@ class Expressions(ABC):
             if name not in facts:
                 raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: loop over its items.")
             return facts[name]
-        ours = isinstance(owner, NUMBER | tuple | Range | Intrinsic | Inlinable | str) or dtype_of(owner)
+        owner = owner.original if isinstance(owner, Record) else owner
+        ours = (
+            type(owner) is tuple or isinstance(owner, NUMBER | Range | Intrinsic | Inlinable | str) or dtype_of(owner)
+        )
         closed = isinstance(self.definition.names, Outside) and not isinstance(owner, Namespace)
         if ours or closed or name.startswith("__"):
             raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: use the functions of `al`.")
         if (found := getattr(owner, name, UNSET)) is UNSET:
             raise Refusal(f"{describe(owner)} has no attribute {name!r}.{_suggestion(name, dir(owner))}")
-        return capture(found)
+        return self.b.capture(found)
 
     def _subscript(self, node: ast.Subscript) -> Value:
         owner = self.value(node.value)
@@ -131,7 +135,7 @@ class Expressions(ABC):
             except ArgumentTypeError as error:
                 raise Refusal(error) from None
         if isinstance(owner, Mapping) and isinstance(index, str) and index in owner:
-            return capture(owner[index])
+            return self.b.capture(owner[index])
         return memory.load(self.b, owner, index)[0]
 
     def _tuple(self, node: ast.Tuple | ast.List) -> Value:
@@ -161,7 +165,7 @@ class Expressions(ABC):
                     if not isinstance(target, ast.Name):
                         raise Refusal("the variable of a comprehension must be a plain name.")
                     self._comprehended[target.id] = part
-                if all(constant_truth(self.condition(test)) for test in clauses[0].ifs):
+                if all(_constant_truth(self.condition(test)) for test in clauses[0].ifs):
                     run(clauses[1:])
 
         run(node.generators)
@@ -251,15 +255,13 @@ class Expressions(ABC):
         """`and` or `or`. It gives the operand that decides it, as Python does."""
         b, result = self.b, links[0]()
         for link in links[1:]:
-            if default_is_bool := getattr(result, "type", None) == "bool":
+            if getattr(result, "type", None) == "bool":
                 test, decided = result, FALSE if isinstance(op, ast.And) else TRUE
             else:
                 decided = shared_form(b, result)
                 test = truth(b, decided)
             arms = (link, lambda decided=decided: decided)
             result = self._either(test, *(arms if isinstance(op, ast.And) else arms[::-1]))
-            if default_is_bool and test == decided:
-                break
         return result
 
     def _boolop(self, node: ast.BoolOp) -> Value:
@@ -295,6 +297,8 @@ class Expressions(ABC):
         if not isinstance(function, str) and (dtype := dtype_of(function)):
             if len(args) != 1 or kwargs:
                 raise Refusal("a cast takes one value, as in al.f32(x).")
+            if isinstance(args[0], str) and re.fullmatch("(?ia)[+-]?(inf|infinity|nan)", args[0]):
+                return float(args[0]) if function is float else cast(self.b, float(args[0]), dtype)
             return cast(self.b, args[0], dtype)
         if callable(function) and isinstance(function, Hashable):
             function = _FUNCTIONS.get(function, function)
@@ -313,7 +317,7 @@ class Namespace:
         vars(self).update(members, __name__=name)
 
 
-def constant_truth(test: ir.Expr) -> bool:
+def _constant_truth(test: ir.Expr) -> bool:
     if not isinstance(test, ir.Const):
         raise Refusal("the `if` of a comprehension must be known at compile time: write `a if test else b` instead.")
     return bool(test.value)

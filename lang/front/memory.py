@@ -28,7 +28,9 @@ def extents(array: ir.Array) -> list[int]:
 
 
 def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
-    sizes = [constant_int(n, f"each size of a {space} array") for n in (shape if type(shape) is tuple else (shape,))]
+    sizes = [
+        constant_int(n, f"each size of a {space} array") for n in (shape if isinstance(shape, tuple) else (shape,))
+    ]
     if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
         raise Refusal(f"a {space} array has one to three sizes, each 1 or more, not {tuple(sizes[:8])}.")
     array = ir.Array(b.fresh(space), constant_dtype(dtype), space, tuple(map(int32, sizes)))

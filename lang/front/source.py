@@ -2,6 +2,7 @@
 
 import ast
 import os
+import threading
 import unicodedata
 import warnings
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from ...registry import CompileError
 
 _SHOWN = 160  # The most characters of one line that an error shows.
+_parsing = threading.RLock()  # In some versions of Python, two threads in `ast.parse` spoil its count of depth.
 
 
 class Refusal(Exception):
@@ -25,7 +27,7 @@ class Source:
     def parse(self, text: str, first_line: int = 1) -> ast.Module:
         """The tree of `text`, which starts at `first_line` of this source."""
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with _parsing, warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(text)
         except SyntaxError as error:
             number, column = (error.lineno or 1) + first_line - 1, max((error.offset or 1) - 1, 0)

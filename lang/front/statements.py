@@ -14,7 +14,7 @@ from .expressions import Expressions
 from .scope import Scope, State
 from .source import Refusal
 from .types import CHOICES, Array, ArrayType, dtype_of
-from .values import Range, Value, capture, describe, items
+from .values import Range, Value, describe, items
 
 MAX_CALLS = 24  # Helpers within helpers.
 _MAX_NESTED_ARMS = 16
@@ -131,7 +131,7 @@ class Function(Expressions):
                 if defaults.get(name) is None:
                     raise Refusal(f"{name!r} is missing: {usage}")
                 known = name in definition.defaults
-                given[name] = capture(definition.defaults[name]) if known else self.value(defaults[name])
+                given[name] = self.b.capture(definition.defaults[name]) if known else self.value(defaults[name])
             expected = self.annotation(name, parameter.annotation)
             given[name] = _conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")
         return given

@@ -80,7 +80,7 @@ class _Reader:
         self._entries: dict[str, tuple[Definition, dict[str, Any]]] = {}
         self._others: dict[str, tuple[Definition, bool]] = {}  # With whether each is marked as a helper.
         self._defined: set[str] = set()
-        top = ast.parse("def f(): pass").body[0]
+        top = source.parse("def f(): pass").body[0]
         assert isinstance(top, ast.FunctionDef)
         top.name = "<module>"
         self._b = Builder(top.name, Place(source, top), DEFAULT_BLOCK, False, budget)

@@ -1,7 +1,7 @@
 """The types that users write in annotations and casts."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -76,6 +76,16 @@ class Array:
     """`Array[T]` annotates a buffer of one dimension."""
 
     _ndim = 1
+
+    if TYPE_CHECKING:  # What a parameter of this type offers inside a kernel.
+        shape: tuple[int, ...]
+        size: int
+        ndim: int
+        dtype: Any
+
+        def __len__(self) -> int: ...
+        def __getitem__(self, index: Any) -> Any: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
 
     def __class_getitem__(cls, item: Any) -> Any:
         dtype = dtype_of(item)

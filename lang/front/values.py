@@ -4,13 +4,16 @@ A value is an `ir.Expr`; a Python int or float or a `Choice` of them, which has 
 values; or any other object, such as a type, a helper or a module, which exists only at compile time.
 """
 
+import itertools
 import reprlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .. import ir
+from . import fold
 from .definition import Definition
 from .source import Refusal
 from .types import ArrayType, dtype_of, short, spelt
@@ -34,6 +37,12 @@ class Choice:
     default: str  # Its type when it is alone.
 
 
+class Record(tuple[Value, ...]):
+    """A captured named tuple."""
+
+    original: Any
+
+
 class Inlinable:
     """What a kernel can call."""
 
@@ -54,23 +63,35 @@ def default_type(value: Value) -> str:
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")
 
 
-def capture(thing: object, depth: int = 0) -> Value:
+def capture(thing: object) -> Value:
     """The value of a Python object from outside the kernel."""
+    return _captured(thing, 0, itertools.count())
+
+
+def _captured(thing: Any, depth: int, count: Iterator[int]) -> Value:
     if isinstance(thing, bool | np.bool_):
         return ir.Const("bool", bool(thing))
     # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those count as plain numbers.
+    if isinstance(thing, np.int32 | np.uint32 | np.float16 | np.float32):
+        return fold.constant(thing.item(), thing.dtype.name)
     if isinstance(thing, int | np.integer):
-        typed = isinstance(thing, np.int32 | np.uint32)
-        return ir.Const(thing.dtype.name, int(thing)) if typed else thing if type(thing) is Computed else int(thing)
+        return fold.bounded(int(thing))
     if isinstance(thing, float | np.floating):
-        return ir.Const(thing.dtype.name, float(thing)) if isinstance(thing, np.float32 | np.float16) else float(thing)
+        return float(thing)
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
-        return capture(thing[()])
-    if isinstance(thing, list | range | np.ndarray) or type(thing) is tuple:
-        if depth > 3 or getattr(thing, "size", 0) > MAX_ITEMS or len(thing[: MAX_ITEMS + 1]) > MAX_ITEMS:
-            raise Refusal(f"a constant table has at most {MAX_ITEMS} items and 4 axes: pass this as an al.Array.")
-        return tuple(capture(item, depth + 1) for item in thing)
-    return thing
+        return _captured(thing[()], depth, count)
+    if not isinstance(thing, tuple | list | range | np.ndarray):
+        return thing
+    found = []
+    for item in thing:
+        if depth > 8 or len(found) >= MAX_ITEMS or next(count) > 2 * MAX_ITEMS:
+            raise Refusal(f"a constant table has at most {MAX_ITEMS} items: pass this as an al.Array.")
+        found.append(_captured(item, depth + 1, count))
+    if not hasattr(thing, "_fields"):
+        return tuple(found)
+    record = Record(found)
+    record.original = thing
+    return record
 
 
 def constant_int(value: Value, what: str) -> int:

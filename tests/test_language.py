@@ -1,0 +1,350 @@
+"""The language's types, arrays, ids and teamwork, on every device."""
+
+import collections
+import math
+import types
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from anydevice import lang as al
+from anydevice import registry
+
+Floats, Ints = al.Array[al.f32], al.Array[al.i32]
+
+
+def need(device, *features):
+    if missing := set(features) - device.attrs.features:
+        pytest.skip(f"{device.name} lacks {', '.join(missing)}")
+
+
+@pytest.mark.parametrize(
+    ("expression", "dtype"),
+    [
+        *(("1", "int32"), ("1.0", "float32"), ("True", "bool"), ("i / i", "float32"), ("i * 0.5", "float32")),
+        *(("u + 1", "uint32"), ("u << i", "uint32"), ("i >> u", "int32"), ("i + n", "int64"), ("u + n", "int64")),
+        *(("i + h", "float16"), ("h + f", "float32"), ("f + d", "float64"), ("n * f", "float32"), ("h * 2", "float16")),
+        *(("b + b", "int32"), ("b * f", "float32"), ("b & b", "bool"), ("i < f", "bool"), ("al.u8(f)", "int32")),
+        *(("u + (1 if b else 2)", "uint32"), ("al.sqrt(i)", "float32"), ("round(i)", "int32"), ("i or f", "float32")),
+    ],
+)
+def test_type_of_an_expression(expression, dtype):
+    text = f"def k(i: i32, u: u32, n: i64, h: f16, f: f32, d: f64, b: bool): return {expression}"
+    assert al.compile(text).fmap["k"].result == dtype
+
+
+EDGES = {
+    "al.i32(x * 1e20)": 2**31 - 1,
+    "al.u32(-x)": 0,
+    "al.i32(x * math.nan)": 0,
+    "al.i32(-x)": -2,
+    "al.u32(-n)": 2**32 - 7,
+    "al.i8(n * 20)": -116,
+    "al.u8(-n)": 249,
+    "al.u8(x * 200)": 255,
+    "al.i16(x * -1e5)": -32768,
+    "al.bitcast(x, al.u32)": 0x40200000,
+    "al.bitcast(n << 27, al.f32)": 2.0**-15,
+    "al.isnan(al.bitcast(0x7FC00000 + n, al.f32))": True,
+    "n * 2**30": -(2**30),
+    "al.u32(n) & ~3": 4,
+    "n << 32": 0,
+    "-n >> 100": -1,
+    "n // (n - 7) + n % (n - 7)": 0,
+    "al.u32(n) > -1": True,
+    "al.popcount(-n) + al.clz(n)": 30 + 29,
+    "al.dot4(n * 0x01FF0100 + 2, 0x0102FE03, n)": 7 + 2 * 3 + 7 * -2 + -7 * 2 + 13,
+    "-x // 2 + -x % 2": -0.5,
+    "round(x) + al.trunc(-x)": 0.0,
+    "al.clamp(n, 0, 3) + al.copysign(1, -x) + al.fma(x, 2, n)": 14.0,
+    "al.isnan(max(x * math.nan, 1.0)) and al.isnan(min(1.0, x * math.nan))": True,
+    "al.isinf(x / (n - 7)) and not al.isfinite(x * math.inf) and al.isfinite(n)": True,
+    "x * math.nan != x": True,
+}
+
+
+@pytest.mark.parametrize("expression", EDGES)
+def test_edge_value_is_the_same_at_run_time_and_folded(device, expression):
+    module = al.compile(
+        f"def live(x: f32, n: i32): return {expression}\ndef folded():\n    x, n = 2.5, 7\n    return {expression}"
+    )
+    assert module["live"](2.5, 7, device=device) == EDGES[expression]
+    assert module["folded"](device=device) == EDGES[expression]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(f"math.{name}(x)" for name in ("sqrt", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "erf")),
+        *(f"math.{name}(x)" for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "radians", "degrees")),
+        *("math.log(x, 3)", "math.pow(x, 2.5)", "math.pow(3, x)", "math.atan2(x, -2)", "math.hypot(x * 1e30, 1e30)"),
+        *("math.fabs(-x)", "x ** 0.5", "x ** -1", "x ** -2", "np.minimum(x, 0.5) * np.pi", "np.clip(x, 0.2, 0.4)"),
+    ],
+)
+def test_maths_agrees_with_python(device, call):
+    text = f"import numpy as np\ndef k(a: Array[f32]):\n    x = a[al.global_id()]\n    a[al.global_id()] = {call}"
+    inputs = np.linspace(0.001, 0.999, 37, dtype="f4")
+    buffer = device.upload(inputs)
+    al.compile(text)["k"](buffer, threads=inputs.size)
+    assert_allclose(buffer.read(), [eval(call, globals(), {"x": x}) for x in inputs.tolist()], rtol=3e-6, atol=1e-6)
+
+
+def test_a_literal_keeps_its_precision_beside_a_wide_type(device):
+    need(device, "f64", "i64")
+
+    @al.kernel
+    def k(x: al.Array[al.f64], n: al.Array[al.i64]):
+        i = al.global_id()
+        x[i] = x[i] * 0.1 * (0.3 if i else np.sqrt(2))
+        n[i] += (1 << 40) + 1
+
+    values = np.array([1 / 3, 7.0])
+    x, n = device.upload(values), device.upload(np.array([1, -1]))
+    k(x, n, threads=2)
+    assert_array_equal(x.read(), values * 0.1 * [np.sqrt(2), 0.3])
+    assert n.read().tolist() == [2**40 + 2, 2**40]
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("f16", "float16"), ("f64", "float64"), ("i64", "int64")])
+def test_an_optional_type_works_or_is_refused_with_the_line(device, name, dtype):
+    kernel = al.compile(f"def k(x: Array[f32]):\n    x[0] = 1\n    x[1] = {name}(x[1]) * 3", "wide.py")["k"]
+    x = device.upload(np.float32([0, 100.7]))
+    if name in device.attrs.features:
+        kernel(x, threads=1)
+        assert x.read()[1] == np.float32(np.float32(100.7).astype(dtype) * 3)
+    else:
+        with pytest.raises(registry.CompileError, match=f"(?s){name}.*wide.py, line 3"):
+            kernel(x, threads=1)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16"])
+def test_neighbouring_threads_store_narrow_items(device, dtype):
+    @al.kernel
+    def k(x: al.Array[dtype], wide: Ints):
+        i = al.global_id()
+        wide[i] = x[i]
+        x[i] += 200
+
+    values = (np.arange(1001) * 997).astype(dtype)
+    x, wide = device.upload(values), device.alloc(999, "int32")
+    k(x[1:-1], wide, threads=999)
+    assert_array_equal(wide.read(), values[1:-1])
+    values[1:-1] = (values[1:-1].astype("i4") + 200).astype(dtype)
+    assert_array_equal(x.read(), values)
+
+
+def test_bool_arrays_and_parameters(device):
+    @al.kernel
+    def k(flip: bool, mask: al.Array[bool]):
+        mask[al.global_id()] ^= flip
+
+    mask = device.upload(np.array([True, False, False, True, False]))
+    k(True, mask, threads=3)
+    assert mask.read().tolist() == [False, True, True, True, False]
+
+
+def test_three_axes_of_threads_and_of_items(device):
+    @al.kernel(block=(4, 2, 2))
+    def k(out: al.Array3D[al.i32], facts: Ints):
+        x, y, z = al.global_id(0), al.global_id(1), al.global_id(axis=2)
+        out[z, y, x] = al.block_id(2) * 1000 + al.local_id(2) * 100 + y * 10 + x
+        if x + y + z == 0:
+            known = (*out.shape, out.size, out.ndim, len(out), al.block_dim(1), al.grid_dim(0), al.grid_dim(2))
+            for place, fact in enumerate(known):
+                facts[place] = out.dtype(fact)
+
+    out, facts = device.alloc((5, 3, 7), "int32"), device.alloc(9, "int32")
+    k(out, facts, threads=(7, 3, 5))
+    z, y, x = np.indices(out.shape)
+    assert_array_equal(out.read(), z // 2 * 1000 + z % 2 * 100 + y * 10 + x)
+    assert facts.read().tolist() == [5, 3, 7, 105, 3, 5, 2, 2, 3]
+
+
+def test_threads_past_the_count_run_only_where_there_are_barriers(device):
+    def counter(meets):
+        @al.kernel(block=32)
+        def count(total: Ints):
+            if meets:
+                al.barrier()
+            al.atomic_add(total, 0, 1)
+
+        total = device.alloc(1, "int32")
+        count(total, threads=33)
+        return total.read()[0]
+
+    assert (counter(False), counter(True)) == (33, 64)
+
+
+def test_shared_arrays_start_as_zeros_and_pass_values(device):
+    @al.func
+    def tree_sum(parts, t):
+        gap = len(parts) // 2
+        while gap > 0:
+            al.barrier()
+            if t < gap:
+                parts[t] += parts[t + gap]
+            gap //= 2
+        al.barrier()
+        return parts[0]
+
+    @al.kernel(block=64)
+    def k(x: Ints):
+        parts = al.shared(al.block_dim(), x.dtype)
+        parts[al.local_id()] += x[al.global_id()]
+        x[al.global_id()] = tree_sum(parts, al.local_id())
+
+    values = np.arange(64 * 40, dtype="i4")
+    x = device.upload(values)
+    k(x, threads=x.size)
+    assert_array_equal(x.read(), values.reshape(-1, 64).sum(1).repeat(64))
+
+
+@pytest.mark.parametrize("size", [4, 300])
+@pytest.mark.parametrize("constant", [True, False])
+def test_a_local_array_is_new_each_time_it_is_made(device, size, constant):
+    @al.kernel(block=8)
+    def k(out: Ints):
+        i = al.global_id()
+        for turn in range(3):
+            items = al.local((2, size), al.i32)
+            place = 3 if constant else i % 4
+            items[1, place] += i + turn
+            out[i] += items[1, place] + items[0, 0]
+
+    out = device.alloc(20, "int32")
+    k(out, threads=20)
+    assert_array_equal(out.read(), np.arange(20) * 3 + 3)
+    assert ("local" in k.module.source("k", "ir").partition('"body"')[0]) == (size > 256 or not constant)
+
+
+@pytest.mark.parametrize(("block", "width"), [(64, None), (64, 8), (64, 1), (100, None), ((8, 8), 32)])
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_block_reductions(device, block, width, dtype):
+    threads = int(np.prod(block))
+
+    @al.kernel(block=block)
+    def k(x: al.Array[dtype], out: al.Array2D[dtype]):
+        i = al.block_id() * threads + al.local_id(1) * al.block_dim(0) + al.local_id(0)
+        out[0, i], out[1, i], out[2, i] = (
+            al.block_sum(x[i], width),
+            al.block_min(x[i], width),
+            al.block_max(x[i], width),
+        )
+
+    values = np.random.default_rng(0).integers(-99, 99, threads * 3).astype(dtype)
+    out = device.alloc((3, values.size), dtype)
+    k(device.upload(values), out, grid=3)
+    groups = values.reshape(-1, width or threads)
+    assert_array_equal(out.read(), np.repeat([groups.sum(1), groups.min(1), groups.max(1)], width or threads, 1))
+
+
+def test_atomics(device):
+    @al.kernel(block=64)
+    def k(n: Ints, f: al.Array2D[al.f32], tickets: Ints):
+        i = al.global_id()
+        tickets[al.atomic_add(n, 0, 1)] += 1
+        al.atomic_sub(n, 1, 2)
+        al.atomic_min(n, 2, 5 - i)
+        al.atomic_max(n, 3, i)
+        al.atomic_or(n, 4, 1 << i % 5)
+        al.atomic_xor(n, 5, i)
+        al.atomic_and(n, 6, ~(1 << i % 3))
+        al.atomic_add(n, 8, al.atomic_exchange(n, 7, 9))
+        al.atomic_add(n, 10, al.atomic_cas(n, 9, 0, 4) == 0)
+        al.atomic_add(f, (0, 0), 0.5)
+        al.atomic_min(f, (0, 1), -i)
+        al.atomic_max(f, (0, 2), i / 2)
+
+    n = device.upload(np.int32([0] * 6 + [255] + [0] * 4))
+    f, tickets = device.alloc((1, 3), "float32"), device.alloc(999, "int32")
+    k(n, f, tickets, threads=999)
+    assert n.read().tolist() == [999, -1998, -993, 998, 31, np.bitwise_xor.reduce(range(999)), 248, 9, 998 * 9, 4, 1]
+    assert f.read().tolist() == [[499.5, -998, 499]]
+    assert_array_equal(tickets.read(), 1)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_four_wide_loads_and_stores(device, start):
+    @al.kernel
+    def k(x: Floats):
+        i = al.global_id() * 4 + start
+        al.store4(x, i, al.load4(x, i)[::-1])
+
+    x = device.upload(np.arange(42, dtype="f4"))
+    k(x, threads=10)
+    assert_array_equal(x.read()[start : start + 40], np.arange(start, start + 40).reshape(-1, 4)[:, ::-1].ravel())
+
+
+def test_and_or_and_conditionals_do_not_evaluate_what_they_skip(device):
+    @al.kernel
+    def k(x: Ints, out: Ints):
+        i = al.global_id()
+        out[i] = (i < 2 and x[i] > 0) + 2 * (i >= 2 or x[i] > 0) + 4 * (x[i] if i < 2 else 0) + 100 * (2 > i > x[i])
+
+    out = device.alloc(4, "int32")
+    k(device.upload(np.int32([5, 0])), out, threads=4)
+    assert out.read().tolist() == [23, 100, 2, 2]
+
+
+def test_a_function_gives_its_value_to_the_host(device):
+    @al.func
+    def gcd(a: int, b: int) -> int:
+        while b:
+            a, b = b, a % b
+        return a
+
+    @al.kernel
+    def mean(x: Floats) -> al.f32:
+        if x.size == 0:
+            return math.nan
+        total = 0.0
+        for i in range(x.size):
+            total += x[i]
+        return total / gcd(x.size, 0)
+
+    assert gcd(12, 18, device=device) == 6
+    assert mean(device.upload(np.float32([1, 2, 6]))) == 3
+    assert math.isnan(mean(device.alloc(0, "float32")))
+
+
+def test_a_factory_takes_constants_types_tables_and_helpers(device):
+    def make(dtype, weights, activation, options):
+        @al.kernel(block=options["block"])
+        def k(x: "al.Array[dtype]"):
+            total: al.f32 = 0
+            for row in range(2):
+                total += activation(x[0] * weights[row, 1] * options["scale"])
+            x[0] = total
+
+        return k
+
+    @al.func
+    def relu(x):
+        return max(x, 0)
+
+    x = device.upload(np.float32([2]))
+    make(np.float32, np.float32([[0, 3], [0, -4]]), relu, {"block": 1, "scale": 10})(x, threads=1)
+    assert x.read() == 60
+    make("float32", np.array([[0, 1], [0, -1]]), al.abs, {"block": 2, "scale": al.f32(0.5)})(x, threads=1)
+    assert x.read() == 60
+
+
+def test_attributes_of_captured_objects_are_constants(device):
+    tiling, options = collections.namedtuple("Tiling", "rows wide")(3, False), types.SimpleNamespace(scale=10)
+
+    @al.func
+    def area(shape):
+        rows, _ = shape
+        return rows * (100 if shape.wide else shape.rows)
+
+    @al.kernel
+    def k():
+        return area(tiling) * options.scale
+
+    assert k(device=device) == 90
+
+
+def test_a_function_of_the_language_refuses_the_host():
+    with pytest.raises(registry.StateError, match="al.global_id works only in a kernel"):
+        al.global_id(0)
