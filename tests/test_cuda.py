@@ -219,7 +219,7 @@ def test_threads_do_not_share_an_argument_block(device, mod):
         assert list(threads.map(work, range(8))) == [2000 * by for by in range(8)]
 
 
-@pytest.mark.parametrize("nbytes", [2**16 + 1, CHUNK_BYTES, CHUNK_BYTES + 1, 40 * CHUNK_BYTES + 3])
+@pytest.mark.parametrize("nbytes", [5, 2**16 + 1, CHUNK_BYTES, CHUNK_BYTES + 1, 40 * CHUNK_BYTES + 3])
 @pytest.mark.parametrize("pinned", [False, True])
 def test_copies_of_each_route_leave_the_host_free_at_once(device, mod, nbytes, pinned):
     data = noise(nbytes)

@@ -71,9 +71,9 @@ def test_an_error_carries_the_log(compiler):
 
 
 def test_the_usual_headers(compiler):
-    includes = "".join(f"#include <{name}>\n" for name in ("stdint.h", "cstdint", "math.h", "float.h", "stdio.h"))
-    kernel = "__global__ void k(uint8_t* a, std::int64_t n, half* h) { *h = FLT_MAX < INFINITY; a[n] = UINT8_MAX; }"
-    images.check_cubin(compiler(f"{includes}#include <cuda_fp16.h>\n{kernel}"))
+    includes = "".join(f"#include <{name}>\n" for name in nvrtc._HEADERS)
+    kernel = "__global__ void k(uint8_t* a, std::int64_t, half* h) { *h = FLT_MAX < INFINITY; a[INT_MAX] = UINT8_MAX; }"
+    images.check_cubin(compiler(f"{includes}#include <cuda_fp16.h>\n#include <cuda/std/limits>\n{kernel}"))
 
 
 def test_tvm_source(compiler, folder):

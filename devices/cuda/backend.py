@@ -71,7 +71,7 @@ class CudaAPI(DeviceAPI):
             self._context.call("cuStreamSynchronize", stream.handle)
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
-        return Kernel(self._context, *self._loader.find(format, code, info.entry), info).launch
+        return Kernel(self._context, *self._loader.find(format, code, info.entry), info).launcher()
 
     def close(self) -> None:
         self._transfers.close()

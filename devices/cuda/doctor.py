@@ -100,7 +100,7 @@ class CudaProbe(Probe):
         built_for = function_attribute(context, function, "BINARY_VERSION")
         if built_for // 10 != context.capability // 10 or built_for > context.capability:
             raise CompileError(f"the kernel is for sm_{built_for}: build it for sm_{context.capability}.")
-        self._kernel = Kernel(context, None, function, INFO)
+        self._launch = Kernel(context, None, function, INFO).launcher()
         return {"binary_version": built_for, "registers": function_attribute(context, function, "NUM_REGS")}
 
     def allocate(self, arrays: Sequence[np.ndarray]) -> Facts:
@@ -113,7 +113,7 @@ class CudaProbe(Probe):
     def launch(self, start: int, count: int, block: int) -> Facts:
         context = self._context
         buffers = [(address, 4 * start, 4 * count) for address, _ in self._arrays]
-        self._kernel.launch((*buffers, count), (-(-count // block), 1, 1), (block, 1, 1), 0, None)
+        self._launch((*buffers, count), (-(-count // block), 1, 1), (block, 1, 1), 0, None)
         # A user's kernel may never end, and a sync could not be interrupted.
         deadline = time.monotonic() + PATIENCE_SECONDS
         while context.attempt("cuStreamQuery", context.default_stream)[0].name == "CUDA_ERROR_NOT_READY":

@@ -18,7 +18,7 @@ def build_graph(context: Context, commands: Sequence[Command]) -> Callable[[Any]
     for command in commands:
         place = (graph.handle, last, len(last))
         if isinstance(command, Launch):
-            kernel = Kernel.behind(command.launcher)
+            kernel: Kernel = vars(command.launcher)["kernel"]
             kernels.add(kernel)
             last = [kernel.add_node(place, *command[1:])]
         elif isinstance(command, Copy):

@@ -1,11 +1,8 @@
-"""From code to a launch: modules, the functions in them, and the packing of their arguments."""
+"""From code to a launch: modules, the functions in them, and what a launch of one may ask."""
 
-import ctypes
 import math
-import struct
 import threading
 import weakref
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,12 +12,8 @@ from ..api import Launcher, Triple
 from ..info import FunctionInfo
 from . import images, nvrtc
 from .driver import Context, Owned, describe, error_for
+from .launch import Signature
 
-_SLOT_BYTES = 8  # Each argument has a slot that fits the widest.
-_STRUCT_CODES = {
-    **{"bool": "?", "int8": "b", "int16": "h", "int32": "i", "int64": "q"},
-    **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "float16": "e", "float32": "f", "float64": "d"},
-}
 _IMAGE_REMEDIES = {
     "CUDA_ERROR_NO_BINARY_FOR_GPU": "Build it for sm_{capability}, or ship PTX or source.",
     "CUDA_ERROR_UNSUPPORTED_PTX_VERSION": "The PTX is newer than the driver: update the driver, or load a cubin.",
@@ -79,7 +72,8 @@ def find_function(context: Context, module: Any, entry: str) -> Any:
     status, function = context.attempt("cuModuleGetFunction", module, entry.encode(errors="replace"))
     if not status and "\0" not in entry:
         return function
-    functions = context.call("cuModuleEnumerateFunctions", context.call("cuModuleGetFunctionCount", module), module)
+    count = context.call("cuModuleGetFunctionCount", module)
+    functions = context.call("cuModuleEnumerateFunctions", count, module) if count else []
     symbols = [context.call("cuFuncGetName", function).decode() for function in functions]
     return context.call("cuModuleGetFunction", module, images.pick_symbol(symbols, entry).encode())
 
@@ -121,86 +115,34 @@ class Loader:
         return module, find_function(self._context, module.handle, module.symbol or entry)
 
 
-class _Arguments(threading.local):
-    """Slots for one kernel's arguments, and the table of their addresses that the driver takes. One per thread."""
-
-    def __init__(self, count: int) -> None:
-        slots = (ctypes.c_uint64 * count)()
-        start = ctypes.addressof(slots)
-        self._table = (ctypes.c_void_p * count)(*range(start, start + count * _SLOT_BYTES, _SLOT_BYTES))
-        self.block = slots, ctypes.addressof(self._table) if count else 0
-
-
-def _packer(info: FunctionInfo) -> Callable[[tuple[Any, ...]], int]:
-    """`pack(args)`, which fills this thread's slots and returns their table. It is generated, to be free of loops."""
-    codes, values = [], []
-    for i, param in enumerate(info.params):
-        code = "Q" if param.kind == "buffer" else _STRUCT_CODES[param.dtype or ""]
-        codes.append(code + "x" * (_SLOT_BYTES - struct.calcsize(code)))
-        address = f"a{i}[0] + a{i}[1]"
-        either = f"{address} if type(a{i}) is tuple else a{i}"
-        values.append({"buffer": address, "scalar": f"a{i}", "either": either}[param.kind])
-    source = (
-        "def pack(args):\n"
-        f"    [{', '.join(f'a{i}' for i in range(len(values)))}] = args\n"
-        "    slots, table = arguments.block\n"
-        f"    pack_into(slots, 0, {', '.join(values)})\n"
-        "    return table\n"
-    )
-    scope: dict[str, Any] = {
-        "arguments": _Arguments(len(values)),
-        "pack_into": struct.Struct("<" + "".join(codes)).pack_into,
-    }
-    exec(source, scope)
-    return scope.pop("pack")
-
-
 class Kernel:
     """A loaded function whose parameters are known to match its `FunctionInfo`."""
 
     def __init__(self, context: Context, module: Owned | None, function: Any, info: FunctionInfo) -> None:
         self._context, self._module, self._function, self._name = context, module, function, info.name
         self._check_parameters(info)
-        self._pack = _packer(info)
-        cu = context.cu
-        self._driver = cu.cuCtxPushCurrent, context.handle, cu.cuLaunchKernel, cu.cuCtxPopCurrent
-        self._default_stream = context.default_stream
+        self._signature = Signature(info.params)
         # A kernel gets more than 48 KiB only by asking. Each launch still takes no more than it names.
         self._static_shared = function_attribute(context, function, "SHARED_SIZE_BYTES")
         self._most_shared = context.attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN") - self._static_shared
-        most = cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        most = context.cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
         context.call("cuFuncSetAttribute", function, most, self._most_shared)
 
-    @staticmethod
-    def behind(launcher: Launcher) -> "Kernel":
-        """The kernel whose `launch` this is."""
-        return launcher.__self__  # pyright: ignore[reportFunctionMemberAccess]
-
-    def launch(self, args: tuple[Any, ...], grid: Triple, block: Triple, shared: int, stream: Owned | None) -> None:
-        # Context.call, written out: this is the hottest path of the backend.
-        push, context, launch, pop = self._driver
-        gx, gy, gz = grid
-        bx, by, bz = block
-        queue = self._default_stream if stream is None else stream.handle
-        table = self._pack(args)
-        (status,) = push(context)
-        if not status:
-            try:
-                (status,) = launch(self._function, gx, gy, gz, bx, by, bz, shared, queue, table, 0)
-            finally:
-                pop()
-        if status:
-            raise self._refusal(status, block, shared)
+    def launcher(self) -> Launcher:
+        """The function that launches this kernel. Its attribute `kernel` leads back here, for graphs."""
+        launch = self._signature.launcher(self._context, self._function, self._refusal)
+        vars(launch)["kernel"] = self
+        return launch
 
     def add_node(self, place: tuple[Any, ...], args: tuple[Any, ...], grid: Triple, block: Triple, shared: int) -> Any:
         """Add a launch to a graph. `place` is the graph, the nodes to follow, and their count."""
         node = self._context.cu.CUDA_KERNEL_NODE_PARAMS()
-        node.func, node.sharedMemBytes, node.kernelParams = self._function, shared, self._pack(args)
+        node.func, node.sharedMemBytes, node.kernelParams = self._function, shared, self._signature.table(args)
         node.gridDimX, node.gridDimY, node.gridDimZ = grid
         node.blockDimX, node.blockDimY, node.blockDimZ = block
         status, added = self._context.attempt("cuGraphAddKernelNode", *place, node)
         if status:
-            raise self._refusal(status, block, shared)
+            raise self._refusal(int(status), block, shared)
         return added
 
     def _check_parameters(self, info: FunctionInfo) -> None:
@@ -223,9 +165,10 @@ class Kernel:
                     f"its {param.dtype}. Make its kind 'scalar'."
                 )
 
-    def _refusal(self, status: Any, block: Triple, shared: int) -> Error:
+    def _refusal(self, code: int, block: Triple, shared: int) -> Error:
         """Why the driver refused a launch. These limits are the kernel's own, so the core cannot know them."""
         context = self._context
+        status = context.cu.CUresult(code)
         if status.name in ("CUDA_ERROR_INVALID_VALUE", "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"):
             most_threads = function_attribute(context, self._function, "MAX_THREADS_PER_BLOCK")
             if math.prod(block) > most_threads:

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import importlib
 import json
+import math
 import os
 import re
 from typing import Any, NamedTuple
@@ -16,17 +17,29 @@ from .driver import INSTALL, import_bindings
 _OPTIONS = ("--std=c++17", "--device-as-default-execution-space", "--no-cache")
 _MAX_LOG_CHARS = 20_000
 
+
+def _defines(**macros: str) -> str:
+    return "".join(f"#ifndef {name}\n#define {name} {value}\n#endif\n" for name, value in macros.items())
+
+
 # NVRTC has no C library, yet real kernels include these for a few types and constants.
 _INTEGERS = [f"{sign}int{kind}_t" for sign in ("", "u") for kind in (8, 16, 32, 64, "ptr")]
 _STAND_INS = {
     ("stdint.h", "cstdint"): "#include <cuda/std/cstdint>\n"
     + "".join(f"using cuda::std::{name};\nnamespace std {{ using cuda::std::{name}; }}\n" for name in _INTEGERS),
     ("stddef.h", "cstddef"): "#include <cuda/std/cstddef>\nnamespace std { using ::size_t; using ::ptrdiff_t; }\n",
-    ("float.h", "cfloat"): "#include <cuda/std/cfloat>\n",
+    ("float.h", "cfloat"): _defines(
+        FLT_MAX="0x1.fffffep127f",
+        FLT_MIN="0x1p-126f",
+        FLT_EPSILON="0x1p-23f",
+        DBL_MAX="0x1.fffffffffffffp1023",
+        DBL_MIN="0x1p-1022",
+        DBL_EPSILON="0x1p-52",
+    ),
     ("limits.h", "climits"): "#include <cuda/std/climits>\n",
-    ("math.h", "cmath"): "#ifndef INFINITY\n#define INFINITY __int_as_float(0x7f800000)\n#endif\n"
-    "#ifndef NAN\n#define NAN __int_as_float(0x7fc00000)\n#endif\n"
-    "#ifndef M_PI\n#define M_PI 3.14159265358979323846\n#endif\n",
+    ("math.h", "cmath"): _defines(
+        INFINITY="__int_as_float(0x7f800000)", NAN="__int_as_float(0x7fc00000)", M_PI=repr(math.pi)
+    ),
     ("stdio.h", "cstdio", "stdlib.h", "cstdlib", "assert.h", "cassert"): "",  # printf, malloc and assert are built in.
 }
 _HEADERS = {name: f"#pragma once\n{text}" for names, text in _STAND_INS.items() for name in names}

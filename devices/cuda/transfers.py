@@ -19,7 +19,7 @@ from .driver import Context, Owned
 CHUNK_BYTES = 4 * 2**20
 _CHUNKS = 16
 _THREADS = 8
-_SMALL_BYTES = 2**16  # Up to here, copying once more costs less than asking whether memory is pinned.
+_SMALL_BYTES = 2**14  # Up to here, copying once more costs less than asking whether memory is pinned.
 _SPARE_BLOCKS = 4  # Of each size, for small reads.
 _PORTABLE = 1  # CU_MEMHOSTALLOC_PORTABLE: pinned for every GPU.
 _EVENT_UNTIMED = 2
@@ -68,7 +68,11 @@ class Transfers:
         self._spares.clear()
 
     def upload(self, host: memoryview, target: int, stream: Any) -> None:
-        source, nbytes = _address(host), host.nbytes
+        nbytes = host.nbytes
+        if nbytes <= _SMALL_BYTES:
+            self._context.call("cuMemcpyHtoDAsync", target, bytes(host), nbytes, stream)
+            return
+        source = _address(host)
         pinned = self._is_pinned(source)
         if nbytes > CHUNK_BYTES and not pinned:
             tasks = []

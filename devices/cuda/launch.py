@@ -1,0 +1,88 @@
+"""The launch path, generated for each signature.
+
+It calls three of the driver's C functions through ctypes, with arguments that were converted beforehand. That takes
+half the time of the same calls through cuda-bindings, and such overhead is most of a small launch.
+"""
+
+import ctypes
+import struct
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..api import Launcher, Triple
+from ..info import Param
+from . import driver
+
+_CONFIG = "@7I4xP16x"  # CUlaunchConfig: grid, block, shared bytes, stream, and no attributes.
+_CONFIG_BYTES = struct.calcsize(_CONFIG)
+_SLOT_BYTES = 8  # Each argument has a slot that fits the widest.
+_CODES = {
+    **{"bool": "?", "int8": "b", "int16": "h", "int32": "i", "int64": "q"},
+    **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "float16": "e", "float32": "f", "float64": "d"},
+}
+_VALUES = {"buffer": "a#[0] + a#[1]", "scalar": "a#", "either": "a#[0] + a#[1] if type(a#) is tuple else a#"}
+_TEMPLATE = """
+def launch(args, grid, block, shared, stream):
+    [{names}], (gx, gy, gz), (bx, by, bz) = args, grid, block
+    memory, config, table = blocks.mine
+    pack_into(memory, 0, gx, gy, gz, bx, by, bz, shared, 1 if stream is None else int(stream.handle), {values})
+    if not (status := push(context)):
+        try:
+            status = launch_kernel(config, function, table, None)
+        finally:
+            pop(None)
+    if status:
+        raise refusal(status, block, shared)
+"""
+
+
+class _Blocks(threading.local):
+    """A launch's configuration and arguments, and the table of the arguments' addresses. Each thread has its own."""
+
+    def __init__(self, count: int) -> None:
+        memory = (ctypes.c_char * (_CONFIG_BYTES + count * _SLOT_BYTES))()
+        slots = range(ctypes.addressof(memory) + _CONFIG_BYTES, ctypes.addressof(memory) + len(memory), _SLOT_BYTES)
+        self.table = (ctypes.c_void_p * count)(*slots) if count else None
+        self.mine = memory, ctypes.byref(memory), self.table and ctypes.byref(self.table)
+
+
+class Signature:
+    """Packs the arguments of one kernel."""
+
+    def __init__(self, params: Sequence[Param]) -> None:
+        self._kinds = [param.kind for param in params]
+        codes = ["P" if param.kind == "buffer" else _CODES[param.dtype or ""] for param in params]
+        slots = "".join(code + "x" * (_SLOT_BYTES - struct.calcsize(code)) for code in codes)
+        self._pack_into = struct.Struct(_CONFIG + slots).pack_into
+        self._blocks = _Blocks(len(params))
+
+    def table(self, args: tuple[Any, ...]) -> int:
+        """The address of a table of `args`, which holds until this thread's next launch of the kernel."""
+        values = [arg[0] + arg[1] if type(arg) is tuple else arg for arg in args]
+        self._pack_into(self._blocks.mine[0], 0, *[0] * 8, *values)
+        return ctypes.addressof(self._blocks.table) if self._blocks.table else 0
+
+    def launcher(
+        self, context: driver.Context, function: Any, refusal: Callable[[int, Triple, int], Exception]
+    ) -> Launcher:
+        def entry(name: bytes, prototype: Any) -> Any:
+            return prototype(ctypes.c_int)(
+                driver.call(context.cu, "cuGetProcAddress", name, driver.LEAST_VERSION, 0)[0]
+            )
+
+        scope: dict[str, Any] = {
+            "blocks": self._blocks,
+            "pack_into": self._pack_into,
+            "context": ctypes.c_void_p.from_param(int(context.handle)),
+            "function": ctypes.c_void_p.from_param(int(function)),
+            "refusal": refusal,
+            # These two return at once, so they keep the GIL. A launch waits when the GPU's queue is full.
+            "push": entry(b"cuCtxPushCurrent", ctypes.PYFUNCTYPE),
+            "pop": entry(b"cuCtxPopCurrent", ctypes.PYFUNCTYPE),
+            "launch_kernel": entry(b"cuLaunchKernelEx", ctypes.CFUNCTYPE),
+        }
+        names = ", ".join(f"a{i}" for i in range(len(self._kinds)))
+        values = ", ".join(_VALUES[kind].replace("#", str(i)) for i, kind in enumerate(self._kinds))
+        exec(_TEMPLATE.format(names=names, values=values), scope)
+        return scope.pop("launch")
