@@ -12,6 +12,7 @@ import os
 import runpy
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,13 @@ from anydevice import devices, registry, tvmweb
 ROOT = Path(__file__).parents[1]
 SHAPES = [(1, 16), (4, 32), (4, 128)]  # Sentences, and tokens in each.
 LEAST_BUDGET = 5e-3
+LAYER_PARTS = {
+    "self_attn.out_proj": "attention.output.dense",
+    "norm1": "attention.output.LayerNorm",
+    "linear1": "intermediate.dense",
+    "linear2": "output.dense",
+    "norm2": "output.LayerNorm",
+}
 
 
 def kernel_seconds(model: tvmweb.Model, ids: np.ndarray) -> float:
@@ -55,27 +63,46 @@ def overhead(model: tvmweb.Model, batches: list[np.ndarray], rounds: int) -> Non
         report(what, ours, f"budget (kernels: {duration(kernels)})", max(2 * kernels, LEAST_BUDGET), target)
 
 
+def pytorch_bert(weights: dict[str, np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
+    """BERT as PyTorch's own encoder layers, which take its fused inference path."""
+    import torch
+
+    tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+    layers = torch.nn.Sequential()
+    for prefix in (f"encoder.layer.{index}." for index in range(12)):
+        state = {}
+        for kind in ("weight", "bias"):
+            qkv = [tensors[f"{prefix}attention.self.{part}.{kind}"] for part in ("query", "key", "value")]
+            state[f"self_attn.in_proj_{kind}"] = torch.cat(qkv)
+            state |= {f"{theirs}.{kind}": tensors[f"{prefix}{ours}.{kind}"] for theirs, ours in LAYER_PARTS.items()}
+        layers.append(torch.nn.TransformerEncoderLayer(384, 12, 1536, 0, "gelu", 1e-12, batch_first=True))
+        layers[-1].load_state_dict(state)
+    layers.eval()
+    words, places, kinds = (tensors[f"embeddings.{n}_embeddings.weight"] for n in ("word", "position", "token_type"))
+    norm = (tensors["embeddings.LayerNorm.weight"], tensors["embeddings.LayerNorm.bias"], 1e-12)
+
+    @torch.inference_mode()
+    def encode(ids: np.ndarray) -> np.ndarray:
+        embedded = words[torch.from_numpy(ids)] + places[: ids.shape[1]] + kinds[0]
+        return layers(torch.nn.functional.layer_norm(embedded, (384,), *norm)).numpy()
+
+    return encode
+
+
 def beside_pytorch(model: tvmweb.Model, weights: dict[str, Any], batches: list[np.ndarray], rounds: int) -> None:
     try:
         import torch
-        from transformers import BertConfig, BertModel
     except ImportError as error:
         print(f"\nPyTorch is passed over: {error}")
         return
-    peer = BertModel(BertConfig(hidden_size=384, intermediate_size=1536), add_pooling_layer=False).eval()
-    peer.load_state_dict({name: torch.from_numpy(weights[name]) for name in peer.state_dict()})
-
-    @torch.inference_mode()
-    def theirs(ids: np.ndarray) -> np.ndarray:
-        return peer(torch.from_numpy(ids)).last_hidden_state.numpy()
-
+    theirs = pytorch_bert(weights)
     heading(f"Beside PyTorch on {torch.get_num_threads()} CPU threads")
     for ids in batches:
         np.testing.assert_allclose(forward(model, ids), theirs(ids), atol=1e-4, rtol=0)
         # One side after the other: PyTorch's threads spin on after a call, and a GPU that waits for them slows down.
         [ours], [other] = (best_of(partial(side, ids), rounds=rounds) for side in (partial(forward, model), theirs))
-        what = f"{len(ids)} x {ids.shape[1]} tokens: {len(ids) / ours:.3g} sentences/s"
-        report(what, ours, f"PyTorch: {len(ids) / other:.3g} sentences/s", other)
+        what = f"{len(ids)} x {ids.shape[1]} tokens: {len(ids) / ours:,.1f} sentences/s"
+        report(what, ours, f"PyTorch: {len(ids) / other:,.1f} sentences/s", other)
 
 
 def main() -> None:
