@@ -2,10 +2,12 @@
 
 import functools
 import math
+import mmap
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Barrier
 from typing import Any
 
@@ -78,6 +80,12 @@ def in_threads(count: int, work: Callable[[int], Any]) -> list[Any]:
 
     with ThreadPoolExecutor(count) as threads:
         return list(threads.map(run, range(count)))
+
+
+def resident_bytes() -> int:
+    """The memory that this process holds, or 0 on a system that does not say."""
+    statm = Path("/proc/self/statm")
+    return int(statm.read_text().split()[1]) * mmap.PAGESIZE if statm.exists() else 0
 
 
 def generated_format(attrs: devices.Attrs) -> str | None:
@@ -159,19 +167,38 @@ class Raw:
         self.api.copy_from_to(handle, 0, out.view(np.uint8).data, 0, out.nbytes, stream)
         return out
 
-    def staller(self, seconds: float = 0.02) -> Callable[[Any], None]:
+    def staller(self, seconds: float = 0.02, least: int = 1) -> Callable[[Any], None]:
         """`stall(stream)`, which queues enough work that what follows it cannot be done by luck."""
         nbytes = slow_bytes(self.api.attrs)
         src, dst = self.alloc(nbytes), self.alloc(nbytes)
         self.api.fill(src, 0, nbytes, None)
         copy = functools.partial(self.api.copy_from_to, src, 0, dst, 0, nbytes)
-        count = repeats(lambda: copy(None), lambda: self.get(dst, 1), seconds)
+        count = max(least, repeats(lambda: copy(None), lambda: self.get(dst, 1), seconds))
 
         def stall(stream: Any) -> None:
             for _ in range(count):
                 copy(stream)
 
         return stall
+
+    def check_sync_waits(self, queue_work: Callable[[], object], stream: Any, synced: Any) -> None:
+        """A read waits by itself, so right values prove nothing. An early return shows as a read that is left to wait.
+
+        A busy machine can slow one read, so the fault has to show on every try.
+        """
+        small, tries = self.put(noise(4)), []
+        for _ in range(5):
+            times = [time.perf_counter()]
+            queue_work()
+            self.api.stream_sync(synced)
+            for _ in range(2):
+                times.append(time.perf_counter())
+                self.get(small, 4, stream=stream)
+            waited, first_read, idle_read = np.diff([*times, time.perf_counter()])
+            if first_read < max(waited, 4 * idle_read, 1e-3):
+                return
+            tries.append(f"{waited:.2g}, {first_read:.2g}, {idle_read:.2g}")
+        pytest.fail(f"seconds for the work and its sync, the next read, and another read: {'; '.join(tries)}")
 
 
 class RawProbe:

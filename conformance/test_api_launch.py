@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from anydevice import devices, registry
-from anydevice.conformance.support import BLOCK, Raw, RawProbe, in_threads, rule, same, words
+from anydevice.conformance.support import BLOCK, Raw, RawProbe, in_threads, repeats, rule, same, words
 
 
 @pytest.fixture
@@ -109,6 +109,14 @@ def test_launches_and_copies_take_turns(raw, launch, own_stream):
         raw.api.copy_from_to(z[0], 0, y[0], 0, 160, stream)
         expected = 5 * (expected + 3 * words(40, turn)) + 1
     same(read(raw, y, stream), expected)
+
+
+@rule("launch-order")
+def test_no_launch_is_left_after_a_sync(raw, launch):
+    extent = (128, 64, 16)
+    y, x = (whole(raw, words(128 * 64 * 16, k)) for k in range(2))
+    count = max(12, repeats(lambda: launch(y, x, 1, 0.0, extent), lambda: raw.get(y[0], 1)))
+    raw.check_sync_waits(lambda: [launch(y, x, 1, 0.0, extent) for _ in range(count)], None, None)
 
 
 @rule("launch-order")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from anydevice import devices
-from anydevice.conformance.support import MIB, Raw, noise, rule, same
+from anydevice.conformance.support import MIB, Raw, noise, resident_bytes, rule, same
 
 # Around a word, a vector, a page and a wasm page; then past the chunks in which large copies are commonly staged.
 SIZES = [1, 2, 3, 4, 5, 7, 15, 16, 17, 255, 256, 257, 4095, 4097, 65_537, MIB + 3]
@@ -193,6 +193,15 @@ def test_freed_memory_can_be_had_again(dev, open_private):
             raw.write(handle, noise(16, step))
             same(raw.get(handle, 16), noise(16, step))
             raw.free(handle)
+
+
+@rule("free")
+def test_freed_memory_does_not_pile_up_in_the_process(raw):
+    data, resident = noise(4 * MIB), []
+    for _ in range(32):
+        raw.free(raw.put(data))
+        resident.append(resident_bytes())
+    assert np.median(np.diff(resident[-12:])) < data.nbytes / 2, "each allocation stayed resident after it was freed"
 
 
 @rule("alloc-full")

@@ -61,20 +61,8 @@ def test_a_source_can_be_freed_after_a_sync(raw, stream):
 @rule("sync")
 @pytest.mark.parametrize("synced", ["its stream", "all"])
 def test_no_work_is_left_after_a_sync(raw, stream, synced):
-    # A read waits by itself, so right values prove nothing: what shows an early return is that the read is left
-    # to do the waiting. A busy machine can slow one read, so the fault has to show on every try.
-    small, stall = raw.put(noise(4)), raw.staller()
-    for _ in range(5):
-        times = [time.perf_counter()]
-        stall(stream)
-        raw.api.stream_sync(stream if synced == "its stream" else None)
-        for _ in range(2):
-            times.append(time.perf_counter())
-            raw.get(small, 4, stream=stream)
-        waited, first_read, idle_read = np.diff([*times, time.perf_counter()])
-        if first_read < max(waited, 10 * idle_read, 1e-3):
-            return
-    pytest.fail(f"queueing and sync took {waited:.2g} s, the next read {first_read:.2g} s, another {idle_read:.2g} s")
+    stall = raw.staller(least=12)
+    raw.check_sync_waits(lambda: stall(stream), stream, stream if synced == "its stream" else None)
 
 
 @rule("sync")

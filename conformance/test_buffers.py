@@ -209,3 +209,10 @@ def test_a_freed_buffer_cannot_reach_the_next_owner_of_its_memory(dev):
             use()
     dev.alloc(64, "uint8")
     same(heir.read(), noise(64, 1))
+
+
+@rule("buffer-slices")
+def test_overlap_is_told_by_the_bytes(dev):
+    buffer = dev.alloc(16, "uint8")
+    assert buffer.overlaps(buffer[15:]) and buffer[4:8].view("uint32").overlaps(buffer[7:])
+    assert not buffer[:8].overlaps(buffer[8:]) and not buffer.overlaps(dev.alloc(16, "uint8"))

@@ -4,13 +4,12 @@ import contextlib
 import gc
 import logging
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from anydevice import devices
-from anydevice.conformance.support import MIB, in_threads, noise, refused, rule, same, words
+from anydevice.conformance.support import MIB, in_threads, noise, refused, resident_bytes, rule, same, words
 
 
 @pytest.fixture
@@ -71,6 +70,7 @@ def test_a_steady_loop_of_mixed_sizes_stops_allocating(open_private):
 def test_a_freed_buffer_lasts_for_the_work_queued_on_it(dev, stall, then):
     source, target = dev.upload(noise(7000)), dev.alloc(7000, "uint8")
     third = dev.stream() if "third" in then else contextlib.nullcontext()
+    dev.sync()
     with dev.stream():
         stall()
         target.write(source)
@@ -173,12 +173,12 @@ def test_close_releases_everything_even_with_work_queued(open_private, logged):
 
 @rule("lifetime")
 def test_dropped_devices_give_their_memory_back(backend, dev, logged):
-    statm, data, resident = Path("/proc/self/statm"), noise(8 * MIB), []
+    data, resident = noise(8 * MIB), []
     deadline = time.monotonic() + 1
     while len(resident) < 100 and (len(resident) < 8 or time.monotonic() < deadline):
         same(devices.open(backend).upload(data)[:4].read(), data[:4])
         gc.collect()
-        resident.append(int(statm.read_text().split()[1]) * 4096 if statm.exists() else 0)
+        resident.append(resident_bytes())
     assert logged("free") == logged("alloc") == len(resident)
     assert np.median(np.diff(resident)) < data.nbytes / 2
 

@@ -162,6 +162,38 @@ class Lazy(devices.DeviceAPI):
         return 1, 0
 
 
+class Strict(Lazy):
+    """Also holds its callers, the core and the kit, to their side of the contract."""
+
+    def check(self, side, offset, nbytes):
+        assert nbytes > 0 and offset >= 0
+        if isinstance(side, memoryview):
+            assert side.format == "B" and side.ndim == 1 and side.contiguous and offset + nbytes <= side.nbytes
+        else:
+            with self.lock:
+                start, size = self.taken[bisect.bisect(self.taken, (side + offset + 1,)) - 1]
+            assert side + offset + nbytes <= start + size, "out of any live allocation"
+
+    def copy_from_to(self, src, src_offset, dst, dst_offset, nbytes, stream):
+        self.check(src, src_offset, nbytes)
+        self.check(dst, dst_offset, nbytes)
+        assert not on_device(src, dst) or abs(src + src_offset - dst - dst_offset) >= nbytes, "the ranges overlap"
+        super().copy_from_to(src, src_offset, dst, dst_offset, nbytes, stream)
+
+    def fill(self, handle, offset, nbytes, stream):
+        self.check(handle, offset, nbytes)
+        super().fill(handle, offset, nbytes, stream)
+
+    def free(self, handle):
+        with self.lock:
+            assert handle in dict(self.taken), "not a live allocation"
+            super().free(handle)
+
+    def arrange(self, args, grid):
+        assert all(grid) and all(arg[1] % 16 == 0 for arg in args if isinstance(arg, tuple))
+        return args, grid
+
+
 FAULTS = {}  # Device name -> (backend, the rule that it breaks)
 
 
@@ -248,6 +280,13 @@ def free__memory_leaks(self, handle):
         Lazy.free(self, handle)
 
 
+@fault("free")
+def free__memory_stays_resident(self, handle):
+    _, nbytes = self.taken[bisect.bisect(self.taken, (handle,))]
+    vars(self).setdefault("kept", []).append(np.ones(min(nbytes, 2**22), np.uint8))
+    Lazy.free(self, handle)
+
+
 @fault("alloc-full")
 def alloc__full_is_another_error(self, nbytes):
     try:
@@ -328,6 +367,13 @@ def arguments__one_slot_for_all_launches(self, values):
     slot = vars(self).setdefault("slot", [])
     slot[:] = values
     return slot
+
+
+@fault("launch-order")
+def stream_sync__sync_passes_over_launches(self, stream):
+    newest = getattr(self.last.get(stream), "action", None)
+    if "launch" not in getattr(newest, "__qualname__", ""):
+        Lazy.stream_sync(self, stream)
 
 
 @fault("launch-alias")
@@ -412,7 +458,7 @@ class Plugin:
     @registry.hookimpl
     def anydevice_backends(self):
         faulty = {name: backend for name, (backend, _) in (FAULTS | self.compiled).items()}
-        return {"lazy": Lazy, "absent": Absent} | faulty
+        return {"lazy": Strict, "absent": Absent} | faulty
 
     @registry.hookimpl
     def anydevice_generators(self):

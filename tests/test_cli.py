@@ -79,14 +79,7 @@ def offer():
 def test_version_and_help():
     assert process("--version").stdout == f"anydevice {anydevice.__version__}\n"
     listed = run("--help").partition("Commands:")[2].splitlines()
-    assert [line.split()[0] for line in listed if line] == [
-        "bench",
-        "build",
-        "conformance",
-        "devices",
-        "doctor",
-        "inspect",
-    ]
+    assert " ".join(line.split()[0] for line in listed if line) == "bench build conformance devices doctor inspect"
 
 
 def test_devices_lists_what_works_and_why_the_rest_does_not(offer):
