@@ -68,7 +68,7 @@ class Printer(ValuePrinter):
         self._depth = 0
 
     def _text(self) -> str:
-        lowered = Lowering(self._kernel, self._names, warp=self.warp)
+        lowered = Lowering(self._kernel, self._names, self.warp, lambda op, type: self._entry("forms", op, type))
         self._named = lowered.named
         self._main(lowered.body)
         parts = self._parts(lowered.arrays, self._declared((*self._kernel.variables, self._failed)))
@@ -119,7 +119,7 @@ class Printer(ValuePrinter):
 
     def _routine(self, routine: softmath.Routine) -> list[str]:
         kernel = ir.Kernel(FunctionInfo("routine"), (), routine.variables, (), routine.body)
-        lowered = Lowering(kernel, Names(var.name for var in routine.variables), warp=0)
+        lowered = Lowering(kernel, Names(var.name for var in routine.variables))
         outer = self._lines, self._depth, self._used, self._named
         self._lines, self._depth, self._used, self._named = [], 0, set(), lowered.named
         self._steps(lowered.body)

@@ -5,7 +5,7 @@ The result is IR, with the statements of `clike_nodes` in place of some, and wit
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from . import clike_reduce, ir
 from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
@@ -38,13 +38,15 @@ _HIDDEN_TURNS = 256  # What to allow for the loop in a remainder of floats, or i
 class Lowering:
     """Lowers a kernel to `body`. `arrays` are its shared and local ones, with the scratch that reductions add.
 
-    A variable in `named` is to be declared by the one step that sets it.
+    A variable in `named` is to be declared by the one step that sets it. `has` says which forms the target has.
     """
 
-    def __init__(self, kernel: ir.Kernel, names: Names, *, warp: int) -> None:
+    def __init__(
+        self, kernel: ir.Kernel, names: Names, warp: int = 0, has: Callable[[str, str], object] = lambda op, type: False
+    ) -> None:
         self._names, self._facts = names, Facts(kernel)
         self._block = kernel.info.block or (1, 1, 1)
-        self._reducer = clike_reduce.Reducer(self._block, warp, names)
+        self._reducer = clike_reduce.Reducer(self._block, warp, has, names)
         stores = (s for s in ir.statements(kernel.body) if isinstance(s, ir.Store | ir.Atomic))
         self._written = {stmt.array.name for stmt in stores if stmt.array.space == "global"}
         self._loops: list[int | None] = []  # The sites of those we are in.
@@ -222,9 +224,12 @@ class Lowering:
         # The step past the end might wrap, so count the turns.
         start, turn = steady(start, "start"), self._names.var(type, "turn")
         turns = self._let(ir.Op(type, "turns", (start, stop, step)), "turns")
-        value = ir.Op(type, "add", (start, ir.Op(type, "mul", (turn, step))))
+        gone = ir.Op(type, "mul", (turn, step))
+        value = gone if start == ir.Const(type, 0) else ir.Op(type, "add", (start, gone))
         body = (Let(var, value), *self._turning(stmt.body, most))
-        self._out.append(Count(turn, ir.Const(type, 0), test("ne", turn, turns), None, body))
+        # Compilers unroll the plainer form better. The other serves where the count itself does not fit the type.
+        relation, one = ("lt", ir.Const(type, 1)) if most <= LIMITS[type][1] else ("ne", None)
+        self._out.append(Count(turn, ir.Const(type, 0), test(relation, turn, turns), one, body))
 
     def _access(
         self, op: str, stmt: ir.Load | ir.Store | ir.Atomic, values: Sequence[ir.Expr], targets: tuple[ir.Var, ...]

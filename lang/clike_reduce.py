@@ -1,6 +1,7 @@
 """`Reduce` as plain steps: through shuffles where the target has warps, and through shared memory where not."""
 
 import math
+from collections.abc import Callable
 
 from . import ir
 from .clike_nodes import Access, Branch, Let, Names, Step, Sync, int32, plain, test, thread_index
@@ -12,7 +13,8 @@ _OWN_SCRATCH = 8  # So many reductions across warps get scratch of their own, wh
 class Reducer:
     """Every thread of a group gets the very same bits, so that the result may steer a barrier."""
 
-    def __init__(self, block: tuple[int, int, int], warp: int, names: Names) -> None:
+    def __init__(self, block: tuple[int, int, int], warp: int, has: Callable[[str, str], object], names: Names) -> None:
+        self._has = has
         self._threads, self._me, self._names = math.prod(block), thread_index(block), names
         self._warp = warp if warp and self._threads % warp == 0 else 0
         self._scratch: dict[str, ir.Array] = {}
@@ -42,9 +44,11 @@ class Reducer:
         return self._butterfly(self._combine(scratch, plain("+", start, plain("%", self._me, warps)), range(1)), warps)
 
     def _butterfly(self, value: ir.Expr, lanes: int) -> ir.Expr:
+        if lanes == self._warp and self._has(f"warp_{self._op}", value.type):
+            return self._let(ir.Op(value.type, f"warp_{self._op}", (value,)))
         value = self._let(value)
         while lanes := lanes // 2:
-            other = self._let(ir.Op(value.type, "shuffle_xor", (value, int32(lanes))))
+            other = ir.Op(value.type, "shuffle_xor", (value, int32(lanes)))
             value = self._let(ir.Op(value.type, self._op, (value, other)))
         return value
 
@@ -88,6 +92,8 @@ class Reducer:
         return items[0]
 
     def _let(self, value: ir.Expr) -> ir.Var:
+        if isinstance(value, ir.Var):
+            return value
         var = self._names.var(value.type, "partial")
         self._out.append(Let(var, value))
         return var

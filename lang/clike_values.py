@@ -71,7 +71,7 @@ class ValuePrinter(ABC):
 
         def field(found: re.Match[str]) -> str:
             name = found[1] or found[2]
-            if name in ("a", "b", "c"):
+            if name in ("a", "b", "c")[: len(operands)]:
                 return _bracketed(operands["abc".index(name)], form[: found.start()], form[found.end() :])
             return str(fields[name]) if name in fields else self._field(name, type, str(fields.get("result", type)))
 
@@ -114,7 +114,7 @@ class ValuePrinter(ABC):
             if self._entry("forms", op, types[0]) is None and op in softmath.OPERATORS:
                 lines = self._routine(softmath.routine(op, params))
             else:
-                text = self._fill(op, types[0], "a", "b", "c", result=result)
+                text = self._fill(op, types[0], *(param.name for param in params), result=result)
                 lines = text.splitlines() if "return" in text else [f"return {text};"]
             listed = ", ".join(self._fill("parameter", param.type, name=param.name) for param in params)
             head = self._fill("function", result, name=name, params=listed)
@@ -186,28 +186,30 @@ def _held(type: str) -> str:
 
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_PRODUCTS = {"*", "/", "%"}
+_SUMS = _PRODUCTS | {"+", "-"}
+_COMPARISONS = {"<", "<=", ">", ">=", "==", "!="}
+# Operator -> those that need no brackets in its left operand, and in its right. C and WGSL agree on these.
+_TIGHTER = {
+    **dict.fromkeys("+-", (_SUMS, _PRODUCTS)),
+    **dict.fromkeys(_COMPARISONS, (_SUMS, _SUMS)),
+    **{each: (_SUMS | _COMPARISONS | {each},) * 2 for each in ("&&", "||")},
+    **{each: ({each}, set()) for each in "*&|"},
+}
 
 
 def _bracketed(text: str, before: str, after: str) -> str:
-    """An operand as it must stand between two parts of a form. Brackets stay wherever C and WGSL might disagree."""
+    """An operand as it must stand between two parts of a form."""
     outline, found = text, 1
     while found:
         outline, found = _BRACKETS.subn("_", outline)
     operators = set(outline.split()[1::2])
-    if before.endswith(("(", "[", ", ", " = ")) and after[:1] in ("", ")", "]", ",", ";") or before == after == "":
+    if (not before or before.endswith(("(", "[", ", ", " = "))) and after[:1] in ("", ")", "]", ",", ";"):
         bare = "<" not in operators or after[:1] != ","  # WGSL reads `f(a < b, c > d)` as a template.
     elif not operators:
-        bare = before.endswith(" ") or (text[0] not in "-~!&*(" if before else after[0] == " " or text[0] != "-")
-    elif (before, after[:3]) in (("", " + "), ("", " - ")):
-        bare = operators <= {"+", "-", "*", "/"}
-    elif before in ("$a + ", "$a - "):
-        bare = operators <= {"*", "/"}
+        spaced = before[-1:] in ("", " ") and after[:1] in ("", " ", ")", ",", ";")
+        bare = spaced or text[0] not in "-~!&*("
     else:
-        joined = not before and operators == {after.split()[0]} <= {"*", "&&", "||", "&", "|"}
-        bare = joined or (("&&" in before + after or "||" in before + after) and operators <= _COMPARED)
-        bare = bare or (bool({*before.split(), *after.split()} & _COMPARISONS) and operators <= {"+", "-", "*", "/"})
+        whole = (before + "$_" + after).split()  # Only a form that is one operator is known to bind as it looks.
+        bare = len(whole) == 3 and "$_" in whole and operators <= _TIGHTER.get(whole[1], (set(), set()))[bool(before)]
     return text if bare else f"({text})"
-
-
-_COMPARISONS = {"<", "<=", ">", ">=", "==", "!="}
-_COMPARED = _COMPARISONS | {"+", "-", "*", "/"}

@@ -19,6 +19,20 @@ def _nan_wins(op: str, relation: str) -> str:
         #endif"""
 
 
+def _whole_warp(op: str) -> str:
+    combined = "($T)(($U)a + ($U)other)" if op == "add" else f"{op}(a, other)"
+    return f"""
+        #if __CUDA_ARCH__ >= 800
+        return __reduce_{op}_sync(0xffffffff, a);
+        #else
+        for (int gap = 16; gap > 0; gap /= 2) {{
+            const $T other = __shfl_xor_sync(0xffffffff, a, gap);
+            a = {combined};
+        }}
+        return a;
+        #endif"""
+
+
 class CudaPrinter(Printer):
     prelude = ""
     warp = 32
@@ -33,6 +47,7 @@ class CudaPrinter(Printer):
         "block_id": "(int)blockIdx.$letter",
         "barrier": "__syncthreads();",
         "shuffle_xor": "__shfl_xor_sync(0xffffffff, $a, $b)",
+        **{f"warp_{op}.{type}": _whole_warp(op) for op in ("add", "min", "max") for type in ("int32", "uint32")},
         **{f"atomic_{op}": f"atomic{op.title()}($a, $b)" for op in ("add", "min", "max", "and", "or", "xor")},
         "atomic_exchange": "atomicExch($a, $b)",
         "atomic_cas": "atomicCAS($a, $b, $c)",
