@@ -263,7 +263,7 @@ class _Writer(Expressions):
             (2, lambda: ("i32", f"range({rng.randint(0, 4)})")),
             (3, lambda: (type, f"range({small(type)})")),
             (1, lambda: ("i32", f"range({rng.randint(-2, 5)}, {small('i32')}, {rng.choice([-2, -1, 2, 3])})")),
-            (2, lambda: ("i32", f"range({small('i32')}, {small('i32')}, {small('i32')} - 1)")),
+            (2, lambda: ("i32", f"range({small('i32')}, {small('i32')}, (t + {small('i32')}) % 4 - 1)")),
             (1, lambda: (type, f"range({high - 4} + {small(type)}, {high}, {rng.choice([1, 3, high])})")),
             (type != "u32", lambda: (type, f"range({low} + {small(type)}, {low}, {rng.choice([-1, -3, low])})")),
             (1, lambda: (type, f"range({self.leaf(type)}, {self.leaf(type)}, {high // 2})")),

@@ -193,6 +193,8 @@ def _real(op, type, args):
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
+    if Machine.relaxed and _may_cancel(op, points):
+        results.append(0.0)
     if ulps := (RELAXED_ULPS if Machine.relaxed else ULPS).get(op, 0):
         # An f16 is worked out as an f32. For an f64, the reference may itself be out by one.
         results = _widened(results, max(type, "f32"), ulps + (type == "f64"))
@@ -200,6 +202,14 @@ def _real(op, type, args):
     inexact = type == "f64" or any(float(a) != b for a, b in zip(rounded, results, strict=True))
     keeps = op not in ("add", "sub") and any(x.unrounded for x in args)
     return Real(type, rounded, keeps or (op == "mul" and inexact))
+
+
+def _may_cancel(op, points):
+    """Vulkan drivers take `x * 0` and `x - x` for 0, even where x is infinite or NaN."""
+    if op == "mul":
+        return any(0 in each for each in points)
+    sizes = [{repr(abs(point)) for point in each} for each in points]
+    return op in ("add", "sub") and bool(sizes[0] & sizes[1] & {"inf", "nan"})
 
 
 def _widened(values, type, ulps):

@@ -414,3 +414,21 @@ except MemoryError:
     print(kept.read())
 """)
     assert done.stdout == "[1 2]\n", done.stderr
+
+
+def test_a_dropped_device_is_released_without_a_collection(monkeypatch):
+    monkeypatch.setenv("ANYDEVICE_WGPU_PUBLIC", "0")  # The public API leaves the device in a cycle.
+    gc.disable()
+    try:
+        own = open_or_skip("webgpu")
+        device, x = weakref.ref(own._queue.api.device), own.upload(np.ones(2**20 + 1, "int32"))
+        axpy(x, x, 1, grid=1)
+        x.view("uint8")[1:2].zero()
+        x.read()
+        del own, x
+        deadline = time.monotonic() + 10
+        while device() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert device() is None
+    finally:
+        gc.enable()

@@ -1,8 +1,8 @@
 """Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import wgpu
@@ -26,20 +26,20 @@ _BACKENDS = {"Vulkan": 0, "Metal": 0, "D3D12": 1}
 
 def open_driver(index: int, device: Any) -> Driver:
     """A driver for the user's `device`, or else for a new one on the `index`-th best adapter."""
-    if device is None:
-        device = _request_device(index)
-    elif not isinstance(device, wgpu.GPUDevice):
+    if device is not None and not isinstance(device, wgpu.GPUDevice):
         raise ArgumentTypeError(f"device= must be a wgpu.GPUDevice, not {type(device).__name__}.")
-    elif index:
+    if device is not None and index:
         raise ArgumentError("device= already chooses the adapter: open 'webgpu' without an index.")
-    if os.environ.get("ANYDEVICE_WGPU_PUBLIC", "0") == "0":
-        try:
-            from .private import PrivateDriver
+    # These are what a wgpu raises that is not laid out as the ones we know.
+    with suppress(ImportError, AttributeError, OSError):
+        from . import private
 
-            return PrivateDriver(device)
-        except (ImportError, AttributeError, TypeError, OSError):
-            pass  # This wgpu is not laid out as the ones we know.
-    return Driver(device)
+        if private.is_known() and os.environ.get("ANYDEVICE_WGPU_PUBLIC", "0") == "0":
+            if device is None:
+                device = _request_device(private.adapters, index)
+                private.untie(device)
+            return private.PrivateDriver(device)
+    return Driver(device or _request_device(wgpu.gpu.enumerate_adapters_sync, index))
 
 
 def attrs_of(device: Any) -> Attrs:
@@ -73,11 +73,11 @@ def ranked(adapters: list[Any]) -> list[Any]:
     return [a for a in adapters if a.info["backend_type"] == adapters[0].info["backend_type"]]
 
 
-def _request_device(index: int) -> Any:
+def _request_device(find: Callable[[], list[Any]], index: int) -> Any:
     try:
         with _quiet_mesa():
             wanted = os.environ.get("WGPUPY_WGPU_ADAPTER_NAME", "")  # wgpu's own way to choose.
-            adapters = ranked([a for a in wgpu.gpu.enumerate_adapters_sync() if wanted in a.summary])
+            adapters = ranked([a for a in find() if wanted in a.summary])
             if index < len(adapters):
                 # With no limits named, wgpu asks for all that the adapter has.
                 return adapters[index].request_device_sync(required_features=list(_WANTED & adapters[index].features))

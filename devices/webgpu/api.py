@@ -55,6 +55,10 @@ class WebGPUAPI(DeviceAPI):
         else:
             self._queue.put(self._transfers.copy_ops(src, src_offset, dst, dst_offset, nbytes), (src, dst))
 
+    def close(self) -> None:
+        # The wgpu device itself goes with its last reference, which may be a buffer that the user took from us.
+        self._transfers.release_spares()
+
     def fill(self, handle: Memory, offset: int, nbytes: int, stream: Any) -> None:
         self._queue.put(self._transfers.fill_ops(handle, offset, nbytes), (handle,))
 

@@ -2,13 +2,15 @@
 
 import ctypes
 import itertools
+import os
 import time
+import weakref
 from typing import Any
 
 import numpy as np
 import wgpu
 from wgpu.backends.wgpu_native import _api as api
-from wgpu.backends.wgpu_native import lib_path, lib_version_info
+from wgpu.backends.wgpu_native import _helpers, extras, lib_path, lib_version_info
 
 from .driver import Driver
 
@@ -28,12 +30,32 @@ def _on_mapped(status: int, _message: Any, key: Any, _unused: Any) -> None:
     _map_statuses[int(ffi.cast("uintptr_t", key))] = status
 
 
+def is_known() -> bool:
+    return lib_version_info[0] in _KNOWN_MAJOR_VERSIONS
+
+
+def adapters() -> list[Any]:
+    """Those of Vulkan, Metal and D3D12 if there are any, without starting OpenGL.
+
+    Mesa's OpenGL is slow to start, and its exit handler crashes a forked child.
+    """
+    if _helpers._the_instance is None and not os.environ.get("WGPU_BACKEND_TYPE"):
+        extras.set_instance_extras(backends=["Primary"])
+        if found := wgpu.gpu.enumerate_adapters_sync():
+            return found
+        _helpers._the_instance = None  # wgpu makes another, with all its backends.
+    return wgpu.gpu.enumerate_adapters_sync()
+
+
+def untie(device: Any) -> None:
+    """A device and its queue refer to the device, so that the driver's memory would wait for a full collection."""
+    device._device = device.queue._device = weakref.proxy(device)
+
+
 class PrivateDriver(Driver):
     """Records without wgpu-py's wrappers, and waits on the calling thread instead of through its polling thread."""
 
     def __init__(self, device: Any) -> None:
-        if lib_version_info[0] not in _KNOWN_MAJOR_VERSIONS or not isinstance(device, api.GPUDevice):
-            raise TypeError("an unknown wgpu-native")
         super().__init__(device)
         self._queue = device.queue._internal
         self.tick_seconds = lib.wgpuQueueGetTimestampPeriod(self._queue) * 1e-9

@@ -1,6 +1,7 @@
 """Allocations, copies and fills of any bytes, on an API that moves only whole words between different buffers."""
 
 import threading
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -86,6 +87,10 @@ class Transfers:
         if "_mover" in vars(self):
             self._mover.forget(memory)
 
+    def release_spares(self) -> None:
+        self._uploads.clear()
+        self._downloads.clear()
+
     def copy_ops(self, src: Memory, src_offset: int, dst: Memory, dst_offset: int, nbytes: int) -> list[Op]:
         self._need(src, "COPY_SRC")
         whole_words = (src_offset | dst_offset | nbytes) % 4 == 0
@@ -170,7 +175,7 @@ class Transfers:
 
     @cached_property
     def _mover(self) -> Kernel:
-        return Kernel(self, _MOVE_BYTES, _MOVE_BYTES_INFO, {})
+        return Kernel(weakref.proxy(self), _MOVE_BYTES, _MOVE_BYTES_INFO, {})
 
     def _from_scratch(self, start: int, dst: Memory, offset: int, count: int) -> list[Op]:
         lead = offset % self.alignment
