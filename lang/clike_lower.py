@@ -273,7 +273,7 @@ def _checks(index: ir.Expr, natural: bool, extent: ir.Expr | None, items: int) -
     """Tests that `items` from `index` are in range. `extent` is None where only the lower end is in doubt."""
     if extent is not None and items == 1 and not natural:
         return [test("lt", *(_unsigned(side) for side in (index, extent)))]
-    upper = [] if extent is None else [test("lt", index, plain("-", extent, int32(items - 1)))]
+    upper: list[ir.Expr] = [] if extent is None else [test("lt", index, plain("-", extent, int32(items - 1)))]
     return upper if natural else [test("ge", index, int32(0)), *upper]
 
 

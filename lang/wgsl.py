@@ -1,5 +1,6 @@
 """WGSL from the IR. The text is the same for every device, and right on each driver that we know."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -81,6 +82,10 @@ class WgslPrinter(Printer):
         if isinstance(expr, ir.Id):
             self._used.add(self._ids[expr.of])
             return f"i32({self._ids[expr.of]}.{'xyz'[expr.axis]})"
+        if isinstance(expr, ir.Op) and expr.op == "mul" and expr.type in ir.FLOATS:
+            for factors in (expr.args, expr.args[::-1]):
+                if factors[1] == ir.Const(expr.type, 0):
+                    return super()._expr(ir.Op(expr.type, "times_zero", factors))
         return super()._expr(expr)
 
     def _operands(self, expr: ir.Expr) -> list[str]:
@@ -88,11 +93,13 @@ class WgslPrinter(Printer):
         # In a constant expression, overflow, NaN and infinity are errors. A call of our own function is not one.
         if all(isinstance(operand, ir.Const) for operand in operands):
             texts = [self._at_run_time(operand.type, text) for operand, text in zip(operands, texts, strict=True)]
-        # A driver would cancel (a + b) - a, which is how a sum's rounding error is found.
-        if isinstance(expr, ir.Op) and expr.op == "sub" and expr.type in ("float32", "float64"):
-            for k, (operand, other) in enumerate(zip(operands, reversed(operands), strict=True)):
-                if self._is_sum(operand) and (self._is_sum(other) or not isinstance(other, ir.Op)):
-                    texts[k] = self._apply("settled", expr.type, [expr.type], texts[k])
+        if isinstance(expr, ir.Op) and expr.op in ("sub", "div") and expr.type in ir.FLOATS:
+            # A driver would cancel (a + b) - a, which is how a sum's rounding error is found, and a - a, even of NaN.
+            hidden = [texts[0] == texts[1], False]
+            for k, (operand, other) in enumerate((operands, operands[::-1]) if expr.op == "sub" else ()):
+                hidden[k] |= self._is_sum(operand) and (self._is_sum(other) or not isinstance(other, ir.Op))
+            for k in itertools.compress(range(2), hidden):
+                texts[k] = self._apply("settled", expr.type, [expr.type], texts[k])
         return texts
 
     def _is_sum(self, expr: ir.Expr) -> bool:

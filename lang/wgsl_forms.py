@@ -20,6 +20,9 @@ FORMS = {
     # No algebra sees through this minimum, which changes only one NaN into another.
     "settled.float32": "return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));",
     "settled.float64": "return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));",
+    # A driver would make it 0 even of NaN. This zero is one too, except where the product is NaN anyway.
+    "times_zero.float32": "return a * bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -1));",
+    "times_zero.float64": "return a * bitcast<f64>(bitcast<i64>(b) | i64(bitcast<i64>(a) == -1));",
     "select": "select($c, $b, $a)",
     "cast": "$R($a)",
     "to_int64.uint32": "i64(u64($a))",  # wgpu would extend the sign.

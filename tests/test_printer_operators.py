@@ -153,6 +153,16 @@ def test_fma_select_and_negated_comparisons(target, type):
         np.testing.assert_array_equal(got, right)
 
 
+@pytest.mark.parametrize("type", ir.FLOATS)
+def test_algebra_that_is_wrong_for_nan_and_infinity_is_not_done(target, type):
+    values, x, zero = edges(type), operand(type, 0), ir.Const(type, 0.0)
+    expressions = [applied("mul", x, zero), applied("mul", zero, x), applied("sub", x, x), applied("div", x, x)]
+    with np.errstate(all="ignore"):
+        expected = [values * 0, values * 0, values - values, values / values]
+    for got, right in zip(evaluate(target, expressions, [values]), expected, strict=True):
+        np.testing.assert_allclose(got, right, rtol=2 * np.finfo(type).eps)
+
+
 def test_operators_nest_without_changing_their_meaning(target):
     """Brackets are left out only where both languages agree, and deep expressions are cut."""
     random, inputs = np.random.default_rng(1), combinations("int32", 3)
