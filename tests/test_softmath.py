@@ -13,7 +13,7 @@ COUNT = int(os.environ.get("ANYDEVICE_SAMPLES", "3000"))  # Of each kind of argu
 
 # The most units in the last place by which a result may be off, on any device. docs/language.md promises these.
 BOUNDS = {"div": 3, "sqrt": 3, "rsqrt": 3, "exp": 3, "exp2": 3, "log": 3, "log2": 3, "sin": 4, "cos": 4, "tan": 6}
-BOUNDS |= {"tanh": 3, "atan": 4, "atan2": 4, "erf": 3, "pow": 8, "mod": 0}
+BOUNDS |= {"tanh": 3, "atan": 4, "atan2": 4, "erf": 3, "pow": 4, "mod": 0}
 
 NUMPY = {"div": np.divide, "rsqrt": lambda x: 1 / np.sqrt(x), "atan": np.arctan, "atan2": np.arctan2, "pow": np.power}
 NUMPY["erf"] = lambda x: np.array([math.erf(each) for each in x.astype("float64").tolist()])
