@@ -1,5 +1,6 @@
 """WGSL from the IR. The text is the same for every device, and right on each driver that we know."""
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 
@@ -167,11 +168,43 @@ class WgslPrinter(Printer):
                 self._line(f"atomicOr(&{word}, {bits});")
             else:
                 self._line(f"{word} = ({word} & ~({mask} << ({shift}))) | {bits};")
-        elif atomic:
-            value = f"bitcast<u32>({value})" if array.dtype == "float32" else value
-            self._line(f"atomicStore(&{self._item(array, index)}, {value});")
+        elif array.dtype == "float32" and atomic:
+            self._write(array, self._item(array, index), f"bitcast<u32>({value})")
         else:
-            self._line(f"{self._item(array, index)} = {f'f16({value})' if array.dtype == 'float16' else value};")
+            self._write(array, self._item(array, index), f"f16({value})" if array.dtype == "float16" else value)
+
+    def _four(self, access: Access) -> None:
+        if access.array.dtype not in _PACKED:
+            super()._four(access)
+            return
+        array, count = access.array, _per_word(access.array)
+        bits, at = 32 // count, self._let("uint32", "at", f"u32({self._expr(self._at(array, access.index))})")
+        words = [f"{array.name}[{at} / {count}u{f' + {k}u' if k else ''}]" for k in range(4 // count)]
+        known = access.aligned and not array.offset
+        if access.op == "load":
+            words = [self._let("uint32", "word", self._read(array, word)) for word in words]
+            if not known:  # Shift the items to the start of the first word, from as far as the word of the last.
+                shift = self._let("uint32", "shift", f"({at} % {count}u) * {bits}u")
+                later = [*words[1:], self._read(array, f"{array.name}[({at} + 3u) / {count}u]")]
+                joined = (
+                    f"({a} >> {shift}) | (({b} << 1u) << (31u - {shift}))" for a, b in zip(words, later, strict=True)
+                )
+                words = [self._let("uint32", "word", each) for each in joined]
+            for k, target in enumerate(access.targets):
+                self._assign(target, self._extract(array, words[k // count], f"{k % count * bits}u"))
+            return
+        values = [self._let(value.type, "value", self._expr(value)) for value in access.values]
+        parts = [f"((u32({value}) & {2**bits - 1:#x}u) << {k % count * bits}u)" for k, value in enumerate(values)]
+        with contextlib.nullcontext() if known else self._inside(f"if ({at} % {count}u == 0u)"):
+            for k, word in enumerate(words):
+                self._write(array, word, " | ".join(parts[k * count : (k + 1) * count]))
+        if not known:
+            with self._inside("else"):
+                for k, value in enumerate(values):
+                    self._store(array, plain("+", access.index, k), value)
+
+    def _write(self, array: ir.Array, item: str, value: str) -> None:
+        self._line(f"atomicStore(&{item}, {value});" if array.name in self._atomics else f"{item} = {value};")
 
     def _atomic(self, access: Access) -> None:
         array, values = access.array, [self._expr(value) for value in access.values]
