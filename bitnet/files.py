@@ -85,7 +85,8 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def parse_json(data: bytes, where: object) -> dict[str, Any]:
     try:
-        content = json.loads(data)  # Given bytes, it knows the byte-order marks of UTF-8, -16 and -32.
+        # Given bytes, it knows the byte-order marks of UTF-8, -16 and -32.
+        content = json.loads(data, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{where} is not valid JSON: {error}") from None
     if not isinstance(content, dict):
@@ -93,11 +94,17 @@ def parse_json(data: bytes, where: object) -> dict[str, Any]:
     return content
 
 
+def _number(text: str) -> int | float:
+    """To JSON, and to a browser, 16.0 is 16."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
 def field(record: dict[str, Any], key: str, kind: type) -> Any:
     """`record[key]`, which must be of that JSON type."""
     if key not in record:
         raise FormatError(f"{key!r} is missing.")
-    if type(record[key]) is not kind:
+    if type(record[key]) is not kind and (type(record[key]), kind) != (int, float):
         raise FormatError(f"{key!r} must be of type {kind.__name__}, not {reprlib.repr(record[key])}.")
     return record[key]
 

@@ -13,8 +13,6 @@ from .. import lang as al
 from .layout import TILE
 from .quantise import Rule, four_inputs, row_quantiser
 
-FUSED_INPUTS = 8192  # The longest row that `fused` takes.
-
 
 class Tiling(NamedTuple):
     """How a block's threads share its `lanes * outs` outputs of `rows` rows."""
@@ -48,13 +46,13 @@ def _add_bytes(sums, codes, q, rows, word, ragged):
     inputs = tuple(al.load4(q, (row, 4 * word)) for row in rows)
     for o, code in enumerate(codes):
         for j in al.unroll(4):
-            four = code >> 2 * j & 0x03030303
             for r in al.unroll(len(rows)):
-                sums[r, o] = al.dot4(inputs[r][j], four, sums[r, o])
+                # With the mask in sight, wasm knows that its fast instruction for 7-bit operands will do.
+                sums[r, o] = al.dot4(inputs[r][j], code >> 2 * j & 0x03030303, sums[r, o])
 
 
-def _helpers(tiling: Tiling, quantised: bool, ragged: bool) -> tuple[Any, Any]:
-    """A block's work in two parts: asking for its first weights, and all the rest."""
+def _helpers(tiling: Tiling, quantised: bool, ragged: bool, short: bool) -> tuple[Any, Any]:
+    """A block's work in two parts: asking for its first weights, and all the rest. If `short`, there are no more."""
     lanes, outs, splits, rows, ahead = tiling
     width = lanes * outs
     add, dtype = (_add_bytes, al.i32) if quantised else (_add_floats, al.f32)
@@ -109,23 +107,28 @@ def _helpers(tiling: Tiling, quantised: bool, ragged: bool) -> tuple[Any, Any]:
         lane, split = place()
         sums = al.local((rows, outs), dtype)
         mine = tuple(min(al.block_id(0) * rows + r, x.shape[0] - 1) for r in range(rows))
-        for first in range(0, words, ahead * splits):
+        for first in range(0, 1 if short else words, ahead * splits):
             for a in al.unroll(ahead):
+                # Past the end, codes of 0 add nothing. A branch would keep the loads of x from starting early.
                 word = first + split + a * splits
-                if word < words:
-                    add(sums, tuple(held[a, o] for o in range(outs)), x, mine, word, ragged)
-            fetch(held, weights, words, first + ahead * splits)
+                codes = tuple(held[a, o] if ahead * splits == 1 or word < words else 0 for o in range(outs))
+                add(sums, codes, x, mine, min(word, words - 1), ragged)
+            if not short and first + ahead * splits < words:
+                fetch(held, weights, words, first + ahead * splits)
         if splits == 1:
             for r in al.unroll(rows):
                 store(sums[r, 0], r, x, scale, bias, y)
         else:
-            parts = al.shared((splits, rows * width), dtype)
+            parts = al.shared((rows * width, splits + 4 * (splits >= 32)), dtype)  # Padded against bank conflicts.
             for r in al.unroll(rows):
-                al.store4(parts, (split, r * width + 4 * lane), tuple(sums[r, o] for o in range(4)))
+                for o in al.unroll(outs):
+                    parts[r * width + lane * outs + o, split] = sums[r, o]
             al.barrier()
-            for item in range(al.local_id(0), rows * width, lanes * splits):
-                total = sum(tuple(parts[s, item] for s in range(splits)))
-                store(total, item // width, x, scale, bias, y)
+            for start in al.unroll(0, rows * width, lanes * splits):
+                item = start + al.local_id(0)
+                if item < rows * width:
+                    total = sum(tuple(sum(al.load4(parts, (item, s))) for s in range(0, splits, 4)))
+                    store(total, item // width, x, scale, bias, y)
 
     return begin, finish
 
@@ -133,7 +136,7 @@ def _helpers(tiling: Tiling, quantised: bool, ragged: bool) -> tuple[Any, Any]:
 @functools.cache
 def product(tiling: Tiling, quantised: bool, ragged: bool) -> al.Kernel:
     """y = x @ weights.T * affine[0] + affine[1], for an x of floats or of rows from `quantiser`."""
-    begin, finish = _helpers(tiling, quantised, ragged)
+    begin, finish = _helpers(tiling, quantised, ragged, short=False)
     item = al.i32 if quantised else al.f32
 
     @al.kernel(block=tiling.lanes * tiling.splits, checked=False)
@@ -149,9 +152,13 @@ def product(tiling: Tiling, quantised: bool, ragged: bool) -> al.Kernel:
 
 @functools.cache
 def fused(tiling: Tiling, rule: Rule) -> al.Kernel:
-    """`quantiser` and `product` in one launch. Each block quantises its row again, while its first weights arrive."""
-    begin, finish = _helpers(tiling, True, False)
-    quantise_row = row_quantiser(rule)
+    """`quantiser` and `product` in one launch. Each block quantises its row again, while its weights arrive.
+
+    The row may have up to `tiling.ahead * tiling.splits` words.
+    """
+    begin, finish = _helpers(tiling, True, False, short=True)
+    quantise_row = row_quantiser(rule, -(-4 * tiling.ahead // tiling.lanes), short=True)
+    groups = 4 * tiling.ahead * tiling.splits
 
     @al.kernel(block=tiling.lanes * tiling.splits, checked=False)
     def bitnet_fused(
@@ -164,7 +171,7 @@ def fused(tiling: Tiling, rule: Rule) -> al.Kernel:
     ):
         words = (x.shape[1] + 15) // 16
         begun = begin(weights, words, affine)
-        q = al.shared((1, FUSED_INPUTS // 4 + 4), al.i32)
+        q = al.shared((1, groups + 4), al.i32)
         quantise_row(x, al.block_id(0), factors, level, q, 0)
         al.barrier()
         finish(begun, weights, words, q, y)

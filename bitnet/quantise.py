@@ -49,8 +49,11 @@ def four_inputs(x, row, group, ragged):
     return al.load4(x, (row, 4 * group))
 
 
-def row_quantiser(rule: Rule) -> Any:
-    """A helper by which a whole block quantises x[row] into q[at]."""
+def row_quantiser(rule: Rule, keep: int, short: bool) -> Any:
+    """A helper by which a whole block quantises x[row] into q[at].
+
+    A thread loads `keep` groups of four inputs at a time. A row that fits in that (all do, if `short`) is read once.
+    """
     static, norm, ragged, ieee = rule
 
     @al.func
@@ -60,44 +63,58 @@ def row_quantiser(rule: Rule) -> Any:
         return divide(a, b)
 
     @al.func
-    def gained(values, factors, group):
+    def load(kept, x, row, factors, first, groups):
+        """Fill `kept`, past the row's end with its last group again. Returns the sum of squares."""
+        squares = 0.0
+        for k in al.unroll(keep):
+            wanted = first + k * al.block_dim(0) + al.local_id(0)
+            group = min(wanted, groups - 1)
+            for j, value in enumerate(four_inputs(x, row, group, ragged)):
+                kept[k, j] = value
+                if norm:
+                    kept[k, j] *= factors[0, min(4 * group + j, factors.shape[1] - 1)]
+                    squares += value * value if wanted < groups else 0.0
+        return squares
+
+    @al.func
+    def measure(kept, x, row, factors, epsilon, groups):
+        """What to multiply the row by, and what one step of the result is worth."""
+        peak, squares = 0.0, 0.0
+        for first in range(0, 1 if short else groups, keep * al.block_dim(0)):
+            squares += load(kept, x, row, factors, first, groups)
+            for k in al.unroll(keep):
+                for j in al.unroll(4):
+                    peak = max(peak, abs(kept[k, j]))
+        # Floats of one sign are in the order of their bits, and GPUs reduce integers faster.
+        peak = al.bitcast(al.block_max(al.bitcast(peak, al.i32)), al.f32)
+        # The norm's own factor cancels out of the integers. Leaving it out of them keeps them the same on all
+        # devices, whatever the order of the sum.
         if norm:
-            return tuple(values[j] * factors[0, min(4 * group + j, factors.shape[1] - 1)] for j in range(4))
-        return values
+            rms = max(al.sqrt(al.block_sum(squares) / al.f32(x.shape[1]) + epsilon), 1e-30)
+            return over(127.0, max(peak, 1e-5 * rms)), max(peak / rms, 1e-5) * (1 / 127)
+        return over(127.0, max(peak, 1e-5)), max(peak, 1e-5) * (1 / 127)
 
     @al.func
     def quantise_row(x, row, factors, level, q, at):
-        threads = al.block_dim(0)
-        groups = (x.shape[1] + 15 >> 4) * 4
+        groups, span = (x.shape[1] + 15 >> 4) * 4, keep * al.block_dim(0)
+        kept = al.local((keep, 4), al.f32)
         if static:
-            step = factor = factors[0, min(row, factors.shape[1] - 1)]
+            factor = step = factors[0, min(row, factors.shape[1] - 1)]
         else:
-            peak, squares = 0.0, 0.0
-            for first in range(4 * al.local_id(0), groups, 4 * threads):
-                for j in al.unroll(4):  # Four loads in flight: this loop only waits for memory.
-                    values = four_inputs(x, row, first + j, ragged)
-                    for value in gained(values, factors, first + j):
-                        peak = max(peak, abs(value))
-                    if norm:
-                        squares += sum(tuple(value * value for value in values))
-            # The norm's own factor cancels out of the integers. Leaving it out of them keeps them the same on all
-            # devices, whatever the order of the sum.
-            rms = 1.0
-            if norm:
-                rms = max(al.sqrt(al.block_sum(squares) / al.f32(x.shape[1]) + level), 1e-30)
-            factor = over(127.0, max(al.block_max(peak), 1e-5 * rms))
-            step = 1.0 / (factor * rms)
+            factor, step = measure(kept, x, row, factors, level, groups)
         total = 0
-        for group in range(al.local_id(0), groups, threads):
-            packed = 0
-            for j, value in enumerate(gained(four_inputs(x, row, group, ragged), factors, group)):
-                if static:
-                    whole = al.i32(al.clamp(al.round(over(value, factor)), -level, level))
-                else:
-                    whole = al.i32(al.round(value * factor))
-                packed |= (whole & 0xFF) << 8 * j
-                total += whole
-            q[at, group] = packed
+        for first in range(0, 1 if short else groups, span):
+            if static or (not short and groups > span):
+                load(kept, x, row, factors, first, groups)
+            for k in al.unroll(keep):
+                packed = 0
+                for j in al.unroll(4):
+                    scaled = al.clamp(over(kept[k, j], factor), -level, level) if static else kept[k, j] * factor
+                    packed |= (al.i32(al.round(scaled)) & 0xFF) << 8 * j
+                group = first + k * al.block_dim(0) + al.local_id(0)
+                if group < groups:
+                    q[at, group] = packed
+                    total = al.dot4(packed, 0x01010101, total)
         total = al.block_sum(total)
         if al.local_id(0) == 0:
             q[at, q.shape[1] - 4] = al.bitcast(step, al.i32)
@@ -107,9 +124,9 @@ def row_quantiser(rule: Rule) -> Any:
 
 
 @functools.cache
-def quantiser(rule: Rule, threads: int) -> al.Kernel:
+def quantiser(rule: Rule, threads: int, keep: int) -> al.Kernel:
     """The kernel that quantises one row in each block."""
-    quantise_row = row_quantiser(rule)
+    quantise_row = row_quantiser(rule, keep, short=False)
 
     @al.kernel(block=threads, checked=False)
     def bitnet_quantise(x: al.Array2D[al.f32], factors: al.Array2D[al.f32], level: al.f32, q: al.Array2D[al.i32]):

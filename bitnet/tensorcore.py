@@ -88,18 +88,25 @@ extern "C" __global__ void __launch_bounds__(32 * SPLITS) bitnet_mma(
     auto row_at = [&](int r) { return x + min(first_row + r, rows - 1) * stride(words); };
 
     Sum sums[N][2 * M][4] = {};
-    #pragma unroll UNROLL
-    for (int first = 4 * split; first < words; first += 4 * SPLITS) {
-        const int word = min(first + member, words - 1);
-        int codes[4 * M];
+    int4 held[AHEAD][M];
+    auto fetch = [&](int a, int word) {  // Past the end, codes of 0 add nothing.
         for (int m = 0; m < M; m++) {
             const int tile = min(first_out / 16 + 2 * m + group / 4, (outs - 1) / 16);
-            const int4 four = weights[(tile * words + word) * 4 + group % 4];
-            codes[4 * m] = four.x, codes[4 * m + 1] = four.y, codes[4 * m + 2] = four.z, codes[4 * m + 3] = four.w;
+            held[a][m] = word < words ? weights[(tile * words + word) * 4 + group % 4] : int4{};
         }
-        for (int i = 0; i < 4 * M; i++) codes[i] = first + member < words ? codes[i] : 0;
+    };
+    for (int a = 0; a < AHEAD; a++) fetch(a, 4 * (split + a * SPLITS) + member);
+    #pragma unroll 1
+    for (int first = 4 * split; first < words; first += 4 * SPLITS * AHEAD) {
         #pragma unroll
-        for (int n = 0; n < N; n++) add(sums[n], codes, row_at(8 * n + group), word);
+        for (int a = 0; a < AHEAD; a++) {
+            const int word = first + 4 * SPLITS * a + member;
+            int codes[4 * M];
+            memcpy(codes, held[a], sizeof codes);
+            fetch(a, word + 4 * SPLITS * AHEAD);
+            #pragma unroll
+            for (int n = 0; n < N; n++) add(sums[n], codes, row_at(8 * n + group), min(word, words - 1));
+        }
     }
 
     __shared__ Sum parts[SPLITS][HEIGHT][WIDTH + 1];  // The spare column spreads the rows over the banks.
@@ -110,6 +117,7 @@ extern "C" __global__ void __launch_bounds__(32 * SPLITS) bitnet_mma(
     __syncthreads();
     for (int turn = 0; turn < HEIGHT; turn += SPLITS / M) {
         const int r = turn + threadIdx.x / WIDTH;
+        if (r >= HEIGHT) break;
         Sum total = 0;
         for (int s = 0; s < SPLITS; s++) total += parts[s][r][column];
         const float result = value(total, row_at(r), words) * scale + bias;
@@ -124,8 +132,8 @@ class Warps(NamedTuple):
 
     m: int
     n: int
-    splits: int  # Warps: a multiple of m that divides 8 * m * n.
-    unroll: int
+    splits: int  # Warps: a multiple of m.
+    ahead: int  # Loads of weights that a thread keeps in flight.
 
     def blocks(self, rows: int, outs: int) -> int:
         return -(-rows // (8 * self.n)) * -(-outs // (32 * self.m))
@@ -134,6 +142,6 @@ class Warps(NamedTuple):
 @functools.cache
 def product(warps: Warps, quantised: bool) -> modules.Function:
     """Rows of floats must be whole words. On a GPU before compute capability 8.0, this does not compile."""
-    constants = "constexpr int M = {}, N = {}, SPLITS = {}, UNROLL = {};".format(*warps)
+    constants = "constexpr int M = {}, N = {}, SPLITS = {}, AHEAD = {};".format(*warps)
     source = constants + (_BYTES if quantised else _FLOATS) + _KERNEL
     return modules.from_source(source, format="cuda")["bitnet_mma"]

@@ -45,7 +45,7 @@ def test_what_a_bundle_may_leave_out_or_add(bundle):
     whole = np.fromfile(bundle.file("packed_weight"), np.uint8).reshape(80, -1)
     bundle.put("packed_weight", whole[:67])
     bundle.file("layout_header").unlink()
-    bundle.layer["layout_header"].append(5)
+    bundle.layer["layout_header"] = [*map(float, bundle.layer["layout_header"]), 5]
     bundle.layer["novelty"] = bundle.tensors["novelty"] = {"path": "missing.bin"}
     bundle.tensors["bias"]["sha256"] = bundle.tensors["bias"]["sha256"].upper()
     assert_right(opened(bundle), bundle.name)
