@@ -111,7 +111,7 @@ def main() -> None:
         print("tvmweb is passed over: ANYDEVICE_TVMWEB_LIBRARY does not name a library.")
         return
     weights = runpy.run_path(str(ROOT / "tests/bert.py"))["load_weights"]()
-    fused = runpy.run_path(str(ROOT / "examples/semantic_search.py"))["library_weights"](weights)
+    fuse = runpy.run_path(str(ROOT / "examples/semantic_search.py"))["library_weights"]
     rng = np.random.default_rng(0)
     for name in sys.argv[1:] or ["webgpu"]:
         try:
@@ -120,7 +120,7 @@ def main() -> None:
             print(f"{name} is passed over: {absent}")
             continue
         with model:
-            model.bind(fused)
+            model.bind(fuse(model, weights))
             batches = [rng.integers(1000, 30000, shape) for shape in SHAPES]
             rounds = 2 if model.device.attrs.software else 15
             overhead(model, batches, rounds)

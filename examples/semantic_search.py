@@ -24,14 +24,15 @@ MODEL = "intfloat/e5-small-v2"
 HEAD_WIDTH = 32
 
 
-def library_weights(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+def library_weights(model: tvmweb.Model, weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Hugging Face's BERT weights as the library wants them: query, key and value as one matrix."""
+    # The fused attention shader of v0_2_80 does not scale its scores, so the query must. Earlier libraries lack it.
+    scale = 1 / math.sqrt(HEAD_WIDTH) if "batch_sequence_prefill_kv_kernel" in model.module else 1
     fused = dict(weights)
     for name, query in weights.items():
         if ".query." in name:
             key, value = (weights[name.replace("query", part)] for part in ("key", "value"))
-            # The library's attention shader does not scale its scores, so the query does.
-            fused[name.replace("query", "qkv")] = np.concatenate([query / math.sqrt(HEAD_WIDTH), key, value])
+            fused[name.replace("query", "qkv")] = np.concatenate([query * scale, key, value])
     return fused
 
 
@@ -63,7 +64,7 @@ def search(library: str, passages: list[str], queries: list[str], top: int) -> N
     from tokenizers import Tokenizer
 
     model = tvmweb.load(library)
-    model.bind(library_weights(load_file(hf_hub_download(MODEL, "model.safetensors"))))
+    model.bind(library_weights(model, load_file(hf_hub_download(MODEL, "model.safetensors"))))
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
     tokenizer.enable_truncation(model.metadata["context_window_size"])
     tokenizer.no_padding()

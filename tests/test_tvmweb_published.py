@@ -42,7 +42,7 @@ def weights():
 @pytest.fixture(scope="module")
 def model(weights):
     with open_or_skip("webgpu") as device, tvmweb.load(named_by("ANYDEVICE_TVMWEB_LIBRARY"), device) as model:
-        model.bind(runpy.run_path(EXAMPLES / "semantic_search.py")["library_weights"](weights))
+        model.bind(runpy.run_path(EXAMPLES / "semantic_search.py")["library_weights"](model, weights))
         yield model
 
 

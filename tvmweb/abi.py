@@ -1,4 +1,4 @@
-"""The two ABIs that are hosted: tvm-ffi (TVM 0.22 on, web-llm v0_2_80), and the C API before it (v0_2_48)."""
+"""The two ABIs that are hosted: tvm-ffi (TVM 0.22 on, web-llm v0_2_80), and the C API before it (up to v0_2_48)."""
 
 import struct
 from collections.abc import Sequence
