@@ -345,6 +345,19 @@ def test_attributes_of_captured_objects_are_constants(device):
     assert k(device=device) == 90
 
 
+def test_a_cast_outside_a_kernel_gives_a_constant_its_type():
+    def result(constant):
+        @al.kernel
+        def k():
+            return constant
+
+        return k.info.result
+
+    constants = (al.i64(1), al.f64(1), al.u32(-1), np.float16(1), np.int64(1), np.float64(1))
+    assert list(map(result, constants)) == ["int64", "float64", "uint32", "float16", "int32", "float32"]
+    assert al.u32(-1) == 2**32 - 1
+
+
 def test_a_function_of_the_language_refuses_the_host():
     with pytest.raises(registry.StateError, match="al.global_id works only in a kernel"):
         al.global_id(0)

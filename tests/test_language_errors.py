@@ -51,6 +51,7 @@ REFUSED = [
     ("y = n + 2654435761", "n + 2654435761", "does not fit i32"),
     ("y = u + -1", "u + -1", "-1 does not fit u32"),
     ("y = n % 2**32", "n % 2**32", "does not fit i32"),
+    ("y = 10**10", "y = 10**10", "al.i64(...)"),
     ("y = f & 1", "f & 1", "`&` needs integers"),
     ("y = ~(n < 1)", "~(n < 1)", "write `not`"),
     ("y = n ** -1", "n ** -1", "no negative power"),

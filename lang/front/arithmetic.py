@@ -32,7 +32,7 @@ def common_type(values: Sequence[Value]) -> str:
 
 
 def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr:
-    """A number in the type `dtype`. A literal has to fit it."""
+    """A number in the type `dtype`. A literal has to fit it, and so does any constant unless it `wraps`."""
     if isinstance(value, Choice):
         return b.select(value.condition, *(as_type(b, arm, dtype, wraps) for arm in (value.if_true, value.if_false)))
     if isinstance(value, ir.Expr):
@@ -48,7 +48,7 @@ def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr
 
 def settle(b: Builder, value: Value) -> ir.Expr:
     """A number in the type that it has when alone."""
-    return as_type(b, value, default_type(value))
+    return as_type(b, value, default_type(value), wraps=False)
 
 
 def convert(b: Builder, value: Value, dtype: str, what: str) -> ir.Expr:
@@ -186,7 +186,7 @@ def select(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> V
     dtype = common_type((if_true, if_false))
     if isinstance(if_true, UNTYPED) and isinstance(if_false, UNTYPED):
         return Choice(b.copy(condition), if_true, if_false, dtype)
-    return b.select(condition, as_type(b, if_true, dtype), as_type(b, if_false, dtype))
+    return b.select(condition, *(as_type(b, arm, dtype, wraps=False) for arm in (if_true, if_false)))
 
 
 def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint: str = "t") -> Value:
@@ -199,5 +199,5 @@ def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint:
     target = b.variable(common_type(values), hint)
     for value, body in zip(values, bodies, strict=True):
         with b.nested(body):
-            b.emit(ir.Assign(target, as_type(b, value, target.type)))
+            b.emit(ir.Assign(target, as_type(b, value, target.type, wraps=False)))
     return target

@@ -76,12 +76,13 @@ class Func(Inlinable):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._kernel(*args, **kwargs)
 
+    def __reduce__(self) -> str:
+        return vars(self).get("__qualname__", self.__name__)  # By name, as a plain function pickles.
+
     def __repr__(self) -> str:
         return f"<al.func {self.__name__}>"
 
 
 def func(function: Callable[..., Any], /) -> Callable[..., Any]:
     """Make a Python function a helper, which is compiled into each kernel that calls it."""
-    helper = Func(define(function))
-    helper.__doc__ = function.__doc__
-    return helper
+    return functools.update_wrapper(Func(define(function)), function)

@@ -55,7 +55,8 @@ class Scope:
         if not isinstance(value, NUMBER):
             return value
         dtype = default_type(value)
-        if key not in self._variables:
+        is_new = key not in self._variables
+        if is_new:
             self._variables[key] = b.variable(dtype, key[0])
         variable = self._variables[key]
         adapts = isinstance(value, UNTYPED) and variable.type in ir.FLOATS + (ir.INTEGERS if dtype == "int32" else ())
@@ -64,7 +65,7 @@ class Scope:
                 f"{key[0]!r} is {short(variable.type)}, and cannot become {short(dtype)}: cast this value with "
                 f"{spelt(variable.type)}(...), or the first one with {spelt(dtype)}(...)."
             )
-        value = as_type(b, value, variable.type)
+        value = as_type(b, value, variable.type, wraps=not is_new)
         b.emit(ir.Assign(variable, value))
         return value if isinstance(value, ir.Const) else variable
 

@@ -232,7 +232,8 @@ class Function(Expressions):
             self.block(rest)
         scope.merge([*states, scope.save()], mark)
         if len(arms) > _MAX_NESTED_ARMS:  # Shader compilers limit nesting, and each `elif` would be a level.
-            flat = [stmt for head, test, then in arms for stmt in (*head, ir.If(test, (*then, jumps.Jump(arms))))]
+            leave: Any = jumps.Jump(arms)
+            flat = [stmt for head, test, then in arms for stmt in (*head, ir.If(test, (*then, leave)))]
             b.body += jumps.resolve(b, flat + otherwise, arms)
             return
         for head, test, then in reversed(arms):

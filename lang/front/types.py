@@ -7,8 +7,21 @@ import numpy as np
 
 from ...registry import ArgumentTypeError
 from .. import ir
+from . import fold
 
 _SHORT = {"int": "i", "uint": "u", "float": "f"}
+
+
+class _Int64(np.int64):
+    pass
+
+
+class _Float64(np.float64):
+    pass
+
+
+# A kernel takes NumPy's own 64-bit scalars for plain numbers. These keep their type.
+WIDE: dict[str, Any] = {"int64": _Int64, "float64": _Float64}
 
 
 class Scalar:
@@ -17,7 +30,10 @@ class Scalar:
     dtype: ClassVar[np.dtype[Any]]
 
     def __new__(cls, value: Any = 0) -> Any:
-        return cls.dtype.type(value)
+        number = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(number, int | float):
+            raise ArgumentTypeError(f"al.{cls.__name__} takes one number, not {value!r}.")
+        return WIDE.get(cls.dtype.name, cls.dtype.type)(fold.constant(number, cls.dtype.name).value)
 
 
 def _scalar(dtype: str, doc: str) -> Any:

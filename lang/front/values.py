@@ -16,11 +16,13 @@ from .. import ir
 from . import fold
 from .definition import Definition
 from .source import Refusal
-from .types import ArrayType, dtype_of, short, spelt
+from .types import WIDE, ArrayType, dtype_of, short, spelt
 
 MAX_ITEMS = 4096  # In a tuple, and so in an unrolled loop.
 
 Value = Any
+
+_TYPED = (np.int32, np.uint32, np.float16, np.float32, *WIDE.values())
 
 
 class Computed(int):
@@ -72,7 +74,7 @@ def _captured(thing: Any, depth: int, count: Iterator[int]) -> Value:
     if isinstance(thing, bool | np.bool_):
         return ir.Const("bool", bool(thing))
     # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those count as plain numbers.
-    if isinstance(thing, np.int32 | np.uint32 | np.float16 | np.float32):
+    if isinstance(thing, np.generic) and type(thing) in _TYPED:
         return fold.constant(thing.item(), thing.dtype.name)
     if isinstance(thing, int | np.integer):
         return fold.bounded(int(thing))
