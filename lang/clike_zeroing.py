@@ -1,4 +1,4 @@
-"""Which shared arrays need zeroing: all but those that a kernel is proved to fill before it reads them.
+"""Which shared arrays need zeroing: all but those that a kernel is proved to write wherever it later reads.
 
 The proof runs one block on the host, as far as its indices follow from thread ids and constants alone.
 """
@@ -16,6 +16,7 @@ _NUMPY = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "floordiv": np.floor_divide, "mod": np.mod},
     **{"shl": np.left_shift, "shr": np.right_shift, "and": np.bitwise_and, "or": np.bitwise_or, "not": np.invert},
     **{"eq": np.equal, "lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal},
+    **{"ne": np.not_equal, "xor": np.bitwise_xor, "min": np.minimum, "max": np.maximum},
 }
 
 
@@ -38,8 +39,8 @@ class _Block:
         self._values: dict[str, np.ndarray | None] = dict.fromkeys(  # For each thread. None: not known.
             (var.name for var in kernel.variables if var.type == "int32"), np.zeros(self.threads, "int32")
         )
-        self._stores: dict[ir.Array, np.ndarray] = {}  # item * threads + thread, for each that has surely happened.
-        self._full: frozenset[ir.Array] = frozenset()  # As of the last barrier.
+        self._stores: dict[ir.Array, np.ndarray] = {}  # Those since the last barrier, as item * threads + thread.
+        self._visible: dict[ir.Array, np.ndarray] = {}  # Whether each item had been written by the last barrier.
         self._steps = 0
 
     def run(self, body: Sequence[ir.Stmt], active: np.ndarray) -> None:
@@ -50,13 +51,13 @@ class _Block:
                 case ir.Assign():
                     self._set(stmt.target, self._value(stmt.value), active)
                     continue
-                case ir.Store() if stmt.array.space == "shared" and stmt.array not in self._full:
+                case ir.Store() if self._in_doubt(stmt):
                     self._store(stmt, active)
-                case ir.Load() | ir.Atomic() if stmt.array not in self._full:
-                    self.read_early.add(stmt.array.name)
+                case ir.Load() | ir.Atomic() if self._in_doubt(stmt):
+                    self._read(stmt, active)
                 case ir.Barrier() if self._steps < _MAX_STEPS and active.all():
-                    items = {array: np.unique(done // self.threads).size for array, done in self._stores.items()}
-                    self._full |= {array for array, count in items.items() if count == array_size(array)}
+                    self._visible = self._visible | {array: self._written(array) for array in self._stores}
+                    self._stores = {}
                 case ir.If():
                     self._if(stmt, active)
                 case ir.For() | ir.Loop() if not self._unrolled(stmt, active):
@@ -75,17 +76,16 @@ class _Block:
 
     def _perhaps(self, body: Sequence[ir.Stmt], active: np.ndarray) -> dict[ir.Array, np.ndarray]:
         """Look at a body that may not run. Returns the stores that have happened if it does."""
-        before = self._stores, self._full
+        before = self._stores, self._visible
         self.run(body, active)
         self._forget(body)
-        stores, (self._stores, self._full) = self._stores, before
+        stores, (self._stores, self._visible) = self._stores, before
         return stores
 
     def _unrolled(self, loop: ir.For | ir.Loop, active: np.ndarray) -> bool:
-        """Run each turn of a loop that only stores, upwards between known ends, if this is one."""
+        """Run each turn of a plain loop upwards between known ends, if this is one and it matters."""
         inside = list(ir.statements(loop.body))
-        stores = any(isinstance(stmt, ir.Store) and stmt.array.space == "shared" for stmt in inside)
-        if isinstance(loop, ir.Loop) or not stores:
+        if isinstance(loop, ir.Loop) or not any(map(self._in_doubt, inside)):
             return False
         start, stop, step = map(self._value, ir.operands(loop))
         if start is None or stop is None or step is None or (step <= 0).any():
@@ -100,17 +100,42 @@ class _Block:
             self.run(loop.body, active & (value < stop))
         return True
 
+    def _in_doubt(self, stmt: ir.Stmt) -> bool:
+        if not isinstance(stmt, ir.Load | ir.Store | ir.Atomic) or stmt.array.space != "shared":
+            return False
+        full = stmt.array in self._visible and self._visible[stmt.array].all()
+        return not full and stmt.array.name not in self.read_early
+
+    def _written(self, array: ir.Array) -> np.ndarray:
+        written = self._visible[array].copy() if array in self._visible else np.zeros(array_size(array), bool)
+        written[self._stores[array] // self.threads] = True
+        return written
+
     def _store(self, stmt: ir.Store, active: np.ndarray) -> None:
+        touched = self._touched(stmt, len(stmt.values), active)
+        if touched is not None:
+            before = self._stores.get(stmt.array, touched[:0])
+            self._stores = self._stores | {stmt.array: np.concatenate([before, touched])}
+
+    def _read(self, stmt: ir.Load | ir.Atomic, active: np.ndarray) -> None:
+        touched = self._touched(stmt, len(stmt.targets) if isinstance(stmt, ir.Load) else 1, active)
+        if (
+            touched is None
+            or stmt.array not in self._visible
+            or not self._visible[stmt.array][touched // self.threads].all()
+        ):
+            self.read_early.add(stmt.array.name)
+
+    def _touched(self, stmt: ir.Load | ir.Store | ir.Atomic, count: int, active: np.ndarray) -> np.ndarray | None:
+        """item * threads + thread, for each that an access in range touches; None if that is not known."""
         flat = np.zeros(self.threads, "int64")
         for axis, extent in enumerate(stmt.array.shape):
             index, size = self._value(stmt.indices[axis]), self._value(extent)
             if index is None or size is None:
-                return
-            items = len(stmt.values) if axis == len(stmt.indices) - 1 else 1
+                return None
+            items = count if axis == len(stmt.indices) - 1 else 1
             flat, active = flat * size + index, active & (index >= 0) & (index <= size - items)
-        new = [(flat[active] + k) * self.threads + np.flatnonzero(active) for k in range(len(stmt.values))]
-        before = [self._stores[stmt.array]] if stmt.array in self._stores else []
-        self._stores = self._stores | {stmt.array: np.concatenate(before + new)}
+        return np.concatenate([(flat[active] + k) * self.threads + np.flatnonzero(active) for k in range(count)])
 
     def _set(self, var: ir.Var, value: np.ndarray | None, active: np.ndarray) -> None:
         before = value if active.all() else self._values.get(var.name)

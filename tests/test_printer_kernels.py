@@ -231,6 +231,21 @@ def test_shared_arrays_are_zeroed_only_where_that_can_be_seen(fill):
     assert build(FILLED, fill=fill).source("k", "cuda").count("__syncthreads") == 3 + FILLS[fill]
 
 
+@pytest.mark.parametrize(("end", "zeroed"), [(8, False), (9, True), ("n", True)])
+def test_padding_is_zeroed_only_if_it_may_be_read(end, zeroed):
+    source = """
+def k(x: al.Array[al.f32], n: al.i32):
+    i, j, tile = al.local_id(0), al.local_id(1), al.shared((8, 9), al.f32)
+    for turn in range(n):
+        tile[j, i] = x[turn]
+        al.barrier()
+        for m in range({end}):
+            x[i] += tile[i, m]
+        al.barrier()
+"""
+    assert build(source, (8, 8), end=end).source("k", "cuda").count("__syncthreads") == 2 + zeroed
+
+
 LONG_LOOPS = [
     "for j in range(n):\n        total += j",
     "j = 0\n    while True:\n        total += j\n        j += 1\n        if j == n:\n            break",
