@@ -216,6 +216,20 @@ def test_cached_bind_groups_keep_no_freed_buffer(dev):
     assert wgpu.diagnostics.object_counts.get_dict()["BindGroup"]["count"] == groups - 2
 
 
+def test_no_command_buffer_is_left_unsubmitted(dev):
+    """wgpu would keep it, and its buffers, for ever."""
+
+    def kept():
+        return wgpu.diagnostics.wgpu_native_counts.get_dict()["CommandBuffer"]["count"]
+
+    before, x = kept(), dev.upload(np.ones(2**18, "int32"))
+    for count in (3, 2, 1):
+        axpy(x[:count], x[:count], 1, grid=1)
+        dev.sync()
+    assert x[:4].read().tolist() == [8, 4, 2, 1]
+    assert kept() == before
+
+
 def test_block_sets_an_override_that_has_no_default(dev):
     code = OUT + "@id(3) override side: u32; @compute @workgroup_size(side, side)"
     mark = function(code + "fn main(@builtin(local_invocation_index) i: u32) { out[i] += 1; }")

@@ -116,9 +116,10 @@ class Queue:
             raise self.driver.translate(error, "waiting for the device failed") from None
 
     def submit_ahead(self, ops: list[Op]) -> int:
-        """For a HOST operation: submit a few `ops` ahead of all that are queued, and return their ticket."""
-        self._submit(self.encode(ops)[0], ops, len(ops))
-        return self._tickets[-1]
+        """Submit a few `ops` ahead of all that are queued, and return their ticket. Raises wgpu's own errors."""
+        with self.lock:
+            self._submit(self._encode(ops)[0], ops, len(ops))
+            return self._tickets[-1]
 
     def check_usable(self, buffer: Any) -> None:
         """Refuse a buffer that would make queue.submit abort the process."""
@@ -132,7 +133,7 @@ class Queue:
             what = "the wgpu buffer cannot be used; it must be of this device (dev.api.device), and not destroyed"
             raise self.driver.translate(error, what, ArgumentError) from None
 
-    def encode(self, ops: Sequence[Op]) -> tuple[tuple[Any, bytearray], int]:
+    def _encode(self, ops: Sequence[Op]) -> tuple[tuple[Any, bytearray], int]:
         """A command buffer and its arena data, and how many of `ops` it holds. Raises wgpu's error for a bad one."""
         driver, alignment = self.driver, self._alignment
         set_bind_group, set_immediates, dispatch = driver.set_bind_group, driver.set_immediates, driver.dispatch
@@ -189,7 +190,7 @@ class Queue:
                 if ops[0][0] is HOST:
                     ops.pop(0)[1]()
                 else:
-                    batch, count = self.encode(ops[: min(left, most)])
+                    batch, count = self._encode(ops[: min(left, most)])
                     self._submit(batch, ops, count)
             except self.driver.failure as error:
                 failure = self.driver.translate(error, "the WebGPU device refused an operation")

@@ -58,12 +58,12 @@ class Driver:
 
     def wait(self, ticket: int) -> None:
         """Return once that submission is done."""
-        self.finish(self.encoder())  # Raises on a lost device, where the wait would never end.
+        self.check_alive()  # On a lost device the wait would never end.
         self.device.queue.on_submitted_work_done_sync()
 
     def read_staged(self, staging: Any, ticket: int, pieces: list[tuple[int, memoryview]]) -> None:
         """Once the submission is done, fill each memoryview from its offset in `staging`."""
-        self.finish(self.encoder())
+        self.check_alive()
         staging.map_sync("READ")
         try:
             mapped = staging.read_mapped(copy=False)
@@ -74,12 +74,16 @@ class Driver:
 
     def write_staged(self, staging: Any, ticket: int, host: memoryview) -> None:
         """Once the submission is done, copy `host` to the start of `staging`."""
-        self.finish(self.encoder())
+        self.check_alive()
         staging.map_sync("WRITE")
         try:
             staging.write_mapped(host)
         finally:
             staging.unmap()
+
+    def check_alive(self) -> None:
+        """Raises wgpu's error if the device is lost."""
+        self.device.create_bind_group_layout(entries=[])
 
     def buffer(self, nbytes: int, usage: str) -> Any:
         try:

@@ -163,6 +163,8 @@ class Kernel:
         before, ranges = [], []
         for param, memory, offset, nbytes in given:
             size = round_up(nbytes, 4)
+            if memory.shared:
+                self._queue.check_usable(memory.buffer)
             if param.uniform and size > (limit := self._limits["max-uniform-buffer-binding-size"]):
                 raise LimitError(
                     f"{self._info.name}: {param.name!r} is a uniform, which holds at most {limit:,} bytes here, "
@@ -214,9 +216,10 @@ class Kernel:
                 bound.groups.append((index, driver.raw(group), driver.size(0), driver.offsets(0, 0)))
 
         # Only wgpu knows the least size that the code needs of each binding, and it tells when a batch is finished.
-        # A trial that is never submitted brings that error to the call which caused it.
+        # A trial of no blocks brings that error to the call which caused it. It has to be submitted: wgpu never frees
+        # a command buffer that is not, nor the memory that it uses.
         sizes, proven = [size for _, _, size in ranges], pipeline.proven_sizes
         if not proven or any(size < least for size, least in zip(sizes, proven, strict=True)):
-            self._queue.encode([(bound, bytes(layout.nbytes), (1, 1, 1))])
+            self._queue.submit_ahead([(bound, bytes(layout.nbytes), (0, 0, 0))])
             pipeline.proven_sizes = list(map(min, sizes, proven or sizes))
         return bound

@@ -1,6 +1,7 @@
 """Every use of wgpu's private parts. Without them, or with ANYDEVICE_WGPU_PUBLIC=1, `Driver` does the work."""
 
 import ctypes
+import functools
 import itertools
 import os
 import time
@@ -59,15 +60,7 @@ class PrivateDriver(Driver):
         super().__init__(device)
         self._queue = device.queue._internal
         self.tick_seconds = lib.wgpuQueueGetTimestampPeriod(self._queue) * 1e-9
-        # PyDLL keeps the GIL. Giving it up for each call would cost a switch interval whenever another thread is busy.
-        library = ctypes.PyDLL(lib_path)
-        calls = [
-            getattr(library, f"wgpuComputePassEncoder{name}")
-            for name in ("SetPipeline", "SetBindGroup", "SetImmediates", "DispatchWorkgroups")
-        ]
-        for call in calls:
-            call.restype = None
-        self.set_pipeline, self.set_bind_group, self.set_immediates, self.dispatch = calls
+        self.set_pipeline, self.set_bind_group, self.set_immediates, self.dispatch = _recording_calls()
 
     def raw(self, thing: Any) -> Any:
         return ctypes.c_void_p.from_param(int(ffi.cast("uintptr_t", thing._internal)))
@@ -131,7 +124,7 @@ class PrivateDriver(Driver):
             time.sleep(1e-5)
             self.wait(ticket)
         if _map_statuses.pop(key) != lib.WGPUMapAsyncStatus_Success:
-            self.finish(self.encoder())  # Raises if the cause is a lost device.
+            self.check_alive()
             raise wgpu.GPUError("a staging buffer could not be mapped")
         return memoryview(ffi.buffer(lib.wgpuBufferGetMappedRange(staging._internal, 0, nbytes), nbytes))
 
@@ -139,7 +132,18 @@ class PrivateDriver(Driver):
         try:
             checked.wgpuBufferUnmap(staging._internal)
         except wgpu.GPUError:
-            self.finish(self.encoder())  # It was never mapped. As above.
+            self.check_alive()  # Otherwise it just was never mapped.
+
+
+@functools.cache
+def _recording_calls() -> list[Any]:
+    # PyDLL keeps the GIL. Giving it up for each call would cost a switch interval whenever another thread is busy.
+    library = ctypes.PyDLL(lib_path)
+    names = ("SetPipeline", "SetBindGroup", "SetImmediates", "DispatchWorkgroups")
+    calls = [getattr(library, f"wgpuComputePassEncoder{name}") for name in names]
+    for call in calls:
+        call.restype = None
+    return calls
 
 
 def _copy(to: memoryview, source: memoryview) -> None:
