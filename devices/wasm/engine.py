@@ -1,5 +1,6 @@
 """wasmtime as the device uses it. Every use of its private parts is in this file."""
 
+import contextlib
 import ctypes
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +24,8 @@ def engine() -> wasmtime.Engine:
     config.parallel_compilation = False  # Its pool of threads would not survive a fork.
     # rewrite.py must know every instruction that can pass validation.
     config.wasm_gc = config.wasm_function_references = config.wasm_exceptions = config.wasm_wide_arithmetic = False
+    with contextlib.suppress(AttributeError):  # It has no public setter, and code runs the same without it.
+        _ffi.wasmtime_config_wasm_branch_hinting_set(config.ptr(), True)
     return wasmtime.Engine(config)
 
 

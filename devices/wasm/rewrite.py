@@ -88,11 +88,11 @@ def own_bytes(module: Outline) -> int | None:
 def adapt(module: Outline) -> bytes:
     """The binary that the device compiles in place of `module`, which wasmtime has found valid."""
     sections = [section for section in module.sections if section[0] not in (binary.IMPORT, binary.MEMORY)]
-    # Debugging sections point into code that moves.
-    sections = [(code, data) for code, data in sections if code != binary.CUSTOM or data.startswith(b"\4name")]
     after_types = next((k + 1 for k, (code, _) in enumerate(sections) if code == binary.TYPE), 0)
     sections.insert(after_types, (binary.IMPORT, b"\2" + _MEMORY + _SCRATCH))
     if binary.PARALLEL_MARK not in module.exports:
+        # Debugging sections and branch hints point into code that moves.
+        sections = [(code, data) for code, data in sections if code != binary.CUSTOM or data.startswith(b"\4name")]
         pages = sum(module.memories) if _is_linked(module) else None
         sections = [(code, _adapt_code(data, pages) if code == binary.CODE else data) for code, data in sections]
     return binary.MAGIC + b"".join(bytes([code]) + _sized(data) for code, data in sections)

@@ -6,7 +6,7 @@ workers share, a context for each store, and commands. Workers wait inside `serv
 
 import struct
 
-from .binary import CANCEL
+from .binary import CANCEL, CANCELS
 from .rewrite import LEAST_PAGES, MOST_PAGES
 
 MAX_THREADS = 256
@@ -59,7 +59,8 @@ def _field(offset: int, load: str = "i32.load") -> str:
     return f"({load} $control offset={offset} (local.get $command))"
 
 
-_CANCELLED = f"(i32.atomic.load $data (i32.const {CANCEL}))"
+_CANCELLED = f"(i32.atomic.load $data (i32.const {CANCEL}))"  # This changes before the cancel word is cleared, so that no other thread takes a kernel that gave up for finished.
+_CANCELS = f"(i32.atomic.load $data (i32.const {CANCELS}))"
 
 SOURCE = f"""(module {MEMORIES}
   (import "env" "context" (global $context i32))
@@ -180,7 +181,9 @@ SOURCE = f"""(module {MEMORIES}
     (i32.const {DONE}))
 
   ;; Run commands from the cursor on. After NEEDS_WORKERS, another call goes on where this one stopped.
-  (func (export "run") (result i32) (local $command i32) (local $slot i32) (local $outcome i32)
+  (func (export "run") (result i32) (local $command i32) (local $slot i32) (local $outcome i32) (local $cancels i32)
+    (local.set $cancels {_CANCELS})
+    (if {_CANCELLED} (then (return (i32.const {CANCELLED}))))
     (local.set $command (i32.load $control (global.get $context)))
     (loop $next
       (block $done (block $kernel (block $fill (block $copy (block $end
@@ -194,7 +197,7 @@ SOURCE = f"""(module {MEMORIES}
           (then (if (local.tee $outcome (call $parallel (local.get $command))) (then (return (local.get $outcome)))))
           (else (call_indirect (type $entry) (local.get $command)
             {_field(GRID)} {_field(BLOCK)} (i32.const 0) (i32.const 0) (local.get $slot)))))
-      (if {_CANCELLED} (then (return (i32.const {CANCELLED}))))
+      (if (i32.or {_CANCELLED} (i32.ne {_CANCELS} (local.get $cancels))) (then (return (i32.const {CANCELLED}))))
       (local.set $command (i32.add (local.get $command) {_field(4)}))
       (i32.store $control (global.get $context) (local.get $command))
       (br $next))

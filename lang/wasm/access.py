@@ -10,7 +10,7 @@ from .. import ir
 from . import instructions as ins
 from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
 from .lower import PARKING, Access, itemsize
-from .values import ZEROS, Values, get, i32
+from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ON = get("$on")
 _NARROW = {"int8": "8_s", "uint8": "8_u", "int16": "16_s", "uint16": "16_u"}
@@ -39,7 +39,7 @@ class AccessWriter:
         v, access = self.v, self.access
         results = [v.temporary(self._kind) for _ in access.targets]
         if access.valid:
-            v.emit(v.scalar(access.valid), "if")
+            v.emit(v.scalar(access.valid), LIKELY, "if")
         self._one_lane(v.scalar(access.address), [v.scalar(value) for value in access.values], results)
         if access.valid:
             v.emit("else", self._fail, *(f"(local.set {each} {constant(self._type, 0)})" for each in results), "end")
@@ -63,7 +63,7 @@ class AccessWriter:
         if not self.access.valid:
             return ON
         lanes = v.keep(f"(i32.and {ON} {v.exact_lanes(self.access.valid)})", "i32")
-        with v.when(f"(i32.ne {lanes} {ON})"):
+        with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
             v.emit(self._fail)
         return lanes
 
@@ -97,24 +97,26 @@ class AccessWriter:
     def _load_neighbours(self, results: list[list[str]]) -> None:
         v, access = self.v, self.access
         address = v.keep(v.scalar(access.address), "i32")
-        if not access.valid:
+
+        def plain() -> None:
             self._set(results[0], self._whole_loads(address))
-            return
-        with v.when(v.surely(access.valid) or i32(0)):
-            self._set(results[0], self._whole_loads(address))
-            v.emit("else")
+
+        def at_an_edge() -> None:
             lanes = self._passing()
             near = v.keep(f"(select {address} {v.scalar(access.harmless)} {lanes})", "i32")
             self._set(results[0], self._zeroed(self._whole_loads(near), lanes))
+
+        if access.valid:
+            v.either(v.surely(access.valid), plain, at_an_edge)
+        else:
+            plain()
 
     def _store_neighbours(self) -> None:
         v, access = self.v, self.access
         parts = [v.keep(part) for part in v.vectors(access.values[0])]
         address = v.keep(v.scalar(access.address), "i32")
-        valid = (v.surely(access.valid) or i32(0)) if access.valid else i32(1)
-        with v.when(f"(i32.and (i32.eq {ON} {v.all_lanes}) {valid})"):
-            self._whole_stores(address, parts)
-            v.emit("else")
+
+        def in_part() -> None:
             lanes = self._passing()
             if access.memory == "$data":  # Another host thread may own the idle lanes' items.
                 self._loop(lanes, self._rising(address), [self._parked(parts, 1)], [])
@@ -122,6 +124,10 @@ class AccessWriter:
             with v.when(lanes):
                 merged = v.only(lanes, parts, self._whole_loads(address), self._type)
                 self._whole_stores(address, [v.keep(part) for part in merged])
+
+        valid = v.surely(access.valid) if access.valid else []
+        tests = None if valid is None else [f"(i32.eq {ON} {v.all_lanes})", *valid]
+        v.either(tests, lambda: self._whole_stores(address, parts), in_part)
 
     def _are_neighbours(self, addresses: list[str], lanes: str) -> tuple[str, str]:
         """A test that all lanes run and have neighbouring addresses after all, and the first of those."""
@@ -158,7 +164,7 @@ class AccessWriter:
                 rows = [f"(v128.load {access.memory} {address})" for address in each[4 * k : 4 * k + 4]]
                 self._set(columns, self._transposed(rows))
         if access.valid:
-            with v.when(f"(i32.ne {lanes} {ON})"):
+            with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
                 for result in results:
                     self._set(result, self._zeroed([get(part) for part in result], lanes))
         v.emit("end" * hopeful)
@@ -176,7 +182,7 @@ class AccessWriter:
         addresses = [v.keep(part) for part in v.vectors(access.address)]
         unroll = self._unroll and not results and (access.op == "store" or access.memory == "$scratch")
         if unroll:
-            v.emit(f"(i32.eq {lanes} {v.all_lanes})", "if")
+            v.emit(f"(i32.eq {lanes} {v.all_lanes})", LIKELY, "if")
             self._all_lanes(addresses, values)
             v.emit("else")
         operands = [self._parked(parts, 1 + k) for k, parts in enumerate(values)]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .. import ir
 from .lower import GANG, LANE, Access, assigned, operands
 from .phases import Phase
+from .rewriting import variables_in
 
 
 def statements(body: Sequence[Any]) -> Iterator[Any]:
@@ -15,16 +16,6 @@ def statements(body: Sequence[Any]) -> Iterator[Any]:
             yield from statements(stmt.then + stmt.otherwise)
         elif isinstance(stmt, ir.Loop | Phase):
             yield from statements(stmt.body)
-
-
-def variables_in(*values: ir.Expr) -> Iterator[ir.Var]:
-    stack = list(values)
-    while stack:
-        value = stack.pop()
-        if isinstance(value, ir.Var):
-            yield value
-        else:
-            stack += ir.operands(value)
 
 
 class Liveness:
@@ -99,7 +90,7 @@ class Divergence:
         self._variables: dict[str, Shape | None] = {var.name: Shape(0, 32) for var in live.members(live.at_start)}
         self._memo: dict[int, tuple[ir.Expr, Shape | None]] = {}
         self.blended: set[tuple[int, str]] = set()  # (id of a statement, variable) where idle lanes keep their values.
-        self.partings: dict[int, int] = {}  # The id of a Loop or Phase -> the jumps that only some of its lanes take.
+        self.partings: dict[int, int] = {}  # The id of a Loop -> the jumps that only some of its lanes take.
         self._changed = True
         while self._changed:
             self._changed = False
@@ -161,27 +152,30 @@ class Divergence:
     def _collective(self, body: Sequence[Any]) -> None:
         for stmt in body:
             if isinstance(stmt, Phase):
-                self.partings[id(stmt)] = self._body(stmt.body, 0)[1]
+                self._body(stmt.body, 0)
             elif isinstance(stmt, ir.If | ir.Loop):
                 self._collective(stmt.body if isinstance(stmt, ir.Loop) else stmt.then + stmt.otherwise)
 
-    def _body(self, body: Sequence[Any], waiting: int) -> tuple[int, int]:
-        """`waiting` is what idle lanes will read. Returns the kinds of jump out of `body`, and those that part lanes."""
+    def _body(self, body: Sequence[Any], waiting: int, next_turn: int = 0) -> tuple[int, int]:
+        """The kinds of jump out of `body`, and those of them that part lanes.
+
+        `waiting` is what idle lanes will read, and `next_turn` what lanes will that `continue`.
+        """
         jumps = parting = 0
         for stmt in body:
             key, found = id(stmt), (0, 0)
             match stmt:
                 case ir.If():
                     parts = not self.is_uniform(stmt.condition)
-                    then = self._body(stmt.then, waiting | self._live.before_otherwise[key] * parts)
-                    other = self._body(stmt.otherwise, waiting | self._live.after[key] * parts)
+                    then = self._body(stmt.then, waiting | self._live.before_otherwise[key] * parts, next_turn)
+                    done = self._live.after[key] | (next_turn if then[0] & _CONTINUES else 0)
+                    other = self._body(stmt.otherwise, waiting | done * parts, next_turn)
                     found = (then[0] | other[0], then[not parts] | other[not parts])
+                    waiting |= next_turn if found[1] & _CONTINUES else 0
                 case ir.Loop():
                     known = self.partings.get(key, 0)
                     left = self._live.after[key] if known & (_BREAKS | _CONTINUES) else 0
-                    inner = self._body(
-                        stmt.body, waiting | left | (self._live.before[key] if known & _CONTINUES else 0)
-                    )
+                    inner = self._body(stmt.body, waiting | left, self._live.before[key])
                     self.partings[key] = known | inner[1]
                     self._changed |= self.partings[key] != known
                     found = (inner[0] & _RETURNS, inner[0] & _RETURNS if self.partings[key] else 0)

@@ -5,29 +5,33 @@ from typing import Any
 
 from .. import ir
 from .access import ON
-from .analysis import Divergence, Liveness, statements, variables_in
+from .analysis import Divergence, Liveness, statements
 from .control import ALIVE, GangWriter, poll
+from .exits import copy_at_exits
 from .lower import Gangs, Lowered, assigned
 from .phases import Phase, split
+from .rewriting import variables_in
 from .values import Values, get, i32
 
 
 class BlockWriter:
     def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
         self._lowered, self._gangs = lowered, gangs
-        read_unset = Liveness(lowered.stmts)
-        zeros = [ir.Assign(var, ir.Const(var.type, 0)) for var in read_unset.members(read_unset.at_start)]
-        self._body = body = split([*zeros, *lowered.stmts])
+        live = Liveness(lowered.stmts)
+        zeros = [ir.Assign(var, ir.Const(var.type, 0)) for var in live.members(live.at_start)]
+        body, leavings = copy_at_exits(lowered.stmts, live)
+        self._body = body = split([*zeros, *body])
         self._live = Liveness(body)
         everything = list(statements(body))
         tested = {var.name for stmt in everything if isinstance(stmt, ir.If) for var in variables_in(stmt.condition)}
         self.v = Values(Divergence(body, self._live, gangs.lanes), gangs.lanes, tested)
+        self.v.parked = {var.name: lowered.reserve(8 * gangs.lanes) for var in leavings if not self.v.shapes.shape(var)}
         self._gang = GangWriter(self.v, kernel)
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
         early = statements(body[:-1] if body and isinstance(body[-1], Phase) else body)
         self._alive_slot = lowered.reserve(8 * gangs.count) if any(isinstance(s, ir.Return) for s in early) else None
-        self._common = self._common_variables(everything)
+        self._common = self._common_variables(everything) if lowered.phased else 0
         for var in self._live.variables:
             self.v.locals.update(self.v.parts(var))
         self.v.locals.update(dict.fromkeys(("$gang", "$on", "$alive", "$survivors"), "i32"))
@@ -36,9 +40,6 @@ class BlockWriter:
         """Those that are the same in the whole block, and so need no place in scratch."""
         totals = self._live.bits(stmt.target for stmt in everything if isinstance(stmt, ir.Reduce))
         across = Divergence(self._body, self._live, self._gangs.lanes, whole_block=True)
-        phases = [stmt for stmt in everything if isinstance(stmt, Phase) and self._live.after[id(stmt)]]
-        if any(across.partings[id(phase)] for phase in phases):  # The last gang to run may have returned half way.
-            return totals
         uniform = (var for var in self._live.variables if across.is_uniform(var) and self.v.shapes.is_uniform(var))
         return totals | self._live.bits(uniform)
 
@@ -92,19 +93,23 @@ class BlockWriter:
         if not (body := body[once:]):
             return
         rewritten = live.bits(var for stmt in statements(body) for var in assigned(stmt))
-        saved = [v.parts(var)[0] for var in live.members(before & rewritten & self._common)]
-        v.emit(*(f"(local.set {v.local(local + ':saved', kind)} {get(local)})" for local, kind in saved))
+        # Each gang starts from the common values as they were, and those of the last to finish are kept.
+        read, left = (
+            [v.parts(var)[0] for var in live.members(at & rewritten & self._common)] for at in (before, after)
+        )
+        v.emit(*(f"(local.set {v.local(local + ':before', kind)} {get(local)})" for local, kind in read))
+        finish = [f"(local.set {v.local(local + ':after', kind)} {get(local)})" for local, kind in left]
         total = body[-1] if isinstance(body[-1], ir.Reduce) else None
         if total:
             self._gang.start_total(total)
         again = self._gang.label("gangs")
         v.emit(f"(local.set $survivors (local.tee $gang {i32(0)}))", f"loop {again}")
-        v.emit(*(f"(local.set {local} {get(local + ':saved')})" for local, _ in saved))
-        self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common)
+        v.emit(*(f"(local.set {local} {get(local + ':before')})" for local, _ in read))
+        self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common, finish)
         v.emit(
             f"(br_if {again} (i32.lt_u (local.tee $gang (i32.add {get('$gang')} {i32(1)})) {i32(self._gangs.count)}))"
         )
-        v.emit("end")
+        v.emit("end", *(f"(local.set {local} {get(local + ':after')})" for local, _ in left))
         if self._alive_slot is not None:
             v.emit(f"(br_if $block (i32.eqz {get('$survivors')}))")
         if total:
@@ -113,7 +118,7 @@ class BlockWriter:
     def _is_common(self, stmt: Any) -> bool:
         return isinstance(stmt, ir.Assign) and bool(self._common & self._live.bits([stmt.target]))
 
-    def _gang_in_phase(self, body: list[Any], loaded: int, stored: int) -> None:
+    def _gang_in_phase(self, body: list[Any], loaded: int, stored: int, finish: list[str]) -> None:
         v, in_block = self.v, self._gangs.in_block
         v.next_statement()
         v.set("$on", v.lanes_where(in_block) if in_block else v.all_lanes)
@@ -123,7 +128,7 @@ class BlockWriter:
         v.set("$alive", ON)
         for var in self._live.members(loaded):
             v.emit(*(f"(local.set {local} ({kind}.load {place}))" for local, kind, place in self._places(var)))
-        self._gang.skippable(body, test=self._alive_slot is not None)
+        self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
         for var in self._live.members(stored):
             v.emit(*(f"({kind}.store {place} {get(local)})" for local, kind, place in self._places(var)))
         if self._alive_slot is not None:

@@ -6,14 +6,18 @@ from typing import Any, NamedTuple
 
 from ...devices.wasm.binary import CANCEL
 from .. import ir
+from . import cost
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .analysis import statements
 from .lower import Access, ShortLoop
 from .ranges import limits
-from .values import Values, get, i32
+from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
+_JUMPS = (ir.Break, ir.Continue, ir.Return)
 ALIVE = get("$alive")  # The lanes that have not returned.
+_SETTLE_OPERATIONS = 6
+_SETTLE_LOADS = 10  # Most of the 16 vector registers of x86-64.
 _UNROLLED_ACCESSES = 24  # Past this many, the time to compile counts for more than the time to run.
 
 
@@ -24,7 +28,7 @@ class _Loop(NamedTuple):
 
 
 def poll(loop: ir.Loop) -> str:
-    return "" if isinstance(loop, ShortLoop) else f"(if (i32.atomic.load $data {i32(CANCEL)}) (then return))"
+    return "" if isinstance(loop, ShortLoop) else f"(br_if $cancelled (i32.atomic.load $data {i32(CANCEL)}))"
 
 
 class GangWriter:
@@ -34,29 +38,37 @@ class GangWriter:
         self._loops: list[_Loop] = []
         self._skips: list[str] = []  # Where to go when no lane is left on.
         self._unrolled = 0
+        self._forget()
 
     def label(self, name: str) -> str:
         return f"${name}:{next(self._labels)}"
 
-    def skippable(self, body: Sequence[Any], test: bool = False) -> None:
+    def skippable(self, body: Sequence[Any], test: bool = False, finish: Sequence[str] = ()) -> None:
+        self._forget()
         self._skips.append(self.label("skip"))
         self.v.emit(f"block {self._skips[-1]}")
         if test:
             self._skip_if_idle()
         for stmt in body:
             self.statement(stmt)
-        self.v.emit("end")
+        self.v.emit(*finish, "end")
         self._skips.pop()
 
     def statement(self, stmt: Any) -> None:
         v = self.v
         v.next_statement()
+        branches = isinstance(stmt, ir.If) or (isinstance(stmt, Access) and not stmt.targets)
+        loads = isinstance(stmt, Access) and stmt.targets
+        if (branches and self._computed >= _SETTLE_OPERATIONS) or (loads and self._loaded >= _SETTLE_LOADS):
+            self._settle()
         match stmt:
             case ir.Assign(target=target, value=value):
                 if self._shapes.shape(target):
                     v.set(f"${target.name}", v.scalar(value))
                 else:
                     self._assign(stmt, target, [v.lanes_where(value)] if v.is_lane_set(target) else v.vectors(value))
+                    self._computed += cost.size(value)
+                    self._unsettled |= {local: None for local, kind in v.parts(target) if kind == "v128"}
             case Access():
                 self._access(stmt)
             case ir.If() if self._shapes.shape(stmt.condition):
@@ -80,12 +92,14 @@ class GangWriter:
     def _assign(self, stmt: Any, target: ir.Var, parts: list[str]) -> None:
         v, names = self.v, [local for local, _ in self.v.parts(target)]
         if (id(stmt), target.name) in self._shapes.blended:
-            olds = [get(local) for local in names]
             if v.is_lane_set(target):
-                parts = [f"(i32.xor {olds[0]} (i32.and {ON} (i32.xor {olds[0]} {parts[0]})))"]
+                parts = [f"(i32.xor {get(names[0])} (i32.and {ON} (i32.xor {get(names[0])} {parts[0]})))"]
             else:
-                parts = v.only(ON, parts, olds, target.type)
-        v.emit(*parts, *(f"(local.set {local})" for local in reversed(names)))
+                parts = v.only(ON, parts, v.vectors(target), target.type)
+        if start := v.parked.get(target.name):
+            v.emit(*(f"(v128.store $scratch {i32(start + 16 * k)} {part})" for k, part in enumerate(parts)))
+        else:  # All are worked out before any is set, for a cast reads several.
+            v.emit(*parts, *(f"(local.set {local})" for local in reversed(names)))
 
     def _fail(self, site: int | None) -> str:
         status, base = self._kernel.status, self._kernel.site_base
@@ -95,6 +109,7 @@ class GangWriter:
 
     def _access(self, access: Access) -> None:
         v = self.v
+        self._loaded += sum(len(v.parts(target)) for target in access.targets)
         writer = AccessWriter(v, access, self._fail(access.site), self._unrolled < _UNROLLED_ACCESSES)
         if not writer.is_uniform():
             self._unrolled += not writer.neighbours
@@ -107,31 +122,59 @@ class GangWriter:
             else:
                 self._assign(access, target, [f"({ins.VECTOR[target.type]}.splat {result})"] * len(v.parts(target)))
 
+    def _settle(self) -> None:
+        """Cranelift keeps loads in order but puts arithmetic off until it is needed, so a long sum would spill
+        all that it loads, and a value would be worked out again in each branch that reads it.
+
+        A branch that is always taken, with other values on its other side, makes them needed here.
+        """
+        if self._unsettled:
+            others = (f"(local.set {local} {ZEROS})" for local in self._unsettled)
+            self.v.emit(f"(i32.eqz {get('$end')})", UNLIKELY, "if", *others, "end")
+        self._forget()
+
+    def _forget(self) -> None:
+        """Start counting the vectors that are computed, the operations that takes, and the values that are loaded."""
+        self._unsettled: dict[str, None] = {}
+        self._computed = self._loaded = 0
+
     def _skip_if_idle(self) -> None:
         self.v.emit(f"(br_if {self._skips[-1]} (i32.eqz {ON}))")
 
     def _parting_if(self, stmt: ir.If) -> None:
-        v = self.v
-        others = v.local(f"$others:{len(self._skips)}")
-        chosen = v.keep(f"(i32.and {ON} {v.lanes_where(stmt.condition)})", "i32")
+        v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
+        jumps = any(isinstance(each, _JUMPS) for each in statements([stmt]))
+        leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], _JUMPS)
+        past = self.label("past")
+        v.emit(f"block {past}")
+        if leaves and (tests := v.surely(stmt.condition, False)):  # A guard, or the test of a loop.
+            with v.likely(tests):
+                v.emit(f"(br {past})")
+        lanes = v.exact_lanes(stmt.condition) if leaves else v.lanes_where(stmt.condition)
+        chosen = v.keep(f"(i32.and {ON} {lanes})", "i32")
+        if not stmt.otherwise:
+            v.emit(f"(i32.eqz {chosen})", LIKELY * leaves, f"br_if {past}")
         v.set(others, f"(i32.xor {ON} {chosen})")
-        if not stmt.otherwise and [type(each) for each in stmt.then] == [ir.Break]:  # The test of a loop: no branch.
-            staying = self._loops[-1].staying or ""
-            v.set(staying, f"(i32.xor {get(staying)} {chosen})")
-            v.set("$on", get(others))
-            self._skip_if_idle()
-            return
         v.set("$on", chosen)
-        self.skippable(stmt.then, test=True)
+        self.skippable(stmt.then, test=bool(stmt.otherwise))
         if stmt.otherwise:
             v.emit(ON, get(others), "(local.set $on)", f"(local.set {others})")
             self.skippable(stmt.otherwise, test=True)
         v.set("$on", f"(i32.or {ON} {get(others)})")
-        if any(isinstance(each, ir.Break | ir.Continue | ir.Return) for each in statements([stmt])):
+        if jumps:
             self._skip_if_idle()
+        v.emit("end")
 
     def _loop(self, stmt: ir.Loop) -> None:
         v, depth, again = self.v, len(self._loops), self.label("again")
+        self._forget()
+        if isinstance(stmt, ShortLoop) and stmt.turns:
+            start = len(v.lines)
+            for each in stmt.body[1:]:
+                self.statement(each)
+            self._settle()
+            v.lines += v.lines[start:] * (stmt.turns - 1)
+            return
         if not self._shapes.partings[id(stmt)]:
             self._loops.append(loop := _Loop(self.label("done"), again, None))
             v.emit(f"block {loop.done}", f"loop {again}", poll(stmt))

@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from .. import ir
+from . import cost
 from .ranges import Ranges, limits
-from .rewriting import Rewriter, int32, op, select
+from .rewriting import Rewriter, int32, op, select, with_operands
 
 LANE, GANG = ir.Id("lane", 0), ir.Id("gang", 0)
 PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
 _ARRAYS = 1024
 _SHORT_TURNS = 4096
+_UNROLLED_SIZE = 320  # In operations, for all turns.
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,14 @@ class Access:
     values: tuple[ir.Expr, ...]
 
 
+@dataclass(frozen=True)
 class ShortLoop(ir.Loop):
-    """A loop that ends too soon to be worth polling the cancel word."""
+    """A loop that ends too soon to be worth polling the cancel word. Its first statement is its test.
+
+    With `turns`, it is written out that many times, and the addresses that become constants need no bounds check.
+    """
+
+    turns: int = 0
 
 
 def operands(stmt: Any) -> tuple[ir.Expr, ...]:
@@ -150,19 +158,13 @@ class Lowered(Rewriter):
                     if self._ranges.has_small_bytes(value.args[k]):
                         return op("dot4_small", args[1 - k], args[k], args[2])
                 return op("dot4", *args)
-            case ir.Op():
-                return ir.Op(value.type, value.op, args)
             case ir.Cast() | ir.Bitcast() if args[0].type == value.type:
                 return args[0]
             case ir.Cast(type="bool"):
                 return op("ne", args[0], 0)
             case ir.Cast() if args[0].type == "bool":
                 return select(args[0], ir.Const(value.type, 1), ir.Const(value.type, 0))
-            case ir.Cast() | ir.Bitcast():
-                return type(value)(value.type, args[0])
-            case ir.Select():
-                return select(*args)
-        return value
+        return with_operands(value, args)
 
     def _for(self, loop: ir.For) -> None:
         starts, stops, steps = map(self._ranges.of, ir.operands(loop))
@@ -186,10 +188,19 @@ class Lowered(Rewriter):
             last_down = op("sub", op("min", stop, op("add", step, most)), step)
             last = self.copy(last_up if steps[0] >= 0 else select(op("gt", step, 0), last_up, last_down))
             turn.append(ir.Assign(more, before(loop.var, last)))
-        inner = any(isinstance(stmt, ir.For | ir.Loop) for stmt in ir.statements(loop.body))
-        short = not inner and max(stops[1] - starts[0], starts[1] - stops[0]) <= _SHORT_TURNS
-        body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body))
-        self.out.append((ShortLoop if short else ir.Loop)(body, None))
+        body, inside = (
+            (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body)),
+            list(ir.statements(loop.body)),
+        )
+        span = max(stops[1] - starts[0], starts[1] - stops[0])
+        if span > _SHORT_TURNS or any(isinstance(stmt, ir.For | ir.Loop) for stmt in inside):
+            self.out.append(ir.Loop(body, None))
+            return
+        fixed = all(least == most for least, most in (starts, stops, steps)) and steps[0]
+        turns = len(range(starts[0], stops[0], steps[0])) if fixed else 0
+        straight = all(isinstance(stmt, ir.Assign | ir.Load | ir.Store) for stmt in inside)
+        small = turns * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
+        self.out.append(ShortLoop(body, None, turns if straight and small else 0))
 
     def _access(self, kind: str, stmt: Any, targets: tuple[ir.Var, ...], values: tuple[ir.Expr, ...]) -> None:
         array, count = stmt.array, len(targets or values) if kind in ("load", "store") else 1

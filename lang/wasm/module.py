@@ -5,23 +5,28 @@ import re
 from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
 from ...registry import CompileError
 from .. import ir, softmath
-from . import cost, half
+from . import cost, half, strides
 from .blocks import BlockWriter
 from .instructions import SCALAR
 from .lower import Gangs, Lowered
 from .ranges import Ranges
 
-_SOFT = ("exp", "exp2", "log", "log2", "sin", "cos", "tan", "tanh", "atan", "erf", "pow", "atan2", "floordiv", "mod")
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
 _WIDE_KERNEL_SIZE = 2500  # In operations. Longer code is not written out four times over.
 
 
 def generate(kernel: ir.Kernel) -> str:
     """The WAT text of a module that exports the kernel."""
-    kernel = softmath.expand(half.remove(kernel), lambda op, dtype: op in _SOFT and dtype in ir.FLOATS)
+    values = [value for stmt in ir.statements(kernel.body) for value in (*ir.operands(stmt), *ir.assigned(stmt))]
+    for value in values:
+        values += ir.operands(value)
+    if any(value.type == "float16" for value in values):
+        kernel = half.remove(kernel)
+    if any(isinstance(value, ir.Op) and _is_soft(value.op, value.type) for value in values):
+        kernel = softmath.expand(kernel, _is_soft)
     ranges = Ranges(kernel)
     gangs = Gangs(kernel.info.block or (1, 1, 1), _most_lanes(kernel))
-    lowered = Lowered(kernel, gangs, ranges)
+    lowered = Lowered(strides.take_turns(kernel, ranges), gangs, ranges)
     block = BlockWriter(kernel, lowered, gangs)
     block.write()
     if lowered.top > _SCRATCH_BYTES:
@@ -34,9 +39,7 @@ def generate(kernel: ir.Kernel) -> str:
     v.lines, v.locals = [], {}
     v.emit(v.scalar(cost.block_ns(kernel, ranges, gangs.threads)))
     entry = _quoted(kernel.info.entry)
-    params = " ".join(
-        f"(param ${p.name} {'i32' if isinstance(p, ir.Array) else SCALAR[p.type]})" for p in kernel.params
-    )
+    params = " ".join(f"(param ${p.name} {_wasm_type(p)})" for p in kernel.params)
     return f"""(module
   (import "env" "memory" (memory $data 1))
   (import "env" "scratch" (memory $scratch 1))
@@ -44,14 +47,18 @@ def generate(kernel: ir.Kernel) -> str:
   (func (export "{entry}") {params}
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
     {locals_}
-    loop $blocks
+    block $cancelled loop $blocks
 {code}
       (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
-    end)
+    end end)
   (func (export "{entry}.cost") {params} (result f32)
     {_declared(v.locals)}
 {_indented(v.lines)}))
 """
+
+
+def _is_soft(op: str, dtype: str) -> bool:
+    return dtype in ir.FLOATS and op in softmath.OPERATORS and op != "rsqrt"
 
 
 def _most_lanes(kernel: ir.Kernel) -> int:
@@ -59,6 +66,10 @@ def _most_lanes(kernel: ir.Kernel) -> int:
     size = sum(map(cost.size, ir.statements(kernel.body)))
     wide = 2 * sum(var.type in ("int64", "float64") for var in kernel.variables) > len(kernel.variables) // 2
     return 4 if size > 2 * _WIDE_KERNEL_SIZE else 8 if wide or size > _WIDE_KERNEL_SIZE else 16
+
+
+def _wasm_type(param: ir.Var | ir.Array) -> str:
+    return "i32" if isinstance(param, ir.Array) else SCALAR.get(param.type, "f32")
 
 
 def _declared(locals_: dict[str, str]) -> str:

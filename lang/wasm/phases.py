@@ -1,11 +1,15 @@
 """Cuts a lowered body at its barriers into phases, each of which every gang runs before any gang goes on."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import ir
-from .rewriting import Rewriter
+from .lower import assigned, operands
+from .rewriting import Rewriter, variables_in
+
+_MOST_RECOMPUTED = 4  # Statements, for one variable.
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class Phase:
 
 def split(body: Sequence[Any]) -> tuple[Any, ...]:
     """Phases, and the `If`s, loops and jumps that the whole block takes together. Each such `If` tests a variable."""
-    return _Splitter().phases(body)
+    return _Splitter(body).phases(body)
 
 
 def _is_collective(stmt: Any, in_own_loop: bool = False) -> bool:
@@ -33,6 +37,25 @@ def _is_collective(stmt: Any, in_own_loop: bool = False) -> bool:
 class _Splitter(Rewriter):
     prefix = "phase"
 
+    def __init__(self, body: Sequence[Any]) -> None:
+        super().__init__()
+        self._counts = Counter(var.name for stmt in ir.statements(body) for var in assigned(stmt))
+        self._outermost = set(map(id, body))
+        # Ids and the like: working them out again is cheaper than keeping them, and shows Cranelift the constants.
+        self._recomputed: dict[str, list[ir.Assign]] = {}
+
+    def _phase(self, run: list[Any]) -> Phase:
+        read = (var.name for stmt in ir.statements(run) for var in variables_in(*operands(stmt)))
+        again = {id(each): each for name in read for each in self._recomputed.get(name, ())}
+        for stmt in run:
+            if id(stmt) in self._outermost and isinstance(stmt, ir.Assign) and self._counts[stmt.target.name] == 1:
+                needs = [var.name for var in variables_in(stmt.value) if self._counts[var.name]]
+                chain = [each for name in needs for each in self._recomputed.get(name, ())]
+                cheap = stmt.target.type == "int32" and len(chain) < _MOST_RECOMPUTED
+                if cheap and all(name in self._recomputed for name in needs):
+                    self._recomputed[stmt.target.name] = [*chain, stmt]
+        return Phase((*(replace(each) for each in again.values()), *run))
+
     def phases(self, body: Sequence[Any]) -> tuple[Any, ...]:
         result: list[Any] = []
         run: list[Any] = []
@@ -40,12 +63,16 @@ class _Splitter(Rewriter):
             if not _is_collective(stmt):
                 run.append(stmt)
                 continue
+            test = self.variable("bool")
             if isinstance(stmt, ir.If):
-                test = self.variable("bool")
                 run.append(ir.Assign(test, stmt.condition))
+            if run:
+                result.append(self._phase(run))
+                run = []
+            if isinstance(stmt, ir.If):
                 stmt = ir.If(test, self.phases(stmt.then), self.phases(stmt.otherwise))
             elif isinstance(stmt, ir.Loop):
-                stmt = type(stmt)(self.phases(stmt.body), None)
-            result += [Phase(tuple(run))] * bool(run) + [stmt] * (not isinstance(stmt, ir.Barrier))
-            run = []
+                stmt = replace(stmt, body=self.phases(stmt.body))
+            if not isinstance(stmt, ir.Barrier):
+                result.append(stmt)
         return tuple(result)

@@ -1,6 +1,6 @@
 """What the passes from IR to IR share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .. import ir
@@ -14,6 +14,27 @@ def op(name: str, first: ir.Expr, *rest: ir.Expr | float) -> ir.Expr:
 
 def select(condition: ir.Expr, if_true: ir.Expr, if_false: ir.Expr) -> ir.Expr:
     return ir.Select(if_true.type, condition, if_true, if_false)
+
+
+def with_operands(value: ir.Expr, args: tuple[ir.Expr, ...]) -> ir.Expr:
+    match value:
+        case ir.Op():
+            return ir.Op(value.type, value.op, args)
+        case ir.Cast() | ir.Bitcast():
+            return type(value)(value.type, args[0])
+        case ir.Select():
+            return select(*args)
+    return value
+
+
+def variables_in(*values: ir.Expr) -> Iterator[ir.Var]:
+    stack = list(values)
+    while stack:
+        value = stack.pop()
+        if isinstance(value, ir.Var):
+            yield value
+        else:
+            stack += ir.operands(value)
 
 
 def int32(value: int) -> ir.Const:

@@ -7,17 +7,20 @@ variables that `If`s test. Other bools are vectors of 32-bit masks.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .. import ir
 from . import instructions as ins
 from .analysis import Divergence
 from .instructions import PER_VECTOR, SCALAR, VECTOR, constant, vector_constant
+from .ranges import limits
 
 _ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+# Hints for the next branch, which move rare code out of the way.
+LIKELY, UNLIKELY = (f'(@metadata.code.branch_hint "\\0{taken}")' for taken in (1, 0))
 ZEROS = vector_constant("int32", 0)
 
 
@@ -35,6 +38,7 @@ class Values:
         self.all_lanes = i32(2**lanes - 1)
         self.lines: list[str] = []
         self.locals: dict[str, str] = {}
+        self.parked: dict[str, int] = {}  # Variables whose vectors are at these addresses in scratch.
         self._temporaries: Counter[str] = Counter()
 
     # Code and locals.
@@ -65,10 +69,27 @@ class Values:
         return get(local)
 
     @contextmanager
-    def when(self, condition: str) -> Iterator[None]:
+    def when(self, condition: str, hint: str = "") -> Iterator[None]:
         """Inside, `emit("else")` starts the other arm."""
-        self.emit(condition, "if")
+        self.emit(condition, hint, "if")
         yield
+        self.emit("end")
+
+    @contextmanager
+    def likely(self, tests: Sequence[str]) -> Iterator[None]:
+        """Code to run if all the tests pass. A branch for each is shorter than combining them."""
+        self.emit("block", *(line for test in tests for line in (f"(i32.eqz {test})", UNLIKELY, "br_if 0")))
+        yield
+        self.emit("end")
+
+    def either(self, tests: Sequence[str] | None, usual: Callable[[], object], rare: Callable[[], object]) -> None:
+        """Write `usual` for when all the tests pass, and `rare` for when they do not, or if there are none to make."""
+        self.emit("block")
+        if tests is not None:
+            with self.likely(tests):
+                usual()
+                self.emit("(br 1)")
+        rare()
         self.emit("end")
 
     def parts(self, var: ir.Var) -> list[tuple[str, str]]:
@@ -98,7 +119,7 @@ class Values:
             case ir.Id():
                 return {"lane": i32(0), "gang": get("$gang")}.get(value.of) or get(f"${'xyz'[value.axis]}")
             case ir.Select():
-                return f"(select {self.scalar(value.if_true)} {self.scalar(value.if_false)} {self.scalar(value.condition)})"
+                return f"(select {' '.join(map(self.scalar, (value.if_true, value.if_false, value.condition)))})"
         return self._on_scalars(value, [self.scalar(arg) for arg in ir.operands(value)])
 
     def _on_scalars(self, value: ir.Op | ir.Cast | ir.Bitcast, args: list[str]) -> str:
@@ -116,6 +137,11 @@ class Values:
         if shape := self.shapes.shape(value):
             return self._spread(value, shape.stride)
         match value:
+            case ir.Var() if value.name in self.parked:
+                return [
+                    f"(v128.load $scratch {i32(self.parked[value.name] + 16 * k)})"
+                    for k in range(len(self.parts(value)))
+                ]
             case ir.Var():
                 parts = [get(local) for local, _ in self.parts(value)]
                 return self.masks(parts[0]) if self.is_lane_set(value) else parts
@@ -238,9 +264,10 @@ class Values:
         everywhere = None if self.shapes.shape(condition) else self.surely(condition)
         if everywhere is None:
             return self.exact_lanes(condition)
-        self.set(result := self.temporary(), self.all_lanes)
-        with self.when(f"(i32.eqz {everywhere})"):
-            self.set(result, self.exact_lanes(condition))
+        result = self.temporary()
+        self.either(
+            everywhere, lambda: self.set(result, self.all_lanes), lambda: self.set(result, self.exact_lanes(condition))
+        )
         return get(result)
 
     def exact_lanes(self, condition: ir.Expr) -> str:
@@ -250,7 +277,7 @@ class Values:
             case ir.Var() if self.is_lane_set(condition):
                 return self.scalar(condition)
             case ir.Op(op="not"):
-                return f"(i32.xor {self.lanes_where(condition.args[0])} {self.all_lanes})"
+                return f"(i32.xor {self.exact_lanes(condition.args[0])} {self.all_lanes})"
             case ir.Op(op="and" | "or" | "xor"):
                 return f"(i32.{condition.op} {' '.join(map(self.exact_lanes, condition.args))})"
             case ir.Select() if self.shapes.shape(condition.condition):
@@ -269,9 +296,6 @@ class Values:
 
     def _comparison(self, condition: ir.Expr) -> tuple[str, ir.Expr, ir.Expr] | None:
         """(operator, rising, bound), where a value that rises from lane to lane is compared with a uniform one."""
-        if isinstance(condition, ir.Op) and condition.op == "not":
-            inner = self._comparison(condition.args[0])
-            return inner and (_OPPOSITE[inner[0]], inner[1], inner[2])
         if isinstance(condition, ir.Op) and condition.op in _MIRRORED:
             a, b = condition.args
             for op, rising, bound in ((condition.op, a, b), (_MIRRORED[condition.op], b, a)):
@@ -303,22 +327,28 @@ class Values:
             return None
         return lanes if op in ("eq", "lt", "le") else f"(i32.xor {lanes} {self.all_lanes})"
 
-    def surely(self, condition: ir.Expr) -> str | None:
-        """A cheap scalar test which, when it passes, shows that `condition` holds in every lane."""
+    def surely(self, condition: ir.Expr, holds: bool = True) -> list[str] | None:
+        """Cheap scalar tests which, when all pass, show that `condition` is `holds` in every lane."""
         if self.shapes.shape(condition):
-            return self.scalar(condition)
-        if isinstance(condition, ir.Op) and condition.op == "and":
-            a, b = map(self.surely, condition.args)
-            return a and b and f"(i32.and {a} {b})"
+            return [self.scalar(condition) if holds else f"(i32.eqz {self.scalar(condition)})"]
+        if isinstance(condition, ir.Op) and condition.op == "not":
+            return self.surely(condition.args[0], not holds)
+        if isinstance(condition, ir.Op) and condition.op == ("and" if holds else "or"):
+            a, b = (self.surely(arg, holds) for arg in condition.args)
+            return a and b and a + b
         op, rising, bound = self._comparison(condition) or ("eq", condition, condition)
         shape = self.shapes.shape(rising)
         if op in ("eq", "ne") or not shape:
             return None
-        last = f"(i64.add {self._wide(rising)} (i64.const {shape.stride * (self.lanes - 1)}))"
-        if op in ("lt", "le"):
-            return f"(i64.{op}_s {last} {self._wide(bound)})"
-        unwrapped = f"(i64.lt_s {last} (i64.const {2**32 if rising.type == 'uint32' else 2**31}))"
-        return f"(i32.and (i64.{op}_s {self._wide(rising)} {self._wide(bound)}) {unwrapped})"
+        op, dtype, first = op if holds else _OPPOSITE[op], rising.type, self.scalar(rising)
+        span, (least, most) = shape.stride * (self.lanes - 1), limits(dtype)
+        if op in ("lt", "le"):  # The room is the same for many gangs, so Cranelift works it out once.
+            end = self.keep(self.scalar(bound), "i32")
+            fits = self.scalar_op("ge", dtype, end, i32(least + span))
+            room = f"(select (i32.sub {end} {i32(span)}) {i32(least)} {fits})"
+            return [self.scalar_op("lt", dtype, first, room)]
+        unwrapped = [] if 2**shape.zeros > span else [self.scalar_op("le", dtype, first, i32(most - span))]
+        return [self.scalar_op(op, dtype, first, self.scalar(bound)), *unwrapped]
 
 
 def _pairs(items: Sequence[str]) -> list[tuple[str, str]]:

@@ -1,0 +1,87 @@
+"""Makes the gangs of a block take turns at a loop that strides by the block or the grid.
+
+Such a loop suits a GPU, where all threads step together. One gang running it alone would touch a cache line here and
+a line there, and the processor would prefetch none. With a barrier after each turn, memory is read in order.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from .. import ir
+from .ranges import Ranges
+from .rewriting import Rewriter, int32, op
+
+_LEAST_THREADS = 64
+_MOST_STATEMENTS = 40  # A longer body is bound by its arithmetic.
+_MOST_DEPTH = 8
+_X = ir.Id("local", 0)
+
+
+def take_turns(kernel: ir.Kernel, ranges: Ranges) -> ir.Kernel:
+    """Each of the kernel's variables has the values that it had, so `ranges` still holds."""
+    threads, rows, layers = kernel.info.block or (1, 1, 1)
+    if threads < _LEAST_THREADS or rows * layers > 1:
+        return kernel
+    return replace(kernel, body=_Strides(kernel, threads, ranges).body(kernel.body))
+
+
+class _Strides(Rewriter):
+    prefix = "stride"
+
+    def __init__(self, kernel: ir.Kernel, threads: int, ranges: Ranges) -> None:
+        super().__init__()
+        self._threads, self._ranges = threads, ranges
+        self._params = {param.name for param in kernel.params}
+        self._defined: dict[str, ir.Expr] = {}
+
+    def statement(self, stmt: Any) -> None:
+        if isinstance(stmt, ir.Assign) and stmt.target.name in self._ranges.definitions:
+            self._defined[stmt.target.name] = stmt.value
+        elif isinstance(stmt, ir.For) and (first := self._first_index(stmt)):
+            stmt = self._whole_turns(stmt, first)
+        self.out.append(stmt)
+
+    def _first_index(self, loop: ir.For) -> ir.Expr | None:
+        """Thread 0's start, if this is a simple loop in which thread t starts t further on."""
+        inside = list(ir.statements(loop.body))
+        plain = all(isinstance(stmt, ir.Assign | ir.If | ir.Load | ir.Store | ir.Fail) for stmt in inside)
+        streams = any(isinstance(stmt, ir.Load | ir.Store) and stmt.array.space == "global" for stmt in inside)
+        if not (plain and streams and len(inside) <= _MOST_STATEMENTS and loop.var.type == "int32"):
+            return None
+        if self._ranges.of(loop.step)[1] < self._threads:
+            return None
+        shared = self._is_shared(loop.stop, _MOST_DEPTH) and self._is_shared(loop.step, _MOST_DEPTH)
+        first = self._less_x(loop.start, _MOST_DEPTH) if shared else None
+        return (
+            None if isinstance(first, ir.Const) else first
+        )  # From a fixed start it is one row, which the cache holds.
+
+    def _is_shared(self, value: ir.Expr, depth: int) -> bool:
+        if isinstance(value, ir.Var) and value.name not in self._params:
+            return depth > 0 and value.name in self._defined and self._is_shared(self._defined[value.name], depth - 1)
+        return value != _X and all(depth > 0 and self._is_shared(arg, depth - 1) for arg in ir.operands(value))
+
+    def _less_x(self, value: ir.Expr, depth: int) -> ir.Expr | None:
+        if isinstance(value, ir.Var) and depth and value.name in self._defined:
+            return self._less_x(self._defined[value.name], depth - 1)
+        if isinstance(value, ir.Op) and value.op == "add":
+            for shared, other in (value.args, value.args[::-1]):
+                if self._is_shared(shared, _MOST_DEPTH) and (rest := self._less_x(other, depth)):
+                    return shared if rest == int32(0) else op("add", shared, rest)
+        return int32(0) if value == _X else None
+
+    def _whole_turns(self, loop: ir.For, start: ir.Expr) -> ir.For:
+        """Append the turns that every thread takes, and return the loop that does what is left."""
+        first = self.copy(start)
+        wide, stop, step = (ir.Cast("int64", each) for each in (first, loop.stop, loop.step))
+        last = op("min", stop, op("sub", ir.Const("int64", 2**31), step))  # So that the next step does not wrap.
+        whole = op("and", op("gt", step, 0), op("le", op("add", wide, self._threads), last))
+        turn = (
+            ir.If(op("not", whole), (ir.Break(),)),
+            ir.Assign(loop.var, op("add", first, _X)),
+            *loop.body,
+            ir.Barrier(),
+            ir.Assign(first, op("add", first, loop.step)),
+        )
+        self.out.append(ir.Loop(turn, None))
+        return replace(loop, start=op("add", first, _X))
