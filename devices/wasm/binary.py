@@ -21,6 +21,7 @@ PARALLEL_VERSION = 1
 PARALLEL_TAIL = ("i32",) * 4  # first, end, y, z
 SCRATCH_PAGES = 1024  # Of env.scratch, a second memory that is each thread's own.
 CANCEL = 0x400000  # The address of the cancel word. All below it is for modules' own data and stacks.
+CANCELS = CANCEL + 4  # A count of the times that it was set; no part of the convention.
 
 
 class Signature(NamedTuple):

@@ -6,6 +6,7 @@ and Python raises KeyboardInterrupt as usual.
 """
 
 import contextlib
+import math
 import os
 import signal
 import socket
@@ -14,7 +15,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from .binary import CANCEL
+from .binary import CANCEL, CANCELS
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ _GRACE_SECONDS = 0.05  # Code that ends by itself this soon after the signal is 
 
 class Watch:
     def __init__(self) -> None:
-        self.main = threading.main_thread().ident
+        self._main = threading.main_thread().ident
         self._ends: tuple[socket.socket, socket.socket] | None = None
         self._lock = threading.RLock()
         self._trusted_until = 0.0
@@ -34,9 +35,14 @@ class Watch:
         self._running: list[memoryview] | None = None  # A new list for each call, which tells one from the next.
 
     def run(self, call: Callable[[], T], memory: memoryview) -> T:
-        """On the main thread, make a call into wasm that works in `memory`."""
+        """Make a call into wasm that works in `memory`."""
+        if threading.get_ident() != self._main:
+            return call()
         if time.monotonic() > self._trusted_until:
-            self._listen()
+            try:
+                self._listen()
+            except (OSError, RuntimeError, ValueError):  # No descriptors, threads or signals here: the code still runs.
+                self._trusted_until = math.inf
         running = self._running = [memory]
         try:
             return call()
@@ -44,6 +50,7 @@ class Watch:
             self._running = None
             if not running:
                 with self._lock:
+                    memory[CANCELS] = (memory[CANCELS] + 1) % 256
                     memory[CANCEL] = 0
             if self._displaced != -1:
                 displaced, self._displaced = self._displaced, -1

@@ -52,6 +52,12 @@ class Context:
         return self._exports[name](self._store, *args)
 
     def link(self, kernel: Kernel) -> None:
+        try:
+            self._link(kernel)
+        except engine.FAILURES as error:
+            raise DeviceError(f"the module of {kernel.name!r} cannot start on wasm: {_cause(str(error))}.") from None
+
+    def _link(self, kernel: Kernel) -> None:
         store, table = self._store, self._exports["table"]
         if kernel.program not in self._instances:
             self._instances[kernel.program] = self._instantiate(kernel.program.module, self._data.shared, self._scratch)
@@ -94,6 +100,7 @@ class Runtime:
 
     def close(self) -> None:
         """Stop the workers. This may run in a finaliser, so it waits for nothing."""
+        _put_word(self._control.view, scheduler.STARTED, 1)
         stopper, self._stopper = self._stopper, None
         if stopper and os.getpid() == self._pid:
             stopper.call("stop")
@@ -192,7 +199,7 @@ class Runtime:
                     self._move_in(program, fresh=context is None)
                 context = context or self._context()
                 if kernel.slot not in context.slots:
-                    self._guarded(lambda: context.link(kernel), f"the start of the module of {what}")
+                    WATCH.run(lambda: context.link(kernel), self.data.view)  # It may have a start function.
                 self._pack(kernel, context.command, args, grid, block)
                 self._run(context, context.command, what)
                 self._homes[program] = context
@@ -223,30 +230,23 @@ class Runtime:
             context = self._context()
         for kernel in kernels:
             if kernel.slot not in context.slots:
-                try:
-                    context.link(kernel)
-                except engine.FAILURES as error:
-                    raise DeviceError(f"the module of {kernel.name!r} cannot start on wasm: {error}") from None
+                context.link(kernel)
         return context
 
     def _run(self, context: Context, command: int, what: str) -> None:
         _put_word(self._control.view, context.address, command)
         try:
-            while outcome := self._guarded(context.run, what):
+            while outcome := WATCH.run(context.run, self.data.view):
                 if outcome == scheduler.CANCELLED:
                     raise _interrupted(what)
                 if outcome == scheduler.WORKER_FAILED:
                     raise _trapped(what, self._worker_error)
                 self._start_workers()
-        except BaseException:
-            context.call("finish")  # After a trap here, workers may still be at the job.
+        except BaseException as error:
+            WATCH.run(lambda: context.call("finish"), self.data.view)  # After a trap, workers may still be at the job.
+            if isinstance(error, engine.FAILURES):
+                raise _trapped(what, str(error)) from None
             raise
-
-    def _guarded(self, call: Callable[[], Any], what: str) -> Any:
-        try:
-            return WATCH.run(call, self.data.view) if threading.get_ident() == WATCH.main else call()
-        except engine.FAILURES as error:
-            raise _trapped(what, str(error)) from None
 
     def _start_workers(self) -> None:
         with self._lock, contextlib.suppress(RuntimeError):  # With fewer threads, or none, the work still gets done.
@@ -274,10 +274,16 @@ class Runtime:
                 rejoin = False
 
 
-def _trapped(what: str, message: str) -> DeviceError:
+def _cause(message: str) -> str:
+    """wasmtime's message, without the backtrace that it starts with."""
     where, _, cause = message.partition("Caused by:")
-    cause = " ".join((cause or where).split()).removeprefix("wasm trap: ")
-    return DeviceError(f"{what} trapped on wasm: {cause}. The device still works; the outputs may be incomplete.")
+    return " ".join((cause or where).split()).removeprefix("wasm trap: ")
+
+
+def _trapped(what: str, message: str) -> DeviceError:
+    return DeviceError(
+        f"{what} trapped on wasm: {_cause(message)}. The device still works; the outputs may be incomplete."
+    )
 
 
 def _interrupted(what: str) -> DeviceError:

@@ -59,7 +59,8 @@ def _field(offset: int, load: str = "i32.load") -> str:
     return f"({load} $control offset={offset} (local.get $command))"
 
 
-_CANCELLED = f"(i32.atomic.load $data (i32.const {CANCEL}))"  # This changes before the cancel word is cleared, so that no other thread takes a kernel that gave up for finished.
+_CANCELLED = f"(i32.atomic.load $data (i32.const {CANCEL}))"
+# This changes before the cancel word is cleared, so that no other thread takes a kernel that gave up for finished.
 _CANCELS = f"(i32.atomic.load $data (i32.const {CANCELS}))"
 
 SOURCE = f"""(module {MEMORIES}
