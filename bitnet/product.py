@@ -31,13 +31,18 @@ class Tiling(NamedTuple):
 @al.func
 def _add_floats(sums, codes, x, rows, word, ragged):
     """Add twice the products of one word of inputs. A shift and a mask make a code the float -2, 0 or 2."""
+    parts = al.local((len(rows), len(codes)), al.f32)  # One long chain of additions would round 16 times worse.
     for quarter in al.unroll(4):
         inputs = tuple(four_inputs(x, row, 4 * word + quarter, ragged) for row in rows)
         for o, code in enumerate(codes):
             for j in al.unroll(4):
                 weight = al.bitcast(code << 30 - 8 * quarter - 2 * j & -0x40000000, al.f32)
                 for r in al.unroll(len(rows)):
-                    sums[r, o] = al.fma(weight, inputs[r][j], sums[r, o])
+                    value = inputs[r][j]
+                    parts[r, o] = al.fma(weight, value, parts[r, o]) if quarter + j else weight * value
+    for r in al.unroll(len(rows)):
+        for o in al.unroll(len(codes)):
+            sums[r, o] += parts[r, o]
 
 
 @al.func

@@ -47,6 +47,13 @@ def test_the_longest_rows(device, mode):
     assert_close(layer(x[0]), reference(*parameters, x[0], **mode))
 
 
+@pytest.mark.parametrize("rows", [1, 20])
+def test_a_long_float_sum_of_one_sign(device, rows):
+    x = np.linspace(0.1, 0.9, rows, dtype=np.float32)[:, None].repeat(6912, axis=1)
+    weight = np.ones((2, 6912))
+    assert_close(Linear(weight, device=device)(x), reference(weight, 1, None, x))
+
+
 def test_the_largest_integer_sum(device):
     weight = np.repeat(np.int8([[1], [-1]]), 2**20, axis=1)
     layer = Linear(weight, device=device, activations="static_int8", input_scale=1)
@@ -89,8 +96,10 @@ def test_a_row_of_zeros_or_tiny_values(device):
     assert_close(layer(x), reference(parameters[0], 1, None, x, "int8"))
 
 
-def test_float_activations_keep_small_values_beside_huge_ones(device):
-    assert Linear([[0, 1], [1, 0]], device=device)([1e30, 1e-30]).tolist() == np.float32([1e-30, 1e30]).tolist()
+@pytest.mark.parametrize("rows", [1, 2])
+def test_float_activations_keep_every_bit_beside_huge_ones(device, rows):
+    x = random_case(1, 32, rows)[3] * np.logspace(-25, 30, 32, dtype=np.float32)
+    np.testing.assert_array_equal(Linear(np.eye(32), device=device)(x), x)
 
 
 @every_mode
