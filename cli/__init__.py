@@ -30,10 +30,7 @@ class _Commands(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
-        except click.ClickException as error:
-            error.message = printable(error.message)
-            raise
-        except (click.Abort, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
             if os.environ.get("ANYDEVICE_TRACEBACK"):

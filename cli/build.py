@@ -63,7 +63,7 @@ def _run(source: Path) -> dict[str, Any]:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(source)]
         where = f"{source}, line {lines[-1]}" if lines else source
         remedy = "Mend the file, or pass --no-run to compile it without running it."
-        raise click.ClickException(f"{where}: {type(error).__name__}: {error}\n{remedy}") from None
+        raise registry.CompileError(f"{where}: {type(error).__name__}: {error}\n{remedy}") from None
     finally:
         sys.path.remove(folder)
 

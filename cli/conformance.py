@@ -51,7 +51,7 @@ def conformance(
     for name, device in (json.loads(text)["devices"] if text else {}).items():
         for failure in device["failures"]:
             if failure["test"] is None:
-                raise click.ClickException(
+                raise registry.DeviceError(
                     f"{name} crashed or hung the process (status {status}) under the rule {failure['rule']}: "
                     f"{failure['text']}"
                 )

@@ -4,6 +4,8 @@ pytest imports this file and the tests by path, under a name that it takes from 
 not "anydevice", and a relative import would load a second copy of the package. So their imports are absolute.
 """
 
+# pyright: reportMissingImports=false
+
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -21,12 +23,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.import_plugin(plugin.REPORTER)
 
 
-def _required(config: pytest.Config) -> list[str]:
-    return plugin.named_devices(config) or [name for name in os.environ.get("ANYDEVICE_REQUIRE", "").split(",") if name]
-
-
 def _chosen(config: pytest.Config) -> list[str]:
-    return list(dict.fromkeys(plugin.named_devices(config) or registry.backend_names() + _required(config)))
+    return list(dict.fromkeys(plugin.named_devices(config) or registry.backend_names()))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -59,7 +57,7 @@ def _shared(backend: str, pytestconfig: pytest.Config) -> Iterator[devices.Devic
     try:
         opened = devices.open(backend)
     except registry.DeviceUnavailable as absent:
-        if backend in _required(pytestconfig):
+        if plugin.named_devices(pytestconfig) or backend in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
             raise
         pytest.skip(str(absent))
     with opened:

@@ -1,4 +1,7 @@
-"""A pytest plugin that names the rule behind each failure, prints the table of features and writes the JSON report."""
+"""A pytest plugin that names the rule behind each failure, prints the table of features and writes the JSON report.
+
+PYTEST_DONT_REWRITE, as conftest.py may import this before pytest takes it as a plugin, and pytest would then warn.
+"""
 
 import faulthandler
 import itertools

@@ -12,7 +12,7 @@ class Rule(NamedTuple):
 # What a backend promises, tested on the raw DeviceAPI.
 CONTRACT = {
     "opening": {
-        "open": "The constructor opens the device, or raises `DeviceUnavailable` saying what to install.",
+        "open": "The device opens. Where it cannot, the constructor raises `DeviceUnavailable` with what to install.",
         "attrs": "`attrs` has positive limits, an alignment that is a power of two, and only features that exist.",
     },
     "memory": {
@@ -44,7 +44,7 @@ CONTRACT = {
         "launch-arguments": "Each argument reaches the parameter at its place, and a scalar keeps its exact value.",
         "launch-offset": "A buffer argument starts at its byte offset, which is a multiple of `attrs.alignment`.",
         "launch-grid": "Each thread of each block runs once, along all three axes.",
-        "launch-order": "A launch keeps its place among copies, launches and syncs, and the arguments that it was given.",
+        "launch-order": "A launch keeps its own arguments, and its place among copies, launches and syncs.",
         "launch-alias": "One allocation may be passed twice, as the same range or as separate ones.",
         "limits": "A launch that is at a limit stated in `attrs` works.",
     },

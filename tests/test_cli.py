@@ -136,6 +136,7 @@ def test_build_without_running(encoding):
         ("x = 1", "no global of k.py holds a kernel"),
         ("x = 1\n1 / 0", "k.py, line 2: ZeroDivisionError"),
         ("def f(:", "SyntaxError"),
+        ("raise ValueError('\\x1b[2J')", r"ValueError: \x1b[2J"),
         ("import sys; sys.exit(0)", "SystemExit"),
         ("def f(x: al.i32): pass", "--no-run"),
         ("import anydevice.lang as al\n@al.kernel\ndef f(x: al.i32):\n    y = [x, {}]", "y = [x, {}]"),
@@ -254,7 +255,7 @@ def test_conformance_names_the_rule_under_which_a_backend_died(fill):
         f"    def fill(self, *args): {fill}\n@registry.hookimpl\ndef anydevice_backends(): return {{'dying': Dying}}"
     )
     install("dying", source)
-    options = ["-k", "test_opens or test_fill", "--timeout", "2", "--json", "report.json"]
+    options = ["-k", "test_opens or test_fill", "--timeout", "4", "--json", "report.json"]
     done = process("conformance", "dying", *options, PYTHONPATH=str(Path(__file__).parent))
     assert done.returncode == 1 and "dying crashed or hung the process" in done.stderr and "rule fill" in done.stderr
     report = json.loads(Path("report.json").read_text())

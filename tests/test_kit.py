@@ -88,8 +88,8 @@ def test_one_device_can_fail_beside_one_that_passes(tmp_path):
     ("options", "required", "statuses"),
     [
         ([], "", {"absent": "unavailable"}),
-        ([], "absent,unheard-of", {"absent": "failed", "unheard-of": "failed"}),
-        (["--device", "absent"], "", {"absent": "failed"}),
+        ([], "wasm,absent", {"absent": "failed"}),
+        (["--device", "absent", "--device=unheard-of"], "", {"absent": "failed", "unheard-of": "failed"}),
     ],
 )
 def test_an_absent_device_is_never_a_pass(tmp_path, options, required, statuses):

@@ -67,7 +67,7 @@ class OpenCLAPI(devices.DeviceAPI):
     def fill(self, handle: Any, offset: int, nbytes: int, stream: Any) -> None:
         """Optional: the default copies zeros from the host."""
         with self._errors():
-            self.cl.enqueue_fill_buffer(self.queue, handle, np.uint8(0), offset, nbytes)
+            self.cl.enqueue_fill_buffer(self.queue, handle, np.zeros(1, np.uint8), offset, nbytes)
 
     def stream_sync(self, stream: Any) -> None:
         with self._errors():
