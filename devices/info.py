@@ -74,9 +74,9 @@ class Param:
     writable: bool = True
     ndim: int | None = None  # None: any shape.
     align: int = 1  # A buffer at an offset that is no multiple of this is copied in and back.
-    min_bytes: int = 0
+    min_bytes: int = 0  # The least that the code needs of a buffer; in WGSL, also the size of a scalar's uniform.
     binding: tuple[int, int] | None = None  # WGSL: group and binding of the buffer, or of a scalar's uniform.
-    offset: int | None = None  # WGSL: a scalar's byte offset in its uniform.
+    offset: int | None = None  # WGSL: a scalar's byte offset in its uniform. With one, a float16 is not widened.
     uniform: bool = False  # WGSL: the buffer is bound as a uniform.
     hidden: str | None = None  # Filled in by the launcher; see the lists above.
     of: int = 0
