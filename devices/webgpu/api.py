@@ -110,13 +110,7 @@ class WebGPUAPI(DeviceAPI):
                 ops += self._transfers.fill_ops(*command)
                 touched.add(command.handle)
         queue = self._queue
-
-        def replay(stream: Any) -> None:
-            queue.put(ops, touched)
-            if len(ops) >= 32:  # Worth a submission of its own, which starts the device sooner.
-                queue.flush()
-
-        return replay
+        return lambda stream: queue.put(ops, touched)
 
     def record_event(self, stream: Any) -> Any:
         return self._clock.record() if self._clock else super().record_event(stream)

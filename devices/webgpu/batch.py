@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .driver import Driver
 
 BATCH_OPS = 256
+_FIRST_BATCH_OPS = 64  # After a wait the device is idle. Batches then start small and double, so that it starts soon.
 MAX_OP_BYTES = 2**18  # Of the data that one operation carries.
 _BATCH_BYTES = 2**20
 _BATCHES_IN_FLIGHT = 32
@@ -61,6 +62,7 @@ class Queue:
         self._alignment = alignment
         self._tickets: deque[int] = deque([0])
         self._pending_bytes = 0
+        self._batch_ops = _FIRST_BATCH_OPS
         self._failure: Error | None = None
         self._probe_layout = driver.device.create_bind_group_layout(
             entries=[{"binding": 0, "visibility": "COMPUTE", "buffer": {"type": "storage"}}]
@@ -108,8 +110,14 @@ class Queue:
                 raise failure
             return self._tickets[-1]
 
-    def sync(self) -> None:
+    def flush_to_wait(self) -> int:
+        """`flush`, for a caller that will wait for the ticket."""
         ticket = self.flush()
+        self._batch_ops = _FIRST_BATCH_OPS
+        return ticket
+
+    def sync(self) -> None:
+        ticket = self.flush_to_wait()
         try:
             self.driver.wait(ticket)
         except self.driver.failure as error:
@@ -182,7 +190,7 @@ class Queue:
         return (driver.finish(encoder), arena), count
 
     def _drain(self) -> None:
-        ops, most = self.ops, 2 * BATCH_OPS
+        ops, singly = self.ops, False
         left, self._pending_bytes = len(ops), 0  # Other threads may append meanwhile.
         while left > 0:
             count = 1
@@ -190,7 +198,9 @@ class Queue:
                 if ops[0][0] is HOST:
                     ops.pop(0)[1]()
                 else:
-                    batch, count = self._encode(ops[: min(left, most)])
+                    size, self._batch_ops = self._batch_ops, min(2 * self._batch_ops, BATCH_OPS)
+                    # A few left over are not worth a submission of their own.
+                    batch, count = self._encode(ops[: 1 if singly else left if left < 1.5 * size else size])
                     self._submit(batch, ops, count)
             except self.driver.failure as error:
                 failure = self.driver.translate(error, "the WebGPU device refused an operation")
@@ -198,9 +208,9 @@ class Queue:
                     self._failure = failure
                     ops.clear()
                     return
-                if most > 1:
+                if not singly:
                     # wgpu refuses a whole batch for one bad operation. One by one, the others survive.
-                    most = 1
+                    singly = True
                     continue
                 self._failure = self._failure or failure
                 del ops[0]

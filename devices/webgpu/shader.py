@@ -7,14 +7,16 @@ from ...registry import ArgumentError, CompileError, LimitError
 from ..api import Triple
 
 MAX_DEPTH = 2000
-MAX_DEFINITIONS = 10_000
 
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
 _LINE_END = re.compile("[\n\v\f\r\x85\u2028\u2029]|\\Z")
 _ENABLE = re.compile(r"\benable\s[\w\s,]{1,500};")
 _STORAGE = re.compile(r"\bvar\s*<\s*storage\b[\w\s,]{0,200}>")
-_ELSE_IF = re.compile(r"\belse\s+if\b")
-_DEFINITION = re.compile(r"\b(?:alias|const|fn|override|struct)\b")
+_CHAINS = (  # What can be chained, each to the next, and how many of it there may be.
+    (re.compile(r"\belse\s+if\b"), "`else if`s", MAX_DEPTH),
+    (re.compile(r"\b(?:alias|struct)\b"), "named types", 1000),
+    (re.compile(r"\b(?:const|fn|override)\b"), "constants and functions", 10_000),
+)
 _DEPTH_MARK = re.compile(r"[-+*/%&|^~!<>,()\[\]]|\.(?!\d)")
 _UNIFORM = re.compile(r"@(group|binding)\((\d+)\)\s*@(?:group|binding)\((\d+)\)\s*var<uniform>")
 
@@ -102,7 +104,7 @@ def block_constants(code: str, entry: str) -> Callable[[Triple], dict[str, int]]
 
 def _check_depth(code: str) -> None:
     """wgpu's compiler recurses without a limit, and a stack overflow ends the process."""
-    for pattern, what, most in ((_ELSE_IF, "`else if`s", MAX_DEPTH), (_DEFINITION, "definitions", MAX_DEFINITIONS)):
+    for pattern, what, most in _CHAINS:
         if len(pattern.findall(code)) > most:
             raise LimitError(f"WGSL may have up to {most:,} {what}. Split the code.")
     for statement in re.split("[;{}]", code):

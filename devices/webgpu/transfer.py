@@ -145,7 +145,7 @@ class Transfers:
         if sum(host.nbytes + 8 for _, _, host in parts) <= _CHUNK_BYTES:
             ops, finish = self._download(parts)
             self.queue.put(ops, sources)
-            ticket = self.queue.flush()
+            ticket = self.queue.flush_to_wait()
             return lambda: finish(ticket)
 
         # Staging for all of it would be slow to allocate, so the read takes its turn in the queue, piece by piece.
