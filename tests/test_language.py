@@ -90,6 +90,18 @@ def test_maths_agrees_with_python(device, call):
     assert_allclose(buffer.read(), [eval(call, globals(), {"x": x}) for x in inputs.tolist()], rtol=3e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["log10", "asin", "acos", "sinh", "cosh", "hypot"])
+def test_composed_functions_are_within_their_stated_error(device, name):
+    rng, reach = np.random.default_rng(0), 1 if name in ("asin", "acos") else 89.3
+    x, y = (rng.uniform(-reach, reach, (2, 20_000)) * rng.random(20_000) ** 4).astype("f4")
+    x = abs(x) if name == "log10" else x
+    operands, buffer = "x[i], y[i]" if name == "hypot" else "x[i]", device.upload(x)
+    text = f"def k(x: Array[f32], y: Array[f32]):\n    i = al.global_id()\n    x[i] = al.{name}({operands})"
+    al.compile(text)["k"](buffer, device.upload(y), threads=x.size)
+    exact = np.hypot(x, y, dtype="f8") if name == "hypot" else getattr(np, name)(x, dtype="f8")
+    assert np.max(abs(buffer.read() - exact) / np.spacing(abs(exact).astype("f4"))) <= 8
+
+
 def test_a_literal_keeps_its_precision_beside_a_wide_type(device):
     need(device, "f64", "i64")
 

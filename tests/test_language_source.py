@@ -101,6 +101,15 @@ def test_postponed_annotations_see_a_factory(tmp_path):
     assert "k(x: uint32[]) -> float32" in python(tmp_path / "job.py")
 
 
+def test_a_function_ends_where_python_says(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "from anydevice import lang as al\nclass C:\n  @al.kernel(\nblock=1)\n  def k(n: int\n  ) -> int:\n"
+        "    '''Text\nat the margin.'''\n# A comment.\n    return (n +\n1)\n\n    '''Dead\ntext.'''\n  n = 5\n"
+        "print('answer', C.k(41, device='wasm'))"
+    )
+    assert "answer 42" in python(tmp_path / "job.py")
+
+
 def test_kernels_are_defined_from_many_threads():
     def define(n):
         @al.kernel

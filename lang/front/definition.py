@@ -4,6 +4,7 @@ import ast
 import builtins
 import contextlib
 import inspect
+import linecache
 import re
 import sys
 import tokenize
@@ -120,33 +121,47 @@ def _annotation_names(code: CodeType, node: ast.FunctionDef) -> dict[str, Any]:
 
 def _find(function: FunctionType) -> tuple[Source, ast.FunctionDef]:
     code = function.__code__
-    for lines, start in _candidates(code):
+    start, last = code.co_firstlineno - 1, max(line or 0 for _, _, line in code.co_lines())
+    for lines in _candidates(function):
         source = Source(code.co_filename, lines)
-        with contextlib.suppress(CompileError, IndexError, SyntaxError, tokenize.TokenError):  # The file has changed.
-            text = "".join(inspect.getblock(lines[start:]))
-            # An `if` keeps the columns of an indented function, which dedenting would lose.
-            indented = text[:1].isspace()
-            node = source.parse("if 1:\n" * indented + text, start + 1 - indented).body[0]
-            node = node.body[0] if isinstance(node, ast.If) else node
-            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                return source, node
+        # The tokenizer is slow to start, and is needed only where a string or a bracket has a line that is outdented.
+        for block in (_by_indentation, lambda lines, _: inspect.getblock(lines)):
+            with contextlib.suppress(CompileError, IndexError, SyntaxError, tokenize.TokenError):
+                text = "".join(block(lines[start:], last - start))
+                # An `if` keeps the columns of an indented function, which dedenting would lose.
+                indented = text[:1].isspace()
+                node = source.parse("if 1:\n" * indented + text, start + 1 - indented).body[0]
+                node = node.body[0] if isinstance(node, ast.If) else node
+                if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+                    return source, node
     raise CompileError(
         f"Python has kept no source for {code.co_name!r} ({code.co_filename}), so it cannot be compiled. "
         f"Put it in a file, or pass its text: al.compile(text)[{code.co_name!r}]."
     )
 
 
-def _candidates(code: CodeType) -> Iterator[tuple[list[str], int]]:
-    """Texts that may hold `code`, each with the index of the line at which it would start."""
-    start = code.co_firstlineno - 1
+def _by_indentation(lines: list[str], count: int) -> list[str]:
+    """The first `count` lines, and those after them that are indented further than the first."""
+    margin = len(lines[0]) - len(lines[0].lstrip())
+    while count < len(lines) and (lines[count][: margin + 1].isspace() or lines[count].lstrip().startswith("#")):
+        count += 1
+    return lines[:count]
+
+
+def _candidates(function: FunctionType) -> Iterator[list[str]]:
+    """The lines of each text that may hold the function."""
+    code = function.__code__
+    if code.co_filename != "<string>":
+        linecache.checkcache(code.co_filename)
+        yield linecache.getlines(code.co_filename, function.__globals__)
     with contextlib.suppress(OSError, TypeError):
-        lines = inspect.findsource(code)[0]
+        lines = inspect.findsource(code)[0]  # It is slow, but it knows the prompt of Python 3.13.
         if code.co_filename != "<string>" or _compiles_to("".join(lines), code):
-            yield lines, start
+            yield lines
     if code.co_filename == "<string>":  # `python -c`, unless it is `exec`.
         for argument in sys.orig_argv[1:]:
             if _compiles_to(argument, code):
-                yield argument.splitlines(keepends=True), start
+                yield argument.splitlines(keepends=True)
     if code.co_filename == "<stdin>" and (readline := sys.modules.get("readline")):  # The prompt before Python 3.13.
         count = readline.get_current_history_length()
         history = [f"{readline.get_history_item(k + 1)}\n" for k in range(max(count - 500, 0), count)]
@@ -154,7 +169,7 @@ def _candidates(code: CodeType) -> Iterator[tuple[list[str], int]]:
             if history[first].startswith(("@", "def ")):
                 lines = inspect.getblock(history[first:])
                 if _compiles_to("".join(lines), code):
-                    yield lines, start
+                    yield lines
 
 
 def _compiles_to(text: str, code: CodeType) -> bool:
