@@ -1,5 +1,6 @@
 import random
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +109,16 @@ def test_workgroup_sizes(size, block):
         "const V = vec2u(4, 8); const W = vec3(3) * 2; const F: f32 = 5; @id(7) override given = 3; override open: u32;"
     )
     assert reflect(f"{code} @compute @workgroup_size({size}) fn main() {{}}")["main"].block == block
+
+
+@pytest.mark.parametrize("name", ["f16.bin", "matmul.blob", "scalars.bin", "softmax.blob", "wide_grid.bin"])
+def test_tvms_shaders_reflect_as_their_own_records_say(name):
+    def signature(info):
+        return [(p.kind, p.hidden, p.writable if p.kind == "buffer" else p.dtype) for p in info.params], info.block
+
+    mod = modules.load(Path(__file__).parent / "data" / "tvm" / f"webgpu_{name}")
+    for function, info in mod.fmap.items():
+        assert signature(reflect(mod.source(function, "wgsl"))[function]) == signature(info)
 
 
 def test_clashing_scalar_names_get_their_uniforms_name():

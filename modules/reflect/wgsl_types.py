@@ -210,6 +210,7 @@ class Evaluator:
     def _operand(self, at: int) -> tuple[Any, int]:
         source, token = self._source, self._tokens[at]
         declaration = source.declarations.get(token)
+        value: Any
         with self._nested():
             if token in ("-", "~", "!"):
                 value, at = self._operand(at + 1)
