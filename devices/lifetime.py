@@ -74,6 +74,10 @@ def _after_fork() -> None:
         queue.pool.close(f"the device {queue.label} was opened before a fork, and belongs to the parent. {FORK_ADVICE}")
         queue.special += 1  # Sends every launch, even one with no buffer, through a check.
     _open.clear()
+    libc = ctypes.CDLL(None)
+    if unusable and hasattr(libc, "on_exit"):
+        # A driver's C exit handlers would wait for those threads too. This one runs first, once Python has finished.
+        libc.on_exit(libc._exit, None)
 
 
 if hasattr(os, "register_at_fork"):

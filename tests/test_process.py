@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 PRELUDE = """
-import gc, os, sys, threading, warnings
+import faulthandler, gc, os, signal, sys, threading, warnings
 import numpy as np
 from anydevice import devices, lang as al, registry
 
@@ -21,9 +21,11 @@ def bump(x: al.Array[al.i32]):
 def child(work):
     warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, about forking with threads.
     if not (pid := os.fork()):
+        faulthandler.register(signal.SIGALRM, chain=True)  # A hang ends with its traceback.
+        signal.alarm(int(os.environ.get("CHILD_SECONDS", 120)))
         work()
-        sys.exit(0)  # The whole way out, with finalisers and exit handlers.
-    assert os.waitpid(pid, 0)[1] == 0
+        sys.exit(7)  # The whole way out, with finalisers and exit handlers.
+    assert (status := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])) == 7, status
 """
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
 
