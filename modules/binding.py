@@ -10,6 +10,7 @@ from ..registry import CompileError, LimitError, NotSupported
 from .geometry import GEOMETRIC, Part, Planner, Request
 
 MAX_PLANS = 1024
+MAX_PLANNED_PARTS = 64
 
 
 class _Lacking(NotSupported, CompileError):
@@ -47,17 +48,18 @@ class Binding:
         self.launcher = queue.api.load(format, code, info)
         self.site = queue.status.number(info.sites)
         self.planner = Planner(info, queue.api.attrs, generated)
-        self.plans: dict[bytes, Part] = {}  # For the generated launcher, by marshalled request.
+        self.plans: dict[bytes, list[Part]] = {}  # For the generated launcher, by marshalled request.
 
-    def plan_one(self, key: bytes, request: Request) -> Part:
-        """Plan and remember a request that takes exactly one launch. Any other raises ValueError or TypeError."""
-        (part,) = self.planner.plan(request)
+    def plan(self, key: bytes, request: Request) -> list[Part]:
+        """Plan a request, and remember the plan."""
+        parts = self.planner.plan(request)
         leaves = [leaf for item in request for leaf in (item if isinstance(item, tuple | list) else (item,))]
-        if all(leaf is None or type(leaf) is int for leaf in leaves):  # NumPy's integers marshal without their type.
+        # NumPy's integers marshal without their type, so they make no sound key.
+        if len(parts) <= MAX_PLANNED_PARTS and all(leaf is None or type(leaf) is int for leaf in leaves):
             if len(self.plans) >= MAX_PLANS:
                 self.plans.clear()
-            self.plans[key] = part
-        return part
+            self.plans[key] = parts
+        return parts
 
     def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:
         """Launch with checked `values`, one for each visible parameter."""

@@ -1,8 +1,8 @@
 """Writes each function's `__call__`, as `dataclasses` writes `__init__`.
 
 The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device where the
-function is compiled, for one launch. It hands anything else, and so every error, to the general path. No name from a
-module goes into its text.
+function is compiled. It hands anything else, and so every error, to the general path. No name from a module
+goes into its text.
 """
 
 import functools
@@ -30,15 +30,17 @@ def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shar
         try:
             queue = dev._queue
             binding, key = bindings[queue], dumps(request, {v})
-            grid_, block_, shared_, {geometry} = binding.plans.get(key) or binding.plan_one(key, request)
+            parts = binding.plans.get(key) or binding.plan(key, request)
             {word}
         except (AttributeError, KeyError, TypeError, ValueError):
             break
-        if type(dev) is not Device: break
-        if queue.special:
-            {special}
-        else:
-            result = binding.launcher(({args}), grid_, block_, shared_, None)
+        if type(dev) is not Device{waits}: break
+        result = None
+        for grid_, block_, shared_, {geometry} in parts:
+            if queue.special:
+                {special}
+            else:
+                result = binding.launcher(({args}), grid_, block_, shared_, None)
         {mark}
         return result
     return self._call(({given}), request, device, named)
@@ -66,7 +68,8 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
         v=_MARSHAL,
         word="word = queue.status.words[get_ident()]" if checked else "",
-        special="break" if info.result else _SUBMIT.format(args=args, buffers=buffers),
+        special=_SUBMIT.format(args=args, buffers=buffers),
+        waits=" or queue.special" if info.result else "",  # A capture cannot give a result.
         args=args,
         mark="; ".join(["word.unread = True", *writes]) if checked else "",
         given="".join(f"a{i}, " for i, _ in shown),
