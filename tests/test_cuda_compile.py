@@ -70,6 +70,16 @@ def test_an_error_carries_the_log(compiler):
         compiler("//\0" + KERNEL)
 
 
+def test_a_deep_expression_does_not_overflow_the_stack(compiler):
+    child = python("""
+import threading
+from anydevice.devices.cuda.nvrtc import compile_source
+print(compile_source("__global__ void k(int* x) { *x = " + "(" * 30_000 + "1" + ")" * 30_000 + "; }")[1:4])
+print(threading.stack_size())
+""")
+    assert child.communicate(timeout=120)[0] == "b'ELF'\n0\n"
+
+
 def test_the_usual_headers(compiler):
     includes = "".join(f"#include <{name}>\n" for name in nvrtc._HEADERS)
     kernel = "__global__ void k(uint8_t* a, std::int64_t, half* h) { *h = FLT_MAX < INFINITY; a[INT_MAX] = UINT8_MAX; }"

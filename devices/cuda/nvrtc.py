@@ -7,6 +7,9 @@ import json
 import math
 import os
 import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from ...registry import CompileError, DeviceUnavailable
@@ -16,6 +19,8 @@ from .driver import INSTALL, import_bindings
 # NVRTC's own cache would start the driver, after which the process could not fork.
 _OPTIONS = ("--std=c++17", "--device-as-default-execution-space", "--no-cache")
 _MAX_LOG_CHARS = 20_000
+_LEAST_STACK_BYTES, _STACK_BYTES_PER_CHAR, _MOST_STACK_BYTES = 2**26, 2**13, 2**31
+_stack_size_lock = threading.Lock()
 
 
 def _defines(**macros: str) -> str:
@@ -100,7 +105,8 @@ def build(source: str, arch: str, instance: str | None = None) -> tuple[bytes, s
     keep = _is_self_contained(source)
     built = cache.get(key) if keep else None
     if built is None:
-        built = _compile(compiler.bindings, source, options, arch.startswith("compute_"), instance)
+        ptx = arch.startswith("compute_")
+        built = _on_deep_stack(len(source), lambda: _compile(compiler.bindings, source, options, ptx, instance))
         if keep:
             cache.put(key, built)
     symbol, _, image = built.partition(b"\0")
@@ -114,6 +120,33 @@ def _is_self_contained(source: str) -> bool:
     """
     directives = "\n".join(_DIRECTIVE.findall(source.replace("\\\n", "")))
     return all(name and not os.path.isfile(name) for name in _INCLUDE.findall(directives))
+
+
+def _on_deep_stack(chars: int, work: Callable[[], bytes]) -> bytes:
+    """Run NVRTC on a thread of its own, which also lets Ctrl-C end the wait.
+
+    It recurses once for each bracket or operator, and a long generated sum would overflow an ordinary stack and kill
+    the process. Only the part of the stack that is used takes memory.
+    """
+    outcome: Future[bytes] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    with _stack_size_lock:
+        usual = threading.stack_size()
+        try:
+            threading.stack_size(min(_LEAST_STACK_BYTES + chars * _STACK_BYTES_PER_CHAR, _MOST_STACK_BYTES))
+            threading.Thread(target=run, name="anydevice-nvrtc", daemon=True).start()
+            started = True
+        except (RuntimeError, ValueError):  # The system has no such stack to give, or the interpreter is exiting.
+            started = False
+        finally:
+            threading.stack_size(usual)
+    return outcome.result() if started else work()
 
 
 def _compile(nvrtc: Any, source: str, options: list[str], ptx: bool, instance: str | None) -> bytes:

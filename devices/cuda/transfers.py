@@ -63,7 +63,7 @@ class Transfers:
         self._spares: dict[int, list[_Block]] = {}
 
     def close(self) -> None:
-        self._workers.shutdown()
+        self._workers.shutdown(wait=False)  # The collector may close a device on one of these very threads.
         self._chunks = queue.SimpleQueue()
         self._spares.clear()
 
@@ -102,10 +102,7 @@ class Transfers:
                 staged.append((source, host))
         size = max(4096, 1 << (sum(host.nbytes for _, host in staged) - 1).bit_length())
         spares = self._spares.setdefault(size, [])
-        try:
-            block = spares.pop()
-        except IndexError:
-            block = _Block(self._context, size)
+        block = _pop(spares) or _Block(self._context, size)
         at = 0
         for source, host in staged:
             call("cuMemcpyDtoHAsync", block.address + at, source, host.nbytes, stream)
@@ -143,7 +140,10 @@ class Transfers:
     def _start(self, task: Callable[..., None], *args: Any) -> futures.Future[None]:
         try:
             return self._workers.submit(task, *args)
-        except RuntimeError:  # No thread can start once the interpreter is exiting, yet atexit handlers may copy.
+        except RuntimeError as error:
+            # Executors take no work once the interpreter is exiting, yet atexit handlers may copy.
+            if "shutdown" not in str(error):
+                raise
             task(*args)
             done: futures.Future[None] = futures.Future()
             done.set_result(None)
@@ -177,6 +177,13 @@ class Transfers:
             ctypes.memmove(_address(host), chunk.address, host.nbytes)
         finally:
             self._chunks.put(chunk)
+
+
+def _pop(blocks: list[_Block]) -> _Block | None:
+    try:
+        return blocks.pop()
+    except IndexError:  # Asking first would race with other threads.
+        return None
 
 
 def _finish(tasks: list[futures.Future[None]]) -> None:
