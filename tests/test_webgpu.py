@@ -175,6 +175,18 @@ def test_one_buffer_may_be_a_uniform_and_written(dev):
     assert values.read().tolist() == list(range(8))[::-1]
 
 
+def test_the_wide_variant_runs_where_its_bindings_can_be_whole_vectors(dev):
+    code = """
+    @group(0) @binding(0) var<storage, read_write> y: array<i32>; // wide: {}
+    @compute @workgroup_size(1) fn main() {{
+        y[0] = 1; // wide: y[0][0] = 2;
+    }}""".format("@group(0) @binding(0) var<storage, read_write> y: array<vec4<i32>>;")
+    tight = dev.wrap(dev.api.device.create_buffer(size=20, usage=SHARED), 5, "int32")
+    for y, variant in ((dev.alloc(4, "int32"), 2), (dev.alloc(5, "int32"), 2), (tight, 1), (tight[:4], 2)):
+        function(code)(y, grid=1)
+        assert y.read()[0] == (1 if "Metal" in dev.attrs.name else variant)
+
+
 def test_an_info_may_disagree_with_the_code_about_access(dev):
     params = [modules.Param("x", "buffer"), modules.Param("y", "buffer"), modules.Param("a", "scalar", "int32")]
     y = ints(dev, 1)

@@ -12,7 +12,7 @@ from ..info import FunctionInfo
 from . import shader
 from .batch import Memory, Op, Queue
 from .events import Clock
-from .kernel import Kernel
+from .kernel import Code, Kernel
 from .layout import round_up
 from .transfer import Transfers
 
@@ -69,15 +69,13 @@ class WebGPUAPI(DeviceAPI):
         self._queue.sync()
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
-        text = shader.for_wgpu(code if isinstance(code, str) else code.decode(errors="replace"))
-        if not self.attrs.software:
-            text = shader.with_whole_loops(text)
-        constants = shader.block_constants(text, info.entry)
+        variants = self._variants(code if isinstance(code, str) else code.decode(errors="replace"))
+        constants = shader.block_constants(variants.plain, info.entry)
         transfers, kernels, lock = self._transfers, self._kernels, self._lock
 
         @functools.cache
         def kernel_for(block: Triple) -> Kernel:
-            kernel = Kernel(transfers, text, info, constants(block) if constants else {})
+            kernel = Kernel(transfers, variants, info, constants(block) if constants else {})
             with lock:
                 kernels.add(kernel)
             return kernel
@@ -147,6 +145,14 @@ class WebGPUAPI(DeviceAPI):
             self._forget(handle)
             self._queue.flush()
         return handle.buffer
+
+    def _variants(self, code: str) -> Code:
+        if not self.attrs.software:
+            code = shader.with_whole_loops(code)
+        # On Metal, a store to one lane of a vector may rewrite its neighbours, which are other threads'.
+        if self.device.adapter.info["backend_type"] != "Metal" and (wide := shader.wide(code)):
+            return Code(shader.for_wgpu(code), shader.for_wgpu(wide[0]), wide[1])
+        return Code(shader.for_wgpu(code))
 
     def _forget(self, memory: Memory) -> None:
         self._transfers.forget(memory)

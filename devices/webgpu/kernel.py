@@ -1,6 +1,7 @@
 """A compiled function: its pipelines, and a cache of bind groups for the buffers it has been given."""
 
 import threading
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,10 +39,18 @@ class _Plan(NamedTuple):
     before: list[Op]
 
 
+class Code(NamedTuple):
+    """A function's WGSL, and the variant of `shader.wide` where there is one."""
+
+    plain: str
+    wide: str = ""
+    wide_bindings: Set[Binding] = frozenset()
+
+
 class Kernel:
     """One entry point, with the given values of its pipeline constants."""
 
-    def __init__(self, transfers: "Transfers", code: str, info: FunctionInfo, constants: dict[str, int]) -> None:
+    def __init__(self, transfers: "Transfers", code: Code, info: FunctionInfo, constants: dict[str, int]) -> None:
         self._transfers, self._code, self._info, self._constants = transfers, code, info, constants
         self._queue: Queue = transfers.queue
         self._driver = self._queue.driver
@@ -51,15 +60,8 @@ class Kernel:
         self._plans: dict[Buffers, _Plan] = {}
         self._plain: dict[Buffers, Bound] = {}  # Those plans that are one launch, which may wait in a batch.
         self._keys: dict[Memory, set[Buffers]] = {}
-        self._pipelines: dict[bool, _Pipeline] = {}
-        try:
-            self._pipelines[False] = self._compile(writable=False)
-        except CompileError as error:
-            # The info may call a buffer writable that the code only reads, or the reverse. wgpu wants them to agree.
-            try:
-                self._pipelines[False] = self._pipelines[True] = self._compile(writable=True)
-            except CompileError:
-                raise error from None
+        self._pipelines: dict[tuple[bool, bool], _Pipeline] = {}
+        self._pipeline(aliased=False, wide=bool(code.wide))
 
     def launcher(self) -> Launcher:
         queue, plain = self._queue, self._plain
@@ -95,8 +97,23 @@ class Kernel:
                 for other, _, _ in buffers:
                     self._keys.get(other, set()).discard(buffers)
 
-    def _compile(self, writable: bool) -> _Pipeline:
-        code = shader.all_writable(self._code) if writable else self._code
+    def _pipeline(self, aliased: bool, wide: bool) -> _Pipeline:
+        if (aliased, wide) not in self._pipelines:
+            code = self._code.wide if wide else self._code.plain
+            try:
+                self._pipelines[aliased, wide] = self._compile(code, writable=aliased)
+            except CompileError as error:
+                if aliased:
+                    raise
+                # The info may call a buffer writable that the code only reads, or the reverse. wgpu needs them equal.
+                try:
+                    self._pipelines[aliased, wide] = self._pipeline(aliased=True, wide=wide)
+                except CompileError:
+                    raise error from None
+        return self._pipelines[aliased, wide]
+
+    def _compile(self, code: str, writable: bool) -> _Pipeline:
+        code = shader.all_writable(code) if writable else code
         layout, device = self._layout, self._driver.device
         fits = "immediates" in device.features and layout.nbytes <= self._limits.get("max-immediate-size", 0)
         if fits and len(layout.uniforms) == 1 and (edited := shader.with_immediates(code, *layout.uniforms)):
@@ -154,15 +171,14 @@ class Kernel:
         ]
         written = {buffer for writable, buffer in storage if writable}
         aliased = any(buffer in written for writable, buffer in storage if not writable)
-        if aliased not in self._pipelines:
-            self._pipelines[aliased] = self._compile(writable=True)
-        pipeline = self._pipelines[aliased]
+        sizes = self._wide_sizes(buffers)
+        pipeline = self._pipeline(aliased, wide=sizes is not None)
+        sizes = sizes or [round_up(nbytes, 4) for _, _, nbytes in buffers]
         if pipeline.writable:
             written = {buffer for _, buffer in storage}
 
         before, ranges = [], []
-        for param, memory, offset, nbytes in given:
-            size = round_up(nbytes, 4)
+        for (param, memory, offset, nbytes), size in zip(given, sizes, strict=True):
             if memory.shared:
                 self._queue.check_usable(memory.buffer)
             if param.uniform and size > (limit := self._limits["max-uniform-buffer-binding-size"]):
@@ -177,6 +193,17 @@ class Kernel:
                 memory, offset = copy, 0
             ranges.append((memory.buffer, offset, size))
         return _Plan(self._bind_any(pipeline, ranges), before)
+
+    def _wide_sizes(self, buffers: Buffers) -> list[int] | None:
+        """The sizes to bind for the wide variant, if they fit. It leaves the extra bytes alone."""
+        if not self._code.wide:
+            return None
+        sizes = []
+        for (_, binding), (memory, offset, nbytes) in zip(self._layout.buffers, buffers, strict=True):
+            sizes.append(round_up(nbytes, 16 if binding in self._code.wide_bindings else 4))
+            if sizes[-1] > min(memory.buffer.size - offset, self._limits["max-storage-buffer-binding-size"]):
+                return None
+        return sizes
 
     def _bind_any(self, pipeline: _Pipeline, ranges: list[tuple[Any, int, int]]) -> Bound:
         """A binding cannot be empty, so an empty buffer is replaced by the fewest spare bytes that the code accepts."""

@@ -18,6 +18,7 @@ _CHAINS = (  # What can be chained, each to the next, and how many of it there m
     (re.compile(r"\b(?:const|fn|override)\b"), "constants and functions", 10_000),
 )
 _DEPTH_MARK = re.compile(r"[-+*/%&|^~!<>,()\[\]]|\.(?!\d)")
+_WIDE_BINDING = re.compile(r" // wide: @group\(0\) @binding\((\d{1,9})\)")
 _UNIFORM = re.compile(r"@(group|binding)\((\d+)\)\s*@(?:group|binding)\((\d+)\)\s*var<uniform>")
 
 
@@ -64,6 +65,17 @@ def all_writable(code: str) -> str:
     code = _STORAGE.sub("var<storage, read_write>", code)
     # Code leaves out the storage barrier after reading what it takes to be read-only.
     return code.replace("workgroupBarrier();", "workgroupBarrier(); storageBarrier();")
+
+
+def wide(code: str) -> tuple[str, set[tuple[int, int]]] | None:
+    """The variant that generated code offers in comments, and the bindings that it needs in multiples of 16 bytes.
+
+    It declares them as arrays of vec4, which drivers load in one piece.
+    """
+    bindings = {(0, int(number)) for number in _WIDE_BINDING.findall(code)}
+    if not bindings:
+        return None
+    return "\n".join(line.rpartition(" // wide: ")[2] for line in code.split("\n")), bindings
 
 
 def with_whole_loops(code: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ...registry import ArgumentError, DeviceError, Error
 from ..info import FunctionInfo, Param
 from .batch import ENCODE, HOST, MAX_OP_BYTES, WRITE, Memory, Op, Queue
-from .kernel import Kernel
+from .kernel import Code, Kernel
 from .layout import round_up
 
 _CHUNK_BYTES = 2**22  # Large transfers go in pieces, so that the host copies one while the device copies the next.
@@ -175,7 +175,7 @@ class Transfers:
 
     @cached_property
     def _mover(self) -> Kernel:
-        return Kernel(weakref.proxy(self), _MOVE_BYTES, _MOVE_BYTES_INFO, {})
+        return Kernel(weakref.proxy(self), Code(_MOVE_BYTES), _MOVE_BYTES_INFO, {})
 
     def _from_scratch(self, start: int, dst: Memory, offset: int, count: int) -> list[Op]:
         lead = offset % self.alignment
