@@ -58,7 +58,7 @@ class SharedMemory(wasmtime.SharedMemory):
 
 
 def caller(store: wasmtime.Store, function: wasmtime.Func) -> Callable[[], int]:
-    """A fast way to call a function of no parameters and one i32 result. It is not to be used again once it raises."""
+    """A fast way to call a function of no parameters and one i32 result."""
     try:
         return _unchecked_caller(store, function)
     except (AttributeError, TypeError):  # A release with other insides.
@@ -82,7 +82,8 @@ def _unchecked_caller(store: wasmtime.Store, function: wasmtime.Func) -> Callabl
         error = unchecked(context, target, slots, count, trap_out)
         if error or trap:
             adopt, pointer = failures[not error]
-            raise adopt(ctypes.cast(error or trap.value, pointer))  # pyright: ignore[reportArgumentType]
+            address, trap.value = error or trap.value, None
+            raise adopt(ctypes.cast(address or 0, pointer))
         return values[0]
 
     return call

@@ -17,6 +17,7 @@ from .rewrite import MOST_PAGES
 GRAIN = 64  # A cache line: threads that write to neighbouring blocks do not slow one another.
 MARGIN = 256  # Kernels may read this far outside a block, to load whole vectors.
 CAPACITY = (MOST_PAGES - 1) * PAGE  # Without the last page, the end of every block is a u32.
+_LARGE, _STAGGER = 2**16, 17 * GRAIN
 _HUGE_PAGE = 2**21
 _LAZY_ZERO_BYTES = 2**27
 
@@ -45,6 +46,8 @@ class Memory:
 
     def alloc(self, nbytes: int) -> int:
         size = -(-nbytes // GRAIN) * GRAIN
+        # Large arrays are often a power of two long. End to end, their items would all fall in the same cache sets.
+        size += _STAGGER if size % 4096 == 0 and _LARGE <= size < CAPACITY // 4 else 0
         with self._lock:
             while self._dropped:
                 self._release(self._dropped.popleft())

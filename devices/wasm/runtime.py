@@ -43,13 +43,14 @@ class Context:
         self._store.set_limits(table_elements=_MAX_TABLE_ITEMS, instances=2**31, tables=2**31)
         self._scratch = wasmtime.Memory(self._store, wasmtime.MemoryType(wasmtime.Limits(SCRATCH_PAGES, SCRATCH_PAGES)))
         own = wasmtime.Global(self._store, wasmtime.GlobalType(wasmtime.ValType.i32(), False), self.address)
-        self._exports = self._instantiate(_scheduler(), data.shared, control.shared, own)
-        self.run = engine.caller(self._store, self._exports["run"])
+        self._imports = data.shared, control.shared, own
+        self._exports = self._instantiate(_scheduler(), *self._imports)
+        self.run, self.serve = (engine.caller(self._store, self._exports[name]) for name in ("run", "serve"))
         self._instances: weakref.WeakKeyDictionary[Program, Any] = weakref.WeakKeyDictionary()
         self.slots: set[int] = set()
 
-    def call(self, name: str, *args: int) -> int:
-        return self._exports[name](self._store, *args)
+    def call(self, name: str) -> None:
+        self._exports[name](self._store)
 
     def link(self, kernel: Kernel) -> None:
         try:
@@ -58,16 +59,12 @@ class Context:
             raise DeviceError(f"the module of {kernel.name!r} cannot start on wasm: {_cause(str(error))}.") from None
 
     def _link(self, kernel: Kernel) -> None:
-        store, table = self._store, self._exports["table"]
         if kernel.program not in self._instances:
             self._instances[kernel.program] = self._instantiate(kernel.program.module, self._data.shared, self._scratch)
         names = [kernel.entry, f"{kernel.entry}.cost"][: 1 + kernel.parallel]
         functions = [self._instances[kernel.program][name] for name in names]
-        adapted = self._instantiate(kernel.adapter, self._data.shared, self._control.shared, *functions)
-        table.grow(store, max(0, kernel.slot + 1 - table.size(store)), None)
-        if kernel.parallel:
-            table.set(store, kernel.slot - 1, adapted["cost"])
-        table.set(store, kernel.slot, adapted["entry"])
+        _put_word(self._control.view, self.address + scheduler.SLOT, kernel.slot)
+        wasmtime.Instance(self._store, kernel.adapter, [*self._imports, self._exports["table"], *functions])
         self.slots.add(kernel.slot)
 
     def _instantiate(self, module: wasmtime.Module, *imports: Any) -> Any:
@@ -91,7 +88,7 @@ class Runtime:
         self._workers: list[threading.Thread] = []
         self._stopper: Context | None = None
         self._worker_error = ""
-        self._lock = threading.Lock()
+        self._linking = threading.Lock()  # Workers that all want the GIL at once take far longer than in turn.
         # Modules with state take turns at the addresses below CANCEL.
         self._resident_lock = threading.Lock()
         self._resident: Program | None = None
@@ -249,7 +246,7 @@ class Runtime:
             raise
 
     def _start_workers(self) -> None:
-        with self._lock, contextlib.suppress(RuntimeError):  # With fewer threads, or none, the work still gets done.
+        with self._linking, contextlib.suppress(RuntimeError):  # With fewer threads, or none, the work still gets done.
             _put_word(self._control.view, scheduler.STARTED, 1)
             self._stopper = self._stopper or self._context()
             for hand in range(len(self._workers) + 1, self._threads):
@@ -258,20 +255,23 @@ class Runtime:
                 self._workers.append(worker)
 
     def _serve(self, hand: int) -> None:
-        context, rejoin = self._context(), False
+        with self._linking:
+            context = self._context()
         while True:
+            _put_word(self._control.view, context.address + scheduler.HAND, hand)
             try:
-                slot = context.call("serve", hand, int(rejoin))
+                slot = context.serve()
             except engine.FAILURES as error:
-                self._worker_error, rejoin = str(error), False
+                self._worker_error = str(error)
                 context.call("give_up")
                 continue
             if not slot:
                 return
             try:
-                context, rejoin = self._linked(context, [self._kernels[slot]]), True
-            except (KeyError, MemoryError, DeviceError):  # The others do its share.
-                rejoin = False
+                with self._linking:
+                    context = self._linked(context, [self._kernels[slot]])
+            except (KeyError, DeviceError, *engine.FAILURES):  # The others do its share.
+                context.call("pass")
 
 
 def _cause(message: str) -> str:

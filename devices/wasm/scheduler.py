@@ -11,8 +11,8 @@ from .rewrite import LEAST_PAGES, MOST_PAGES
 
 MAX_THREADS = 256
 
-# A context starts with the address of its next command. Room for one command follows.
-COMMAND = 8
+# A context holds the address of its next command, the slot that is being linked, a worker's number, and one command.
+SLOT, HAND, COMMAND = 4, 8, 16
 
 # A command is its slot in the table, its size, the grid, the threads of a block, room for a result, and then eight
 # bytes for each argument. A function for several threads has an odd slot, and its cost function the one before.
@@ -36,9 +36,10 @@ _SPINS = 150_000  # About 100 µs, which bridges the gap between launches in a r
 _HAND_NS = 12_000  # A thread is worth calling on for this much work.
 _LEAST_CHUNK_NS, _MOST_CHUNK_NS = 2_000, 2_000_000
 
-MEMORIES = f"""
+_IMPORTS = f"""
   (import "env" "memory" (memory $data {LEAST_PAGES} {MOST_PAGES} shared))
-  (import "env" "control" (memory $control 1 {MOST_PAGES} shared))"""
+  (import "env" "control" (memory $control 1 {MOST_PAGES} shared))
+  (import "env" "context" (global $context i32))"""
 
 
 def _get(address: int, kind: str = "i32") -> str:
@@ -63,8 +64,7 @@ _CANCELLED = f"(i32.atomic.load $data (i32.const {CANCEL}))"
 # This changes before the cancel word is cleared, so that no other thread takes a kernel that gave up for finished.
 _CANCELS = f"(i32.atomic.load $data (i32.const {CANCELS}))"
 
-SOURCE = f"""(module {MEMORIES}
-  (import "env" "context" (global $context i32))
+SOURCE = f"""(module {_IMPORTS}
   (table (export "table") {FIRST_SLOT} funcref)
   (type $cost (func (param i32) (result f32)))
   (type $entry (func (param i32 i32 i32 i32 i32)))
@@ -212,8 +212,7 @@ SOURCE = f"""(module {MEMORIES}
   (func (export "give_up") {_set(_FAILED, WORKER_FAILED)} {_set(_OPEN, 0)} (call $leave))
 
   ;; A worker's life. It returns 0 when told to stop, or the slot of a function that its table lacks.
-  (func (export "serve") (param $hand i32) (param $rejoin i32) (result i32) (local $slot i32)
-    (global.set $seen (i32.sub (global.get $seen) (local.get $rejoin)))
+  (func (export "serve") (result i32) (local $slot i32)
     (loop $jobs
       (if (call $stays (i32.const {_EPOCH}) (global.get $seen)) (then
         (drop {_add(_SLEEPERS, 1)})
@@ -229,11 +228,15 @@ SOURCE = f"""(module {MEMORIES}
           (local.set $slot (i32.load $control {_get(_JOB)}))
           (br_if $missing (i32.ge_u (local.get $slot) (table.size)))
           (br_if $missing (ref.is_null (table.get (local.get $slot))))
-          (call $work (local.get $hand))))
+          (call $work (i32.load $control offset={HAND} (global.get $context)))))
         (call $leave)
         (br $jobs)))
     (call $leave)
+    (global.set $seen (i32.sub (global.get $seen) (i32.const 1)))
     (local.get $slot))
+
+  ;; For a worker that cannot link that function, and so is not to come back to this job.
+  (func (export "pass") (global.set $seen {_get(_EPOCH)}))
 
   (func (export "stop")
     {_set(_STOP, 1)}
@@ -243,7 +246,10 @@ SOURCE = f"""(module {MEMORIES}
 
 
 def adapter(params: tuple[str, ...], results: tuple[str, ...], tail: int, parallel: bool) -> str:
-    """A module that calls a function with a command's arguments, and then `tail` of the scheduler's four values."""
+    """A module that calls a function with a command's arguments, and then `tail` of the scheduler's four values.
+
+    It enters itself in the table. Each step from Python would give up the GIL, and all workers link at once.
+    """
     loads = " ".join(
         f"(f32.demote_f64 {_field(at, 'f64.load')})" if kind == "f32" else _field(at, f"{kind}.load")
         for at, kind in zip(range(ARGUMENTS, ARGUMENTS + 8 * len(params), 8), params, strict=True)
@@ -253,9 +259,16 @@ def adapter(params: tuple[str, ...], results: tuple[str, ...], tail: int, parall
         call = f"({results[0]}.store $control offset={RESULT} (local.get $command) {call})"
     declared = " ".join(params)
     cost_import = f'(import "kernel" "cost" (func $cost (param {declared}) (result f32)))'
-    cost = f'(func (export "cost") (param $command i32) (result f32) (call $cost {loads}))'
-    return f"""(module {MEMORIES}
+    cost = f"(func $estimate (param $command i32) (result f32) (call $cost {loads})) (elem declare func $estimate)"
+    return f"""(module {_IMPORTS}
+      (import "env" "table" (table 0 funcref))
       (import "kernel" "function" (func $function (param {declared} {"i32 " * tail}) (result {" ".join(results)})))
       {cost_import * parallel}
-      (func (export "entry") (param $command i32) (param i32 i32 i32 i32) {call})
-      {cost * parallel})"""
+      (func $entry (param $command i32) (param i32 i32 i32 i32) {call}) (elem declare func $entry)
+      {cost * parallel}
+      (func $install (local $slot i32)
+        (if (i32.ge_u (local.tee $slot (i32.load $control offset={SLOT} (global.get $context))) (table.size))
+          (then (drop (table.grow (ref.null func) (i32.sub (i32.add (local.get $slot) (i32.const 64)) (table.size))))))
+        (table.set (local.get $slot) (ref.func $entry))
+        {"(table.set (i32.sub (local.get $slot) (i32.const 1)) (ref.func $estimate))" * parallel})
+      (start $install))"""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import ir
-from .lower import GANG, LANE, Access, assigned, operands
+from .lower import LANE, Access, assigned, operands
 from .phases import Phase
 from .rewriting import variables_in
 
@@ -111,9 +111,9 @@ class Divergence:
     def _shape(self, value: ir.Expr) -> Shape | None:
         if isinstance(value, ir.Const):
             return Shape(0, _zeros(int(value.value)) if value.type in _WORDS else 0)
-        if self._whole_block and value in (LANE, GANG):
-            return None
         if isinstance(value, ir.Id):
+            if self._whole_block and value.of != "block":
+                return None
             return Shape(int(self._lanes > 1), 32) if value == LANE else Shape()
         args = ir.operands(value)
         shapes = [shape for arg in args if (shape := self.shape(arg))]

@@ -1,6 +1,7 @@
 """Writes one block: a loop over the gangs for each phase, with the variables that outlive a phase kept in scratch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from .. import ir
@@ -17,6 +18,8 @@ from .values import Values, get, i32
 class BlockWriter:
     def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
         self._lowered, self._gangs = lowered, gangs
+        # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
+        self._by_rows = not lowered.phased and not lowered.zeroed
         live = Liveness(lowered.stmts)
         zeros = [ir.Assign(var, ir.Const(var.type, 0)) for var in live.members(live.at_start)]
         body, leavings = copy_at_exits(lowered.stmts, live)
@@ -44,14 +47,27 @@ class BlockWriter:
         return totals | self._live.bits(uniform)
 
     def write(self) -> None:
+        """The code for the blocks from `$x` to `$end`."""
         v, zeroed = self.v, self._lowered.zeroed
-        if zeroed:
-            v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
-        if self._alive_slot is not None:
-            v.emit(f"(memory.fill $scratch {i32(self._alive_slot)} {i32(255)} {i32(8 * self._gangs.count)})")
-        v.emit("block $block")
-        self._collective(self._body)
+        v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
+        with self._counting("$row", self._gangs.rows if self._by_rows else 1):
+            v.emit(f"(local.set $x {get('$first')})", "loop $blocks")
+            if zeroed:
+                v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
+            if self._alive_slot is not None:
+                v.emit(f"(memory.fill $scratch {i32(self._alive_slot)} {i32(255)} {i32(8 * self._gangs.count)})")
+            v.emit("block $block")
+            self._collective(self._body)
+            v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
         v.emit("end")
+
+    @contextmanager
+    def _counting(self, counter: str, count: int) -> Iterator[None]:
+        if count > 1:
+            self.v.emit(f"(local.set {self.v.local(counter)} {i32(0)})", "loop")
+        yield
+        if count > 1:
+            self.v.emit(f"(br_if 0 (i32.lt_u {_next(counter)} {i32(count)}))", "end")
 
     def _collective(self, body: Sequence[Any]) -> None:
         v = self.v
@@ -102,14 +118,12 @@ class BlockWriter:
         total = body[-1] if isinstance(body[-1], ir.Reduce) else None
         if total:
             self._gang.start_total(total)
-        again = self._gang.label("gangs")
-        v.emit(f"(local.set $survivors (local.tee $gang {i32(0)}))", f"loop {again}")
-        v.emit(*(f"(local.set {local} {get(local + ':before')})" for local, _ in read))
-        self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common, finish)
-        v.emit(
-            f"(br_if {again} (i32.lt_u (local.tee $gang (i32.add {get('$gang')} {i32(1)})) {i32(self._gangs.count)}))"
-        )
-        v.emit("end", *(f"(local.set {local} {get(local + ':after')})" for local, _ in left))
+        v.set("$survivors", i32(0))
+        rows = 1 if self._by_rows else self._gangs.rows
+        with self._counting("$row", rows), self._counting("$column", self._gangs.columns):
+            v.emit(*(f"(local.set {local} {get(local + ':before')})" for local, _ in read))
+            self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common, finish)
+        v.emit(*(f"(local.set {local} {get(local + ':after')})" for local, _ in left))
         if self._alive_slot is not None:
             v.emit(f"(br_if $block (i32.eqz {get('$survivors')}))")
         if total:
@@ -121,6 +135,7 @@ class BlockWriter:
     def _gang_in_phase(self, body: list[Any], loaded: int, stored: int, finish: list[str]) -> None:
         v, in_block = self.v, self._gangs.in_block
         v.next_statement()
+        v.set("$gang", v.scalar(self._gangs.number))
         v.set("$on", v.lanes_where(in_block) if in_block else v.all_lanes)
         alive = f"$scratch offset={self._alive_slot} (i32.mul {get('$gang')} {i32(8)})"
         if self._alive_slot is not None:
@@ -143,3 +158,7 @@ class BlockWriter:
             self._slots[var.name] = self._lowered.reserve(size * self._gangs.count)
         where = f"(i32.mul {get('$gang')} {i32(size)})"
         return [(*part, f"$scratch offset={self._slots[var.name] + 16 * k} {where}") for k, part in enumerate(parts)]
+
+
+def _next(counter: str) -> str:
+    return f"(local.tee {counter} (i32.add {get(counter)} {i32(1)}))"

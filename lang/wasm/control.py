@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 
 from ...devices.wasm.binary import CANCEL
 from .. import ir
+from ..clike_facts import LIMITS
 from . import cost
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .analysis import statements
-from .lower import Access, ShortLoop
-from .ranges import limits
+from .lower import JUMPS, Access, ShortLoop
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
-_JUMPS = (ir.Break, ir.Continue, ir.Return)
 ALIVE = get("$alive")  # The lanes that have not returned.
 _SETTLE_OPERATIONS = 6
 _SETTLE_LOADS = 10  # Most of the 16 vector registers of x86-64.
@@ -143,8 +142,8 @@ class GangWriter:
 
     def _parting_if(self, stmt: ir.If) -> None:
         v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
-        jumps = any(isinstance(each, _JUMPS) for each in statements([stmt]))
-        leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], _JUMPS)
+        jumps = any(isinstance(each, JUMPS) for each in statements([stmt]))
+        leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], JUMPS)
         past = self.label("past")
         v.emit(f"block {past}")
         if leaves and (tests := v.surely(stmt.condition, False)):  # A guard, or the test of a loop.
@@ -226,5 +225,5 @@ class GangWriter:
 
 def _identity(stmt: ir.Reduce) -> str:
     dtype = stmt.target.type
-    least, most = (-float("inf"), float("inf")) if dtype in ir.FLOATS else limits(dtype)
+    least, most = (-float("inf"), float("inf")) if dtype in ir.FLOATS else LIMITS[dtype]
     return ins.vector_constant(dtype, {"add": -0.0, "min": most, "max": least}[stmt.op])

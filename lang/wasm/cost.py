@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .. import ir
-from .ranges import Ranges
+from .definitions import Definitions
 from .rewriting import op
 
 _NS_PER_OPERATION = 0.05  # For one thread, among the lanes of a vector.
@@ -13,9 +13,9 @@ _MOST_LOOPS = 32  # Those after them are not looked into.
 _MOST_DEPTH = 6
 
 
-def block_ns(kernel: ir.Kernel, ranges: Ranges, threads: int) -> ir.Expr:
+def block_ns(kernel: ir.Kernel, definitions: Definitions, threads: int) -> ir.Expr:
     """A float32, over the kernel's scalar parameters."""
-    return op("mul", _Estimate(kernel, ranges).operations(kernel.body), _NS_PER_OPERATION * max(threads, 8))
+    return op("mul", _Estimate(kernel, definitions).operations(kernel.body), _NS_PER_OPERATION * max(threads, 8))
 
 
 def size(node: ir.Expr | ir.Stmt) -> int:
@@ -25,8 +25,8 @@ def size(node: ir.Expr | ir.Stmt) -> int:
 
 
 class _Estimate:
-    def __init__(self, kernel: ir.Kernel, ranges: Ranges) -> None:
-        self._params, self._ranges = {param.name for param in kernel.params}, ranges
+    def __init__(self, kernel: ir.Kernel, definitions: Definitions) -> None:
+        self._params, self._definitions = {param.name for param in kernel.params}, definitions
         self._loops_left = _MOST_LOOPS
 
     def operations(self, body: Sequence[ir.Stmt]) -> ir.Expr:
@@ -57,7 +57,7 @@ class _Estimate:
 
     def _at_launch(self, value: ir.Expr, depth: int) -> ir.Expr | None:
         """An integer as the first thread has it, if the parameters decide that."""
-        match value := self._ranges.origin(value):
+        match value := self._definitions.origin(value):
             case ir.Const():
                 return value
             case ir.Id():

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from .. import ir
+from ..clike_facts import LIMITS, Fact, Facts, anything
 from . import cost
-from .ranges import Ranges, limits
+from .definitions import Definitions
 from .rewriting import Rewriter, int32, op, select, with_operands
 
-LANE, GANG = ir.Id("lane", 0), ir.Id("gang", 0)
+LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
+JUMPS = (ir.Break, ir.Continue, ir.Return)
 PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
 _ARRAYS = 1024
 _SHORT_TURNS = 4096
@@ -69,21 +71,27 @@ class Gangs:
         self.axis = next((axis for axis in range(3) if block[axis] > 1), 0)
         row = block[self.axis]
         self.lanes = 1 if row == 1 else max(4, min(most_lanes, 1 << (row - 1).bit_length()))
-        self._per_row = -(-row // self.lanes)
-        self.count = self._per_row * self.threads // row
+        self.columns, self.rows = -(-row // self.lanes), self.threads // row
+        self.count = self.columns * self.rows
+        self._column, self._row = COLUMN if self.columns > 1 else int32(0), ROW if self.rows > 1 else int32(0)
+        self.number = op("add", op("mul", self._row, self.columns), self._column)
         self.in_block = op("lt", self.local_id(self.axis), row) if row % self.lanes else None
 
     def local_id(self, axis: int) -> ir.Expr:
         if self.block[axis] == 1:
             return int32(0)
-        counts = [self._per_row if k == self.axis else extent for k, extent in enumerate(self.block)]
-        place: ir.Expr = ir.Cast("uint32", GANG)
-        place = op("floordiv", place, math.prod(counts[:axis])) if math.prod(counts[:axis]) > 1 else place
-        place = op("mod", place, counts[axis]) if math.prod(counts[axis + 1 :]) > 1 else place
-        place = ir.Cast("int32", place)
-        if axis != self.axis:
-            return place
-        return op("add", op("mul", place, self.lanes), LANE) if self._per_row > 1 else LANE
+        if axis == self.axis:
+            return op("add", op("mul", self._column, self.lanes), LANE)
+        if self.block[axis] == self.rows:
+            return self._row
+        return ir.Cast("int32", op("mod" if axis == 1 else "floordiv", ir.Cast("uint32", self._row), self.block[1]))
+
+
+def _counter(start: Fact, stop: Fact, step: Fact) -> Fact:
+    if step.low >= 0:
+        return Fact(start.low, max(start.low, stop.high - 1), 0, {name: k - 1 for name, k in stop.under.items()})
+    least = min(stop.low + 1, start.low)
+    return Fact(least, start.high, 0, start.under) if step.high <= 0 else Fact(least, max(start.high, stop.high))
 
 
 class Lowered(Rewriter):
@@ -91,9 +99,9 @@ class Lowered(Rewriter):
 
     prefix = "low"
 
-    def __init__(self, kernel: ir.Kernel, gangs: Gangs, ranges: Ranges) -> None:
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions) -> None:
         super().__init__()
-        self._gangs, self._ranges = gangs, ranges
+        self._gangs, self._definitions, self._facts = gangs, definitions, Facts(kernel)
         waits = any(isinstance(stmt, ir.Barrier | ir.Reduce) for stmt in ir.statements(kernel.body))
         self.phased = waits and gangs.threads > 1
         self._starts: dict[str, ir.Expr] = {}
@@ -109,22 +117,26 @@ class Lowered(Rewriter):
 
     def _place(self, array: ir.Array) -> None:
         """A local array's lanes are interleaved, so that one index for all of them is a whole load."""
-        nbytes = itemsize(array.dtype) * math.prod(self._ranges.of(size)[1] for size in array.shape)
+        nbytes = itemsize(array.dtype) * math.prod(self._facts.of(size).high for size in array.shape)
         if array.space == "shared":
             self._starts[array.name] = int32(self.reserve(nbytes))
             return
         nbytes *= self._gangs.lanes
         start = op("add", op("mul", LANE, itemsize(array.dtype)), self.reserve(nbytes * self._gangs.count))
-        self._starts[array.name] = op("add", start, op("mul", GANG, nbytes))
+        self._starts[array.name] = op("add", start, op("mul", self._gangs.number, nbytes))
 
     def statement(self, stmt: Any) -> None:
         match stmt:
             case ir.Assign():
                 self.out.append(ir.Assign(stmt.target, self._value(stmt.value)))
+                self._facts.set(stmt.target, self._facts.of(stmt.value))
+                return
             case ir.If():
-                self.out.append(ir.If(self._value(stmt.condition), self.body(stmt.then), self.body(stmt.otherwise)))
+                self._if(stmt)
             case ir.Loop():
-                self.out.append(ir.Loop(self.body(stmt.body), None))
+                self._facts.enter_loop(ir.statements([stmt]))
+                with self._facts.branch():
+                    self.out.append(ir.Loop(self.body(stmt.body), None))
             case ir.For():
                 self._for(stmt)
             case ir.Load():
@@ -139,6 +151,19 @@ class Lowered(Rewriter):
                 pass
             case _:
                 self.out.append(stmt)
+        for target in ir.assigned(stmt):
+            is_byte = isinstance(stmt, ir.Load) and stmt.array.dtype == "uint8"
+            self._facts.set(target, Fact(0, 255) if is_byte else anything(target.type))
+
+    def _if(self, stmt: ir.If) -> None:
+        condition, arms, ends = self._value(stmt.condition), [], []
+        for holds, body in ((True, stmt.then), (False, stmt.otherwise)):
+            with self._facts.branch() as learnt:
+                self._facts.assume(stmt.condition, holds)
+                arms.append(self.body(body))
+            ends += [] if body and isinstance(body[-1], JUMPS) else [learnt]
+        self._facts.join(ends)
+        self.out.append(ir.If(condition, *arms))
 
     def _value(self, value: ir.Expr) -> ir.Expr:
         args = tuple(map(self._value, ir.operands(value)))
@@ -155,7 +180,7 @@ class Lowered(Rewriter):
                 return op("xor", *args) if value.op == "ne" else op("not", op("xor", *args))
             case ir.Op(op="dot4"):
                 for k in (1, 0):
-                    if self._ranges.has_small_bytes(value.args[k]):
+                    if self._definitions.has_small_bytes(value.args[k]):
                         return op("dot4_small", args[1 - k], args[k], args[2])
                 return op("dot4", *args)
             case ir.Cast() | ir.Bitcast() if args[0].type == value.type:
@@ -167,37 +192,38 @@ class Lowered(Rewriter):
         return with_operands(value, args)
 
     def _for(self, loop: ir.For) -> None:
-        starts, stops, steps = map(self._ranges.of, ir.operands(loop))
+        starts, stops, steps = map(self._facts.of, ir.operands(loop))
         start, stop, step = (self._value(each) for each in ir.operands(loop))
         stop, step = (each if isinstance(each, ir.Const) else self.copy(each) for each in (stop, step))
         upcoming, dtype = self.copy(start), loop.var.type
-        least, most = limits(dtype)
+        least, most = LIMITS[dtype]
 
         def before(value: ir.Expr, end: ir.Expr) -> ir.Expr:
             up, down = op("lt", value, end), op("gt", value, end)
-            if steps[0] > 0 or steps[1] < 0:
-                return up if steps[0] > 0 else down
+            if steps.low > 0 or steps.high < 0:
+                return up if steps.low > 0 else down
             return select(op("gt", step, 0), up, op("and", op("lt", step, 0), down))
 
         turn = [ir.Assign(loop.var, upcoming), ir.Assign(upcoming, op("add", loop.var, step))]
-        if least <= stops[0] + 1 + min(steps[0], -1) and stops[1] - 1 + max(steps[1], 1) <= most:
+        if least <= stops.low + 1 + min(steps.low, -1) and stops.high - 1 + max(steps.high, 1) <= most:
             more = before(upcoming, stop)
         else:  # A step could wrap round, so ask before taking it.
             more = self.copy(before(upcoming, stop))
             last_up = op("sub", op("max", stop, op("add", step, least)), step)
             last_down = op("sub", op("min", stop, op("add", step, most)), step)
-            last = self.copy(last_up if steps[0] >= 0 else select(op("gt", step, 0), last_up, last_down))
+            last = self.copy(last_up if steps.low >= 0 else select(op("gt", step, 0), last_up, last_down))
             turn.append(ir.Assign(more, before(loop.var, last)))
-        body, inside = (
-            (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body)),
-            list(ir.statements(loop.body)),
-        )
-        span = max(stops[1] - starts[0], starts[1] - stops[0])
+        inside = list(ir.statements(loop.body))
+        self._facts.enter_loop([loop, *inside])
+        with self._facts.branch():
+            self._facts.set(loop.var, _counter(starts, stops, steps))
+            body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body))
+        span = max(stops.high - starts.low, starts.high - stops.low)
         if span > _SHORT_TURNS or any(isinstance(stmt, ir.For | ir.Loop) for stmt in inside):
             self.out.append(ir.Loop(body, None))
             return
-        fixed = all(least == most for least, most in (starts, stops, steps)) and steps[0]
-        turns = len(range(starts[0], stops[0], steps[0])) if fixed else 0
+        fixed = all(fact.low == fact.high for fact in (starts, stops, steps)) and steps.low
+        turns = len(range(starts.low, stops.low, steps.low)) if fixed else 0
         straight = all(isinstance(stmt, ir.Assign | ir.Load | ir.Store) for stmt in inside)
         small = turns * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
         self.out.append(ShortLoop(body, None, turns if straight and small else 0))
@@ -208,7 +234,8 @@ class Lowered(Rewriter):
         checks = []
         for axis, size in enumerate(array.shape):
             span = count if axis == len(indices) - 1 else 1
-            if stmt.site is not None and not self._ranges.within(stmt.indices[axis], size, span):
+            fact = self._facts.of(stmt.indices[axis])
+            if stmt.site is not None and not (fact.low >= 0 and self._facts.inside(fact, size, span)):
                 room = op("max", op("sub", size, span - 1), 0) if span > 1 else size
                 checks.append(op("lt", ir.Cast("uint32", indices[axis]), ir.Cast("uint32", room)))
         valid = reduce(lambda a, b: op("and", a, b), checks) if checks else None

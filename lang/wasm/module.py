@@ -7,12 +7,13 @@ from ...registry import CompileError
 from .. import ir, softmath
 from . import cost, half, strides
 from .blocks import BlockWriter
+from .definitions import Definitions
 from .instructions import SCALAR
 from .lower import Gangs, Lowered
-from .ranges import Ranges
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
-_WIDE_KERNEL_SIZE = 2500  # In operations. Longer code is not written out four times over.
+_MOST_LOCALS = 50_000  # wasmtime's limit.
+_WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four times over.
 
 
 def generate(kernel: ir.Kernel) -> str:
@@ -24,9 +25,10 @@ def generate(kernel: ir.Kernel) -> str:
         kernel = half.remove(kernel)
     if any(isinstance(value, ir.Op) and _is_soft(value.op, value.type) for value in values):
         kernel = softmath.expand(kernel, _is_soft)
-    ranges = Ranges(kernel)
+    _check_locals(kernel, len(kernel.variables))
+    definitions = Definitions(kernel)
     gangs = Gangs(kernel.info.block or (1, 1, 1), _most_lanes(kernel))
-    lowered = Lowered(strides.take_turns(kernel, ranges), gangs, ranges)
+    lowered = Lowered(strides.take_turns(kernel, definitions), gangs, definitions)
     block = BlockWriter(kernel, lowered, gangs)
     block.write()
     if lowered.top > _SCRATCH_BYTES:
@@ -35,9 +37,10 @@ def generate(kernel: ir.Kernel) -> str:
             f"wasm has {_SCRATCH_BYTES:,}. Use smaller local arrays, or fewer threads in a block."
         )
     v = block.v
+    _check_locals(kernel, len(kernel.params) + 4 + len(v.locals))
     code, locals_ = _indented(v.lines), _declared(v.locals)
     v.lines, v.locals = [], {}
-    v.emit(v.scalar(cost.block_ns(kernel, ranges, gangs.threads)))
+    v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs.threads)))
     entry = _quoted(kernel.info.entry)
     params = " ".join(f"(param ${p.name} {_wasm_type(p)})" for p in kernel.params)
     return f"""(module
@@ -47,14 +50,19 @@ def generate(kernel: ir.Kernel) -> str:
   (func (export "{entry}") {params}
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
     {locals_}
-    block $cancelled loop $blocks
-{code}
-      (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
-    end end)
+{code})
   (func (export "{entry}.cost") {params} (result f32)
     {_declared(v.locals)}
 {_indented(v.lines)}))
 """
+
+
+def _check_locals(kernel: ir.Kernel, count: int) -> None:
+    if count > _MOST_LOCALS:
+        raise CompileError(
+            f"kernel {kernel.info.name!r} is too long for wasm: with its maths written out it has {count:,} "
+            f"intermediate values or more, and the limit is {_MOST_LOCALS:,}. Unroll less, or split it."
+        )
 
 
 def _is_soft(op: str, dtype: str) -> bool:
@@ -81,7 +89,7 @@ def _quoted(name: str) -> str:
 
 
 def _indented(lines: list[str]) -> str:
-    depth, result = 3, []
+    depth, result = 2, []
     for line in filter(None, lines):
         depth -= line in ("end", "else")
         result.append("  " * depth + line)

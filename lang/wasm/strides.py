@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from .. import ir
-from .ranges import Ranges
+from .definitions import Definitions
 from .rewriting import Rewriter, int32, op
 
 _LEAST_THREADS = 64
@@ -17,25 +17,24 @@ _MOST_DEPTH = 8
 _X = ir.Id("local", 0)
 
 
-def take_turns(kernel: ir.Kernel, ranges: Ranges) -> ir.Kernel:
-    """Each of the kernel's variables has the values that it had, so `ranges` still holds."""
+def take_turns(kernel: ir.Kernel, definitions: Definitions) -> ir.Kernel:
     threads, rows, layers = kernel.info.block or (1, 1, 1)
     if threads < _LEAST_THREADS or rows * layers > 1:
         return kernel
-    return replace(kernel, body=_Strides(kernel, threads, ranges).body(kernel.body))
+    return replace(kernel, body=_Strides(kernel, threads, definitions).body(kernel.body))
 
 
 class _Strides(Rewriter):
     prefix = "stride"
 
-    def __init__(self, kernel: ir.Kernel, threads: int, ranges: Ranges) -> None:
+    def __init__(self, kernel: ir.Kernel, threads: int, definitions: Definitions) -> None:
         super().__init__()
-        self._threads, self._ranges = threads, ranges
+        self._threads, self._definitions = threads, definitions
         self._params = {param.name for param in kernel.params}
         self._defined: dict[str, ir.Expr] = {}
 
     def statement(self, stmt: Any) -> None:
-        if isinstance(stmt, ir.Assign) and stmt.target.name in self._ranges.definitions:
+        if isinstance(stmt, ir.Assign) and stmt.target.name in self._definitions:
             self._defined[stmt.target.name] = stmt.value
         elif isinstance(stmt, ir.For) and (first := self._first_index(stmt)):
             stmt = self._whole_turns(stmt, first)
@@ -48,7 +47,7 @@ class _Strides(Rewriter):
         streams = any(isinstance(stmt, ir.Load | ir.Store) and stmt.array.space == "global" for stmt in inside)
         if not (plain and streams and len(inside) <= _MOST_STATEMENTS and loop.var.type == "int32"):
             return None
-        if self._ranges.of(loop.step)[1] < self._threads:
+        if isinstance(loop.step, ir.Const) and loop.step.value < self._threads:
             return None
         shared = self._is_shared(loop.stop, _MOST_DEPTH) and self._is_shared(loop.step, _MOST_DEPTH)
         first = self._less_x(loop.start, _MOST_DEPTH) if shared else None

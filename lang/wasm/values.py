@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .. import ir
+from ..clike_facts import LIMITS
 from . import instructions as ins
 from .analysis import Divergence
 from .instructions import PER_VECTOR, SCALAR, VECTOR, constant, vector_constant
-from .ranges import limits
 
 _ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
@@ -117,7 +117,9 @@ class Values:
             case ir.Var():
                 return get(f"${value.name}")
             case ir.Id():
-                return {"lane": i32(0), "gang": get("$gang")}.get(value.of) or get(f"${'xyz'[value.axis]}")
+                return (
+                    i32(0) if value.of == "lane" else get(f"${'xyz'[value.axis] if value.of == 'block' else value.of}")
+                )
             case ir.Select():
                 return f"(select {' '.join(map(self.scalar, (value.if_true, value.if_false, value.condition)))})"
         return self._on_scalars(value, [self.scalar(arg) for arg in ir.operands(value)])
@@ -341,7 +343,7 @@ class Values:
         if op in ("eq", "ne") or not shape:
             return None
         op, dtype, first = op if holds else _OPPOSITE[op], rising.type, self.scalar(rising)
-        span, (least, most) = shape.stride * (self.lanes - 1), limits(dtype)
+        span, (least, most) = shape.stride * (self.lanes - 1), LIMITS[dtype]
         if op in ("lt", "le"):  # The room is the same for many gangs, so Cranelift works it out once.
             end = self.keep(self.scalar(bound), "i32")
             fits = self.scalar_op("ge", dtype, end, i32(least + span))
