@@ -15,6 +15,19 @@ from differential_numbers import DTYPES, FLOATS, RANGES
 CELLS = 6  # Of each output, for each thread.
 _BLOCKS = [(1,), (3,), (8,), (16,), (16,), (20,), (32,), (32,), (64,), (4, 4), (16, 2), (5, 3), (8, 2, 2), (2, 3, 4)]
 
+_SCAN = """@al.func
+def scan(rows, me, value):
+    row, step = al.i32(0), al.i32(1)
+    while step < rows.shape[1]:
+        rows[row, me] = value
+        al.barrier()
+        if me >= step:
+            value += rows[row, me - step]
+        row, step = 1 - row, step * 2
+    al.barrier()
+    return value, value % 2 == 0
+"""
+
 
 @dataclass(frozen=True)
 class Case:
@@ -96,7 +109,8 @@ class _Writer(Expressions):
         checked = self.wild or rng.random() < 0.6
         signature = ", ".join(f"{name}: {self._parameter_type(name)}" for name in self.parameters)
         head = [f"@al.kernel(block={self.block}, checked={checked})", f"def fuzz({signature}):"]
-        return "\n".join([text for *_, text in self.helpers] + head + self.declarations + self.lines) + "\n"
+        helpers = [text for *_, text in self.helpers] + [_SCAN] * any("scan(" in line for line in self.lines)
+        return "\n".join(helpers + head + self.declarations + self.lines) + "\n"
 
     def _parameter_type(self, name):
         type, shape = self.parameters[name]
@@ -202,6 +216,9 @@ class _Writer(Expressions):
                 (4 * self.atomics, self._atomic),
                 (3 * (self.barriers and self.uniform), self._exchange),
                 (3 * (self.barriers and self.uniform), self._reduce),
+                (1 * (self.barriers and self.uniform), self._exchange_globally),
+                (1 * (self.barriers and self.uniform), self._scan),
+                (0.3 * (self.barriers and self.uniform), lambda: self._jump("return", "(u + s_i32) % 4 == 1")),
                 (2 * (self.barriers and self.uniform and nests), self._uniform_flow),
             )
 
@@ -222,7 +239,10 @@ class _Writer(Expressions):
         if other != name and self.rng.random() < 0.2:
             second = name if self.variables[other] == type else self.expression(self.variables[other], 1)
             return self.line(f"{name}, {other} = {self.expression(type, 1)}, {second}")
-        return self.line(f"{name} {self._symbol(type)}= {self.expression(type, 3)}")
+        return self.line(f"{name} {self._symbol(type)}= {self._value(type)}")
+
+    def _value(self, type):
+        return self.literal(type) if self.rng.random() < 0.1 else self.expression(type, 3)
 
     def _store(self):
         type = self.rng.choice(self.types)
@@ -240,8 +260,8 @@ class _Writer(Expressions):
             values = ", ".join(self.rng.choice([name, self.expression(type, 1)]) for name in names[::-1])
             return self.line(f"al.store4({target}, ({self._index(target, 1, 4)}), ({values}))")
 
-    def _jump(self, text):
-        with self.under(f"if {self.condition(1)}:"):
+    def _jump(self, text, condition=None):
+        with self.under(f"if {condition or self.condition(1)}:"):
             self.statements(self.rng.choice([0, 0, 1]))
             return self.line(text)
 
@@ -333,16 +353,38 @@ class _Writer(Expressions):
             self.line(f"{name}[me] = {self.expression(value_type(type), 2)}")
         self.line("al.barrier()")
         with self.changed(arrays=self.arrays | {name: (type, (self.width + 2,))}):
-            target = rng.choice([each for each in self.assignable if self.variables[each] == value_type(type)])
+            target = self._target(type)
             self.line(f"{target} = {name}[{rng.choice(['me + 1', f'{self.width} - me', self._index(name, 1)])}]")
             self.statements(rng.randint(0, 1))
         return self.line("al.barrier()") if self.depth > 1 or rng.random() < 0.5 else True
+
+    def _target(self, type):
+        return self.rng.choice([each for each in self.assignable if self.variables[each] == value_type(type)])
+
+    def _exchange_globally(self):
+        """Read what the thread next along x, in the same block, has written."""
+        name = self.rng.choice([each for each in self.arrays if each.startswith("out")])
+        type, shape = self.arrays[name]
+        if type in FLOATS:  # They may hold results on which devices differ.
+            return None
+        other = f"t - al.local_id(0) + (al.local_id(0) + 1) % {self.block[0]}"
+        own, theirs = (f"{who}, 5" if len(shape) == 2 else f"{5 * self.n} + {who}" for who in ("t", other))
+        self.line(f"{name}[{own}] = {self.expression(value_type(type), 2)}")
+        self.line("al.barrier()")
+        self.line(f"{self._target(type)} = {name}[{theirs}]")
+        return self.line("al.barrier()")
+
+    def _scan(self):
+        """A helper that has barriers in a loop, takes a shared array and returns a tuple."""
+        type, name = self.of(INTEGERS), self.fresh("shared")
+        self.declarations.append(f"    {name} = al.shared((2, {self.width}), al.{type})")
+        return self.line(f"{self._target(type)}, {self._target('bool')} = scan({name}, me, {self.expression(type, 2)})")
 
     def _reduce(self):
         type, op = self.of(INTEGERS + tuple(FLOATS)), self.rng.choice(["sum", "min", "max"])
         widths = [f", {width}" for width in (1, 2, 4, 8, 16, 32) if self.width % width == 0]
         value = self._summand(type) if op == "sum" else self.expression(type, 2)
-        target = self.rng.choice([each for each in self.assignable if self.variables[each] == type])
+        target = self._target(type)
         return self.line(f"{target} = al.block_{op}({value}{self.rng.choice(['', self.rng.choice(widths)])})")
 
     def _uniform_flow(self):

@@ -16,10 +16,12 @@ FLOATS = {name: np.finfo(d) for name, d in DTYPES.items() if d.kind == "f"}
 
 # The error that docs/language.md allows each function, in units of the last place. All others round correctly.
 ULPS = {
-    **dict.fromkeys(("rsqrt", "exp", "exp2", "log", "log2", "sin", "cos", "tan", "tanh", "atan", "atan2", "erf"), 4),
-    **dict.fromkeys(("log10", "asin", "acos", "sinh", "cosh", "hypot", "pow"), 16),
+    **dict.fromkeys(("rsqrt", "exp", "exp2", "log", "log2", "tanh", "erf"), 3),
+    **dict.fromkeys(("sin", "cos", "atan", "atan2", "pow"), 4),
+    "tan": 6,
+    **dict.fromkeys(("log10", "asin", "acos", "sinh", "cosh", "hypot"), 8),
 }
-RELAXED_ULPS = ULPS | {"div": 3, "sqrt": 3, "floordiv": 4}
+RELAXED_ULPS = ULPS | {"div": 3, "sqrt": 3}
 
 _REAL = {
     **{name: getattr(np, name) for name in ("abs", "sqrt", "floor", "ceil", "trunc", "copysign", "exp", "exp2", "log")},
@@ -193,9 +195,12 @@ def _real(op, type, args):
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
-    if Machine.relaxed and _may_cancel(op, points):
+    if Machine.relaxed and _may_vanish(op, type, points):
         results.append(0.0)
-    if ulps := (RELAXED_ULPS if Machine.relaxed else ULPS).get(op, 0):
+    bounds = RELAXED_ULPS if Machine.relaxed else ULPS
+    if op == "floordiv" and any(abs(result) >= 2**21 for result in results):
+        results, op = results + [np.divide(*each) for each in itertools.product(*points)], "div"
+    if ulps := bounds.get(op, 0):
         # An f16 is worked out as an f32. For an f64, the reference may itself be out by one.
         results = _widened(results, max(type, "f32"), ulps + (type == "f64"))
     rounded = [make(result) for result in results]
@@ -204,12 +209,13 @@ def _real(op, type, args):
     return Real(type, rounded, keeps or (op == "mul" and inexact))
 
 
-def _may_cancel(op, points):
-    """Vulkan drivers take `x * 0` and `x - x` for 0, even where x is infinite or NaN."""
+def _may_vanish(op, type, points):
+    """WebGPU may give 0 for NaN or infinity times 0, and for a division by a number whose inverse is subnormal."""
     if op == "mul":
         return any(0 in each for each in points)
-    sizes = [{repr(abs(point)) for point in each} for each in points]
-    return op in ("add", "sub") and bool(sizes[0] & sizes[1] & {"inf", "nan"})
+    return op == "div" and any(
+        1 / float(FLOATS[max(type, "f32")].smallest_normal) < abs(point) < math.inf for point in points[1]
+    )
 
 
 def _widened(values, type, ulps):

@@ -6,6 +6,7 @@ import functools
 import itertools
 import math
 import operator
+import re
 import sys
 import types
 
@@ -25,6 +26,7 @@ from differential_numbers import (
 )
 
 MAX_TURNS = 200_000
+_LITERAL = re.compile(r"-?(?:[0-9][0-9.e+-]*|math\.inf|math\.nan)")
 _COLLECTIVE = ("barrier", "block_sum", "block_min", "block_max")
 _FUNCTIONS = (
     "abs sqrt rsqrt exp exp2 log log2 log10 sin cos tan tanh atan atan2 erf pow floor ceil trunc round copysign"
@@ -116,6 +118,14 @@ class _AsGenerators(ast.NodeTransformer):
         for parameter in node.args.args:
             parameter.annotation = None
         node.body.append(ast.Expr(ast.YieldFrom(ast.Tuple([], ast.Load()))))
+        return node
+
+    def visit_Assign(self, node):
+        """A bare literal takes the type of the variable that it is assigned to."""
+        self.generic_visit(node)
+        target = node.targets[0]
+        if isinstance(target, ast.Name) and _LITERAL.fullmatch(text := ast.unparse(node.value)):
+            node.value = ast.parse(f"_like({target.id}, {text})", mode="eval").body
         return node
 
     def visit_While(self, node):
@@ -238,6 +248,7 @@ class Run:
         }
         module = types.SimpleNamespace(**al)
         builtins = {name: al[name] for name in ("abs", "min", "max", "round", "bool")}
+        builtins["_like"] = lambda old, value: cast(value, old.type)
         return {"al": module, "math": module, "range": self._range, "_turn": self._turn, **builtins}
 
 

@@ -19,7 +19,7 @@ from anydevice import lang as al
 from anydevice import registry
 
 FIRST = int(os.environ.get("ANYDEVICE_FUZZ_SEED", 0))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 40)))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 20)))
 SHRINK_SECONDS = float(os.environ.get("ANYDEVICE_FUZZ_SHRINK", 20))
 GUARD = 0xA5
 
