@@ -70,7 +70,7 @@ class Printer(ValuePrinter):
     def _text(self) -> str:
         lowered = Lowering(self._kernel, self._names, self.warp, lambda op, type: self._entry("forms", op, type))
         self._named = lowered.named
-        self._main(lowered.body)
+        self._steps(lowered.body)
         parts = self._parts(lowered.arrays, self._declared((*self._kernel.variables, self._failed)))
         return "\n\n".join(part for part in parts if part) + "\n"
 
@@ -96,8 +96,12 @@ class Printer(ValuePrinter):
         needed = (var for var in variables if var.name in self._used and var.name not in self._named)
         return [self._declare("variable", var, self._expr(ir.Const(var.type, 0))) + ";" for var in needed] + self._lines
 
-    def _main(self, steps: Sequence[Step]) -> None:
-        self._steps(steps)
+    def _define(self, hint: str, text: str) -> str:
+        """Print a definition before the kernel, once. Returns the name that it gets in place of `$name`."""
+        if (hint,) not in self._functions:
+            self._functions[hint,] = self._names.new(hint)
+            self._definitions.append(text.replace("$name", self._functions[hint,]))
+        return self._functions[hint,]
 
     def _list(self, params: Sequence[str]) -> str:
         if sum(map(len, params)) < 60:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from . import clike_reduce, ir
+from .clike_access import Hopes, checks
 from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
 from .clike_nodes import (
     Access,
@@ -21,11 +22,13 @@ from .clike_nodes import (
     Step,
     Sync,
     array_size,
+    every,
     int32,
     named_values,
     plain,
     test,
     thread_index,
+    unsigned,
 )
 from .clike_zeroing import arrays_to_zero
 
@@ -44,23 +47,31 @@ class Lowering:
     def __init__(
         self, kernel: ir.Kernel, names: Names, warp: int = 0, has: Callable[[str, str], object] = lambda op, type: False
     ) -> None:
-        self._names, self._facts = names, Facts(kernel)
+        self._kernel, self._names, self._has = kernel, names, has
         self._block = kernel.info.block or (1, 1, 1)
         self._reducer = clike_reduce.Reducer(self._block, warp, has, names)
         stores = (s for s in ir.statements(kernel.body) if isinstance(s, ir.Store | ir.Atomic))
         self._written = {stmt.array.name for stmt in stores if stmt.array.space == "global"}
+        self.named = named_values(kernel.body)
+        body = self._version(hopeful=True)
+        if self._hopes.conditions:
+            body = (Branch(every(self._hopes.conditions), body, self._version(hopeful=False)),)
+        self._out = []
+        self._zero(arrays_to_zero(kernel))
+        self.body = (*self._out, *body)
+        self.arrays = kernel.arrays + tuple(self._reducer.arrays)
+
+    def _version(self, hopeful: bool) -> tuple[Step, ...]:
+        self._facts, self._hopes = Facts(self._kernel), Hopes(self._kernel, hopeful)
         self._loops: list[int | None] = []  # The sites of those we are in.
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
         self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
         self._turns, self._repeats = 0, 1  # At most: of all loops so far, and of the present statement.
-        self.named = named_values(kernel.body)
         self._out: list[Step] = []
-        self._zero(arrays_to_zero(kernel))
-        self._statements(kernel.body)
-        if not _leaves(kernel.body):
+        self._statements(self._kernel.body)
+        if not _leaves(self._kernel.body):
             self._finish()
-        self.body = tuple(self._out)
-        self.arrays = kernel.arrays + tuple(self._reducer.arrays)
+        return tuple(self._out)
 
     def _zero(self, arrays: Sequence[ir.Array]) -> None:
         """Even in WGSL, which promises zeros: wgpu does not keep that promise."""
@@ -236,51 +247,41 @@ class Lowering:
     ) -> None:
         array, count = stmt.array, 4 if 4 in (len(values), len(targets)) else 1
         self._touched_written |= array.name in self._written
-        flat, zeros, checks, never, in_row = int32(0), 64, [], False, False
+        flat, zeros, tests, never, in_row = int32(0), 64, [], False, False
         for axis, extent in enumerate(array.shape):
             (index, fact), size = self._value(stmt.indices[axis]), self._facts.of(extent)
             items = count if axis == len(array.shape) - 1 else 1
             never |= fact.high < 0 or fact.low + items > size.high
-            if stmt.site is not None:
+            if stmt.site is not None and not never:
                 fitting = self._facts.inside(fact, extent, items)
+                fitting = fitting or (bool(self._loops) and fact.low >= 0 and self._hopes.inside(fact, extent, items))
                 if not (fitting and fact.low >= 0):
                     index = index if isinstance(index, ir.Var) else self._let(index, "index")
-                    checks += _checks(index, fact.low >= 0, None if fitting else extent, items)
+                    tests += checks(index, fact.low >= 0, None if fitting else extent, items)
             flat, zeros = plain("+", plain("*", flat, extent), index), min(zeros + size.zeros, fact.zeros)
             in_row = fact.zeros >= 2
-        stored = tuple(self._value(value)[0] for value in values)
-        access = Access(op, array, flat, stored, targets, zeros >= 2, in_row)
+        aligned = count == 4 and zeros >= 2
+        if count == 4 and array.space == "global":
+            aligned = (
+                in_row
+                and bool(self._has("aligned", array.dtype))
+                and self._hopes.aligned(array, whole_rows=not aligned)
+            )
+        access = Access(op, array, flat, tuple(self._value(value)[0] for value in values), targets, aligned)
         skipped: list[Step] = [ir.Assign(target, ir.Const(target.type, 0)) for target in targets]
-        if stmt.site is not None and (never or checks):
+        if stmt.site is not None and (never or tests):
             self._may_have_failed = True
             skipped.append(ir.Fail(stmt.site))
-        if checks:
+        if tests:
             self.named -= {target.name for target in targets}
         if never:  # A compiler would refuse a constant index out of range, even where it is never reached.
             self._out += skipped
-        elif checks:
-            condition = checks[0]
-            for check in checks[1:]:
-                condition = test("and", condition, check)
-            self._out.append(Branch(condition, (access,), tuple(skipped)))
+        elif tests:
+            self._out.append(Branch(every(tests), (access,), tuple(skipped)))
         else:
             self._out.append(access)
         for target in targets:
             self._facts.set(target, _STORED.get(array.dtype) or anything(target.type))
-
-
-def _checks(index: ir.Expr, natural: bool, extent: ir.Expr | None, items: int) -> list[ir.Expr]:
-    """Tests that `items` from `index` are in range. `extent` is None where only the lower end is in doubt."""
-    if extent is not None and items == 1 and not natural:
-        return [test("lt", *(_unsigned(side) for side in (index, extent)))]
-    upper: list[ir.Expr] = [] if extent is None else [test("lt", index, plain("-", extent, int32(items - 1)))]
-    return upper if natural else [test("ge", index, int32(0)), *upper]
-
-
-def _unsigned(expr: ir.Expr) -> ir.Expr:
-    if isinstance(expr, ir.Const):
-        return ir.Const("uint32", int(expr.value) % 2**32)
-    return expr if expr.type == "uint32" else ir.Cast("uint32", expr)
 
 
 def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: Fact | None) -> ir.Expr:
@@ -290,7 +291,7 @@ def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: F
     if op in ("add", "sub", "mul") and safe:
         return ir.Op(type, {"add": "+", "sub": "-", "mul": "*"}[op], tuple(args))
     if op in ("shl", "shr") and result is not None and (op == "shr" or (safe and a.low >= 0)):
-        return ir.Op(type, "<<" if op == "shl" else ">>", (args[0], _unsigned(args[1])))
+        return ir.Op(type, "<<" if op == "shl" else ">>", (args[0], unsigned(args[1])))
     if op in ("floordiv", "mod") and b.low > 0:
         if b[:3] == exactly(1 << b.zeros)[:3] and b.zeros < BITS[type]:
             if op == "mod":

@@ -1,5 +1,6 @@
 """The statements that lowering adds to the IR for the C-like printer, and ways to build expressions for them."""
 
+import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -25,8 +26,7 @@ class Access:
     index: ir.Expr
     values: tuple[ir.Expr, ...] = ()
     targets: tuple[ir.Var, ...] = ()
-    aligned: bool = False  # The index is a multiple of four.
-    aligned_in_row: bool = False  # Its part along the last axis is, so it too is if that axis's length is.
+    aligned: bool = False  # The item is known to be at a multiple of four from an aligned address.
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,16 @@ class Names:
 
 def int32(value: int) -> ir.Const:
     return ir.Const("int32", value)
+
+
+def unsigned(expr: ir.Expr) -> ir.Expr:
+    if isinstance(expr, ir.Const):
+        return ir.Const("uint32", int(expr.value) % 2**32)
+    return expr if expr.type == "uint32" else ir.Cast("uint32", expr)
+
+
+def every(conditions: Iterable[ir.Expr]) -> ir.Expr:
+    return functools.reduce(lambda a, b: test("and", a, b), conditions)
 
 
 def test(op: str, *args: ir.Expr) -> ir.Op:

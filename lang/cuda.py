@@ -1,10 +1,8 @@
 """CUDA C++ from the IR. It includes no header, which keeps NVRTC quick."""
 
-from collections.abc import Sequence
-
 from . import ir
 from .clike import Printer
-from .clike_nodes import Access, Step
+from .clike_nodes import Access
 
 __all__ = ["generate"]
 
@@ -42,6 +40,10 @@ class CudaPrinter(Printer):
         "array.shared": "__shared__ __align__(16) $T $name[$size];",
         "array.local": "__align__(16) $T $name[$size] = {};",
         "offset": "",  # A CUDA pointer may be to any item, so each offset is 0.
+        "aligned": "(size_t)$a % 16 == 0",
+        # Some compilers take the absolute value that C spells to be never negative, which the least integer's is.
+        "abs.int32": 'asm("abs.s32 %0, %0;" : "+r"(a));\nreturn a;',
+        "abs.int64": 'asm("abs.s64 %0, %0;" : "+l"(a));\nreturn a;',
         "literal.int64": "${a}LL",
         "local_id": "(int)threadIdx.$letter",
         "block_id": "(int)blockIdx.$letter",
@@ -71,37 +73,13 @@ class CudaPrinter(Printer):
         "rsqrt": "rsqrt($a)",
     }
 
-    def __init__(self, kernel: ir.Kernel) -> None:
-        super().__init__(kernel)
-        self._four_type = ""
-        self._assumed: dict[str, None] | None = {}  # What makes the four-wide accesses so far aligned.
-
-    def _main(self, steps: Sequence[Step]) -> None:
-        """Test alignment once, and print the body twice: a test at each access would keep loads from overlapping."""
-        self._steps(steps)
-        if self._assumed:
-            fast, tests = self._lines[:], " && ".join(self._assumed)
-            self._lines.clear()
-            self._assumed = None
-            with self._inside(f"if ({tests})"):
-                for line in fast:
-                    self._line(line)
-            with self._inside("else"):
-                self._steps(steps)
-
     def _four(self, access: Access) -> None:
-        array, stored = access.array, self._stored(access.array.dtype)
-        if not self._four_type:
-            self._four_type = self._names.new("Four")
-            self._definitions.append(_FOUR.replace("Four", self._four_type))
-        four, address = f"{self._four_type}<{stored}>", f"&{self._item(array, access.index)}"
-        wide = "true" if access.aligned and array.space != "global" else f"{four}::fits({address})"
-        if array.space == "global" and access.aligned_in_row:
-            wide = "false" if self._assumed is None else "true"
-            if self._assumed is not None:
-                self._assumed[f"{four}::fits({array.name})"] = None
-                if not access.aligned:
-                    self._assumed[f"{self._expr(array.shape[-1])} % 4 == 0"] = None
+        array = access.array
+        four, address = (
+            f"{self._define('Four', _FOUR)}<{self._stored(array.dtype)}>",
+            f"&{self._item(array, access.index)}",
+        )
+        wide = "true" if access.aligned else f"{four}::fits({address})"
         if access.op == "store":
             items = ", ".join(self._pack(array.dtype, self._expr(value)) for value in access.values)
             self._line(f"{four}::store({address}, {wide}, {items});")
@@ -113,14 +91,14 @@ class CudaPrinter(Printer):
 
 
 _FOUR = """\
-template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Four {
+template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) $name {
     T x, y, z, w;
-    static __device__ __forceinline__ bool fits(const T* at) { return (size_t)at % alignof(Four) == 0; }
-    static __device__ __forceinline__ Four load(const T* at, bool wide) {
-        return wide ? *(const Four*)at : Four{at[0], at[1], at[2], at[3]};
+    static __device__ __forceinline__ bool fits(const T* at) { return (size_t)at % alignof($name) == 0; }
+    static __device__ __forceinline__ $name load(const T* at, bool wide) {
+        return wide ? *(const $name*)at : $name{at[0], at[1], at[2], at[3]};
     }
     static __device__ __forceinline__ void store(T* at, bool wide, T x, T y, T z, T w) {
-        if (wide) *(Four*)at = Four{x, y, z, w}; else at[0] = x, at[1] = y, at[2] = z, at[3] = w;
+        if (wide) *($name*)at = $name{x, y, z, w}; else at[0] = x, at[1] = y, at[2] = z, at[3] = w;
     }
 };"""
 

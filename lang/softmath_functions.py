@@ -131,7 +131,7 @@ class Functions:
         return op("copysign", select(size < 0.625, self._odd("tanh", size, z), far), x)
 
     def erf(self, x: Value) -> Value:
-        size = self._let("size", select(abs(x) > 6, 6, abs(x)))
+        size = self._clamp(self._let("size", abs(x)), 6)
         z, t = self._let("z", size * size), self._let("t", (size - fit.ERF_MIDDLE) / (size + fit.ERF_MIDDLE))
         far = 1 - self._exp(self._let("minus", -z)) * self._polynomial("erfc", t)
         return op("copysign", select(size < 1, op("fma", size, self._polynomial("erf", z), size), far), x)
@@ -212,8 +212,11 @@ class Functions:
     def atan2(self, y: Value, x: Value) -> Value:
         steep = self._let("steep", abs(y) > abs(x))
         less, more = (self._let("side", abs(select(steep, *pair))) for pair in ((x, y), (y, x)))
-        # The sum of the sides must not overflow, nor its inverse underflow; 0 / 0 counts as 0, and inf / inf as 1.
-        scale, endless = self._let("scale", select(more > 2.0**100, 2.0**-8, 1, self._type)), op("isinf", more)
+        # The sum of the sides must not overflow, nor their difference underflow; 0 / 0 counts as 0, and inf / inf as 1.
+        scale, endless = (
+            self._let("scale", select(more > 2.0**100, 2.0**-8, select(more < 2.0**-100, 2.0**24, 1, self._type))),
+            op("isinf", more),
+        )
         endless = self._let("endless", endless)
         angle = self._octant(
             select(endless, op("isinf", less).to(self._type), less * scale),

@@ -23,6 +23,8 @@ FORMS = {
     # A driver would make it 0 even of NaN. This zero is one too, except where the product is NaN anyway.
     "times_zero.float32": "return a * bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -1));",
     "times_zero.float64": "return a * bitcast<f64>(bitcast<i64>(b) | i64(bitcast<i64>(a) == -1));",
+    "aligned": "($b & 3) == 0",
+    **dict.fromkeys(("aligned.float16", "aligned.float64", "aligned.int64")),  # These gain nothing by it.
     "select": "select($c, $b, $a)",
     "cast": "$R($a)",
     "to_int64.uint32": "i64(u64($a))",  # wgpu would extend the sign.
@@ -76,6 +78,8 @@ FORMS = {
     "copysign.float64": """
         const magnitude = 0x7fffffffffffffffli;
         return bitcast<f64>((bitcast<i64>(a) & magnitude) | (bitcast<i64>(b) & ~magnitude));""",
+    # A driver may multiply by the inverse, which for the largest divisors is flushed to zero.
+    "div.float32": "let scale = select(1.0f, 0.25f, abs(b) > 8e37f);\nreturn (a * scale) / (b * scale);",
     "round": "round($a)",
     # lavapipe's is wrong. The sum has no bits of fraction, and the minimum keeps it from being cancelled.
     "round.float64": """

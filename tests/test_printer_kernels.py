@@ -1,5 +1,6 @@
 """Memory, loops, reductions and checks, as each generator does them."""
 
+import contextlib
 import functools
 import itertools
 
@@ -108,6 +109,20 @@ def test_four_wide_access_at_every_alignment(device, dtype):
         expected[:3, skew:end] = np.where(np.arange(width) < width // 4 * 4, x, 0)[:, skew:end]
         expected[3:, :4] = x[:, skew + 1 : skew + 5]
         np.testing.assert_array_equal(y.read(), before)
+
+
+def test_neighbours_store_single_items_to_an_array_that_is_also_read_four_wide(device):
+    source = """
+def k(x: al.Array[al.i32], out: al.Array[al.i32]):
+    i, tile = al.local_id(0), al.shared(256, al.i32)
+    tile[i], x[i] = i, 1000 * i
+    al.barrier()
+    if i < 64:
+        out[i] = sum(al.load4(tile, 4 * i)) + sum(al.load4(x, 4 * i))
+"""
+    out = device.alloc((64,), "int32")
+    kernel(source, 256)(device.alloc((256,), "int32"), out, grid=(1,))
+    np.testing.assert_array_equal(out.read(), 1001 * np.arange(256).reshape(64, 4).sum(1))
 
 
 REDUCTIONS = [(256, None), (256, 32), (256, 64), (64, 4), (1024, None), (1024, 512), (96, None), (352, None)]
@@ -228,7 +243,7 @@ def test_no_block_sees_what_another_left_in_its_arrays(device, fill):
 
 @pytest.mark.parametrize("fill", FILLS)
 def test_shared_arrays_are_zeroed_only_where_that_can_be_seen(fill):
-    assert build(FILLED, fill=fill).source("k", "cuda").count("__syncthreads") == 3 + FILLS[fill]
+    assert build(FILLED, checked=False, fill=fill).source("k", "cuda").count("__syncthreads") == 3 + FILLS[fill]
 
 
 @pytest.mark.parametrize(("end", "zeroed"), [(8, False), (9, True), ("n", True)])
@@ -243,7 +258,7 @@ def k(x: al.Array[al.f32], n: al.i32):
             x[i] += tile[i, m]
         al.barrier()
 """
-    assert build(source, (8, 8), end=end).source("k", "cuda").count("__syncthreads") == 2 + zeroed
+    assert build(source, (8, 8), checked=False, end=end).source("k", "cuda").count("__syncthreads") == 2 + zeroed
 
 
 LONG_LOOPS = [
@@ -264,6 +279,31 @@ def test_a_long_loop_is_right_or_an_error(device, loop, turns):
         assert out.read()[0] == np.arange(turns).sum(dtype="int32")
     except registry.DeviceError as error:
         assert device.attrs.software and turns > 65535 and "cut this loop short" in str(error)
+
+
+def test_a_clamp_written_with_if_lets_nan_through(device):
+    source = """
+def k(x: al.Array[al.f32], out: al.Array[al.f32]):
+    value, twice = x[0], 1.0
+    if value > 5.0:
+        value = 5.0
+    if not x[0] * 2 >= 1.0:
+        twice = x[0] * 2
+    out[0], out[1], out[2] = value, twice, x[1] if x[0] + x[1] < x[1] else x[0] + x[1]
+"""
+    out = device.alloc((3,), "float32")
+    kernel(source, 1, checked=False)(device.upload(np.array([np.nan, 1], "float32")), out, grid=(1,))
+    assert np.isnan(out.read()).all()
+
+
+@pytest.mark.parametrize(("n", "width"), [(4, 2), (5, 2), (4, 1)])
+def test_checks_that_are_made_once_for_a_whole_loop_still_fail(device, n, width):
+    source = "def k(x: al.Array2D[al.i32], n: al.i32):\n    for j in range(n):\n        x[j, 1] = 1"
+    memory = device.alloc((20,), "int32")
+    kernel(source, 1)(memory[: 4 * width].reshape((4, width)), n, grid=(1,))
+    with contextlib.nullcontext() if (n, width) == (4, 2) else pytest.raises(IndexError):
+        device.sync()
+    assert np.flatnonzero(memory.read()).tolist() == ([1, 3, 5, 7] if width == 2 else [])
 
 
 def test_compensated_summation_is_not_optimised_away(device):

@@ -64,8 +64,8 @@ def worst_error(name, got, inputs, flushes):
     if flushes:
         for each in (*inputs, exact):
             errors[(each != 0) & (abs(each) < limits.tiny * 1.001)] = 0
-        if name == "div":
-            errors[np.isfinite(inputs[1]) & (abs(inputs[1]) > 1 / limits.tiny)] = 0
+        if name == "mod":
+            errors[(np.fmod(*inputs) != 0) & (abs(np.fmod(*inputs)) < limits.tiny)] = 0
     at = errors.argmax()
     return round(float(errors[at]), 2), *(each[at] for each in (*inputs, got, right))
 
