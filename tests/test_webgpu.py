@@ -317,6 +317,17 @@ def test_work_on_a_wrapped_buffer_is_in_order_with_its_owners(plain):
     assert plain.queue.read_buffer(theirs).cast("i")[0] == 200
 
 
+@pytest.mark.parametrize(("source", "target"), [(0, 4), (4, 0), (1, 5), (5, 1), (0, 1), (3, 2)])
+def test_two_wrappers_of_one_buffer_may_overlap(dev, source, target):
+    count = transfer._CHUNK_BYTES + 16
+    expected = np.random.default_rng(0).integers(0, 256, count + 8, "uint8")
+    theirs = dev.api.device.create_buffer_with_data(data=expected, usage=SHARED)
+    first, second = (dev.wrap(theirs, expected.shape, "uint8") for _ in range(2))
+    second[target : target + count].write(first[source : source + count])
+    expected[target : target + count] = expected[source : source + count].copy()
+    assert np.array_equal(first.read(), expected)
+
+
 def test_a_native_buffer_shows_earlier_and_later_work(dev):
     x, y, queue = ints(dev, 1), ints(dev, 0), dev.api.device.queue
     axpy(x, y, 1, grid=1)

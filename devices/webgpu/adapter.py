@@ -31,7 +31,7 @@ def open_driver(index: int, device: Any) -> Driver:
     if device is not None and index:
         raise ArgumentError("device= already chooses the adapter: open 'webgpu' without an index.")
     # These are what a wgpu raises that is not laid out as the ones we know.
-    with suppress(ImportError, AttributeError, OSError):
+    with suppress(ImportError, AttributeError, OSError, RuntimeError):
         from . import private
 
         if private.is_known() and os.environ.get("ANYDEVICE_WGPU_PUBLIC", "0") == "0":

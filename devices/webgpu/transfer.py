@@ -99,12 +99,14 @@ class Transfers:
             if src.buffer is not dst.buffer:
                 return [(ENCODE, _copy, (src.buffer, src_offset, dst.buffer, dst_offset, nbytes))]
         ops: list[Op] = []
+        # The core cannot see that two wrappers of one buffer overlap. In this order no piece overwrites a later one.
+        order = -1 if dst_offset > src_offset else 1
         if (src_offset - dst_offset) % 4 == 0 and not whole_words and nbytes >= 8:
-            for start, count, _ in _split(dst_offset, nbytes):
+            for start, count, _ in list(_split(dst_offset, nbytes))[::order]:
                 ops += self.copy_ops(src, src_offset + start, dst, dst_offset + start, count)
             return ops
         scratch, lead = self._scratch.buffer, src_offset % 4
-        for done in range(0, nbytes, _CHUNK_BYTES):
+        for done in range(0, nbytes, _CHUNK_BYTES)[::order]:
             count = min(_CHUNK_BYTES, nbytes - done)
             ops.append((ENCODE, _copy, (src.buffer, src_offset + done - lead, scratch, 0, round_up(lead + count, 4))))
             if whole_words:
