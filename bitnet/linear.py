@@ -16,6 +16,7 @@ from ..registry import ArgumentError, ArgumentTypeError, LimitError
 from . import layout, tuning
 from .weights import Weights, floats, numbers, pack, ternarise
 
+_FLOAT32 = np.dtype(np.float32)
 _MIN_INPUT_SCALE = 1e-8
 _MAX_PLANS = 256
 _PART_BYTES = 2**28  # The most of x, or of y, in one launch. It bounds the scratch, and keeps indices in 32 bits.
@@ -100,10 +101,7 @@ class Linear:
         shape = self._result_shape(array.shape)
         if out is not None:
             _check_out(out, np.ndarray, shape)
-        device = self.device
-        with device.workspace(array.shape) as staged, device.workspace(shape) as result:
-            staged.write(array)
-            return self._on_device(staged, result).read(out)
+        return self._on_device(self.device.upload(array), None).read(out)
 
     def to(self, device: Device | str | None) -> "Linear":
         """A copy on `device`, which may be this layer's own."""
@@ -191,39 +189,33 @@ class Linear:
 
     def _on_device(self, x: Buffer, out: Any) -> Buffer:
         shape = self._result_shape(x.shape)
-        if x.dtype != np.float32:
+        if x.dtype != _FLOAT32:
             raise ArgumentTypeError(f"x must be a buffer of float32, not of {x.dtype}. Upload it with dtype='float32'.")
-        resident = self._resident or self._placed(x.device)
-        device = resident.weights.device
-        if out is not None:
-            _check_out(out, Buffer, shape)
-        for name, buffer in (("x", x), ("out", out)):
-            if buffer is not None and buffer.device is not device:
-                raise ArgumentError(
-                    f"{name} is on another device, {buffer.device}, than the layer, {device}. "
-                    "Copy one with buffer.to(device) or layer.to(device)."
-                )
+        weights, affine, factors = self._resident or self._placed(x.device)
+        device = weights.device
+        if x.device is not device:
+            raise _elsewhere("x", x, device)
         if out is None:
             out = device.empty(shape)
-        elif out.overlaps(x):
-            x = x.to(device)  # Blocks write their outputs while others still read the row.
+        else:
+            _check_out(out, Buffer, shape)
+            if out.device is not device:
+                raise _elsewhere("out", out, device)
+            if out.overlaps(x):
+                x = x.to(device)  # Blocks write their outputs while others still read the row.
         y, rows = out, math.prod(shape[:-1])
         if len(shape) != 2:
             x, y = x.reshape((rows, self._ins)), y.reshape((rows, self._outs))
+        if plan := self._plans.get(rows):
+            plan(x, factors, self._level, weights, affine, y)
+            return out
         most = min(_PART_BYTES, device.attrs.max_binding_bytes - device.attrs.alignment)
         step = max(1, most // (4 * max(self._ins + 32, self._outs)))
-        if 0 < rows <= step:
-            self._launch(resident, x, y)
-        else:
-            for start in range(0, rows, step):
-                part = slice(start, start + step)
-                factors = resident.factors[0, part].reshape(1, -1) if self._scaled_rows > 1 else resident.factors
-                self._launch(resident._replace(factors=factors), x[part], y[part])
+        for start in range(0, rows, step):
+            part = slice(start, start + step)
+            some = factors[0, part].reshape(1, -1) if self._scaled_rows > 1 else factors
+            self._plan(len(x[part]))(x[part], some, self._level, weights, affine, y[part])
         return out
-
-    def _launch(self, resident: _Resident, x: Buffer, y: Buffer) -> None:
-        weights, affine, factors = resident
-        self._plan(x.shape[0])(x, factors, self._level, weights, affine, y)
 
 
 def find_device(device: Device | str | None) -> Device:
@@ -251,7 +243,14 @@ def _checked(
 
 
 def _check_out(out: Any, kind: type, shape: tuple[int, ...]) -> None:
-    if not isinstance(out, kind) or out.dtype != np.float32:
+    if not isinstance(out, kind) or out.dtype != _FLOAT32:
         raise ArgumentTypeError(f"out must be a float32 {kind.__name__}, as the result is, not {reprlib.repr(out)}.")
     if out.shape != shape:
         raise ArgumentError(f"out must have the result's shape, {shape}, not {out.shape}.")
+
+
+def _elsewhere(name: str, buffer: Buffer, device: Device) -> ArgumentError:
+    return ArgumentError(
+        f"{name} is on another device, {buffer.device}, than the layer, {device}. "
+        "Copy one with buffer.to(device) or layer.to(device)."
+    )

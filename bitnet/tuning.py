@@ -1,4 +1,8 @@
-"""Which kernels run a call, and how they are tiled. The choice goes by what a device can do, never by its name."""
+"""Which kernels run a call, and how they are tiled: by its sizes and the formats that the device takes.
+
+The numbers are the best of sweeps on an H200 and on x86 processors. No kernel depends on a layer's exact size, so
+layers share them.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -8,11 +12,15 @@ from typing import NamedTuple
 from ..devices import Buffer, Device
 from ..modules import Function
 from ..registry import CompileError
-from . import tensorcore
+from . import simd, tensorcore
+from .layout import TILE
 from .product import Tiling, fused, product
 from .quantise import Rule, quantiser
 from .tensorcore import Warps
 from .weights import words_in
+
+Launch = Callable[[Buffer, Buffer, float, Buffer, Buffer, Buffer], object]  # x, factors, level, weights, affine, y
+Multiply = Callable[[Buffer, Buffer, Buffer, Buffer], object]  # x or its quantised rows, weights, affine, y
 
 
 class Shape(NamedTuple):
@@ -20,59 +28,72 @@ class Shape(NamedTuple):
     outs: int
     ins: int
 
+    @property
+    def ragged(self) -> bool:
+        return self.ins % 16 > 0
 
-# launch(x, factors, level, weights, affine, y). No kernel depends on a layer's exact size, so layers share them.
-Launch = Callable[[Buffer, Buffer, float, Buffer, Buffer, Buffer], object]
-Multiply = Callable[[Buffer, Buffer, Buffer, Buffer], object]  # x or its quantised rows, weights, affine, y
+    @property
+    def narrow(self) -> bool:
+        """Too few tiles to fill a GPU, so each needs many threads."""
+        return self.outs <= 4096
 
 
 def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     """Choose and compile the kernels."""
-    on_cpu, on_cuda = (format in device.attrs.formats for format in ("wat", "cuda"))
-    quantised, ragged = activations != "float", shape.ins % 16 > 0
-    rule = Rule(activations == "static_int8", norm, ragged, ieee=on_cpu or on_cuda)
-    if quantised and not on_cpu and shape.rows == 1 and shape.ins <= 8192 and shape.outs <= 4096 and not ragged:
-        return at_once(device, shape, rule, _tiling(shape, quantised, on_cpu))
-    multiply = None
-    if on_cuda and shape.rows > 1 and (quantised or not ragged):
+    on_wasm, on_cuda = (format in device.attrs.formats for format in ("wat", "cuda"))
+    if activations == "float":
+        multiply = _multiply(device, shape, False, on_wasm, on_cuda)
+        return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
+    rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_wasm or on_cuda)
+    # Quantising again in each block costs less than a second launch where reductions are cheap, or blocks are few.
+    if shape.rows == 1 and shape.ins <= 8192 and not (on_wasm or shape.ragged) and (on_cuda or shape.narrow):
+        splits, ahead = (32, 5) if shape.ins <= 2560 else (64, 4 if shape.ins <= 4096 else 8)
+        return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
+    threads, keep = (16, 1) if on_wasm else (256, 3 if shape.ins <= 3072 or shape.ragged else 8)
+    quantise = _built(quantiser(rule, threads, keep), device)
+    return in_turn(shape, quantise, _multiply(device, shape, True, on_wasm, on_cuda))
+
+
+def _multiply(device: Device, shape: Shape, quantised: bool, on_wasm: bool, on_cuda: bool) -> Multiply:
+    if on_wasm and quantised:
+        return by_hand(device, shape, simd.product(), shape.rows * -(-shape.outs // TILE), 1)
+    if on_wasm:
+        rows = 1 if shape.rows < 3 else 4
+        return portable(device, shape, False, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
+    if on_cuda and shape.rows > 1 and (quantised or not shape.ragged):
+        warps = _warps(shape, quantised)
+        kernel = tensorcore.product(warps, quantised)
         with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
-            multiply = on_tensor_cores(device, shape, quantised, _warps(shape, quantised))
-    multiply = multiply or portable(device, shape, quantised, _tiling(shape, quantised, on_cpu))
-    if quantised:
-        threads, keep = (16, 1) if on_cpu else (256, 3 if shape.ins <= 3072 else 8)
-        return in_turn(shape, _built(quantiser(rule, threads, keep), device), multiply)
-    return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
+            return by_hand(device, shape, kernel, warps.blocks(shape.rows, shape.outs), 32 * warps.splits)
+    return portable(device, shape, quantised, _tiling(shape, quantised))
 
 
-def _tiling(shape: Shape, quantised: bool, on_cpu: bool) -> Tiling:
-    if on_cpu:
-        return Tiling(lanes=16, outs=1, splits=1, rows=1 if shape.rows < 4 else 4, ahead=1)
+def _tiling(shape: Shape, quantised: bool) -> Tiling:
     if shape.rows > 16:
         return Tiling(lanes=16, outs=4, splits=8, rows=8, ahead=1)
     if shape.rows > 1:
-        return Tiling(lanes=4, outs=4, splits=32, rows=4, ahead=1)
-    if shape.outs > 4096 or shape.ins % 16:
-        return Tiling(lanes=4, outs=4, splits=32, rows=1, ahead=1)
-    if shape.ins <= 2560:
-        return Tiling(lanes=4, outs=4, splits=32, rows=1, ahead=5)
-    return Tiling(lanes=4, outs=4, splits=64, rows=1, ahead=8)
+        lanes = 4 if quantised else 8
+        return Tiling(lanes=lanes, outs=4, splits=128 // lanes, rows=4, ahead=1)
+    if shape.narrow:
+        return Tiling(lanes=4, outs=4, splits=64, rows=1, ahead=1)
+    return Tiling(lanes=4, outs=4, splits=32, rows=1, ahead=2 if shape.ins > 4096 else 1)
 
 
 def _warps(shape: Shape, quantised: bool) -> Warps:
     if shape.rows <= 16:
-        return Warps(m=1, n=1, splits=8, ahead=2)
-    return Warps(m=2, n=4, splits=4, ahead=1)
+        return Warps(m=1, n=1, splits=16, ahead=3) if shape.narrow else Warps(1 if quantised else 2, 1, 8, 1)
+    return Warps(m=2, n=2, splits=4, ahead=1) if shape.narrow else Warps(2, 4, 2 if quantised else 4, 1)
 
 
 def portable(device: Device, shape: Shape, quantised: bool, tiling: Tiling) -> Multiply:
-    kernel = _built(product(tiling, quantised, not quantised and shape.ins % 16 > 0), device)
+    kernel = _built(product(tiling, quantised, shape.ragged and not quantised), device)
     return partial(kernel, grid=tiling.grid(shape.rows, shape.outs))
 
 
-def on_tensor_cores(device: Device, shape: Shape, quantised: bool, warps: Warps) -> Multiply:
-    kernel, blocks = _built(tensorcore.product(warps, quantised), device), warps.blocks(shape.rows, shape.outs)
+def by_hand(device: Device, shape: Shape, kernel: Function, blocks: int, threads: int) -> Multiply:
+    _built(kernel, device)
     sizes = shape.rows, shape.outs, words_in(shape.ins)
-    return lambda *arrays: kernel(*arrays, *sizes, grid=blocks, block=32 * warps.splits)
+    return lambda *arrays: kernel(*arrays, *sizes, grid=blocks, block=threads)
 
 
 def at_once(device: Device, shape: Shape, rule: Rule, tiling: Tiling) -> Launch:
@@ -80,12 +101,12 @@ def at_once(device: Device, shape: Shape, rule: Rule, tiling: Tiling) -> Launch:
 
 
 def in_turn(shape: Shape, quantise: Function, multiply: Multiply) -> Launch:
-    scratch = shape.rows, 4 * words_in(shape.ins) + 4
+    rows, scratch = shape.rows, (shape.rows, 4 * words_in(shape.ins) + 4)
 
     def launch(x: Buffer, factors: Buffer, level: float, weights: Buffer, affine: Buffer, y: Buffer) -> None:
-        with x.device.workspace(scratch, "int32") as q:  # The call's own, so that calls may overlap.
-            quantise(x, factors, level, q, grid=shape.rows)
-            multiply(q, weights, affine, y)
+        q = x.device.empty(scratch, "int32")  # The call's own, so that calls may overlap. The pool gets it back.
+        quantise(x, factors, level, q, grid=rows)
+        multiply(q, weights, affine, y)
 
     return launch
 

@@ -1,5 +1,7 @@
 """Every kernel that a CUDA device can be given compiles, on a machine without one."""
 
+import itertools
+
 import pytest
 
 from anydevice import devices, registry
@@ -48,7 +50,7 @@ def compiled():
     registry.unregister(plugin)
 
 
-SHAPES = [(rows, outs, ins) for rows in (1, 2, 8, 16, 128) for outs in (64, 30000) for ins in (100, 2560, 8192)]
+SHAPES = list(itertools.product((1, 8, 128), (64, 30000), (100, 2560, 4096, 8192, 9001, 16384)))
 
 
 def test_float_kernels(compiled):

@@ -32,7 +32,7 @@ def test_bundle_layer_gives_the_expected_output(device, name):
 @pytest.mark.parametrize(
     ("outs", "ins", "rows"),
     [(1, 1, 1), (17, 15, 2), (15, 17, 9), (65, 64, 7), (130, 1040, 33), (33, 8192, 1), (33, 8208, 1), (4200, 80, 1)]
-    + [(200, 100, 131), (16, 9001, 3)],
+    + [(200, 100, 131), (16, 9001, 3), (20, 4096, 1), (70, 2064, 5), (4100, 48, 5), (4100, 272, 40)],
 )
 def test_sizes_on_the_edges_of_tiles(device, mode, outs, ins, rows):
     *parameters, x = random_case(outs, ins, rows)
@@ -117,7 +117,9 @@ def test_an_input_scale_for_each_row_and_calls_in_parts(device, monkeypatch):
     expected = reference(*parameters, x, "static_int8", steps[:, None], 5)
     assert_close(layer(x), expected)
     monkeypatch.setattr(linear, "_PART_BYTES", 700)
-    assert_close(layer(x), expected)
+    in_parts = layer.to(device)
+    assert_close(in_parts(x), expected)
+    assert sorted(in_parts._plans) == [1, 3]
     with pytest.raises(ValueError, match="7 rows"):
         layer(x[:3])
 
