@@ -61,6 +61,9 @@ EDGES = {
     "al.isnan(max(x * math.nan, 1.0)) and al.isnan(min(1.0, x * math.nan))": True,
     "al.isinf(x / (n - 7)) and not al.isfinite(x * math.inf) and al.isfinite(n)": True,
     "x * math.nan != x": True,
+    "al.log1p(x * math.inf) + al.expm1(x * 100) - al.log1p(n - 8)": math.inf,
+    "al.expm1(x * -100) + al.log1p(n - 7)": -1,
+    "any(v > 5 for v in (x, n)) and all((x, n)) and not all((x, n - 7))": True,
 }
 
 
@@ -90,9 +93,9 @@ def test_maths_agrees_with_python(device, call):
     assert_allclose(buffer.read(), [eval(call, globals(), {"x": x}) for x in inputs.tolist()], rtol=3e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["log10", "asin", "acos", "sinh", "cosh", "hypot"])
+@pytest.mark.parametrize("name", ["log10", "log1p", "expm1", "asin", "acos", "sinh", "cosh", "hypot"])
 def test_composed_functions_are_within_their_stated_error(device, name):
-    rng, reach = np.random.default_rng(0), 1 if name in ("asin", "acos") else 89.3
+    rng, reach = np.random.default_rng(0), 1 if name in ("asin", "acos", "log1p") else 88.7 if name == "expm1" else 89.3
     x, y = (rng.uniform(-reach, reach, (2, 20_000)) * rng.random(20_000) ** 4).astype("f4")
     x = abs(x) if name == "log10" else x
     operands, buffer = "x[i], y[i]" if name == "hypot" else "x[i]", device.upload(x)
@@ -100,6 +103,23 @@ def test_composed_functions_are_within_their_stated_error(device, name):
     al.compile(text)["k"](buffer, device.upload(y), threads=x.size)
     exact = np.hypot(x, y, dtype="f8") if name == "hypot" else getattr(np, name)(x, dtype="f8")
     assert np.max(abs(buffer.read() - exact) / np.spacing(abs(exact).astype("f4"))) <= 8
+
+
+@pytest.mark.parametrize("name", ["log10", "log1p", "expm1", "asin", "acos", "sinh", "cosh", "hypot"])
+def test_composed_functions_at_special_values_live_and_folded(device, name):
+    specials, call = (
+        ("0.0", "1.0", "-1.0", "math.inf", "-math.inf", "math.nan"),
+        f"al.{name}(v{', v' * (name == 'hypot')})",
+    )
+    text = (
+        f"def k(x: Array2D[f32]):\n    for i, special in enumerate(({', '.join(specials)})):\n"
+        f"        v = x[0, i]\n        x[0, i] = {call}\n        v = special\n        x[1, i] = {call}"
+    )
+    values = np.float32([[eval(special) for special in specials]] * 2)
+    buffer = device.upload(values)
+    al.compile(text)["k"](buffer, threads=1)
+    with np.errstate(all="ignore"):
+        assert_allclose(buffer.read(), getattr(np, name)(*[values] * (1 + (name == "hypot"))), rtol=1e-6)
 
 
 def test_a_literal_keeps_its_precision_beside_a_wide_type(device):
@@ -144,6 +164,19 @@ def test_neighbouring_threads_store_narrow_items(device, dtype):
     assert_array_equal(wide.read(), values[1:-1])
     values[1:-1] = (values[1:-1].astype("i4") + 200).astype(dtype)
     assert_array_equal(x.read(), values)
+
+
+@pytest.mark.parametrize("step", [1, 3, -1, -3])
+def test_a_range_of_u32_runs_either_way(device, step):
+    @al.kernel
+    def k(start: al.u32, stop: al.u32) -> al.u32:
+        total = al.u32(0)
+        for i in range(start, stop, step):
+            total += i % 100 + 1
+        return total
+
+    for ends in ((0, 7), (7, 0), (4, 4), (2**32 - 1, 2**32 - 8), (2**32 - 8, 2**32 - 1)):
+        assert k(*ends, device=device) == sum(i % 100 + 1 for i in range(*ends, step))
 
 
 def test_bool_arrays_and_parameters(device):

@@ -161,6 +161,7 @@ def test_an_error_in_a_live_helper_shows_both_lines():
         ("def k(x)", "'x' needs a type"),
         ("def k(x: Array)", "say what the items are"),
         ("def k(x: Array[3])", "the items of an al.Array are one of"),
+        ("def k(x: '(')", "not a type of the language"),
         ("def k(x: 3)", "not a type of the language"),
         ("def k(x: i32 = 1)", "has no default"),
         ("def k(*x: i32)", "fixed list of parameters"),

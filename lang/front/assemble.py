@@ -9,7 +9,7 @@ from typing import Any
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError
 from .. import ir, serial
-from . import memory, rewrite, uniformity
+from . import annotations, memory, rewrite, uniformity
 from .arithmetic import settle
 from .builder import Budget, Builder, int32, stem
 from .definition import Definition
@@ -101,7 +101,7 @@ class _Assembly:
             raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
         for parameter in definition.parameters:
             name, place = parameter.arg, definition.place(parameter)
-            kind = function.annotation(name, parameter.annotation)
+            kind = annotations.of(function, name, parameter.annotation)
             if name in arguments:
                 raise place.error(f"two parameters are called {name!r}: rename one.")
             if isinstance(kind, ArrayType):

@@ -115,7 +115,7 @@ class Builder:
     def site(self, kind: str, problem: str) -> int | None:
         if not self.checked:
             return None
-        return self.sites.setdefault((kind, f"kernel {self.name!r} ({self.place}): {problem}"), len(self.sites))
+        return self.sites.setdefault((kind, f"kernel {self.name[:200]!r} ({self.place}): {problem}"), len(self.sites))
 
     def loop_site(self) -> int | None:
         return self.site("loop", "the driver cut this loop short. Give each thread fewer turns, or use another device.")

@@ -29,6 +29,8 @@ class Definition:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     _stored: dict[ast.AST, tuple[str, ...]] = field(default_factory=dict)
 
+    _circular: dict[ast.AST, bool] = field(default_factory=dict)
+
     @property
     def parameters(self) -> list[ast.arg]:
         return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
@@ -43,15 +45,25 @@ class Definition:
     def stored(self, node: ast.AST) -> tuple[str, ...]:
         """The names that are assigned in `node`, but for those that belong to a comprehension."""
         if node not in self._stored:
-            names, todo = {}, [node]
+            names: dict[str, None] = {}
+            todo: list[Any] = [node]
             while todo:
                 child = todo.pop()
-                if isinstance(child, ast.Name | ast.Tuple | ast.List | ast.stmt):
-                    if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
-                        names[child.id] = None
-                    todo += ast.iter_child_nodes(child)
+                if isinstance(child, ast.Name):
+                    names[child.id] = None
+                elif isinstance(child, ast.Tuple | ast.List):
+                    todo += child.elts
+                elif isinstance(child, ast.stmt):
+                    todo += [target] if (target := getattr(child, "target", None)) else getattr(child, "targets", ())
+                    todo += (*getattr(child, "body", ()), *getattr(child, "orelse", ()))
             self._stored[node] = tuple(names)
         return self._stored[node]
+
+    def reads_its_targets(self, node: ast.Assign) -> bool:
+        if node not in self._circular:
+            read = (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
+            self._circular[node] = not set(self.stored(node)).isdisjoint(read)
+        return self._circular[node]
 
     def returns_value(self) -> bool:
         todo: list[ast.AST] = [self.node]
@@ -62,7 +74,7 @@ class Definition:
                 case ast.Return():
                     return True
                 case ast.stmt():
-                    todo += ast.iter_child_nodes(node)
+                    todo += (*getattr(node, "body", ()), *getattr(node, "orelse", ()))
         return False
 
 
@@ -155,7 +167,7 @@ def _candidates(function: FunctionType) -> Iterator[list[str]]:
         linecache.checkcache(code.co_filename)
         yield linecache.getlines(code.co_filename, function.__globals__)
     with contextlib.suppress(OSError, TypeError):
-        lines = inspect.findsource(code)[0]  # It is slow, but it knows the prompt of Python 3.13.
+        lines = inspect.findsource(function)[0]  # It is slow, but it knows the prompt from Python 3.13 on.
         if code.co_filename != "<string>" or _compiles_to("".join(lines), code):
             yield lines
     if code.co_filename == "<string>":  # `python -c`, unless it is `exec`.

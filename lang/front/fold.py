@@ -31,7 +31,7 @@ _NUMPY_NAMES = {
 }
 # NumPy's last bit for these depends on the CPU, and the same kernel must give the same bytes.
 _FROM_MATH = ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "pow")
-_FROM_MATH += ("asin", "acos", "atan", "atan2", "hypot")
+_FROM_MATH += ("asin", "acos", "atan", "atan2", "hypot", "log1p", "expm1")
 
 
 def wrap(value: int, dtype: str) -> int:

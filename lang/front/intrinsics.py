@@ -9,8 +9,8 @@ from typing import Any
 from ...registry import StateError
 from .. import ir
 from . import memory
-from .arithmetic import apply, cast, settle, shared_form
-from .builder import Builder
+from .arithmetic import apply, cast, settle, shared_form, truth
+from .builder import FALSE, Builder
 from .source import Refusal
 from .types import short
 from .values import Range, Value, constant_dtype, constant_int, default_type, describe, items
@@ -238,6 +238,14 @@ def _reversed(b: Builder, /, values: Value) -> Value:
     return _items(b, values)[::-1]
 
 
+def _any(b: Builder, /, values: Value) -> Value:
+    return functools.reduce(functools.partial(b.op, "or"), (truth(b, each) for each in _items(b, values)), FALSE)
+
+
+def _all(b: Builder, /, values: Value) -> Value:
+    return b.op("not", _any(b, tuple(b.op("not", truth(b, each)) for each in _items(b, values))))
+
+
 def _divmod(b: Builder, /, x: Value, y: Value) -> Value:
     x, y = shared_form(b, (x, y))
     return apply(b, "floordiv", x, y), apply(b, "mod", x, y)
@@ -247,6 +255,6 @@ BUILTINS: dict[Any, Intrinsic] = {
     function: Intrinsic(lower, function.__name__)
     for function, lower in (
         *((range, _range), (len, _len), (sum, _sum), (tuple, _items), (zip, _zip)),
-        *((enumerate, _enumerate), (reversed, _reversed), (divmod, _divmod)),
+        *((enumerate, _enumerate), (reversed, _reversed), (divmod, _divmod), (any, _any), (all, _all)),
     )
 }

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import ir
 from . import fold
-from .arithmetic import apply, as_type, common_type, power, select, shared_form
+from .arithmetic import apply, as_type, common_type, power, shared_form
 from .builder import TRUE, Builder
 from .intrinsics import Intrinsic
 from .source import Refusal
@@ -44,6 +44,11 @@ def _extreme(op: str, doc: str) -> Intrinsic:
 def _floats(b: Builder, *args: Value) -> tuple[ir.Expr, ...]:
     dtype = common_type(args)
     return tuple(b.reusable(as_type(b, arg, dtype if dtype in ir.FLOATS else "float32")) for arg in args)
+
+
+def _where(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> ir.Expr:
+    dtype = common_type((if_true, if_false))
+    return b.select(condition, as_type(b, if_true, dtype), as_type(b, if_false, dtype))
 
 
 def _derived(formula: Callable[..., Value]) -> Intrinsic:
@@ -118,6 +123,21 @@ def log10(b: Builder, /, x: Value) -> Value:
     return apply(b, "mul", b.op("log2", x), math.log10(2))
 
 
+@_derived
+def log1p(b: Builder, /, x: Value) -> Value:
+    """`log(1 + x)`, accurate also where `x` is small."""
+    rounded = b.reusable(apply(b, "add", x, 1))
+    kept = b.reusable(apply(b, "sub", rounded, 1))
+    repair = _where(b, apply(b, "lt", x, 1e20), b.op("div", x, kept), 1)  # For what the sum lost of x.
+    return _where(b, apply(b, "eq", kept, 0), x, b.op("mul", b.op("log", rounded), repair))
+
+
+@_derived
+def expm1(b: Builder, /, x: Value) -> Value:
+    """`exp(x) - 1`, accurate also where `x` is small."""
+    return b.op("mul", b.op("tanh", apply(b, "mul", x, 0.5)), apply(b, "add", b.op("exp", x), 1))
+
+
 def _leg(b: Builder, x: Value) -> Value:
     return b.op("sqrt", b.op("mul", apply(b, "sub", 1, x), apply(b, "add", 1, x)))
 
@@ -158,9 +178,9 @@ def hypot(b: Builder, /, x: Value, y: Value) -> Value:
     """`sqrt(x * x + y * y)`, with no overflow on the way."""
     x, y = shared_form(b, (b.op("abs", x), b.op("abs", y)))
     large = b.reusable(b.op("max", x, y))
-    ratio = b.reusable(select(b, apply(b, "eq", large, 0), 0, b.op("div", b.op("min", x, y), large)))
+    ratio = b.reusable(_where(b, apply(b, "eq", large, 0), 0, b.op("div", b.op("min", x, y), large)))
     length = b.op("mul", large, b.op("sqrt", apply(b, "fma", ratio, ratio, 1)))
-    return select(b, b.op("or", b.op("isinf", x), b.op("isinf", y)), math.inf, length)
+    return _where(b, b.op("or", b.op("isinf", x), b.op("isinf", y)), math.inf, length)
 
 
 def _as_float(b: Builder, x: Value) -> Value:

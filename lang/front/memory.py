@@ -73,7 +73,7 @@ def _access(b: Builder, array: Value, index: Value, width: int) -> tuple[tuple[i
         hint = ": for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else ""
         raise Refusal(f"an array is needed here, not {describe(array)}{hint}.")
     given, ndim = index if isinstance(index, tuple) else (index,), len(array.shape)
-    label = b.labels.get(array.name, array.space)
+    label = b.labels.get(array.name, array.space)[:200]
     if len(given) != ndim:
         raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijk'[:ndim])}].")
     indices = tuple(_index(b, each) for each in given)

@@ -28,15 +28,14 @@ class Source:
         """The tree of `text`, which starts at `first_line` of this source."""
         try:
             with _parsing, warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(text)
+                return ast.parse("\n" * (first_line - 1) + text)
         except SyntaxError as error:
-            number, column = (error.lineno or 1) + first_line - 1, max((error.offset or 1) - 1, 0)
+            number, column = error.lineno or 1, max((error.offset or 1) - 1, 0)
             raise CompileError(f"this is not Python: {error.msg}.\n{self.excerpt(number, column, column)}") from None
         except (RecursionError, MemoryError):  # Both are how Python's parser says that its stack is full.
             raise CompileError(f"{self.filename} is nested too deeply: split its longest expression.") from None
         except ValueError as error:
             raise CompileError(f"{self.filename} is not Python source: {error}.") from None
-        return ast.increment_lineno(tree, first_line - 1) if first_line != 1 else tree
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].rstrip() if 0 < number <= len(self.lines) else ""

@@ -3,18 +3,17 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from .. import ir
-from . import jumps, memory
-from .arithmetic import as_type, common_type, convert, join, shared_form
+from . import annotations, jumps, memory
+from .arithmetic import apply, as_type, common_type, join, select, shared_form
 from .builder import TRUE, Builder
 from .definition import Definition
 from .expressions import Expressions
 from .scope import Scope, State
 from .source import Refusal
-from .types import CHOICES, Array, ArrayType, dtype_of
-from .values import Range, Value, describe, items
+from .values import Range, Value, items
 
 MAX_CALLS = 24  # Helpers within helpers.
 _MAX_NESTED_ARMS = 16
@@ -48,35 +47,14 @@ class Function(Expressions):
         self._result: Any = None
         self._ends_thread = False
 
-    def annotation(self, name: str, node: ast.expr | None) -> Any:
-        """The type of a parameter or of "return": a dtype, an `ArrayType`, a tuple of types, or None for any."""
-        if node is None:
-            return None
-        given = self.definition.annotations.get(name, "")
-        try:
-            return _type(self._annotation_value(node) if isinstance(given, str) else given)
-        except Refusal as refusal:
-            raise self.place(node).error(refusal) from None
-
-    def _annotation_value(self, node: ast.expr) -> Value:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and not dtype_of(node.value):
-            quoted = self.definition.source.parse(node.value.strip(), node.lineno).body
-            if len(quoted) == 1 and isinstance(quoted[0], ast.Expr):
-                for child in ast.walk(quoted[0]):
-                    ast.copy_location(child, node)
-                node = quoted[0].value
-        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id == "tuple":
-            parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            return tuple(map(self._annotation_value, parts))
-        return self.value(node)
-
     def run(self, arguments: dict[str, Value], ends_thread: bool = False) -> Value:
         """Compile the body, and give its result. With `ends_thread`, a `return` is the thread's."""
         b, definition, node = self.b, self.definition, self.definition.node
         if extra := node.args.vararg or node.args.kwarg:
             raise self.place(extra).error("a kernel or helper has a fixed list of parameters: name each one.")
-        self._result, self._ends_thread = self.annotation("return", node.returns), ends_thread
+        self._result, self._ends_thread = annotations.of(self, "return", node.returns), ends_thread
         stored = definition.stored(node)
+        b.budget.spend(len(stored) // 16)
         self.scope = Scope(b, (*arguments, *stored))
         for name, value in arguments.items():
             if name in stored:
@@ -92,7 +70,7 @@ class Function(Expressions):
             return self._returns[0][0]
         if not self._returns:
             b.body += body
-            return None if self._result is None else _zero(b, self._result)  # It never ends.
+            return as_type(b, 0, self._result) if isinstance(self._result, str) else None  # It never ends.
         try:
             values = [value for value, _ in self._returns]
             result = join(b, values, [jump.before for _, jump in self._returns], node.name)
@@ -132,8 +110,8 @@ class Function(Expressions):
                     raise Refusal(f"{name!r} is missing: {usage}")
                 known = name in definition.defaults
                 given[name] = self.b.capture(definition.defaults[name]) if known else self.value(defaults[name])
-            expected = self.annotation(name, parameter.annotation)
-            given[name] = _conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")
+            expected = annotations.of(self, name, parameter.annotation)
+            given[name] = annotations.conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")
         return given
 
     def block(self, nodes: Sequence[ast.stmt]) -> None:
@@ -169,22 +147,17 @@ class Function(Expressions):
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.value(node.value)
-        if len(node.targets) > 1 or isinstance(value, tuple):
-            # In `a, b = b, a` the first assignment must not change the second's value.
-            read = (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
-            if len(node.targets) > 1 or not set(self.definition.stored(node)).isdisjoint(read):
-                value = shared_form(self.b, value, snapshot=True)
+        # In `a, b = b, a` the first assignment must not change the second's value.
+        if len(node.targets) > 1 or (isinstance(value, tuple) and self.definition.reads_its_targets(node)):
+            value = shared_form(self.b, value, snapshot=True)
         for target in node.targets:
             self._set(target, value)
 
     def _annassign(self, node: ast.AnnAssign) -> None:
         if node.value is None:
             raise Refusal("a variable is declared by its first value: add one, as in `total: al.f32 = 0`.")
-        value = self.annotated(node, self.value(node.value))
+        value = annotations.declared(self, node, self.value(node.value))
         self._set(node.target, shared_form(self.b, value, snapshot=True) if isinstance(value, tuple) else value)
-
-    def annotated(self, node: ast.AnnAssign, value: Value) -> Value:
-        return _conformed(self.b, value, _type(self._annotation_value(node.annotation)), "this variable")
 
     def _augassign(self, node: ast.AugAssign) -> None:
         b, target = self.b, node.target
@@ -281,15 +254,18 @@ class Function(Expressions):
             raise Refusal("a range gives one integer at a time: write `for i in range(...)`.")
         name, dtype = node.target.id, common_type(steps.ends)
         b.place = self.place(node.iter)
-        ends = [as_type(b, end, dtype, wraps=False) for end in steps.ends]
+        ends, first_value, stride = _counted(b, steps, dtype)
         known = [int(end.value) for end in ends if isinstance(end, ir.Const)]
         start, stop, step = map(b.mark, ends)
         counter, site = b.variable(dtype, name), b.loop_site()
         mark, first = scope.mark(), scope.forget(self.definition.stored(node))
         before = scope.save()
         with b.nested() as body:
-            scope.assign(name, counter)
-            scope.alias(name, counter)
+            if stride:
+                scope.assign(name, apply(b, "sub", first_value, apply(b, "mul", counter, stride)))
+            else:
+                scope.assign(name, counter)
+                scope.alias(name, counter)
             loop = self._turn(node, first)
         runs = len(known) == 3 and bool(range(*known))
         scope.merge(loop.breaks + loop.continues + ([] if runs else [before]), mark)
@@ -301,7 +277,9 @@ class Function(Expressions):
         b, scope, loop = self.b, self.scope, _Loop(unrolled=True)
         changed = {name for stmt in node.body for name in self.definition.stored(stmt)}
         # With no variable behind them, untyped constants stay untyped, and each turn's item may be of another kind.
-        aliases = [name for name in self.definition.stored(node.target) if name not in changed | scope.known.keys()]
+        aliases = [
+            name for name in self.definition.stored(node.target) if name not in changed and name not in scope.known
+        ]
         mark = scope.mark()
         self._loops.append(loop)
         with b.nested() as body:
@@ -344,7 +322,7 @@ class Function(Expressions):
     _continue = _break
 
     def _return(self, node: ast.Return) -> None:
-        value = _conformed(self.b, node.value and self.value(node.value), self._result, "the result")
+        value = annotations.conformed(self.b, node.value and self.value(node.value), self._result, "the result")
         self.scope.reachable = False
         if self._ends_thread:
             self.b.emit(ir.Return())
@@ -353,38 +331,16 @@ class Function(Expressions):
         self.b.emit(self._returns[-1][1])
 
 
+def _counted(b: Builder, steps: Range, dtype: str) -> tuple[list[ir.Expr], Value, int]:
+    """The ends of an `ir.For`. As a u32 has no negative step, one that falls counts turns, from a value by a stride."""
+    start, stop, step = steps.ends
+    if dtype != "uint32" or not isinstance(step, int) or step > 0:
+        return [as_type(b, end, dtype, wraps=False) for end in steps.ends], None, 0
+    start, stop = (as_type(b, end, dtype, wraps=False) for end in (start, stop))
+    turns = apply(b, "add", apply(b, "floordiv", apply(b, "sub", b.op("sub", start, stop), 1), -step), 1)
+    return [as_type(b, end, dtype) for end in (0, select(b, b.op("gt", start, stop), turns, 0), 1)], start, -step
+
+
 def _no_else(node: ast.While | ast.For) -> None:
     if node.orelse:
         raise Refusal("a loop has no `else` in a kernel: set a flag before `break`, and test it after the loop.")
-
-
-def _type(annotation: Any) -> Any:
-    if annotation is None or isinstance(annotation, ArrayType):
-        return annotation
-    if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
-        return tuple(map(_type, get_args(annotation) or annotation[:64]))
-    if isinstance(annotation, type) and issubclass(annotation, Array):
-        raise Refusal(f"say what the items are, as in al.{annotation.__name__}[al.f32].")
-    if (dtype := dtype_of(annotation)) is None:
-        raise Refusal(f"{describe(annotation)} is not a type of the language: use {CHOICES}, or an al.Array of one.")
-    if dtype in ir.NARROW:
-        raise Refusal(f"{describe(annotation)} is only for the items of arrays: use al.i32.")
-    return dtype
-
-
-def _conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
-    if expected is None:
-        return value
-    if isinstance(expected, str):
-        return convert(b, value, expected, what)
-    if isinstance(expected, ArrayType):
-        if isinstance(value, ir.Array) and ArrayType(value.dtype, len(value.shape)) == expected:
-            return value
-    elif isinstance(value, tuple) and len(value) == len(expected):
-        return tuple(_conformed(b, *pair, what) for pair in zip(value, expected, strict=True))
-    shown = describe(expected)
-    raise Refusal(f"{what} is {shown}, not {describe(value)}: change the value, or the annotation.")
-
-
-def _zero(b: Builder, expected: Any) -> Value:
-    return as_type(b, 0, expected) if isinstance(expected, str) else None

@@ -13,7 +13,7 @@ import numpy as np
 from ... import modules
 from ...registry import ArgumentTypeError, CompileError, Error, LimitError
 from .. import ir
-from . import intrinsics, maths
+from . import annotations, intrinsics, maths
 from .assemble import DEFAULT_BLOCK, assemble
 from .builder import MAX_STEPS, Budget, Builder
 from .decorators import Func, block_shape, func, kernel, module_of
@@ -98,6 +98,8 @@ class _Reader:
         match node:
             case ast.FunctionDef():
                 self._define(node)
+            case ast.AsyncFunctionDef():
+                raise Refusal("a kernel cannot pause: write a plain `def`.")
             case ast.ImportFrom(module="__future__") | ast.Expr(value=ast.Constant()) | ast.Pass():
                 pass
             case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
@@ -115,7 +117,7 @@ class _Reader:
                     self._names |= members if alias.name == "*" else {alias.asname or alias.name: members[alias.name]}
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 if isinstance(node, ast.AnnAssign):
-                    targets, constant = [node.target], self._top.annotated(node, self._constant(value))
+                    targets, constant = [node.target], annotations.declared(self._top, node, self._constant(value))
                 else:
                     targets, constant = node.targets, self._constant(value)
                 for target, part in (pair for each in targets for pair in self._top.unpack(each, constant)):

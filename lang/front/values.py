@@ -145,7 +145,7 @@ def same(a: Value, b: Value) -> bool:
 def describe(value: Value) -> str:
     """A value, for an error message."""
     if isinstance(value, ir.Expr):
-        return f"{'a bool' if value.type == 'bool' else short(value.type)}{'' if value.type == 'bool' else ' value'}"
+        return f"{'a' if value.type[0] in 'bu' else 'an'} {short(value.type)}"
     if isinstance(value, ir.Array):
         return f"an {ArrayType(value.dtype, len(value.shape))}"
     if isinstance(value, tuple):

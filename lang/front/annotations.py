@@ -1,0 +1,74 @@
+"""Annotations. The type that one stands for is a dtype, an `ArrayType`, a tuple of types, or None for any."""
+
+import ast
+from typing import Any, get_args, get_origin
+
+from ...registry import CompileError
+from .. import ir
+from .arithmetic import convert
+from .builder import Builder
+from .expressions import Expressions
+from .source import Refusal
+from .types import CHOICES, Array, ArrayType, dtype_of
+from .values import Value, describe
+
+
+def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
+    """The type of a parameter, or of "return"."""
+    if node is None:
+        return None
+    given = function.definition.annotations.get(name, "")
+    try:
+        return _type(function.b, _value(function, node) if isinstance(given, str) else given)
+    except Refusal as refusal:
+        raise function.place(node).error(refusal) from None
+
+
+def declared(function: Expressions, node: ast.AnnAssign, value: Value) -> Value:
+    """The value of an annotated assignment, in its type."""
+    return conformed(function.b, value, _type(function.b, _value(function, node.annotation)), "this variable")
+
+
+def _value(function: Expressions, node: ast.expr) -> Value:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and not dtype_of(node.value):
+        function.b.budget.spend(len(node.value))
+        try:
+            quoted = function.definition.source.parse(node.value.strip()).body
+        except CompileError:
+            quoted = []
+        if len(quoted) == 1 and isinstance(quoted[0], ast.Expr):
+            for child in ast.walk(quoted[0]):
+                ast.copy_location(child, node)
+            node = quoted[0].value
+    if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id == "tuple":
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        return tuple(_value(function, part) for part in parts)
+    return function.value(node)
+
+
+def _type(b: Builder, annotation: Any) -> Any:
+    b.budget.spend()
+    if annotation is None or isinstance(annotation, ArrayType):
+        return annotation
+    if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
+        return tuple(_type(b, part) for part in (annotation if isinstance(annotation, tuple) else get_args(annotation)))
+    if isinstance(annotation, type) and issubclass(annotation, Array):
+        raise Refusal(f"say what the items are, as in al.{annotation.__name__}[al.f32].")
+    if (dtype := dtype_of(annotation)) is None:
+        raise Refusal(f"{describe(annotation)} is not a type of the language: use {CHOICES}, or an al.Array of one.")
+    if dtype in ir.NARROW:
+        raise Refusal(f"{describe(annotation)} is only for the items of arrays: use al.i32.")
+    return dtype
+
+
+def conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
+    if expected is None:
+        return value
+    if isinstance(expected, str):
+        return convert(b, value, expected, what)
+    if isinstance(expected, ArrayType):
+        if isinstance(value, ir.Array) and ArrayType(value.dtype, len(value.shape)) == expected:
+            return value
+    elif isinstance(value, tuple) and len(value) == len(expected):
+        return tuple(conformed(b, *pair, what) for pair in zip(value, expected, strict=True))
+    raise Refusal(f"{what} is {describe(expected)}, not {describe(value)}: change the value, or the annotation.")
