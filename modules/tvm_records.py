@@ -121,7 +121,7 @@ def _info(record: Record, params: list[Param], tags: list[str], **more: Any) -> 
 
 def _check_implemented(record: Record, kind: str) -> None:
     lacking = [f"the launch tag {tag!r:.100}" for tag in record.launch_param_tags if tag not in _TAGS[kind]]
-    lacking += [f"a {dtype:.40} argument" for dtype in record.arg_types if dtype not in ("handle", *_SCALARS[kind])]
+    lacking += [f"the type {dtype!r:.40}" for dtype in record.arg_types if dtype not in ("handle", *_SCALARS[kind])]
     lacking += ["a tensor map argument" for tag in record.arg_extra_tags if tag]
     if lacking:
         raise NotSupported(

@@ -71,6 +71,14 @@ def test_a_failed_check_has_its_message_and_the_model_goes_on(model):
     np.testing.assert_array_equal(prefill(model, IDS[:1, :3]), before)
 
 
+def test_the_librarys_pool_can_be_emptied_between_calls(model):
+    """The host does this by itself when the pool grows, which this model's static memory plan never makes it do."""
+    before, used = prefill(model, IDS[:1, :3]), model.device.memory().used
+    model.call("vm.builtin.memory_manager.clear")
+    assert model.device.memory().used < used
+    np.testing.assert_array_equal(prefill(model, IDS[:1, :3]), before)
+
+
 def test_memory_is_flat(model):
     def levels():
         sandbox = model._runtime.sandbox

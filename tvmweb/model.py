@@ -57,9 +57,10 @@ class Model:
 
     def call(self, name: str, *args: Any) -> Any:
         """Call a function of the model or a global one, and read the tensors that it returns into NumPy arrays."""
-        result = _on_host(self.run(name, *args))
-        self._release()
-        return result
+        with self._lock:  # Until the read, or another thread's error could end the library and its tensors.
+            result = _on_host(self.run(name, *args))
+            self._release()
+            return result
 
     def run(self, name: str, *args: Any) -> Any:
         """As `call`, but it does not wait, and tensors stay on the device. The weights are passed for you."""
@@ -102,7 +103,7 @@ class Model:
         return f"<tvmweb.Model {self.metadata.get('model_type')} {self.metadata.get('quantization')} on {self.device}>"
 
     def _start(self) -> None:
-        self._runtime = runtime = self._abi(self._library, self.device, self._kernels)
+        self._runtime = runtime = self._abi(self._library, self.device, self._kernels, self._lock)
         self._functions: dict[str, tuple[Function, list[str] | None]] = {}
         self._packed: Object | None = None
         self._pool_bytes = self._largest_call_bytes = 0
@@ -179,10 +180,8 @@ class Model:
                 clear()
 
     def _release(self) -> None:
-        with self._lock:
-            if not self._runtime.sandbox.stopped:
-                with self._runtime.entered():  # Entering releases what Python has dropped.
-                    pass
+        with self._runtime.entered():  # Entering releases what Python has dropped.
+            pass
 
 
 def _on_host(value: Any) -> Any:

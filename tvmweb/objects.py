@@ -60,7 +60,7 @@ class Tensor(Object):
     def read(self) -> np.ndarray:
         """A copy on the host."""
         if self._layout.device_type == WEBGPU:
-            return self.buffer.read()  # Outside the library's lock, so that Ctrl-C and other threads need not wait.
+            return self.buffer.read()  # Outside the library, so that Ctrl-C need not wait.
         with self._runtime.entered():
             return self._layout.read()
 

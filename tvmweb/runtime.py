@@ -2,10 +2,9 @@
 
 import itertools
 import struct
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -54,9 +53,11 @@ class Runtime(ABC):
     tensor_maker: ClassVar[str]
     value_prefix: ClassVar[str]  # As a `struct` format: what comes before each payload in an array of values.
 
-    def __init__(self, library: wasmtime.Module, device: Device, kernels: modules.Module) -> None:
+    def __init__(
+        self, library: wasmtime.Module, device: Device, kernels: modules.Module, lock: AbstractContextManager[Any]
+    ) -> None:
         self.dropped: list[tuple[int, int]] = []
-        self._lock = threading.RLock()
+        self._lock = lock  # The model's own, as a callback may take both.
         self._depth = 0
         self._handlers: dict[int, Handler] = {}
         self._numbers = itertools.count(1)
@@ -122,17 +123,14 @@ class Runtime(ABC):
             top, large = self._top, len(self._large)
             self._depth += 1
             try:
-                self.release_dropped()
+                while self.dropped:
+                    self._release(*self.dropped.pop())
                 yield
             finally:
                 self._depth -= 1
                 self._top = top
                 while len(self._large) > large and not self.sandbox.stopped:
                     self.sandbox.call("TVMWasmFreeSpace", self._large.pop())
-
-    def release_dropped(self) -> None:
-        while self.dropped:
-            self._release(*self.dropped.pop())
 
     def close(self) -> None:
         with self._lock:

@@ -101,6 +101,8 @@ class TensorCache:
         # By name alone, because the files of a Hugging Face snapshot are links that lead out of the folder.
         if relative.anchor or ".." in relative.parts:
             raise ValueError(f"the shard {str(relative)!r} is outside its folder")
+        if type(shard["nbytes"]) is not int:
+            raise ValueError(f"nbytes of {str(relative)!r} is {shard['nbytes']!r}, not a count")
         path = self._index.parent / relative
         content = _read(path, shard["nbytes"])
         if len(content) != shard["nbytes"]:
@@ -124,7 +126,7 @@ def _tensor(record: dict[str, Any], shard: bytes) -> np.ndarray:
     is_bfloat = dtype == "bfloat16" or (dtype, record["format"]) == ("float32", "f32-to-bf16")
     stored = np.dtype("uint16" if is_bfloat else dtype).newbyteorder("<")
     if len(shape) > 64 or not all(type(size) is int and 0 <= size < 2**63 for size in (*shape, start)):
-        raise ValueError(f"the shape or offset of {name!r} is not of counts")
+        raise ValueError(f"the shape and byteOffset of {name!r} must be whole numbers")
     count = math.prod(shape)
     if count * stored.itemsize != record["nbytes"] or start + record["nbytes"] > len(shard):
         raise ValueError(f"the bytes of {name!r} do not fit its shape or its shard")
