@@ -1,5 +1,6 @@
 """WGSL from the IR. The text is the same for every device, and right on each driver that we know."""
 
+import math
 from collections.abc import Hashable, Sequence
 
 from . import ir, wgsl_forms
@@ -61,10 +62,10 @@ class WgslPrinter(MemoryPrinter):
             # wgpu clamps each index of a shared array. The mask lets a driver see where that changes nothing.
             mask = 2 ** (self._block[expr.axis] - 1).bit_length() - 1
             return f"i32({id} & {mask}u)" if expr.of == "local" else f"i32({id})"
-        if isinstance(expr, ir.Op) and expr.op == "mul" and expr.type in ir.FLOATS:
-            for factors in (expr.args, expr.args[::-1]):
-                if factors[1] == ir.Const(expr.type, 0):
-                    return super()._expr(ir.Op(expr.type, "times_zero", factors))
+        if isinstance(expr, ir.Op) and expr.op in wgsl_forms.UNFOLDED and expr.type in ir.FLOATS:
+            sizes = {abs(arg.value) for arg in expr.args if isinstance(arg, ir.Const)}
+            if math.inf in sizes or (0 in sizes and expr.op not in ("add", "sub")):
+                return super()._expr(ir.Op(expr.type, f"unfolded_{expr.op}", expr.args))
         return super()._expr(expr)
 
     def _operands(self, expr: ir.Expr) -> list[str]:

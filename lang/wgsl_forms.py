@@ -4,6 +4,18 @@ from . import softmath
 
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 
+UNFOLDED = {"add": "x + y", "sub": "x - y", "mul": "x * y", "div": "x / y", "fma": "fma(x, y, z)"}
+
+
+def _unfolded(text: str, bits: int) -> str:
+    """An operation with 0 or infinity, whose result a driver would take to be known, as if there were no NaN."""
+    pairs, word = list(zip("xyz" if "z" in text else "xy", "abc", strict=False)), f"i{bits}"
+    # This is 0 unless an operand is one certain NaN, and then it does not matter.
+    nothing = " | ".join(f"(bitcast<{word}>({given}) == -1)" for _, given in pairs)
+    lines = [f"let {name} = bitcast<$T>(bitcast<{word}>({given}) | nothing);" for name, given in pairs]
+    return "\n".join([f"let nothing = {word}({nothing});", *lines, f"return {text};"])
+
+
 FORMS = {
     "function": "fn $name($params) -> $R",
     "parameter": "$name: $T",
@@ -20,9 +32,7 @@ FORMS = {
     # No algebra sees through this minimum, which changes only one NaN into another.
     "settled.float32": "return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));",
     "settled.float64": "return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));",
-    # A driver would make it 0 even of NaN. This zero is one too, except where the product is NaN anyway.
-    "times_zero.float32": "return a * bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -1));",
-    "times_zero.float64": "return a * bitcast<f64>(bitcast<i64>(b) | i64(bitcast<i64>(a) == -1));",
+    **{f"unfolded_{op}.float{bits}": _unfolded(text, bits) for op, text in UNFOLDED.items() for bits in (32, 64)},
     "aligned": "($b & 3) == 0",
     **dict.fromkeys(("aligned.float16", "aligned.float64", "aligned.int64")),  # These gain nothing by it.
     "select": "select($c, $b, $a)",

@@ -31,6 +31,10 @@ def target(request):
             yield opened
 
 
+def target_name(target):
+    return getattr(target, "name", target)
+
+
 def exact_operators(type):
     return [name for name in NUMPY if type in ir.OPERATORS[name][1]]
 
@@ -43,7 +47,7 @@ def mismatches(target, name, got, inputs, zero_signs=True):
         if got.dtype.kind == "f":
             if name not in ("min", "max") and zero_signs:
                 right &= np.signbit(got) == np.signbit(expected)
-            if name in ("div", "sqrt") and getattr(target, "name", "") == "webgpu":
+            if name in ("div", "sqrt") and target_name(target) == "webgpu":
                 right |= (expected != 0) & (abs(got - expected) <= 3 * np.spacing(abs(expected)))
             if name == "floordiv":  # Past this, NumPy's own result depends on how its division rounds.
                 right |= (abs(expected) > 2**21) & (abs(got - expected) <= 3 * np.spacing(abs(expected)))
@@ -70,6 +74,18 @@ def test_integer_operators_with_a_constant_on_either_side(target, type):
             cases += [(name, [values, column]), (name, [column, values])]
     results = zip(cases, evaluate(target, expressions, [values]), strict=True)
     assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs)]
+
+
+@pytest.mark.parametrize("type", ir.FLOATS)
+def test_float_operators_with_a_constant_on_either_side(target, type):
+    values, cases, expressions = edges(type), [], []
+    for number in (0.0, 1.0, math.inf, -math.inf, math.nan):
+        const, column = ir.Const(type, number), np.full_like(values, number)
+        for name in ("add", "sub", "mul", "div", "min", "max", "lt", "ge", "eq", "ne"):
+            expressions += [applied(name, operand(type, 0), const), applied(name, const, operand(type, 0))]
+            cases += [(name, [values, column]), (name, [column, values])]
+    results, signs = zip(cases, evaluate(target, expressions, [values]), strict=True), target_name(target) != "webgpu"
+    assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs, signs)]
 
 
 @pytest.mark.parametrize("type", ir.VALUES)
