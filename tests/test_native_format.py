@@ -80,3 +80,19 @@ def test_a_file_of_version_1_still_runs(device):
     x, y = device.upload(np.arange(5, dtype="float32")), device.upload(np.ones(5, "float32"))
     modules.load(DATA / "saved" / "v1_handwritten.adm")["saxpy"](x, y, 2.0, 4, threads=4)
     assert y.read().tolist() == [1, 3, 5, 7, 1]
+
+
+@pytest.mark.parametrize("code", ["as saved", "from the IR"])
+def test_kernels_saved_in_version_1_still_run(device, code):
+    module = modules.load(DATA / "saved" / "v1_kernels.adm")
+    if code == "from the IR":  # As on a plugin that the file's maker lacked.
+        module = Module(module.fmap, {"ir": {name: module.source(name, "ir") for name in module.fmap}})
+    x, total = device.upload(np.arange(101, dtype="float32"))[1:], device.alloc(2, "float32")
+
+    module["add_up"](0.5, x, device.upload(np.arange(100, dtype="int32")), total, threads=100)
+
+    assert total.read().tolist() == [sum(range(1, 65)) / 2, sum(range(65, 101)) / 2]
+    assert module["modulo"](-9, 4, device=device) == 3
+    with pytest.raises(IndexError, match=r"add_up.*\b6\b"):
+        module["add_up"](1.0, x, device.upload(np.array([100], "int32")), total, threads=1)
+        device.sync()
