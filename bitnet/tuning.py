@@ -45,11 +45,12 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
         multiply = _multiply(device, shape, False, on_wasm, on_cuda)
         return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
     rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_wasm or on_cuda)
+    longest = 2560 if device.attrs.software else 8192  # To hold in registers. lavapipe takes seconds to compile more.
     # Quantising again in each block costs less than a second launch where reductions are cheap, or blocks are few.
-    if shape.rows == 1 and shape.ins <= 8192 and not (on_wasm or shape.ragged) and (on_cuda or shape.narrow):
+    if shape.rows == 1 and shape.ins <= longest and not (on_wasm or shape.ragged) and (on_cuda or shape.narrow):
         splits, ahead = (32, 5) if shape.ins <= 2560 else (64, 4 if shape.ins <= 4096 else 8)
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
-    threads, keep = (16, 1) if on_wasm else (256, 3 if shape.ins <= 3072 or shape.ragged else 8)
+    threads, keep = (16, 1) if on_wasm else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
     quantise = _built(quantiser(rule, threads, keep), device)
     return in_turn(shape, quantise, _multiply(device, shape, True, on_wasm, on_cuda))
 
@@ -69,7 +70,7 @@ def _multiply(device: Device, shape: Shape, quantised: bool, on_wasm: bool, on_c
 
 
 def _tiling(shape: Shape, quantised: bool) -> Tiling:
-    if shape.rows > 16:
+    if shape.rows > 16 and (quantised or not shape.ragged):
         return Tiling(lanes=16, outs=4, splits=8, rows=8, ahead=1)
     if shape.rows > 1:
         lanes = 4 if quantised else 8
