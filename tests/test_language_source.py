@@ -1,5 +1,6 @@
 """Where source comes from, and what happens to source that is odd, damaged or huge."""
 
+import contextlib
 import os
 import random
 import re
@@ -287,6 +288,37 @@ def mutations(seed, count):
             function = rng.choice(extra[:-19] + ["len", "sum", "zip", "min", "divmod", "reversed", "math.pow"])
             tokens[k] = rng.choice([tokens[rng.choice(words)], rng.choice(extra[-19:]), f"{function}({operands})"])
         yield "".join(tokens), al.compile if text is WHOLE_FILE else compiled
+
+
+OPERANDS = [
+    *("0", "-1", "3", "2**31", "2**70", "0.0", "2.5", "math.inf", "math.nan", "True", "None", "'s'", "f32", "()"),
+    *("i32(0)", "u32(3)", "i64(-1)", "f16(0)", "f32(math.inf)", "f64(-1)", "(1 if b else 2)", "(0.5 if b else 2)"),
+    *("i", "u", "n", "h", "f", "d", "b", "x", "(i, f)", "(1, 2, 3, 4)", "range(i)", "range(2)"),
+]
+FORMS = [
+    *(f"{{}} {op} {{}}" for op in ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", "is", "in", "and", "or"]),
+    *("-{}", "~{}", "not {}", "{} if {} else {}", "({})[{}]", "({}, {})[{}]", "[v for v in {}]", "{} < {} < {}"),
+    *(f"{name}({', '.join(['{}'] * count)})" for count in (1, 2) for name in ["sum", "len", "zip", "any", "reversed", "divmod"]),
+    *(f"al.{name}({', '.join(['{}'] * count)})" for count in (1, 1, 2, 3) for name in al.__all__),
+]
+
+
+def expressions(seed, count):
+    rng = random.Random(seed)
+    for _ in range(count):
+        value = rng.choice(FORMS[: rng.choice([38, None])]).format(*rng.choices(OPERANDS, k=3))
+        use = rng.choice(
+            ["x[0] = f32({})", "return {}", "x[{}] = 1", "y = {}", "for y in {}: x[0] = y", "if {}: x[0] = 1"]
+        )
+        yield f"def k(i: i32, u: u32, n: i64, h: f16, f: f32, d: f64, b: bool, x: Array[f32]):\n    {use.format(value)}"
+
+
+def test_any_operands_give_our_error_or_valid_ir():
+    accepted = 0
+    for text in expressions(0, 1500):
+        with contextlib.suppress(registry.CompileError):
+            accepted += bool(serial.kernel_of(al.compile(text), "k"))
+    assert accepted > 100
 
 
 def test_damaged_source_gives_our_error_or_valid_ir():

@@ -27,7 +27,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
 }
 _NUMPY_NAMES = {
     **{"min": "minimum", "max": "maximum", "div": "divide", "floordiv": "floor_divide", "round": "rint"},
-    **{"pow": "power", "atan": "arctan", "atan2": "arctan2", "asin": "arcsin", "acos": "arccos"},
+    **{"mod": "mod", "pow": "power", "atan": "arctan", "atan2": "arctan2", "asin": "arcsin", "acos": "arccos"},
 }
 # NumPy's last bit for these depends on the CPU, and the same kernel must give the same bytes.
 _FROM_MATH = ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "pow")
