@@ -52,7 +52,6 @@ def _add_bytes(sums, codes, q, rows, word, ragged):
     for o, code in enumerate(codes):
         for j in al.unroll(4):
             for r in al.unroll(len(rows)):
-                # With the mask in sight, wasm knows that its fast instruction for 7-bit operands will do.
                 sums[r, o] = al.dot4(inputs[r][j], code >> 2 * j & 0x03030303, sums[r, o])
 
 
