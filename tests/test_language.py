@@ -61,7 +61,7 @@ EDGES = {
     "al.isnan(max(x * math.nan, 1.0)) and al.isnan(min(1.0, x * math.nan))": True,
     "al.isinf(x / (n - 7)) and not al.isfinite(x * math.inf) and al.isfinite(n)": True,
     "x * math.nan != x": True,
-    "al.isnan(x % 0) and al.isinf(x // 0)": True,
+    "al.isnan(x % 0) and al.isinf(x // (n - 7))": True,
     "al.log1p(x * math.inf) + al.expm1(x * 100) - al.log1p(n - 8)": math.inf,
     "al.expm1(x * -100) + al.log1p(n - 7)": -1,
     "any(v > 5 for v in (x, n)) and all((x, n)) and not all((x, n - 7))": True,

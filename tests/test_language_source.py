@@ -295,10 +295,12 @@ OPERANDS = [
     *("i32(0)", "u32(3)", "i64(-1)", "f16(0)", "f32(math.inf)", "f64(-1)", "(1 if b else 2)", "(0.5 if b else 2)"),
     *("i", "u", "n", "h", "f", "d", "b", "x", "(i, f)", "(1, 2, 3, 4)", "range(i)", "range(2)"),
 ]
+OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", "is", "in", "and", "or"]
+BUILTINS = ["sum", "len", "zip", "any", "reversed", "divmod"]
 FORMS = [
-    *(f"{{}} {op} {{}}" for op in ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", "is", "in", "and", "or"]),
+    *(f"{{}} {op} {{}}" for op in OPERATORS),
     *("-{}", "~{}", "not {}", "{} if {} else {}", "({})[{}]", "({}, {})[{}]", "[v for v in {}]", "{} < {} < {}"),
-    *(f"{name}({', '.join(['{}'] * count)})" for count in (1, 2) for name in ["sum", "len", "zip", "any", "reversed", "divmod"]),
+    *(f"{name}({', '.join(['{}'] * count)})" for count in (1, 2) for name in BUILTINS),
     *(f"al.{name}({', '.join(['{}'] * count)})" for count in (1, 1, 2, 3) for name in al.__all__),
 ]
 
