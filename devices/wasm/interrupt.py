@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 # Setting the descriptor costs more than a launch, so it stays set. Event loops and IPython's prompt replace it, so it
 # is set again once it has been trusted for this long.
-_TRUST_SECONDS = 0.01
+_TRUST_SECONDS = 0.001
 _GRACE_SECONDS = 0.05  # Code that ends by itself this soon after the signal is left to do so.
 
 

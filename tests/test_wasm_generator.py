@@ -1,0 +1,216 @@
+"""The wasm generator's own paths: lanes that part, each way to reach memory, and phases. NumPy gives the answers."""
+
+import numpy as np
+import pytest
+
+from anydevice import lang as al
+from anydevice import modules, registry
+
+pytestmark = pytest.mark.parametrize("device", ["wasm"], indirect=True)
+INTS = "x: al.Array[al.i32], out: al.Array[al.i32]"
+BLOCKS = [1, 3, 8, 20, 64]  # No vectors; 4, 8 and 16 lanes; and idle lanes.
+
+
+def kernel(body, params=INTS, **options):
+    settings = ", ".join(f"{name}={value}" for name, value in options.items())
+    return al.compile(f"@al.kernel({settings})\ndef k({params}):{body}")["k"]
+
+
+def output(device, k, x, out, **launch):
+    out = device.upload(out)
+    k(device.upload(x), out, **launch)
+    return out.read()
+
+
+def numbers(count, most=40):
+    return np.random.default_rng(0).integers(0, most, count, np.int32)
+
+
+def test_plain_kernels_use_whole_vectors_and_no_lane_at_a_time(device):
+    source = kernel("\n  i = al.global_id(0)\n  out[i] = x[i] * 3").module.source("k", "wat")
+    assert source.count("i32x4.mul") == 4
+    assert "replace_lane" not in source
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_lanes_leave_nested_loops_in_every_way(device, block):
+    body = """
+    i = al.global_id(0)
+    n, total, turns = x[i], 0, 0
+    for a in range(n):
+        if (a + n) % 5 == 0:
+            continue
+        b = 0
+        while True:
+            b += 1
+            turns += 1
+            if b * n % 7 == 3:
+                continue
+            if total > 3000 + n:
+                out[i] = -turns
+                return
+            if b > a:
+                break
+            total += b
+        if n % 4 == 1 and a > 9:
+            break
+        total += b
+    out[i] = total * 1000 + turns"""
+    x, expected = numbers(200), np.zeros(200, "i4")
+    scope = {}
+    exec(f"def k(al, x, out):{body}", scope)
+    for i in range(200):
+        scope["k"](type("al", (), {"global_id": lambda axis, i=i: i}), x.tolist(), expected)
+    assert (expected < 0).any() and (expected > 0).any()
+    np.testing.assert_array_equal(output(device, kernel(body, block=block), x, x * 0, threads=200), expected)
+
+
+@pytest.mark.parametrize(
+    ("start", "stop", "step"),
+    [(2**31 - 40, 2**31 - 1, 7), (-(2**31) + 20, -(2**31), -9), (-(2**31), 2**31 - 1, 2**30), (0, 9, 0), (9, 0, 1)],
+)
+def test_a_range_does_not_wrap_at_the_ends_of_its_type(device, start, stop, step):
+    k = kernel("\n  i = al.global_id(0)\n  for _ in range(x[0] + i, x[1], x[2]):\n    out[i] += 1", block=32)
+    expected = [len(range(start + i, stop, step)) if step else 0 for i in range(32)]
+    assert output(device, k, np.array([start, stop, step], "i4"), np.zeros(32, "i4"), threads=32).tolist() == expected
+
+
+@pytest.mark.parametrize("relation", ["<", "<=", ">", ">=", "==", "!="])
+@pytest.mark.parametrize(("cast", "dtype"), [("al.i32", "i4"), ("al.u32", "u4")])
+def test_comparisons_of_rising_lanes_hold_where_they_wrap(device, relation, cast, dtype):
+    k = kernel(f"""
+    i = al.global_id(0)
+    if {cast}(i + x[0]) {relation} {cast}(x[1]):
+        out[i] += 1
+    if {cast}(i + x[0] * 16) {relation} {cast}(x[1]):
+        return
+    out[i] += 2""")
+    edges = np.array([0, 5, -7, -1, 2**31 - 9, 2**31 - 1, -(2**31), -(2**31) + 3, 2**27 - 1], "i4")
+    for x in np.stack(np.meshgrid(edges, edges), -1).reshape(-1, 2):
+        i = np.arange(40, dtype="i4")
+        a, b = (eval(f"a {relation} b", {"a": (i + x[:1] * n).view(dtype), "b": x[1:].view(dtype)}) for n in (1, 16))
+        np.testing.assert_array_equal(output(device, k, x, i * 0, threads=40), a + 2 * ~b, str(x))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float16", "int32", "float64"])
+@pytest.mark.parametrize("index", ["i - 3", "i * 2", "90 - i", "min(i, 50) + i // 60 * i", "i * 37 % 128"])
+def test_each_pattern_of_access_skips_just_the_items_out_of_range(device, dtype, index):
+    array = f"al.Array[{'bool' if dtype == 'bool' else f'al.{dtype[0]}{np.dtype(dtype).itemsize * 8}'}]"
+    x, i = (numbers(110) + 1).astype(dtype), np.arange(100)
+    at = eval(index, {"i": i, "min": np.minimum})
+    inside = (at >= 0) & (at < 110)
+    scattered = np.zeros(112, dtype)
+    scattered[1:-1][at[inside]] = x[at[inside]]
+    for line, expected in (
+        (f"out[i] = x[{index}]", np.pad(np.where(inside, x[at % 110], x.dtype.type(0)), (1, 11))),
+        (f"out[{index}] = x[{index}]", scattered),
+    ):
+        out = device.alloc(112, dtype)
+        kernel(f"\n  i = al.global_id(0)\n  {line}", f"x: {array}, out: {array}")(
+            device.upload(x), out[1:-1], threads=100
+        )
+        with pytest.raises(IndexError):
+            device.sync()
+        np.testing.assert_array_equal(out.read(), expected, strict=True)
+
+
+def test_a_kernel_with_many_gathers_loops_over_lanes_instead(device):
+    k = kernel("\n  i = al.global_id(0)\n  for k in al.unroll(30):\n    out[i] += x[(i * 7 + k) % 50]", block=32)
+    x, i = numbers(50), np.arange(45)
+    expected = sum(x[(i * 7 + k) % 50] for k in range(30))
+    np.testing.assert_array_equal(output(device, k, x, np.zeros(45, "i4"), threads=45), expected)
+
+
+def test_every_float16_is_loaded_rounded_and_stored_as_numpy_does(device):
+    halves = np.arange(2**16, dtype="u2").view("f2")
+    finite = np.sort(halves[np.isfinite(halves)].astype("f8"))
+    ties = np.concatenate([(finite[1:] + finite[:-1]) / 2, [65520, 1e300, np.inf, np.nan]])
+    doubles = np.concatenate([ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf)])
+    with np.errstate(over="ignore", invalid="ignore"):
+        for x, dtype in ((halves, "f4"), (halves, "f2"), (doubles, "f2"), (doubles.astype("f4"), "f2")):
+            source, target = (f"al.f{8 * np.dtype(each).itemsize}" for each in (x.dtype, dtype))
+            k = kernel(
+                f"\n  i = al.global_id(0)\n  out[i] = {target}(x[i])", f"x: al.Array[{source}], out: al.Array[{target}]"
+            )
+            actual, expected = output(device, k, x, np.zeros(x.size, dtype), threads=x.size), x.astype(dtype)
+            np.testing.assert_array_equal(actual, expected)
+            np.testing.assert_array_equal(np.signbit(actual[x == x]), np.signbit(expected[x == x]))
+
+
+def test_dot4_is_exact_with_and_without_the_relaxed_instruction(device):
+    x = np.random.default_rng(0).integers(-128, 128, (65, 4), np.int8)
+    x[:2] = [[-128] * 4, [127] * 4]
+    for mask, relaxed in ((0x7F7F7F7F, True), (0x7F7F7FFF, False)):
+        k = kernel(f"\n  i = al.global_id(0)\n  out[i] = al.dot4(x[i], x[i + 1] & {mask}, i)")
+        words = x.view("i4").ravel()
+        expected = (x[:-1].astype("i4") * (words[1:] & mask).view("i1").reshape(-1, 4)).sum(1) + np.arange(64)
+        np.testing.assert_array_equal(output(device, k, words, np.zeros(64, "i4"), threads=64), expected)
+        assert ("relaxed_dot" in k.module.source("k", "wat")) == relaxed
+
+
+@pytest.mark.parametrize("size", [0, 100, 128, 5000, 5120])
+def test_a_grid_stride_loop_covers_each_item_once_though_threads_have_returned(device, size):
+    body = """
+    if al.local_id(0) % 50 < 20:
+        return
+    total = 0
+    for i in range(al.global_id(0), x.shape[0], al.grid_dim(0) * 128):
+        total += x[i]
+    out[al.global_id(0)] = total"""
+    x, threads = numbers(size), np.arange(384)
+    expected = [x[t::384].sum() * (t < 300 and t % 128 % 50 >= 20) for t in threads]
+    assert output(device, kernel(body, block=128), x, np.zeros(384, "i4"), threads=300).tolist() == expected
+
+
+@pytest.mark.parametrize("block", [(20, 3, 1), (4, 2, 3), (1, 24, 1), (1, 2, 4), (32, 2, 1)])
+def test_variables_outlive_barriers_in_any_shape_of_block(device, block):
+    count = int(np.prod(block))
+    body = f"""
+    t = (al.local_id(2) * {block[1]} + al.local_id(1)) * {block[0]} + al.local_id(0)
+    tile, own = al.shared({count}, al.i32), al.local(3, al.i32)
+    if al.block_id(0) == 1:
+        return
+    value, row, rounds = x[t], al.local_id(1) * 3, 0
+    while True:
+        tile[t] = value
+        own[value % 3] += 1
+        al.barrier()
+        value += tile[(t + 1) % {count}] + row
+        rounds += 1
+        if al.block_max(value) > 500:
+            break
+        al.barrier()
+    out[al.block_id(0) * {count} + t] = al.block_sum(value, 4) * 100 + own[t % 3] * 10 + rounds"""
+    t, x = np.arange(count), numbers(count)
+    value, own, rounds = x.copy(), np.zeros((count, 3), "i4"), 0
+    while value.max() <= 500:
+        own[t, value % 3] += 1
+        value, rounds = value + np.roll(value, -1) + t // block[0] % block[1] * 3, rounds + 1
+    one = value.reshape(-1, 4).sum(1).repeat(4) * 100 + own[t, t % 3] * 10 + rounds
+    actual = output(device, kernel(body, block=block), x, np.zeros(3 * count, "i4"), grid=3)
+    np.testing.assert_array_equal(actual, np.concatenate([one, one * 0, one]))
+
+
+def test_global_atomics_hold_across_host_threads(open_device, device):
+    body = """
+    i = al.global_id(0)
+    al.atomic_add(out, x[i], 1.0)
+    al.atomic_add(out, 4, 1.0)
+    al.atomic_max(out, 5, al.f32(i))"""
+    k, x = kernel(body, "x: al.Array[al.i32], out: al.Array[al.f32]"), numbers(10**6, 4)
+    actual = output(open_device("wasm", threads=4), k, x, np.zeros(6, "f4"), threads=x.size)
+    assert actual.tolist() == [*np.bincount(x), 10**6, 10**6 - 1]
+
+
+def test_generated_code_runs_without_its_ir(device):
+    k = kernel("\n  i = al.global_id(0)\n  out[i] = x[i] + 1")
+    alone = modules.Module(k.module.fmap, {"wat": {"k": k.module.source("k", "wat")}})["k"]
+    assert output(device, alone, numbers(5), np.zeros(5, "i4"), threads=5).tolist() == (numbers(5) + 1).tolist()
+
+
+def test_a_kernel_with_too_many_values_is_refused(device):
+    k = kernel(
+        "\n  v = al.f32(x[al.global_id(0)])\n  for _ in al.unroll(900):\n    v = al.sin(v)\n  out[0] = al.i32(v)"
+    )
+    with pytest.raises(registry.CompileError, match="too long for wasm"):
+        k.module.prebuild(device)
