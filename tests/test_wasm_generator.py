@@ -141,7 +141,11 @@ def test_dot4_is_exact_with_and_without_the_relaxed_instruction(device):
     x = np.random.default_rng(0).integers(-128, 128, (65, 4), np.int8)
     x[:2] = [[-128] * 4, [127] * 4]
     for mask, relaxed in ((0x7F7F7F7F, True), (0x7F7F7FFF, False)):
-        k = kernel(f"\n  i = al.global_id(0)\n  out[i] = al.dot4(x[i], x[i + 1] & {mask}, i)")
+        k = kernel(f"""
+        i = al.global_id(0)
+        for j in al.unroll(2):
+            small = x[i + j] & {mask}
+            out[i] = al.dot4(x[i], small, i)""")
         words = x.view("i4").ravel()
         expected = (x[:-1].astype("i4") * (words[1:] & mask).view("i1").reshape(-1, 4)).sum(1) + np.arange(64)
         np.testing.assert_array_equal(output(device, k, words, np.zeros(64, "i4"), threads=64), expected)

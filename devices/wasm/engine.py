@@ -68,22 +68,22 @@ def caller(store: wasmtime.Store, function: wasmtime.Func) -> Callable[[], int]:
 def _unchecked_caller(store: wasmtime.Store, function: wasmtime.Func) -> Callable[[], int]:
     # Func.__call__ looks up the type and converts each value on every call, at 50 times the cost of the call itself.
     # Indexing makes a new ctypes function, without argtypes, so prepared arguments go through unconverted.
-    unchecked = _ffi.dll["wasmtime_func_call_unchecked"]
+    library: Any = _ffi.dll
+    unchecked = library["wasmtime_func_call_unchecked"]
     unchecked.restype = ctypes.c_void_p
     values, trap = (ctypes.c_int32 * 4)(), ctypes.c_void_p()
     context, target = ctypes.byref(store._context().contents), ctypes.byref(function._func)
     slots, count, trap_out = ctypes.byref(values), ctypes.c_void_p.from_param(1), ctypes.byref(trap)
-    failures = (
-        (wasmtime.WasmtimeError._from_ptr, ctypes.POINTER(_ffi.wasmtime_error_t)),
-        (wasmtime.Trap._from_ptr, ctypes.POINTER(_ffi.wasm_trap_t)),
-    )
+    error_pointer, trap_pointer = ctypes.POINTER(_ffi.wasmtime_error_t), ctypes.POINTER(_ffi.wasm_trap_t)
+    as_error, as_trap = wasmtime.WasmtimeError._from_ptr, wasmtime.Trap._from_ptr
 
     def call(_keep: object = store) -> int:
         error = unchecked(context, target, slots, count, trap_out)
-        if error or trap:
-            adopt, pointer = failures[not error]
-            address, trap.value = error or trap.value, None
-            raise adopt(ctypes.cast(address or 0, pointer))
+        if error:
+            raise as_error(ctypes.cast(error, error_pointer))
+        if trap:
+            address, trap.value = trap.value or 0, None
+            raise as_trap(ctypes.cast(address, trap_pointer))
         return values[0]
 
     return call

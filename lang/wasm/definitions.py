@@ -14,6 +14,9 @@ class Definitions(dict[str, ir.Expr]):
         for stmt in stmts:
             if isinstance(stmt, ir.Assign) and counts[stmt.target.name] == 1:
                 self[stmt.target.name] = self.origin(stmt.value)
+        self._masked: set[str] = set()
+        masks = Counter(s.target.name for s in stmts if isinstance(s, ir.Assign) and self.has_small_bytes(s.value))
+        self._masked = {name for name, count in masks.items() if count == counts[name]}
 
     def origin(self, value: ir.Expr) -> ir.Expr:
         return self.get(value.name, value) if isinstance(value, ir.Var) else value
@@ -24,5 +27,7 @@ class Definitions(dict[str, ir.Expr]):
             value = self.origin(value)
             if isinstance(value, ir.Cast | ir.Bitcast) and value.value.type in ("int32", "uint32"):
                 value = value.value
+        if isinstance(value, ir.Var):
+            return value.name in self._masked
         masks = value.args if isinstance(value, ir.Op) and value.op == "and" else (value,)
         return any(isinstance(mask, ir.Const) and not int(mask.value) & 0x80808080 for mask in masks)
