@@ -208,6 +208,10 @@ def test_code_of_another_kind_is_refused(format, code, why):
         images.checked(format, code)
 
 
+def test_ptx_reaches_the_driver_as_terminated_ascii():
+    assert images.checked("ptx", "\ufeff.version 8.0 // é\r\n") == b".version 8.0 // ??\r\n\0"
+
+
 def test_symbols_are_found_by_their_names_in_the_source():
     symbols = ["plain", "_Z3addPf", "_ZN1a3addEPf", "_ZN1a1b4deepEv", "_ZL4mineiv", "_Z3twoi", "_Z3twof"]
     entries = ["plain", "add", "a::add", "deep", "mine", "_Z3twoi"]

@@ -28,7 +28,8 @@ def checked(format: str, code: str | bytes) -> bytes:
         image = image.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
         if b"\0" in image or b".version" not in image:
             raise CompileError("this is not PTX, which is text with a .version directive. Check the code's format.")
-        image += b"\0"
+        # The driver refuses other letters even in comments, the only place where they can be.
+        image = re.sub(rb"[^\x00-\x7f]", b"?", image) + b"\0"
     return image
 
 
