@@ -218,3 +218,19 @@ def test_a_kernel_with_too_many_values_is_refused(device):
     )
     with pytest.raises(registry.CompileError, match="too long for wasm"):
         k.module.prebuild(device)
+
+
+def test_additions_are_not_held_back_where_the_kernel_could_see_them(device):
+    k = kernel("\n  al.atomic_add(out, 0, 1)\n  al.atomic_add(out, 1, x[0])", block=1)
+    out = device.alloc(2, "int32")
+    k(out, out, grid=100)
+    assert out.read().tolist() == [100, 5050]
+
+
+@pytest.mark.parametrize("rows", [3, 5000])  # Added up in scratch, and too many for that.
+@pytest.mark.parametrize("dtype", ["i4", "f4"])
+def test_a_histogram_adds_to_what_was_there(open_device, device, rows, dtype):
+    body = "\n  i = al.global_id(0)\n  al.atomic_add(out, (x[i] // 4, x[i] % 4), 2)"
+    k, x = kernel(body, f"x: al.Array[al.i32], out: al.Array2D[al.{dtype[0]}32]"), numbers(300_001, 4 * rows)
+    actual = output(open_device("wasm", threads=4), k, x, np.ones((rows, 4), dtype), threads=x.size)
+    np.testing.assert_array_equal(actual.ravel(), 1 + 2 * np.bincount(x, minlength=4 * rows))

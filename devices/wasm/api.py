@@ -38,9 +38,9 @@ class WasmAPI(DeviceAPI):
             raise DeviceUnavailable(f"wasmtime does not load ({error}). Run: pip install wasmtime") from error
         try:
             self._runtime = runtime.Runtime(threads)
-        except engine.FAILURES as error:
+        except (*engine.FAILURES, MemoryError) as error:
             raise DeviceUnavailable(
-                f"wasmtime cannot reserve the device's addresses, about 8 GiB ({error}). Raise `ulimit -v`."
+                f"wasmtime cannot reserve the device's addresses, about 12 GiB ({error}). Raise `ulimit -v`."
             ) from None
         self._stop = weakref.finalize(self, self._runtime.close)
         self._stop.atexit = False

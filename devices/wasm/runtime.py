@@ -12,7 +12,7 @@ from typing import Any
 
 import wasmtime
 
-from ...registry import DeviceError, LimitError
+from ...registry import DeviceError, LimitError, OutOfMemory
 from ..api import Command, Copy, Launch, Launcher, Triple
 from ..info import FunctionInfo
 from . import engine, scheduler
@@ -213,7 +213,12 @@ class Runtime:
         self._resident = program
 
     def _context(self) -> Context:
-        return Context(self.data, self._control)
+        try:
+            return Context(self.data, self._control)
+        except engine.FAILURES as error:
+            raise OutOfMemory(
+                f"wasm cannot reserve addresses for another thread ({error}). Raise `ulimit -v`."
+            ) from None
 
     def _idle_context(self) -> Context:
         try:
@@ -246,7 +251,8 @@ class Runtime:
             raise
 
     def _start_workers(self) -> None:
-        with self._linking, contextlib.suppress(RuntimeError):  # With fewer threads, or none, the work still gets done.
+        # With fewer threads, or none, the work still gets done.
+        with self._linking, contextlib.suppress(RuntimeError, OutOfMemory):
             _put_word(self._control.view, scheduler.STARTED, 1)
             self._stopper = self._stopper or self._context()
             for hand in range(len(self._workers) + 1, self._threads):
@@ -255,8 +261,11 @@ class Runtime:
                 self._workers.append(worker)
 
     def _serve(self, hand: int) -> None:
-        with self._linking:
-            context = self._context()
+        try:
+            with self._linking:
+                context = self._context()
+        except OutOfMemory:
+            return
         while True:
             _put_word(self._control.view, context.address + scheduler.HAND, hand)
             try:
@@ -270,7 +279,7 @@ class Runtime:
             try:
                 with self._linking:
                     context = self._linked(context, [self._kernels[slot]])
-            except (KeyError, DeviceError, *engine.FAILURES):  # The others do its share.
+            except (KeyError, DeviceError, OutOfMemory):  # The others do its share.
                 context.call("pass")
 
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from .. import ir
 from . import instructions as ins
 from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
-from .lower import PARKING, Access, itemsize
+from .lower import PARKING, Access
+from .rewriting import itemsize
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ON = get("$on")

@@ -5,19 +5,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from .. import ir
-from .access import ON
+from . import tallies
+from .access import ON, AccessWriter
 from .analysis import Divergence, Liveness, statements
 from .control import ALIVE, GangWriter, poll
 from .exits import copy_at_exits
-from .lower import Gangs, Lowered, assigned
+from .lower import Access, Gangs, Lowered, assigned
 from .phases import Phase, split
-from .rewriting import variables_in
+from .rewriting import op, variables_in
 from .values import Values, get, i32
 
 
 class BlockWriter:
     def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
-        self._lowered, self._gangs = lowered, gangs
+        self._kernel, self._lowered, self._gangs = kernel, lowered, gangs
         # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
         self._by_rows = not lowered.phased and not lowered.zeroed
         live = Liveness(lowered.stmts)
@@ -50,7 +51,7 @@ class BlockWriter:
         """The code for the blocks from `$x` to `$end`."""
         v, zeroed = self.v, self._lowered.zeroed
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
-        with self._counting("$row", self._gangs.rows if self._by_rows else 1):
+        with self._tallying(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
             v.emit(f"(local.set $x {get('$first')})", "loop $blocks")
             if zeroed:
                 v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
@@ -60,6 +61,26 @@ class BlockWriter:
             self._collective(self._body)
             v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
         v.emit("end")
+
+    @contextmanager
+    def _tallying(self) -> Iterator[None]:
+        v, blocks = self.v, op("sub", ir.Var("int32", "end"), ir.Var("int32", "first"))
+        for tally, place in self._lowered.tallies.values():
+            v.set(v.local(f"${tally.in_use.name}"), v.scalar(tallies.is_worthwhile(self._kernel, tally, blocks)))
+            with v.when(v.scalar(tally.in_use)):
+                v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', tally.items, 4))})")
+        yield
+        for tally, place in self._lowered.tallies.values():
+            array, at, bits = tally.array, v.local("$tally:at"), v.local("$tally:bits")
+            address = op("add", ir.Var("int32", array.name), ir.Var("int32", "tally:at"))
+            amount = ir.Bitcast(array.dtype, ir.Var("int32", "tally:bits"))
+            add = Access("add", "$data", array.dtype, address, address, None, None, (), (amount,))
+            with v.when(v.scalar(tally.in_use)):
+                v.set(at, v.scalar(op("mul", tally.items, 4)))
+                v.emit("loop", f"(local.set {at} (i32.sub {get(at)} {i32(4)}))")
+                with v.when(f"(local.tee {bits} (i32.load $scratch offset={place} {get(at)}))"):
+                    AccessWriter(v, add, "", unroll=False).once()
+                v.emit(f"(br_if 0 {get(at)})", "end")
 
     @contextmanager
     def _counting(self, counter: str, count: int) -> Iterator[None]:

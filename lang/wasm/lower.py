@@ -4,17 +4,15 @@
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from .. import ir
 from ..clike_facts import LIMITS, Fact, Facts, anything
-from . import cost
+from . import cost, tallies
 from .definitions import Definitions
-from .rewriting import Rewriter, int32, op, select, with_operands
+from .rewriting import Rewriter, int32, itemsize, op, select, with_operands
 
 LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
 JUMPS = (ir.Break, ir.Continue, ir.Return)
@@ -57,10 +55,6 @@ def operands(stmt: Any) -> tuple[ir.Expr, ...]:
 
 def assigned(stmt: Any) -> tuple[ir.Var, ...]:
     return stmt.targets if isinstance(stmt, Access) else ir.assigned(stmt)
-
-
-def itemsize(dtype: str) -> int:
-    return np.dtype(dtype).itemsize
 
 
 class Gangs:
@@ -109,6 +103,9 @@ class Lowered(Rewriter):
         for array in kernel.arrays:
             self._place(array)
         self.zeroed = range(_ARRAYS, self.top)
+        self.tallies = {
+            name: (each, self.reserve(4 * tallies.MOST_ITEMS)) for name, each in tallies.find(kernel).items()
+        }
         self.stmts = self.body(kernel.body)
 
     def reserve(self, nbytes: int) -> int:
@@ -250,15 +247,18 @@ class Lowered(Rewriter):
         if dtype == "bool":
             values = tuple(select(value, int32(1), int32(0)) for value in values)
             dtype, results = "uint8", tuple(self.variable("int32") for _ in targets)
-        if count == 1 or apart == itemsize(dtype) == 4:
-            self.out.append(Access(kind, memory, dtype, address, harmless, valid, stmt.site, results, values))
+        access = Access(kind, memory, dtype, address, harmless, valid, stmt.site, results, values)
+        if array.name in self.tallies:
+            tally, place = self.tallies[array.name]
+            private = replace(access, memory="$scratch", address=op("add", op("mul", flat, apart), place))
+            self.out.append(ir.If(tally.in_use, (private,), (access,)))
+        elif count == 1 or apart == itemsize(dtype) == 4:
+            self.out.append(access)
         else:
             address, valid = self.copy(address), valid and self.copy(valid)
             for k in range(count):
                 at, item = op("add", address, k * apart), slice(k, k + 1)
-                self.out.append(
-                    Access(kind, memory, dtype, at, harmless, valid, stmt.site, results[item], values[item])
-                )
+                self.out.append(replace(access, address=at, valid=valid, targets=results[item], values=values[item]))
         if results is not targets:
             self.out += [ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)]
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from .. import ir
 
 
@@ -35,6 +37,10 @@ def variables_in(*values: ir.Expr) -> Iterator[ir.Var]:
             yield value
         else:
             stack += ir.operands(value)
+
+
+def itemsize(dtype: str) -> int:
+    return np.dtype(dtype).itemsize
 
 
 def int32(value: int) -> ir.Const:
