@@ -234,3 +234,8 @@ def test_a_histogram_adds_to_what_was_there(open_device, device, rows, dtype):
     k, x = kernel(body, f"x: al.Array[al.i32], out: al.Array2D[al.{dtype[0]}32]"), numbers(300_001, 4 * rows)
     actual = output(open_device("wasm", threads=4), k, x, np.ones((rows, 4), dtype), threads=x.size)
     np.testing.assert_array_equal(actual.ravel(), 1 + 2 * np.bincount(x, minlength=4 * rows))
+
+
+def test_a_variable_may_start_as_infinity(device):
+    k = kernel("\n  least = math.inf\n  for j in range(3):\n    least = min(least, x[j])\n  out[0] = al.i32(least)")
+    assert output(device, k, np.array([4, 2, 3], "i4"), np.zeros(1, "i4"), threads=1) == [2]

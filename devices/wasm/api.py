@@ -40,8 +40,8 @@ class WasmAPI(DeviceAPI):
             self._runtime = runtime.Runtime(threads)
         except (*engine.FAILURES, MemoryError) as error:
             raise DeviceUnavailable(
-                f"wasmtime cannot reserve the device's addresses, about 12 GiB ({error}). Raise `ulimit -v`."
-            ) from None
+                f"wasmtime cannot reserve the device's addresses, about 12 GiB. Raise `ulimit -v`."
+            ) from error
         self._stop = weakref.finalize(self, self._runtime.close)
         self._stop.atexit = False
         self._memory = self._runtime.data

@@ -217,7 +217,7 @@ class Runtime:
             return Context(self.data, self._control)
         except engine.FAILURES as error:
             raise OutOfMemory(
-                f"wasm cannot reserve addresses for another thread ({error}). Raise `ulimit -v`."
+                f"wasm cannot reserve addresses for another thread ({_cause(str(error))}). Raise `ulimit -v`."
             ) from None
 
     def _idle_context(self) -> Context:

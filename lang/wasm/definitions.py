@@ -29,5 +29,7 @@ class Definitions(dict[str, ir.Expr]):
                 value = value.value
         if isinstance(value, ir.Var):
             return value.name in self._masked
+        if value.type not in ("int32", "uint32"):
+            return False
         masks = value.args if isinstance(value, ir.Op) and value.op == "and" else (value,)
         return any(isinstance(mask, ir.Const) and not int(mask.value) & 0x80808080 for mask in masks)
