@@ -132,3 +132,4 @@ def test_gpt2_continues_a_prompt_as_pytorch_does(open_device):
     shortfall = logits.max(axis=1) - logits[np.arange(16), tokens]
     print(f"tokens {tokens}, {np.count_nonzero(shortfall == 0)} of 16 PyTorch's likeliest")
     assert shortfall.max() < 0.01 * np.abs(logits).max()
+    assert np.count_nonzero(shortfall) <= 2
