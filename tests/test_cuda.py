@@ -208,6 +208,24 @@ def test_the_callers_context_is_left_as_it_was(device, mod, cu, has_context):
         thread.submit(work).result()
 
 
+def test_launches_follow_a_context_that_keeps_changing(device, mod, cu):
+    def work():
+        x, other = device.alloc(1, "int32"), driver.call(cu, "cuCtxCreate", None, 0, 0)
+        ours = device.api._context.handle
+        for current in (ours, other, ours, cu.CUcontext(0), ours):
+            driver.call(cu, "cuCtxSetCurrent", current)
+            for stream in (device.scope(), device.stream()):
+                with stream:
+                    for _ in range(150):
+                        mod["add"](x, 1, **ONE)
+            assert int(driver.call(cu, "cuCtxGetCurrent")) == int(current)
+        driver.call(cu, "cuCtxDestroy", other)
+        return x.read()[0]
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(work).result() == 1500
+
+
 def test_threads_do_not_share_an_argument_block(device, mod):
     def work(by):
         x = device.alloc(1, "int32")

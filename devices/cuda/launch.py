@@ -1,7 +1,10 @@
 """The launch path, generated for each signature.
 
 It calls three of the driver's C functions through ctypes, with arguments that were converted beforehand. That takes
-half the time of the same calls through cuda-bindings, and such overhead is most of a small launch.
+half the time of the same calls through cuda-bindings.
+
+In a thread that also uses PyTorch or CuPy, our context is current already. A launch there skips pushing it, and even
+asking: if the context has changed, the driver refuses the launch, which is then made again the long way.
 """
 
 import ctypes
@@ -25,8 +28,14 @@ _VALUES = {"buffer": "a#[0] + a#[1]", "scalar": "a#", "either": "a#[0] + a#[1] i
 _TEMPLATE = """
 def launch(args, grid, block, shared, stream):
     [{names}], (gx, gy, gz), (bx, by, bz) = args, grid, block
-    memory, config, table = blocks.mine
+    memory, config, table, pushes = blocks.mine
     pack_into(memory, 0, gx, gy, gz, bx, by, bz, shared, 1 if stream is None else int(stream.handle), {values})
+    if pushes[0] > 1:
+        pushes[0] -= 1
+    elif pushes[0] or launch_kernel(config, function, table, None):
+        pushes[0] = 0 if is_current() else PUSHES_PER_LOOK
+    else:
+        return
     if not (status := push(context)):
         try:
             status = launch_kernel(config, function, table, None)
@@ -44,7 +53,8 @@ class _Blocks(threading.local):
         memory = (ctypes.c_char * (_CONFIG_BYTES + count * _SLOT_BYTES))()
         slots = range(ctypes.addressof(memory) + _CONFIG_BYTES, ctypes.addressof(memory) + len(memory), _SLOT_BYTES)
         self.table = (ctypes.c_void_p * count)(*slots) if count else None
-        self.mine = memory, ctypes.byref(memory), self.table and ctypes.byref(self.table)
+        pushes = [1]  # The launches until the next look at the current context; 0 while that is taken to be ours.
+        self.mine = memory, ctypes.byref(memory), self.table and ctypes.byref(self.table), pushes
 
 
 class Signature:
@@ -77,6 +87,8 @@ class Signature:
             "context": ctypes.c_void_p.from_param(int(context.handle)),
             "function": ctypes.c_void_p.from_param(int(function)),
             "refusal": refusal,
+            "is_current": lambda: int(driver.call(context.cu, "cuCtxGetCurrent")) == int(context.handle),
+            "PUSHES_PER_LOOK": 100,
             # These two return at once, so they keep the GIL. A launch waits when the GPU's queue is full.
             "push": entry(b"cuCtxPushCurrent", ctypes.PYFUNCTYPE),
             "pop": entry(b"cuCtxPopCurrent", ctypes.PYFUNCTYPE),
