@@ -195,8 +195,8 @@ def _real(op, type, args):
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
-    if Machine.relaxed and _may_vanish(op, type, points):
-        results.append(0.0)
+    if Machine.relaxed and op == "mul" and any(0 in each for each in points):
+        results.append(0.0)  # Even where the other factor is NaN or infinite.
     bounds = RELAXED_ULPS if Machine.relaxed else ULPS
     if op == "floordiv" and any(abs(result) >= 2**21 for result in results):
         results, op = results + [np.divide(*each) for each in itertools.product(*points)], "div"
@@ -207,15 +207,6 @@ def _real(op, type, args):
     inexact = type == "f64" or any(float(a) != b for a, b in zip(rounded, results, strict=True))
     keeps = op not in ("add", "sub") and any(x.unrounded for x in args)
     return Real(type, rounded, keeps or (op == "mul" and inexact))
-
-
-def _may_vanish(op, type, points):
-    """WebGPU may give 0 for NaN or infinity times 0, and for a division by a number whose inverse is subnormal."""
-    if op == "mul":
-        return any(0 in each for each in points)
-    return op == "div" and any(
-        1 / float(FLOATS[max(type, "f32")].smallest_normal) < abs(point) < math.inf for point in points[1]
-    )
 
 
 def _widened(values, type, ulps):

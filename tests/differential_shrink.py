@@ -6,6 +6,12 @@ import time
 
 def _edits(tree):
     """Changes the tree in one way after another, larger ways first, and undoes each before the next."""
+    kernel = tree.body[-1]
+    for size in (16, 8, 4, 2):
+        for end in range(len(body := kernel.body), size, -(size // 2)):
+            kernel.body = body[: end - size] + body[end:]
+            yield
+            kernel.body = body
     for node in list(ast.walk(tree)):
         for field in ("body", "orelse"):
             body = getattr(node, field, None)

@@ -83,7 +83,7 @@ def report(device, case, relaxed):
         smaller = dataclasses.replace(case, source=source)
         try:
             run = Run(smaller, relaxed)
-        except (Invalid, ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError):
+        except (Invalid, ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError, ValueError):
             return []  # The edit has broken the kernel.
         try:
             return [] if case.together and run.unsure else faults(device, smaller, run)[0]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .driver import Driver
 
 BATCH_OPS = 256
-_FIRST_BATCH_OPS = 64  # After a wait the device is idle. Batches then start small and double, so that it starts soon.
+_FIRST_BATCH_OPS = 32  # After a wait the device is idle. Batches then start small and double, so that it starts soon.
 MAX_OP_BYTES = 2**18  # Of the data that one operation carries.
 _BATCH_BYTES = 2**20
 _BATCHES_IN_FLIGHT = 32
@@ -90,12 +90,12 @@ class Queue:
     def attend(self) -> None:
         """Submit a full batch, or see that the timer will submit a short one."""
         with self.lock:
-            if len(self.ops) >= BATCH_OPS or self._failure:
+            if len(self.ops) >= self._batch_ops or self._failure:
                 self.flush()
             elif not self.room:
                 try:
                     threading.Thread(target=self._run_timer, name="anydevice-webgpu", daemon=False).start()
-                    self.room = BATCH_OPS - 1
+                    self.room = self._batch_ops - 1
                 except RuntimeError:  # The interpreter is shutting down.
                     self.flush()
 
@@ -112,9 +112,10 @@ class Queue:
 
     def flush_to_wait(self) -> int:
         """`flush`, for a caller that will wait for the ticket."""
-        ticket = self.flush()
-        self._batch_ops = _FIRST_BATCH_OPS
-        return ticket
+        with self.lock:
+            ticket = self.flush()
+            self._resize(_FIRST_BATCH_OPS)
+            return ticket
 
     def sync(self) -> None:
         ticket = self.flush_to_wait()
@@ -189,6 +190,10 @@ class Queue:
             compute.end()
         return (driver.finish(encoder), arena), count
 
+    def _resize(self, batch_ops: int) -> None:
+        self._batch_ops = batch_ops
+        self.room = self.room and batch_ops - 1
+
     def _drain(self) -> None:
         ops, singly = self.ops, False
         left, self._pending_bytes = len(ops), 0  # Other threads may append meanwhile.
@@ -198,7 +203,8 @@ class Queue:
                 if ops[0][0] is HOST:
                     ops.pop(0)[1]()
                 else:
-                    size, self._batch_ops = self._batch_ops, min(2 * self._batch_ops, BATCH_OPS)
+                    size = self._batch_ops
+                    self._resize(min(2 * size, BATCH_OPS))
                     # A few left over are not worth a submission of their own.
                     batch, count = self._encode(ops[: 1 if singly else left if left < 1.5 * size else size])
                     self._submit(batch, ops, count)
