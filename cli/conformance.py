@@ -32,7 +32,7 @@ def conformance(
     from .. import devices
 
     if importlib.util.find_spec("pytest") is None:
-        raise click.ClickException("the kit needs pytest: pip install 'anydevice[conformance]'.")
+        raise click.ClickException("the kit needs pytest: pip install pytest.")
     for name in names:
         if name.partition(":")[0] not in registry.backend_names():
             devices.open(name)  # Raises the error that lists the backends, and the plugins that failed to load.

@@ -1,5 +1,6 @@
 """A function compiled for one device, and the general way to launch it."""
 
+import marshal
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -41,24 +42,32 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 
 
 class Binding:
-    __slots__ = ("info", "launcher", "planner", "plans", "site")
+    __slots__ = ("_plans", "info", "latest", "launcher", "planner", "site")
 
     def __init__(self, info: FunctionInfo, queue: Queue, format: str, code: str | bytes, generated: bool) -> None:
         self.info = info
         self.launcher = queue.api.load(format, code, info)
         self.site = queue.status.number(info.sites)
         self.planner = Planner(info, queue.api.attrs, generated)
-        self.plans: dict[bytes, list[Part]] = {}  # For the generated launcher, by marshalled request.
+        self.latest: tuple[Any, ...] = (None,) * 6  # A request and its plan, which the launcher matches by identity.
+        self._plans: dict[bytes, tuple[list[Part], bool]] = {}
 
-    def plan(self, key: bytes, request: Request) -> list[Part]:
-        """Plan a request, and remember the plan."""
-        parts = self.planner.plan(request)
-        leaves = [leaf for item in request for leaf in (item if isinstance(item, tuple | list) else (item,))]
-        # NumPy's integers marshal without their type, so they make no sound key.
-        if len(parts) <= MAX_PLANNED_PARTS and all(leaf is None or type(leaf) is int for leaf in leaves):
-            if len(self.plans) >= MAX_PLANS:
-                self.plans.clear()
-            self.plans[key] = parts
+    def plan(self, request: Request) -> list[Part]:
+        """Plan a request, or recall its plan. One that cannot be marshalled raises ValueError."""
+        key = marshal.dumps(request, 2)  # Unlike a tuple, this tells 4 from 4.0. Version 2 has no back-references.
+        if known := self._plans.get(key):
+            parts, immutable = known
+        else:
+            parts, immutable = self.planner.plan(request), list not in map(type, request)
+            leaves = [leaf for item in request for leaf in (item if isinstance(item, tuple | list) else (item,))]
+            # NumPy's integers marshal without their type, so they make no sound key.
+            if len(parts) > MAX_PLANNED_PARTS or not all(leaf is None or type(leaf) is int for leaf in leaves):
+                return parts
+            if len(self._plans) >= MAX_PLANS:
+                self._plans.clear()
+            self._plans[key] = parts, immutable
+        if immutable:
+            self.latest = (*request, parts)
         return parts
 
     def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:

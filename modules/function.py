@@ -1,8 +1,9 @@
 """`Function`: one function of a module, callable on any device that can run it."""
 
+import functools
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from ..devices import Device, FunctionInfo
 from ..devices.opening import ranked
@@ -16,23 +17,29 @@ if TYPE_CHECKING:
     from .module import Module
 
 
-class Function:
+class Function(functools.partial[Any]):
     """Call it with its arguments, then the launch size: `threads=`, or `grid=` and `block=`, or TVM's trailing values.
 
     It runs on the device of its buffers, or on `device=`, and may return before the work is done.
     """
 
+    _bindings: dict[Queue, Binding]
+
+    # It is a partial, of no arguments, because that calls the generated code from C, with no Python frame between.
+    def __new__(cls, module: "Module", name: str) -> Self:
+        bindings: dict[Queue, Binding] = {}
+        self = super().__new__(cls, launcher.generate(module.fmap[name], bindings, lambda *call: self._call(*call)))
+        self._bindings = bindings
+        return self
+
     def __init__(self, module: "Module", name: str) -> None:
         self.module = module
         self.info: FunctionInfo = module.fmap[name]
         self._shown = [param for param in self.info.params if not param.hidden]
-        self._bindings: dict[Queue, Binding] = {}
         self._lock = threading.Lock()
-        # Python looks `__call__` up on the class. With a class of its own, a call goes straight to the generated code.
-        call = launcher.generate(self.info, self._bindings)
-        base = type(self)
-        own: Any = type(base.__name__, (base,), {"__call__": call, "__module__": base.__module__})
-        self.__class__ = own
+
+    def __get__(self, *_: Any) -> Self:  # type: ignore[override]
+        return self  # In a class, a partial would become a method.
 
     if TYPE_CHECKING:
 
@@ -48,7 +55,7 @@ class Function:
         ) -> Any: ...
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).__bases__[0], (self.module, self.info.name)
+        return type(self), (self.module, self.info.name)
 
     def __repr__(self) -> str:
         types = {"buffer": "{}[]", "scalar": "{}", "either": "{} | buffer"}

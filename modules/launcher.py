@@ -1,4 +1,4 @@
-"""Writes each function's `__call__`, as `dataclasses` writes `__init__`.
+"""Writes the code that runs when a function is called, as `dataclasses` writes `__init__`.
 
 The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device where the
 function is compiled. It hands anything else, and so every error, to the general path. No name from a module
@@ -6,7 +6,6 @@ goes into its text.
 """
 
 import functools
-import marshal
 import numbers
 import threading
 from collections.abc import Callable
@@ -19,18 +18,20 @@ from . import arguments
 from .binding import shifted
 from .geometry import GEOMETRIC
 
-# Unlike a tuple as a key, marshalled bytes tell 4 from 4.0 and cover lists. This version has no back-references.
-_MARSHAL = 2
-
 _TEMPLATE = """
-def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
-    dev, request = device, (grid, block, threads, shared_bytes, packed)
+def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
+    dev = device
     while not named:
         {checks}
         try:
             queue = dev._queue
-            binding, key = bindings[queue], dumps(request, {v})
-            parts = binding.plans.get(key) or binding.plan(key, request)
+            binding = bindings[queue]
+            grid_, block_, threads_, shared_, packed_, parts = binding.latest
+            if not (
+                grid is grid_ and block is block_ and threads is threads_ and shared_bytes is shared_
+                and (packed is packed_ or packed == packed_ and type(sum(packed)) is int)
+            ):
+                parts = binding.plan((grid, block, threads, shared_bytes, packed))
             {word}
         except (AttributeError, KeyError, TypeError, ValueError):
             break
@@ -43,7 +44,7 @@ def __call__(self, {params}/, *packed, grid=None, block=None, threads=None, shar
                 result = binding.launcher(({args}), grid_, block_, shared_, None)
         {mark}
         return result
-    return self._call(({given}), request, device, named)
+    return general(({given}), (grid, block, threads, shared_bytes, packed), device, named)
 """
 _SUBMIT = (
     "result = queue.submit(Launch(binding.launcher, ({args}), grid_, block_, shared_), "
@@ -51,8 +52,8 @@ _SUBMIT = (
 )
 
 
-def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]:
-    """The `__call__` for a function whose compiled forms, by queue, are in `bindings`."""
+def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[..., Any]) -> Callable[..., Any]:
+    """The call of a function whose compiled forms, by queue, are in `bindings`."""
     params = list(enumerate(info.params))
     shown = [(i, param) for i, param in params if not param.hidden]
     checked = any(param.hidden == "status" for param in info.params)
@@ -63,10 +64,9 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
     buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
     writes = [f"a{i}._block.writer = word" for i, param in shown if param.kind == "buffer" and param.writable]
     text = _TEMPLATE.format(
-        params="".join(f"a{i}=MISSING, " for i, _ in shown),
+        params="".join(f"a{i}=MISSING, " for i, _ in shown) + ("/, " if shown else ""),
         checks="\n        ".join(checks) if fast else "break",
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
-        v=_MARSHAL,
         word="word = queue.status.words[get_ident()]" if checked else "",
         special=_SUBMIT.format(args=args, buffers=buffers),
         waits=" or queue.special" if info.result else "",  # A capture cannot give a result.
@@ -81,7 +81,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
         "MISSING": arguments.MISSING,
         "Number": numbers.Number,
         "bindings": bindings,
-        "dumps": marshal.dumps,
+        "general": general,
         "get_ident": threading.get_ident,
         "info": info,
         "scalar": arguments.scalar,
@@ -89,7 +89,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any]) -> Callable[..., Any]
         **{f"dtype{i}": as_dtype(param.dtype) for i, param in shown if param.dtype},
     }
     exec(_compiled(text), scope)
-    return scope.pop("__call__")
+    return scope.pop("call")
 
 
 @functools.lru_cache(256)

@@ -83,6 +83,19 @@ def test_each_way_to_give_the_size(echo, out, packed, keywords):
     assert out.read()[3:].tolist() == [4, 8]
 
 
+def test_a_size_that_changes_in_place_is_read_again(echo, out):
+    for grid in ([4], np.array([4])):
+        echo(out, 0.0, 0, 0, grid=grid, block=8)
+        grid[0] = 5
+        echo(out, 0.0, 0, 0, grid=grid, block=8)
+        assert out.read()[3] == 5
+    refused(TypeError, "integers", out[:0], lambda: echo(out, 0.0, 0, 0, 4.0, 8))
+
+
+def test_a_function_in_a_class_is_no_method(echo):
+    assert type("Holder", (), {"echo": echo})().echo is echo
+
+
 def test_arguments_by_name(echo, out):
     echo(out, 1.5, u=3, i=2, **SIZE)
     assert out.read().tolist() == [1.5, 2, 3, 4, 8]
