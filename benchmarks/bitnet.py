@@ -105,15 +105,21 @@ def cublas(case: Case) -> Callable[[int], float] | None:
     return seconds
 
 
+def steady(call: Callable[[], object]) -> float:
+    """The best time once a side's threads are going. The sides cannot take turns, since idle threads spin a while."""
+    start, calls = time.perf_counter(), 0
+    while time.perf_counter() < start + 0.2:
+        call()
+        calls += 1
+    return best_of(call, rounds=min(calls + 1, 100))[0]
+
+
 def beside_numpy(case: Case, layer: bitnet.Linear, dense: np.ndarray, rows: int) -> tuple[float, float]:
     device = layer.device
     x, y = device.upload(case.x[:rows]), device.empty((rows, case.shape[0]))
     theirs = np.empty(y.shape, np.float32)
-    rounds = max(2, min(30, 2 * 10**9 // (rows * dense.size)))
-    # The sides do not take turns here: idle BLAS threads spin for a while, and would take the cores from ours.
-    time.sleep(0.15)
-    (our_time,) = best_of(lambda: (layer(x, out=y), device.sync()), rounds=rounds)
-    (their_time,) = best_of(lambda: np.matmul(case.x[:rows], dense.T, out=theirs), rounds=rounds)
+    our_time = steady(lambda: (layer(x, out=y), device.sync()))
+    their_time = steady(lambda: np.matmul(case.x[:rows], dense.T, out=theirs))
     case.check(y.read(), layer.activations)
     case.check(theirs, "float", 1e-4)
     return our_time, their_time

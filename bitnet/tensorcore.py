@@ -36,7 +36,8 @@ __device__ float value(int sum, const int4* row, int words) {
 }
 """
 
-# A float32 is exactly the sum of three bfloat16, so the activations lose nothing.
+# A float32 is exactly the sum of three bfloat16, so the activations lose nothing. The pieces take one instruction
+# each; or, for a row that is ALONE, the places of the first three of the instruction's eight rows.
 _FLOATS = """
 using Sum = float;
 #define Input float4
@@ -57,11 +58,12 @@ __device__ __forceinline__ void add(float (&sums)[2 * M][4], const int (&codes)[
     for (int piece = 0; piece < 3; piece++) {
         for (int j = 0; j < 8; j++)
             pairs[piece][j] = __byte_perm(__float_as_int(rest[j]), __float_as_int(rest[j + 8]), 0x7632);
-        for (int j = 0; j < 16; j++) rest[j] -= __int_as_float(__float_as_int(rest[j]) & 0xFFFF0000);
+        const int taken = ALONE && threadIdx.x % 32 / 4 <= piece ? 0 : 0xFFFF0000;
+        for (int j = 0; j < 16; j++) rest[j] -= __int_as_float(__float_as_int(rest[j]) & taken);
     }
     // Tensor cores truncate as they add. Short sums, with the small pieces first, keep that from piling up.
     float run[2 * M][4] = {};
-    for (int piece = 2; piece >= 0; piece--)
+    for (int piece = 2; piece >= 2 * ALONE; piece--)
         for (int j = 0; j < 8; j += 2)
             for (int m = 0; m < 2 * M; m++) {
                 const unsigned upper = codes[2 * m], lower = codes[2 * m + 1];
@@ -117,9 +119,10 @@ extern "C" __global__ void __launch_bounds__(32 * SPLITS) bitnet_mma(
     __syncthreads();
     for (int turn = 0; turn < HEIGHT; turn += SPLITS / M) {
         const int r = turn + threadIdx.x / WIDTH;
-        if (r >= HEIGHT) break;
+        if (r >= (ALONE ? 1 : HEIGHT)) break;
         Sum total = 0;
-        for (int s = 0; s < SPLITS; s++) total += parts[s][r][column];
+        for (int piece = 2 * ALONE; piece >= 0; piece--)
+            for (int s = 0; s < SPLITS; s++) total += parts[s][r + piece][column];
         const float result = value(total, row_at(r), words) * scale + bias;
         if (first_row + r < rows && out < outs) y[(first_row + r) * outs + out] = result;
     }
@@ -134,6 +137,7 @@ class Warps(NamedTuple):
     n: int
     splits: int  # Warps: a multiple of m.
     ahead: int  # Loads of weights that a thread keeps in flight.
+    alone: bool = False  # Only for one row of floats.
 
     def blocks(self, rows: int, outs: int) -> int:
         return -(-rows // (8 * self.n)) * -(-outs // (32 * self.m))
@@ -142,6 +146,6 @@ class Warps(NamedTuple):
 @functools.cache
 def product(warps: Warps, quantised: bool) -> modules.Function:
     """Rows of floats must be whole words. On a GPU before compute capability 8.0, this does not compile."""
-    constants = "constexpr int M = {}, N = {}, SPLITS = {}, AHEAD = {};".format(*warps)
+    constants = "constexpr int M = {}, N = {}, SPLITS = {}, AHEAD = {}, ALONE = {:d};".format(*warps)
     source = constants + (_BYTES if quantised else _FLOATS) + _KERNEL
     return modules.from_source(source, format="cuda")["bitnet_mma"]

@@ -46,8 +46,9 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
         return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
     rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_wasm or on_cuda)
     longest = 2560 if device.attrs.software else 8192  # To hold in registers. lavapipe takes seconds to compile more.
-    # Quantising again in each block costs less than a second launch where reductions are cheap, or blocks are few.
-    if shape.rows == 1 and shape.ins <= longest and not (on_wasm or shape.ragged) and (on_cuda or shape.narrow):
+    # Quantising again in each block costs less than a second launch if blocks are few, or on CUDA if rows are short.
+    worth_fusing = shape.narrow or (on_cuda and shape.ins <= 4096)
+    if shape.rows == 1 and shape.ins <= longest and worth_fusing and not (on_wasm or shape.ragged):
         splits, ahead = (32, 5) if shape.ins <= 2560 else (64, 4 if shape.ins <= 4096 else 8)
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
     threads, keep = (16, 1) if on_wasm else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
@@ -61,7 +62,7 @@ def _multiply(device: Device, shape: Shape, quantised: bool, on_wasm: bool, on_c
     if on_wasm:
         rows = 1 if shape.rows < 3 else 4
         return portable(device, shape, False, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
-    if on_cuda and shape.rows > 1 and (quantised or not shape.ragged):
+    if on_cuda and (shape.rows > 1 if quantised else not shape.ragged and (shape.rows > 1 or not shape.narrow)):
         warps = _warps(shape, quantised)
         kernel = tensorcore.product(warps, quantised)
         with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
@@ -81,6 +82,8 @@ def _tiling(shape: Shape, quantised: bool) -> Tiling:
 
 
 def _warps(shape: Shape, quantised: bool) -> Warps:
+    if shape.rows == 1:
+        return Warps(m=2, n=1, splits=8, ahead=1, alone=True)
     if shape.rows <= 16:
         return Warps(m=1, n=1, splits=16, ahead=3) if shape.narrow else Warps(1 if quantised else 2, 1, 8, 1)
     return Warps(m=2, n=2, splits=4, ahead=1) if shape.narrow else Warps(2, 4, 2 if quantised else 4, 1)

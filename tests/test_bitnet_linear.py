@@ -96,10 +96,10 @@ def test_a_row_of_zeros_or_tiny_values(device):
     assert_close(layer(x), reference(parameters[0], 1, None, x, "int8"))
 
 
-@pytest.mark.parametrize("rows", [1, 2])
-def test_float_activations_keep_every_bit_beside_huge_ones(device, rows):
+@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (2, 1), (1, 130)])
+def test_float_activations_keep_every_bit_beside_huge_ones(device, rows, copies):
     x = random_case(1, 32, rows)[3] * np.logspace(-25, 30, 32, dtype=np.float32)
-    np.testing.assert_array_equal(Linear(np.eye(32), device=device)(x), x)
+    np.testing.assert_array_equal(Linear(np.tile(np.eye(32), (copies, 1)), device=device)(x), np.tile(x, copies))
 
 
 @every_mode
