@@ -29,7 +29,7 @@ class Hopes:
         """Hope that `items` from `index` end within `extent`, if that can be said in terms of parameters."""
         if index.low == index.high:
             return 0 <= index.low < 2**30 and self._hope(test("le", int32(index.low + items), extent))
-        for name, more in reversed(index.under.items()):  # The last is from the nearest loop or test.
+        for name, more in reversed([*index.under.items()]):  # The last is from the nearest loop or test.
             if self._params.get(name, extent) != extent and abs(more) < 2**30:
                 return self._hope(test("le", self._params[name], plain("-", extent, max(more + items, 0))))
         return False

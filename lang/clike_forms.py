@@ -31,6 +31,7 @@ FORMS = {
     "literal.uint32": "${a}u",
     "literal.int64": "($T)$a",
     "literal.float32": "${a}f",
+    "place": "$a",  # A flat index. The further operands are the indices that it was made of.
     "item": "$a[$b]",
     "select": "$a ? $b : $c",
     "cast": "($R)$a",
@@ -55,14 +56,17 @@ FORMS = {
     "abs.signed": "return a < 0 ? ($T)(0 - ($U)a) : a;",
     "floordiv.uint32": "return b == 0 ? 0 : a / b;",
     "mod.uint32": "return b == 0 ? 0 : a % b;",
+    # Without signs, since ptxas 13.0 takes a dividend that comes from `abs` to be never negative.
     "floordiv.signed": """
-        if (b == 0 || b == -1) return ($T)(($U)a * ($U)b);
-        const $T quotient = a / b, rest = a - quotient * b;
-        return quotient - (rest != 0 && (rest ^ b) < 0);""",
+        if (b == 0) return 0;
+        const $U top = a < 0 ? 0 - ($U)a : ($U)a, bottom = b < 0 ? 0 - ($U)b : ($U)b;
+        const $U size = ((a ^ b) < 0 ? top + bottom - 1 : top) / bottom;
+        return ($T)((a ^ b) < 0 ? 0 - size : size);""",
     "mod.signed": """
-        if (b == 0 || b == -1) return 0;
-        const $T rest = a % b;
-        return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;""",
+        if (b == 0) return 0;
+        const $U top = a < 0 ? 0 - ($U)a : ($U)a, bottom = b < 0 ? 0 - ($U)b : ($U)b, rest = top % bottom;
+        const $U size = rest != 0 && (a ^ b) < 0 ? bottom - rest : rest;
+        return ($T)(b < 0 ? 0 - size : size);""",
     "shl": "return ($U)b < $bits ? ($T)(($U)a << b) : 0;",
     "shr.uint32": "return b < 32 ? a >> b : 0;",
     "shr.signed": "return a >> (($U)b < $bits ? b : $bits - 1);",

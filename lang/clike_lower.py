@@ -247,7 +247,7 @@ class Lowering:
     ) -> None:
         array, count = stmt.array, 4 if 4 in (len(values), len(targets)) else 1
         self._touched_written |= array.name in self._written
-        flat, zeros, tests, never, in_row = int32(0), 64, [], False, False
+        flat, zeros, indices, tests, never, in_row = int32(0), 64, [], [], False, False
         for axis, extent in enumerate(array.shape):
             (index, fact), size = self._value(stmt.indices[axis]), self._facts.of(extent)
             items = count if axis == len(array.shape) - 1 else 1
@@ -260,6 +260,9 @@ class Lowering:
                     tests += checks(index, fact.low >= 0, None if fitting else extent, items)
             flat, zeros = plain("+", plain("*", flat, extent), index), min(zeros + size.zeros, fact.zeros)
             in_row = fact.zeros >= 2
+            indices.append(index)
+        if array.space != "global" and len(indices) > 1 and not isinstance(flat, ir.Const):
+            flat = ir.Op("int32", "place", (flat, *indices))
         aligned = count == 4 and zeros >= 2
         if count == 4 and array.space == "global":
             aligned = (

@@ -41,9 +41,6 @@ class CudaPrinter(Printer):
         "array.local": "__align__(16) $T $name[$size] = {};",
         "offset": "",  # A CUDA pointer may be to any item, so each offset is 0.
         "aligned": "(size_t)$a % 16 == 0",
-        # Some compilers take the absolute value that C spells to be never negative, which the least integer's is.
-        "abs.int32": 'asm("abs.s32 %0, %0;" : "+r"(a));\nreturn a;',
-        "abs.int64": 'asm("abs.s64 %0, %0;" : "+l"(a));\nreturn a;',
         "literal.int64": "${a}LL",
         "local_id": "(int)threadIdx.$letter",
         "block_id": "(int)blockIdx.$letter",

@@ -58,10 +58,7 @@ class WgslPrinter(MemoryPrinter):
     def _expr(self, expr: ir.Expr) -> str:
         if isinstance(expr, ir.Id):
             self._used.add(self._ids[expr.of])
-            id = f"{self._ids[expr.of]}.{'xyz'[expr.axis]}"
-            # wgpu clamps each index of a shared array. The mask lets a driver see where that changes nothing.
-            mask = 2 ** (self._block[expr.axis] - 1).bit_length() - 1
-            return f"i32({id} & {mask}u)" if expr.of == "local" else f"i32({id})"
+            return f"i32({self._ids[expr.of]}.{'xyz'[expr.axis]})"
         if isinstance(expr, ir.Op) and expr.op in wgsl_forms.UNFOLDED and expr.type in ir.FLOATS:
             sizes = {abs(arg.value) for arg in expr.args if isinstance(arg, ir.Const)}
             if math.inf in sizes or (0 in sizes and expr.op not in ("add", "sub")):

@@ -5,6 +5,7 @@ from . import softmath
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 
 UNFOLDED = {"add": "x + y", "sub": "x - y", "mul": "x * y", "div": "x / y", "fma": "fma(x, y, z)"}
+UNFOLDED |= {"floordiv": "$floordiv(x, y)", "mod": "$mod(x, y)"}
 
 
 def _unfolded(text: str, bits: int) -> str:
@@ -82,8 +83,8 @@ FORMS = {
     "isnan.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) > 0x7ff0000000000000li",
     "isinf.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) == 0x7ff0000000000000li",
     "ne.float": "!($a == $b)",
-    "min.float": "return select(b, a, (a < b) | $isnan(a));",
-    "max.float": "return select(b, a, (a > b) | $isnan(a));",
+    "min.float": "return select(b, a, (a < $settled(b)) | $isnan(a));",
+    "max.float": "return select(b, a, (a > $settled(b)) | $isnan(a));",
     "copysign.float32": "return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | (bitcast<u32>(b) & 0x80000000u));",
     "copysign.float64": """
         const magnitude = 0x7fffffffffffffffli;

@@ -46,16 +46,17 @@ class MemoryPrinter(Printer):
             # Threads that write parts of one word must not undo each other, so packed arrays are atomic too.
             if isinstance(stmt, ir.Atomic) or (isinstance(stmt, ir.Store) and stmt.array.dtype in _PACKED):
                 self._atomics.add(stmt.array.name)
-            elif len(stmt.targets if isinstance(stmt, ir.Load) else stmt.values) == 4 and stmt.array.dtype.endswith(
-                "32"
-            ):
-                self._wide.add(stmt.array.name)
+            elif stmt.array.dtype.endswith("32"):
+                items = stmt.targets if isinstance(stmt, ir.Load) else stmt.values
+                self._wide |= {stmt.array.name} if len(items) == 4 else set()
         self._wide -= self._atomics
 
     def _array(self, array: ir.Array, binding: int = 0) -> str:
         def declaration(element: str, items: int) -> str:
             if array.space != "global":
                 size = max(1, -(-array_size(array) // items))
+                for length in self._inner_axes(array):
+                    element, size = f"array<{element}, {length}>", size // length
                 return self._fill("array", array.space, T=element, name=array.name, size=size)
             access = "read_write" if array.writable else "read"
             return f"@group(0) @binding({binding}) var<storage, {access}> {array.name}: array<{element}>;"
@@ -73,7 +74,22 @@ class MemoryPrinter(Printer):
         return plain("+", array.offset, index) if array.offset else index
 
     def _item(self, array: ir.Array, index: ir.Expr) -> str:
-        return super()._item(array, self._at(array, index))
+        if isinstance(index, ir.Op) and index.op == "place" and self._inner_axes(array):
+            indices = index.args[1:]
+        else:
+            indices = (self._at(array, index),)
+            for length in self._inner_axes(array):
+                indices = (plain("/", indices[0], length), plain("%", indices[0], length), *indices[1:])
+        return array.name + "".join(f"[{self._expr(each)}]" for each in indices)
+
+    def _inner_axes(self, array: ir.Array) -> list[int]:
+        """The lengths of the arrays within an array, innermost first.
+
+        wgpu clamps each index. On a flat one, that keeps a driver from seeing that the items of a row are neighbours.
+        """
+        if array.space == "global" or array.dtype in _PACKED or array.name in self._wide or not array_size(array):
+            return []
+        return [int(extent.value) for extent in array.shape[:0:-1] if isinstance(extent, ir.Const)]
 
     def _read(self, array: ir.Array, item: str) -> str:
         return f"atomicLoad(&{item})" if array.name in self._atomics else item
@@ -149,10 +165,11 @@ class MemoryPrinter(Printer):
         array, count = access.array, _per_word(access.array)
         bits, at = 32 // count, self._let("uint32", "at", f"u32({self._expr(self._at(array, access.index))})")
         words = [f"{array.name}[{at} / {count}u{f' + {k}u' if k else ''}]" for k in range(4 // count)]
-        known = access.aligned
         if access.op == "load":
             words = [self._let("uint32", "word", self._read(array, word)) for word in words]
-            if not known:  # Shift the items to the start of the first word, from as far as the word of the last.
+            if (
+                not access.aligned
+            ):  # Shift the items to the start of the first word, from as far as the word of the last.
                 shift = self._let("uint32", "shift", f"({at} % {count}u) * {bits}u")
                 later = [*words[1:], self._read(array, f"{array.name}[({at} + 3u) / {count}u]")]
                 joined = (
@@ -164,10 +181,10 @@ class MemoryPrinter(Printer):
             return
         values = [self._let(value.type, "value", self._expr(value)) for value in access.values]
         parts = [f"((u32({value}) & {2**bits - 1:#x}u) << {k % count * bits}u)" for k, value in enumerate(values)]
-        with contextlib.nullcontext() if known else self._inside(f"if ({at} % {count}u == 0u)"):
+        with contextlib.nullcontext() if access.aligned else self._inside(f"if ({at} % {count}u == 0u)"):
             for k, word in enumerate(words):
                 self._write(array, word, " | ".join(parts[k * count : (k + 1) * count]))
-        if not known:
+        if not access.aligned:
             with self._inside("else"):
                 for k, value in enumerate(values):
                     self._store(array, plain("+", access.index, k), value)

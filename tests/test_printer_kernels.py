@@ -125,6 +125,24 @@ def k(x: al.Array[al.i32], out: al.Array[al.i32]):
     np.testing.assert_array_equal(out.read(), 1001 * np.arange(256).reshape(64, 4).sum(1))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "int32", "int64"])
+def test_shared_and_local_arrays_of_three_axes(device, dtype):
+    need(device, dtype)
+    source = """
+def k(out: al.Array3D[{T}], one: al.i32):
+    x, y, z = al.local_id(0), al.local_id(1), al.local_id(2)
+    tile, mine = al.shared((3, 3, 8), {T}), al.local((2, 3, 4), {T})
+    al.store4(mine, (one, y, 0), (1, 2, 3, 4))
+    tile[z, y, x] = mine[1, y * one, x] + mine[0, y, x] + {T}(10 * y + 100 * z)
+    al.barrier()
+    out[z, y, x], out[z + one + 1, y, x] = tile[z, 2 - y, x], tile[z + one, y, x + 4] + tile[1, 2, 3]
+"""
+    out = device.alloc((4, 3, 4), dtype)
+    kernel(source, (4, 3, 2), dtype=dtype)(out, 1, grid=(1,))
+    z, y, x = np.indices((2, 3, 4))
+    np.testing.assert_array_equal(out.read(), [*(x + 1 + 10 * (2 - y) + 100 * z), *np.full(x.shape, 124)])
+
+
 REDUCTIONS = [(256, None), (256, 32), (256, 64), (64, 4), (1024, None), (1024, 512), (96, None), (352, None)]
 REDUCTIONS += [(100, None), (100, 4), (1, None), (7, None), (48, 16), ((16, 8, 2), None), ((8, 8), 16), (73, None)]
 REDUCTIONS = [(*each, "float32") for each in REDUCTIONS] + [(128, 64, dtype) for dtype in list(SHORT)[5:]]

@@ -81,7 +81,7 @@ def test_float_operators_with_a_constant_on_either_side(target, type):
     values, cases, expressions = edges(type), [], []
     for number in (0.0, 1.0, math.inf, -math.inf, math.nan):
         const, column = ir.Const(type, number), np.full_like(values, number)
-        for name in ("add", "sub", "mul", "div", "min", "max", "lt", "ge", "eq", "ne"):
+        for name in ("add", "sub", "mul", "div", "min", "max", "lt", "ge", "eq", "ne", "floordiv", "mod"):
             expressions += [applied(name, operand(type, 0), const), applied(name, const, operand(type, 0))]
             cases += [(name, [values, column]), (name, [column, values])]
     results, signs = zip(cases, evaluate(target, expressions, [values]), strict=True), target_name(target) != "webgpu"
@@ -146,6 +146,15 @@ def test_bitcasts(target, source, type):
     got, back = evaluate(target, [there, ir.Bitcast(source, there)], [values])
     np.testing.assert_array_equal(got, values.view(type))
     np.testing.assert_array_equal(back, values)
+
+
+@pytest.mark.parametrize("type", ["int32", "int64"])
+def test_the_absolute_value_of_the_least_integer_is_negative(target, type):
+    a, b = combinations(type, 2)
+    size, other = applied("abs", operand(type, 0)), operand(type, 1)
+    names = ("mod", "floordiv", "lt", "shr", "max")
+    for name, got in zip(names, evaluate(target, [applied(name, size, other) for name in names], [a, b]), strict=True):
+        assert not mismatches(target, name, got, [abs(a), b])
 
 
 def test_dot4_wraps(target):

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from ir_kernels import applied, combinations, elementwise, evaluate, operand
+from ir_kernels import applied, combinations, edges, elementwise, evaluate, operand
 
 from anydevice.lang import ir, softmath
 
@@ -91,6 +91,19 @@ def test_each_device_is_within_the_bounds(device, name, type):
 @pytest.mark.parametrize("name", sorted({*BOUNDS} & {*softmath.OPERATORS}))
 def test_softmath_is_within_the_bounds_with_fused_arithmetic(name, type):
     check("c", name, type, lambda kernel: softmath.expand(kernel, lambda op, type: True))
+
+
+@pytest.mark.parametrize("name", ["pow", "atan2"])
+def test_special_cases_hold_where_a_compiler_sees_a_constant(device, name):
+    values, x, cases, expressions = edges("float32"), operand("float32", 0), [], []
+    for number in (0.0, 1.0, 2.0, 0.5, -1.0, math.inf, -math.inf, math.nan):
+        const, column = ir.Const("float32", number), np.full_like(values, number)
+        expressions += [applied(name, x, const), applied(name, const, x)]
+        cases += [(values, column), (column, values)]
+    with np.errstate(all="ignore"):
+        results = zip(evaluate(device, expressions, [values]), cases, strict=True)
+        errors = [worst_error(name, got, inputs, device.name == "webgpu") for got, inputs in results]
+    assert not [each for each in errors if each[0] > BOUNDS[name]]
 
 
 def nodes(kernel):
