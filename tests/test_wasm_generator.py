@@ -28,7 +28,7 @@ def numbers(count, most=40):
 
 def test_plain_kernels_use_whole_vectors_and_no_lane_at_a_time(device):
     source = kernel("\n  i = al.global_id(0)\n  out[i] = x[i] * 3").module.source("k", "wat")
-    assert source.count("i32x4.mul") == 4
+    assert "i32x4.mul" in source and "v128.store $data offset=48" in source
     assert "replace_lane" not in source
 
 

@@ -39,10 +39,11 @@ class AccessWriter:
         """The scalar results of a uniform access."""
         v, access = self.v, self.access
         results = [v.temporary(self._kind) for _ in access.targets]
-        if access.valid:
+        doubtful = access.valid and not v.assume([v.scalar(access.valid)])
+        if access.valid and doubtful:
             v.emit(v.scalar(access.valid), LIKELY, "if")
         self._one_lane(v.scalar(access.address), [v.scalar(value) for value in access.values], results)
-        if access.valid:
+        if doubtful:
             v.emit("else", self._fail, *(f"(local.set {each} {constant(self._type, 0)})" for each in results), "end")
         return [get(each) for each in results]
 

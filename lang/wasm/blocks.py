@@ -15,6 +15,8 @@ from .phases import Phase, split
 from .rewriting import op, variables_in
 from .values import Values, get, i32
 
+_LIGHT_STATEMENTS = 48
+
 
 class BlockWriter:
     def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
@@ -164,12 +166,32 @@ class BlockWriter:
         v.set("$alive", ON)
         for var in self._live.members(loaded):
             v.emit(*(f"(local.set {local} ({kind}.load {place}))" for local, kind, place in self._places(var)))
-        self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
+        if self._is_worth_two_forms(body):
+            self._two_forms(body)
+        else:
+            self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
         for var in self._live.members(stored):
             v.emit(*(f"({kind}.store {place} {get(local)})" for local, kind, place in self._places(var)))
         if self._alive_slot is not None:
             v.emit(f"(i32.store {alive} {ALIVE})")
             v.set("$survivors", f"(i32.or {get('$survivors')} {ALIVE})")
+
+    def _is_worth_two_forms(self, body: list[Any]) -> bool:
+        inside = list(statements(body))
+        light = len(inside) <= _LIGHT_STATEMENTS and not any(isinstance(stmt, ir.Loop) for stmt in inside)
+        gathers = any(isinstance(stmt, Access) and not self.v.shapes.shape(stmt.address) for stmt in inside)
+        return light and not gathers and not self._lowered.phased and not self._gangs.in_block and self.v.lanes > 1
+
+    def _two_forms(self, body: list[Any]) -> None:
+        """First a straight form, for a gang that is clear of all edges. Detours would take much of its time."""
+        v = self.v
+        v.restart = "$general"
+        v.emit("block $finished", "block $general")
+        self._gang.skippable(body)
+        v.restart = None
+        v.emit("(br $finished)", "end", f"(local.set $on (local.tee $alive {v.all_lanes}))")
+        self._gang.skippable(body)
+        v.emit("end")
 
     def _places(self, var: ir.Var) -> list[tuple[str, str, str]]:
         """Each local of a variable, its type, and its place in scratch for this gang."""

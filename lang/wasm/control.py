@@ -70,6 +70,7 @@ class GangWriter:
                     self._unsettled |= {local: None for local, kind in v.parts(target) if kind == "v128"}
             case Access():
                 self._access(stmt)
+                v.restart = v.restart if stmt.op == "load" else None
             case ir.If() if self._shapes.shape(stmt.condition):
                 with v.when(v.scalar(stmt.condition)):
                     for each in stmt.then:
@@ -144,6 +145,11 @@ class GangWriter:
         v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
         jumps = any(isinstance(each, JUMPS) for each in statements([stmt]))
         leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], JUMPS)
+        if v.assume(v.surely(stmt.condition, not leaves)):
+            for each in () if leaves else stmt.then:
+                self.statement(each)
+            return
+        v.restart = None  # Lanes are expected to part here, so what follows would often have to start again.
         past = self.label("past")
         v.emit(f"block {past}")
         if leaves and (tests := v.surely(stmt.condition, False)):  # A guard, or the test of a loop.

@@ -39,6 +39,8 @@ class Values:
         self.lines: list[str] = []
         self.locals: dict[str, str] = {}
         self.parked: dict[str, int] = {}  # Variables whose vectors are at these addresses in scratch.
+        # While set, nothing has been stored yet, so code that meets a rare case may branch here and start again.
+        self.restart: str | None = None
         self._temporaries: Counter[str] = Counter()
 
     # Code and locals.
@@ -82,8 +84,18 @@ class Values:
         yield
         self.emit("end")
 
+    def assume(self, tests: Sequence[str] | None) -> bool:
+        """If the code can restart, make it do so unless all the tests pass. Returns whether it can."""
+        if self.restart is None or tests is None:
+            return False
+        self.emit(*(line for test in tests for line in (f"(i32.eqz {test})", UNLIKELY, f"br_if {self.restart}")))
+        return True
+
     def either(self, tests: Sequence[str] | None, usual: Callable[[], object], rare: Callable[[], object]) -> None:
         """Write `usual` for when all the tests pass, and `rare` for when they do not, or if there are none to make."""
+        if self.assume(tests):
+            usual()
+            return
         self.emit("block")
         if tests is not None:
             with self.likely(tests):
