@@ -246,7 +246,7 @@ def test_shared_arrays_start_as_zeros_and_pass_values(device):
     assert_array_equal(x.read(), values.reshape(-1, 64).sum(1).repeat(64))
 
 
-@pytest.mark.parametrize("size", [4, 300])
+@pytest.mark.parametrize("size", [4, 129])
 @pytest.mark.parametrize("constant", [True, False])
 def test_a_local_array_is_new_each_time_it_is_made(device, size, constant):
     @al.kernel(block=8)
@@ -261,7 +261,7 @@ def test_a_local_array_is_new_each_time_it_is_made(device, size, constant):
     out = device.alloc(20, "int32")
     k(out, threads=20)
     assert_array_equal(out.read(), np.arange(20) * 3 + 3)
-    assert ("local" in k.module.source("k", "ir").partition('"body"')[0]) == (size > 256 or not constant)
+    assert ("local" in k.module.source("k", "ir").partition('"body"')[0]) == (2 * size > 256 or not constant)
 
 
 @pytest.mark.parametrize(("block", "width"), [(64, None), (64, 8), (64, 1), (100, None), ((8, 8), 32)])
