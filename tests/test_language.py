@@ -285,6 +285,13 @@ def test_block_reductions(device, block, width, dtype):
     assert_array_equal(out.read(), np.repeat([groups.sum(1), groups.min(1), groups.max(1)], width or threads, 1))
 
 
+def test_a_reduction_counts_against_shared_memory(device):
+    size = device.attrs.max_shared_bytes // 4
+    text = f"def k(x: Array[f32]):\n    s = al.shared({size}, f32)\n    x[0] = al.block_sum(s[al.local_id()])"
+    with pytest.raises(registry.LimitError, match="shared memory"):
+        al.compile(text)["k"](device.alloc(1, "float32"), grid=1)
+
+
 def test_atomics(device):
     @al.kernel(block=64)
     def k(n: Ints, f: al.Array2D[al.f32], tickets: Ints):

@@ -48,6 +48,13 @@ def assemble(
     return kernel
 
 
+def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads: int) -> int:
+    """With the most scratch that a generator takes for reductions, since wgpu does not check a device's limit."""
+    reduced = {stmt.value.type.replace("16", "32") for stmt in stmts if isinstance(stmt, ir.Reduce)}
+    scratch = sum((threads + threads // 4 + 4) * (8 if dtype.endswith("64") else 4) for dtype in reduced)
+    return scratch + sum(memory.nbytes(array) for array in arrays if array.space == "shared")
+
+
 class _Assembly:
     def __init__(self, b: Builder, definition: Definition, gives_result: bool) -> None:
         self._b, self._definition, self._gives_result = b, definition, gives_result
@@ -89,7 +96,7 @@ class _Assembly:
             block=b.block,
             symbol=f"{stem(b.name)}_kernel",
             result=result and result.dtype,
-            shared_bytes=sum(memory.nbytes(array) for array in arrays if array.space == "shared"),
+            shared_bytes=_shared_bytes(arrays, stmts, math.prod(b.block)),
             sites=sites,
             requires=self._requires(types | {str(param.dtype) for param, _ in self._params}),
         )
