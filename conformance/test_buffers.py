@@ -216,3 +216,24 @@ def test_overlap_is_told_by_the_bytes(dev):
     buffer = dev.alloc(16, "uint8")
     assert buffer.overlaps(buffer[15:]) and buffer[4:8].view("uint32").overlaps(buffer[7:])
     assert not buffer[:8].overlaps(buffer[8:]) and not buffer.overlaps(dev.alloc(16, "uint8"))
+
+
+@rule("buffer-errors")
+def test_an_item_does_not_pass_for_its_value(dev):
+    flags = dev.upload([0, 1], "int32")
+    for use in (lambda: bool(flags[0]), lambda: flags[1] == 1, lambda: flags[1] != 1, lambda: 1 in flags):
+        with refused(TypeError, "read"):
+            use()
+    with pytest.raises(AttributeError):
+        flags.shape = (2**20,)
+
+
+@rule("buffer-values")
+def test_upload_converts_only_what_it_can_keep(dev):
+    same(dev.upload(np.array([1.0, -2.0]), "int32").read(), np.int32([1, -2]))
+    same(dev.upload(np.array([0.1]), "float32").read(), np.float32([0.1]))
+    for values, dtype in (([1.5], "int32"), ([np.nan], "int32"), ([300], "uint8"), (np.array([1e300]), "float32")):
+        with refused(ValueError, dtype):
+            dev.upload(values, dtype)
+    with refused(MemoryError, "cannot allocate"):
+        dev.upload(np.broadcast_to(1.0, 2**55))

@@ -1,6 +1,7 @@
 """`Buffer`: a typed, shaped range of a device's memory."""
 
 import math
+import numbers
 import operator
 import threading
 from collections.abc import Callable, Generator
@@ -105,8 +106,9 @@ class Buffer:
                 return self._copy_from(values)
             queue.stream_to_wait_on("copy from another device")
             values = values.read()
-        array = as_array(values, self._dtype)
+        array = values if isinstance(values, np.ndarray) else as_array(values, self._dtype)
         check_fits(array.shape, self._shape)
+        array = as_array(array, self._dtype)
         if queue.mode.get().recorder:  # A graph holds only device work, so it gets its own copy of the values.
             return self._copy_from(self._device.upload(array))
         queue.write(self._block, self._arg[1], array)
@@ -190,7 +192,7 @@ class Buffer:
         keys = list(key) if isinstance(key, tuple) else [key]
         while keys and (keys[-1] is Ellipsis or (isinstance(keys[-1], slice) and keys[-1] == slice(None))):
             keys.pop()
-        if len(keys) > len(self._shape):
+        if sum(each is not Ellipsis for each in keys) > len(self._shape):
             raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self._shape}.")
         first, shape = 0, self._shape
         for position, each in enumerate(keys, 1):
@@ -211,8 +213,16 @@ class Buffer:
             raise ArgumentTypeError("a buffer of shape () has no length: use .size.")
         return self._shape[0]
 
-    def __bool__(self) -> bool:
-        return True  # Not by length: neither a 0-d nor an empty buffer should pass for None.
+    # Without these, `if flags[0]:` and `flags[0] == 1` would give an answer that ignores the value.
+    def __bool__(self) -> NoReturn:
+        raise ArgumentTypeError("a Buffer is neither true nor false: test buffer.read(), or `buffer is None`.")
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, numbers.Number | np.bool_):
+            raise ArgumentTypeError("a Buffer cannot be compared with a number: compare buffer.read().")
+        return True if self is other else NotImplemented
+
+    __hash__ = object.__hash__
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.numpy(), dtype, copy=False) if copy is False else np.asarray(self.read(), dtype)
@@ -254,6 +264,10 @@ class Buffer:
             )
         return queue
 
+    @property
+    def _root(self) -> "Buffer":
+        return self if self._base is None else self._base
+
     def _native_base(self) -> Any:
         return self._device._queue.api.native(self._block.handle, 0)
 
@@ -262,7 +276,7 @@ class Buffer:
 
     def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
         attrs = self._live().api.attrs
-        base = self._base or self
+        base = self._root
         view = over(self._device, self._block, self._arg[1] + skip, shape, dtype)
         view._base, view._lease = base, self._lease
         view._plain = view._plain and not view._shares_last_word(attrs)
@@ -271,7 +285,7 @@ class Buffer:
     def _shares_last_word(self, attrs: Attrs) -> bool:
         """Whether a device that binds whole words would let a shader write the items after this view."""
         _, offset, nbytes = self._arg
-        return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum((self._base or self)._arg[1:])
+        return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum(self._root._arg[1:])
 
     def _copy_from(self, source: "Buffer") -> None:
         (handle, offset, nbytes), queue = self._arg, self._device._queue
@@ -335,7 +349,7 @@ def _range_of(key: Any, extent: int) -> tuple[int, int | None]:
     """The first position that an index or slice selects, and for a slice how many."""
     try:
         if isinstance(key, slice):
-            if key.step not in (None, 1):
+            if key.step is not None and operator.index(key.step) != 1:
                 raise ArgumentError(f"a buffer's slice cannot have the step {key.step}: read() it, or use a kernel.")
             start, stop, _ = key.indices(extent)
             return start, max(stop - start, 0)

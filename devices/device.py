@@ -90,9 +90,11 @@ class Device:
 
     def upload(self, values: Any, dtype: Any = None) -> Buffer:
         """A buffer with the values, shape and, unless `dtype` is given, the dtype of an array or sequence."""
-        array = as_array(values, None if dtype is None else as_dtype(dtype), may_round=True)
-        buffer = self.empty(array.shape, array.dtype)
-        self._queue.write(buffer._block, 0, array)
+        dtype = None if dtype is None else as_dtype(dtype)
+        # An array is made contiguous only once there is room for it: a broadcast one can be of any size.
+        array = values if isinstance(values, np.ndarray) else as_array(values, dtype, asked=True)
+        buffer = self.empty(array.shape, as_dtype(array.dtype) if dtype is None else dtype)
+        self._queue.write(buffer._block, 0, as_array(array, buffer.dtype, asked=True))
         return buffer
 
     @contextmanager

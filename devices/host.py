@@ -37,10 +37,10 @@ def as_shape(shape: Any) -> Shape:
     return extents
 
 
-def as_array(data: Any, dtype: np.dtype | None = None, *, may_round: bool = False) -> np.ndarray:
+def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -> np.ndarray:
     """`data` as a C-ordered array in native byte order, of `dtype` if given, with its values kept.
 
-    Floats are rounded to a narrower float if `may_round`, or if they are Python's, which have no dtype of their own.
+    Floats may be rounded if they are Python's, which have no dtype of their own, or if the user `asked` for `dtype`.
     """
     if isinstance(data, bytes):
         data = np.frombuffer(data, np.uint8)
@@ -51,20 +51,23 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, may_round: bool = Fals
     source = as_dtype(array.dtype)
     if dtype is None or dtype is source or (not array.size and not hasattr(data, "dtype")):
         return np.asarray(array, source if dtype is None else dtype, order="C")
-    rounds = dtype.kind in "fc" and (may_round or not hasattr(data, "dtype"))
-    if source.kind in "fc" and not np.can_cast(source, dtype, "same_kind" if rounds else "safe"):
+    rounds = dtype.kind in "fc" and (asked or not hasattr(data, "dtype"))
+    by_value = source.kind not in "fc" or (asked and source.kind == "f")
+    if not by_value and not np.can_cast(source, dtype, "same_kind" if rounds else "safe"):
         raise ArgumentTypeError(
             f"{source} values would lose precision as {dtype}. If that is meant, convert with .astype('{dtype}') first."
         )
     with np.errstate(all="ignore"):
         converted = array.astype(dtype, order="C")
-        if source.kind in "fc" or rounds:
+        if rounds or not by_value:
             lost = np.isfinite(array) & ~np.isfinite(converted)
         else:
             real = np.real(converted)
             lost = (real.astype(source) != array) | ((real < 0) != (array < 0))
     if lost.any():
-        raise RangeError(f"the value {array[lost][0]} does not fit {dtype}: use a wider dtype.")
+        raise RangeError(
+            f"the value {array[lost][0]} does not fit {dtype}: use another dtype, or convert with .astype()."
+        )
     return converted
 
 

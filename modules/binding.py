@@ -103,7 +103,7 @@ class Binding:
                         buffer._block.writer = word
             for original, copy in copies:
                 original.write(copy)
-            return result.read().item() if result else returned
+            return returned if result is None else result.read().item()
 
     def _arg(self, index: int, slots: Sequence[Any]) -> Any:
         param, value = self.info.params[index], slots[index]

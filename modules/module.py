@@ -48,6 +48,8 @@ class Module:
 
     def get(self, name: str) -> Any:
         """The function of that name, or None."""
+        if not isinstance(name, str):
+            raise ArgumentTypeError(f"a function's name is a str, not {reprlib.repr(name)}.")
         if name in self._prebuilt:
             return self._prebuilt[name]
         if name in self.fmap:
