@@ -13,7 +13,7 @@ _PACKED = ("bool", *ir.NARROW)  # These are parts of u32 words.
 # A driver moves 16 bytes at once only in an array of vectors. That cannot reach the end of every binding, and on Metal
 # a store to one lane may disturb the others. So it is a variant: a backend that finds it safe replaces each line that
 # has a comment "wide:" by that comment.
-_ACCESSORS = {
+_WIDE_ACCESSORS = {
     "get": """\
 fn $name(at: i32) -> $T {
     return $array[at]; // wide: return $array[at >> 2u][at & 3];
@@ -34,6 +34,29 @@ fn $name(at: i32, aligned: bool, four: vec4<$T>) {
 }""",
 }
 
+# Likewise with "float atomics:", for a device that can add floats itself. Retrying takes time quadratic in the threads.
+_FLOAT_ACCESSORS = {
+    "get": """\
+fn $name(at: i32) -> f32 {
+    return bitcast<f32>(atomicLoad(&$array[at])); // float atomics: return atomicLoad(&$array[at]);
+}""",
+    "set": """\
+fn $name(at: i32, value: f32) {
+    atomicStore(&$array[at], bitcast<u32>(value)); // float atomics: atomicStore(&$array[at], value);
+}""",
+    "add": """\
+fn $name(at: i32, value: f32) -> f32 {
+    var old = atomicLoad(&$array[at]); // float atomics:
+    loop { // float atomics:
+        let sum = bitcast<u32>(bitcast<f32>(old) + value); // float atomics:
+        let seen = atomicCompareExchangeWeak(&$array[at], old, sum); // float atomics:
+        if (seen.exchanged) { break; } // float atomics:
+        old = seen.old_value; // float atomics:
+    } // float atomics:
+    return bitcast<f32>(old); // float atomics: return atomicAdd(&$array[at], value);
+}""",
+}
+
 
 class MemoryPrinter(Printer):
     def __init__(self, kernel: ir.Kernel) -> None:
@@ -50,6 +73,9 @@ class MemoryPrinter(Printer):
                 items = stmt.targets if isinstance(stmt, ir.Load) else stmt.values
                 self._wide |= {stmt.array.name} if len(items) == 4 else set()
         self._wide -= self._atomics
+        atomics = [stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, ir.Atomic)]
+        self._float_sums = {s.array.name for s in atomics if (s.array.dtype, s.array.space) == ("float32", "global")}
+        self._float_sums -= {stmt.array.name for stmt in atomics if stmt.op != "add"}
 
     def _array(self, array: ir.Array, binding: int = 0) -> str:
         def declaration(element: str, items: int) -> str:
@@ -62,8 +88,10 @@ class MemoryPrinter(Printer):
             return f"@group(0) @binding({binding}) var<storage, {access}> {array.name}: array<{element}>;"
 
         element = self._element(array)
-        wide = f" // wide: {declaration(f'vec4<{element}>', 4)}" if array.name in self._wide else ""
-        return declaration(element, _per_word(array)) + wide
+        line = declaration(element, _per_word(array))
+        if array.name in self._float_sums:
+            return f"{line} // float atomics: {declaration('atomic<f32>', 1)}"
+        return f"{line} // wide: {declaration(f'vec4<{element}>', 4)}" if array.name in self._wide else line
 
     def _element(self, array: ir.Array) -> str:
         if array.name in self._atomics:
@@ -100,14 +128,15 @@ class MemoryPrinter(Printer):
         return f"{array.name}[{at} / {count}u]", f"({at} % {count}u) * {32 // count}u"
 
     def _accessor(self, array: ir.Array, kind: str) -> str:
-        """The name of one of `_ACCESSORS`."""
-        text = _ACCESSORS[kind].replace("$array", array.name).replace("$T", self._type(array.dtype))
+        """The name of a function that accesses the array in the way of whichever variant is chosen."""
+        text = (_WIDE_ACCESSORS if array.name in self._wide else _FLOAT_ACCESSORS)[kind]
+        text = text.replace("$array", array.name).replace("$T", self._type(array.dtype))
         if kind.endswith("4"):
             text = text.replace("$one", self._accessor(array, kind[:-1]))
         return self._define(f"{array.name}_{kind}", text)
 
     def _load(self, array: ir.Array, index: ir.Expr) -> str:
-        if array.name in self._wide:
+        if array.name in self._wide or array.name in self._float_sums:
             return f"{self._accessor(array, 'get')}({self._expr(self._at(array, index))})"
         if array.dtype in _PACKED:
             word, shift = self._part(array, index)
@@ -126,7 +155,7 @@ class MemoryPrinter(Printer):
 
     def _store(self, array: ir.Array, index: ir.Expr, value: str) -> None:
         atomic = array.name in self._atomics
-        if array.name in self._wide:
+        if array.name in self._wide or array.name in self._float_sums:
             self._line(f"{self._accessor(array, 'set')}({self._expr(self._at(array, index))}, {value});")
         elif array.dtype in _PACKED:
             (word, shift), mask = self._part(array, index), f"{2 ** (32 // _per_word(array)) - 1:#x}u"
@@ -194,6 +223,10 @@ class MemoryPrinter(Printer):
 
     def _atomic(self, access: Access) -> None:
         array, values = access.array, [self._expr(value) for value in access.values]
+        if array.name in self._float_sums:
+            at = self._expr(self._at(array, access.index))
+            self._keep(access, f"{self._accessor(array, 'add')}({at}, {values[0]})")
+            return
         address = f"&{self._item(array, access.index)}"
         if access.op == "cas" or (array.dtype == "float32" and access.op != "exchange"):
             pointer = self._names.new("address")

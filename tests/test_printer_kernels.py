@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import itertools
+import re
 
 import numpy as np
 import pytest
 from ir_kernels import need
 
 from anydevice import lang as al
-from anydevice import registry
+from anydevice import modules, registry
 
 SHORT = {"bool": "bool", "int8": "al.i8", "uint8": "al.u8", "int16": "al.i16", "uint16": "al.u16", "int32": "al.i32"}
 SHORT |= {"uint32": "al.u32", "int64": "al.i64", "float16": "al.f16", "float32": "al.f32", "float64": "al.f64"}
@@ -189,6 +190,25 @@ def test_atomics_beside_plain_accesses(device, dtype):
     assert got[:3].tolist() == [7 + x.sum(), x.min(), x.max()]
     assert sorted([*olds.read(), got[3]]) == sorted([*x, 7])
     np.testing.assert_array_equal(got[4:], 14 + x)
+
+
+@pytest.mark.parametrize("device", ["webgpu"], indirect=True)
+def test_wgsl_is_right_for_a_backend_that_takes_none_of_its_variants(device):
+    source = """
+def k(x: al.Array[al.f32], out: al.Array[al.f32]):
+    i = al.global_id(0)
+    al.atomic_add(out, 0, sum(al.load4(x, i)))
+    out[1 + i] = out[1 + i] + al.atomic_add(out, 1 + i, 2.0)
+    al.store4(x, 68 + 4 * i, al.load4(x, 0))
+"""
+    module, values = build(source), sample(324, "float32")
+    text = module.source("k", "wgsl")
+    assert "// wide:" in text and "// float atomics:" in text
+    for each in (module, modules.Module(module.fmap, {"wgsl": {"k": re.sub("//.*", "", text)}})):
+        x, out = device.upload(values), device.upload(np.ones(65, "float32"))
+        each["k"](x, out, grid=(1,))
+        assert out.read().tolist() == [1 + sum(values[i : i + 4].sum() for i in range(64)), *[2] * 64]
+        np.testing.assert_array_equal(x.read()[68:], np.tile(values[:4], 64))
 
 
 def test_one_thread_wins_a_compare_and_swap(device):
@@ -380,12 +400,12 @@ def test_a_check_is_dropped_only_if_it_cannot_fail(device, guard, index):
 
 def test_nvrtc_takes_every_kind_of_statement():
     nvrtc = pytest.importorskip("anydevice.devices.cuda.nvrtc")
-    modules = [build("four", 11, dtype=dtype) for dtype in ("bool", "int8", "float16", "float32", "int64")]
-    modules += [build("reduce", block, dtype=dtype, width=width) for block, width, dtype in REDUCTIONS[3::4]]
-    modules += [build("atomics", dtype=dtype) for dtype in ("int32", "uint32", "float32")]
-    modules += [build("range", checked=False, dtype=dtype, step="ends[i, 2]") for dtype in ("uint32", "int64")]
+    built = [build("four", 11, dtype=dtype) for dtype in ("bool", "int8", "float16", "float32", "int64")]
+    built += [build("reduce", block, dtype=dtype, width=width) for block, width, dtype in REDUCTIONS[3::4]]
+    built += [build("atomics", dtype=dtype) for dtype in ("int32", "uint32", "float32")]
+    built += [build("range", checked=False, dtype=dtype, step="ends[i, 2]") for dtype in ("uint32", "int64")]
     try:
-        texts = [nvrtc.compile_source(module.source("k", "cuda"), "compute_90") for module in modules]
+        texts = [nvrtc.compile_source(module.source("k", "cuda"), "compute_90") for module in built]
     except registry.DeviceUnavailable as absent:
         pytest.skip(str(absent))
     assert all(b".entry k_kernel(" in text for text in texts)
