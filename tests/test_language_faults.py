@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import runpy
 import subprocess
 import sys
 
@@ -227,3 +228,15 @@ def test_a_pickled_kernel_runs_where_it_cannot_be_imported():
 
     answer = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(double), timeout=120)
     assert answer.split() == [b"Kernel", b"40"]
+
+
+def test_a_factory_does_not_compile_an_edit_that_python_has_not_read(tmp_path):
+    lines = ["def make():", "    @al.kernel", "    def k() -> int:", "        return 1", "    return k"]
+    text = "\n".join(["from anydevice import lang as al", *lines])
+    path = tmp_path / "factory.py"
+    path.write_text(text)
+    make = runpy.run_path(str(path))["make"]
+    assert make()(device="wasm") == 1
+    path.write_text(text.replace("1", "22"))
+    with pytest.raises(registry.CompileError, match="has changed"):
+        make()

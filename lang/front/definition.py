@@ -5,8 +5,10 @@ import builtins
 import contextlib
 import inspect
 import linecache
+import os
 import re
 import sys
+import time
 import tokenize
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -17,6 +19,8 @@ from typing import Any
 
 from ...registry import ArgumentTypeError, CompileError
 from .source import Place, Source
+
+_IMPORTED_AT = time.time()
 
 
 @dataclass(eq=False)
@@ -165,7 +169,13 @@ def _candidates(function: FunctionType) -> Iterator[list[str]]:
     code = function.__code__
     if code.co_filename != "<string>":
         linecache.checkcache(code.co_filename)
-        yield linecache.getlines(code.co_filename, function.__globals__)
+        lines = linecache.getlines(code.co_filename, function.__globals__)
+        if _may_be_edited(function) and not _compiles_to("".join(lines), code):
+            raise CompileError(
+                f"{code.co_filename} has changed since Python read {code.co_name!r} from it, so its source is gone. "
+                "Reload the module, or start the program again."
+            )
+        yield lines
     with contextlib.suppress(OSError, TypeError):
         lines = inspect.findsource(function)[0]  # It is slow, but it knows the prompt from Python 3.13 on.
         if code.co_filename != "<string>" or _compiles_to("".join(lines), code):
@@ -182,6 +192,15 @@ def _candidates(function: FunctionType) -> Iterator[list[str]]:
                 lines = inspect.getblock(history[first:])
                 if _compiles_to("".join(lines), code):
                     yield lines
+
+
+def _may_be_edited(function: FunctionType) -> bool:
+    """A factory can run long after its file was read."""
+    path = function.__code__.co_filename
+    with contextlib.suppress(OSError):
+        if "<locals>" in function.__qualname__ and function.__globals__.get("__file__") == path:
+            return os.stat(path).st_mtime > _IMPORTED_AT
+    return False
 
 
 def _compiles_to(text: str, code: CodeType) -> bool:
