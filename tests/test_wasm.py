@@ -344,6 +344,16 @@ def test_workers_start_only_for_a_large_launch_and_end_with_the_device(dev):
         assert not thread.is_alive()
 
 
+def test_workers_that_are_still_linking_end_with_the_device_too(open_device):
+    before = workers()
+    for _ in range(20):
+        with open_device("wasm", threads=8) as dev:
+            modules.from_source(PARALLEL)["count"](dev.alloc(1000, "int32"), -1, 1e3, grid=1000, block=1)
+    for thread in workers() - before:
+        thread.join(10)
+        assert not thread.is_alive()
+
+
 @pytest.mark.parametrize("cost", [0.0, 30.0, 1e4, 1e9, float("inf"), float("nan"), -1.0])
 def test_each_block_runs_once_whatever_its_cost(dev, cost):
     out, count = dev.alloc((3, 7, 1000), "int32"), modules.from_source(PARALLEL)["count"]

@@ -214,12 +214,12 @@ SOURCE = f"""(module {_IMPORTS}
   ;; A worker's life. It returns 0 when told to stop, or the slot of a function that its table lacks.
   (func (export "serve") (result i32) (local $slot i32)
     (loop $jobs
+      (if {_get(_STOP)} (then (return (i32.const 0))))
       (if (call $stays (i32.const {_EPOCH}) (global.get $seen)) (then
         (drop {_add(_SLEEPERS, 1)})
         (drop (memory.atomic.wait32 $control (i32.const {_EPOCH}) (global.get $seen) (i64.const -1)))
         (drop {_add(_SLEEPERS, -1)})))
       (global.set $seen {_get(_EPOCH)})
-      (if {_get(_STOP)} (then (return (i32.const 0))))
       (br_if $jobs (i32.eqz {_get(_OPEN)}))
       (call $wake)
       (drop {_add(_ACTIVE, 1)})

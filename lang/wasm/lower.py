@@ -251,7 +251,8 @@ class Lowered(Rewriter):
         if array.name in self.tallies:
             tally, place = self.tallies[array.name]
             private = replace(access, memory="$scratch", address=op("add", op("mul", flat, apart), place))
-            self.out.append(ir.If(tally.in_use, (private,), (access,)))
+            arms: list[Any] = [(private,), (access,)]
+            self.out.append(ir.If(tally.in_use, *arms))
         elif count == 1 or apart == itemsize(dtype) == 4:
             self.out.append(access)
         else:
