@@ -170,7 +170,7 @@ SOURCE = f"""(module {_IMPORTS}
       {_set(_TOTAL, "(local.get $total)", "i64")}
       {_set(_SHARE, "(local.get $share)", "i64")}
       (i64.atomic.store $control (i32.const {_CHUNK}) (call $min (local.get $chunk)
-        (i64.add (i64.add (i64.const 1) (i64.shr_u (local.get $share) (i64.const 5)))
+        (i64.add (i64.add (i64.const 1) (i64.shr_u (local.get $share) (i64.const 4)))
           (i64.trunc_sat_f32_s (f32.div (f32.const {_LEAST_CHUNK_NS}) (local.get $cost))))))
       {_set(_FAILED, DONE)}
       {_set(_OPEN, 1)}

@@ -13,7 +13,7 @@ from .rewriting import itemsize, op
 
 MOST_ITEMS = 2**14
 _MOST_ARRAYS = 16  # Each is tested against every other for overlap.
-_THREADS_PER_ITEM = 4  # With fewer, handing over would cost more than it saves.
+_THREADS_PER_ITEM = 2  # With fewer, handing over would cost more than it saves.
 
 
 class Tally(NamedTuple):
