@@ -56,7 +56,6 @@ FORMS = {
     "abs.signed": "return a < 0 ? ($T)(0 - ($U)a) : a;",
     "floordiv.uint32": "return b == 0 ? 0 : a / b;",
     "mod.uint32": "return b == 0 ? 0 : a % b;",
-    # Without signs, since ptxas 13.0 takes a dividend that comes from `abs` to be never negative.
     "floordiv.signed": """
         if (b == 0) return 0;
         const $U top = a < 0 ? 0 - ($U)a : ($U)a, bottom = b < 0 ? 0 - ($U)b : ($U)b;

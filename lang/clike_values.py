@@ -94,8 +94,10 @@ class ValuePrinter(ABC):
                 return self._function(name, "float32", ["uint16"])
             case "isnan":
                 return self._function(name, "bool", [type])
-            case "settled" | "floordiv" | "mod":
-                return self._function(name, type, [type] * (1 if name == "settled" else 2))
+            case "neg" | "settled":
+                return self._function(name, type, [type])
+            case "floordiv" | "mod":
+                return self._function(name, type, [type, type])
         raise CompileError(f"a form of {self.__class__.__name__} has ${name}, which is no field. See clike.Printer.")
 
     def _apply(self, op: str, result: str, types: Sequence[str], *operands: str) -> str:

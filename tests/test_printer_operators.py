@@ -151,10 +151,15 @@ def test_bitcasts(target, source, type):
 @pytest.mark.parametrize("type", ["int32", "int64"])
 def test_the_absolute_value_of_the_least_integer_is_negative(target, type):
     a, b = combinations(type, 2)
-    size, other = applied("abs", operand(type, 0)), operand(type, 1)
-    names = ("mod", "floordiv", "lt", "shr", "max")
-    for name, got in zip(names, evaluate(target, [applied(name, size, other) for name in names], [a, b]), strict=True):
-        assert not mismatches(target, name, got, [abs(a), b])
+    x, other = operand(type, 0), operand(type, 1)
+    spelt_out = ir.Select(type, applied("lt", x, ir.Const(type, 0)), applied("neg", x), x)
+    cases, expressions = [], []
+    for name in ("mod", "floordiv", "lt", "shr", "max"):
+        for size in (applied("abs", x), spelt_out):
+            expressions += [applied(name, size, other), applied(name, other, size)]
+            cases += [(name, [abs(a), b]), (name, [b, abs(a)])]
+    results = zip(cases, evaluate(target, expressions, [a, b]), strict=True)
+    assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs)]
 
 
 def test_dot4_wraps(target):
