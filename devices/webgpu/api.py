@@ -147,6 +147,8 @@ class WebGPUAPI(DeviceAPI):
         return handle.buffer
 
     def _variants(self, code: str) -> Code:
+        if "shader-float32-atomic" in self.device.features:
+            code = shader.with_float_atomics(code)
         if not self.attrs.software:
             code = shader.with_whole_loops(code)
         # On Metal, a store to one lane of a vector may rewrite its neighbours, which are other threads'.

@@ -75,7 +75,17 @@ def wide(code: str) -> tuple[str, set[tuple[int, int]]] | None:
     bindings = {(0, int(number)) for number in _WIDE_BINDING.findall(code)}
     if not bindings:
         return None
-    return "\n".join(line.rpartition(" // wide: ")[2] for line in code.split("\n")), bindings
+    return _offered(code, " // wide: "), bindings
+
+
+def with_float_atomics(code: str) -> str:
+    """The variant that generated code offers for adapters that add floats atomically, instead of by a retry loop."""
+    return _offered(code, " // float atomics:")
+
+
+def _offered(code: str, mark: str) -> str:
+    """Each line that has the mark becomes what follows it."""
+    return "\n".join(line.rpartition(mark)[2] for line in code.split("\n"))
 
 
 def with_whole_loops(code: str) -> str:
