@@ -94,7 +94,7 @@ class Real(Number):
 
     def __init__(self, type, values, unrounded=False):
         self.type = type
-        self.unrounded = unrounded  # An inexact product, which an addition may take before it is rounded.
+        self.unrounded = unrounded  # Inexact, and a device may fuse or regroup it with the next operation.
         numbers = [float(value) for value in values if value == value]
         if Machine.relaxed and type != "f16":
             numbers += [0.0 for value in numbers if 0 < abs(value) < FLOATS[type].smallest_normal]
@@ -187,7 +187,7 @@ def _real(op, type, args):
     if op in _NOT_MONOTONIC and not all(x.is_exact() for x in args):
         return Real(type, [-math.inf, math.inf, math.nan])
     points = [x.points for x in args]
-    if op in ("add", "sub"):
+    if op in ("add", "sub") or (op == "mul" and Machine.relaxed):
         points = [_widened(x.points, type, 1) if x.unrounded else x.points for x in args]
     if op == "copysign" and args[1].allows(math.nan):  # A NaN may have either sign.
         points[1] = [-1.0, 1.0]
@@ -204,9 +204,13 @@ def _real(op, type, args):
         # An f16 is worked out as an f32. For an f64, the reference may itself be out by one.
         results = _widened(results, max(type, "f32"), ulps + (type == "f64"))
     rounded = [make(result) for result in results]
-    inexact = type == "f64" or any(float(a) != b for a, b in zip(rounded, results, strict=True))
+    # Small whole numbers aside, the reference cannot tell whether an f64 was rounded.
+    inexact = any(
+        float(a) != b or (type == "f64" and not (abs(b) < 2**53 and b % 1 == 0))
+        for a, b in zip(rounded, results, strict=True)
+    )
     keeps = op not in ("add", "sub") and any(x.unrounded for x in args)
-    return Real(type, rounded, keeps or (op == "mul" and inexact))
+    return Real(type, rounded, keeps or (inexact and (op == "mul" or (Machine.relaxed and op in ("add", "sub")))))
 
 
 def _widened(values, type, ulps):

@@ -85,8 +85,10 @@ def report(device, case, relaxed):
             run = Run(smaller, relaxed)
         except (Invalid, ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError, ValueError):
             return []  # The edit has broken the kernel.
+        if (case.together and run.unsure) or (run.failed_lines and "checked=False" in source):
+            return []  # The edit has taken away the kernel's one meaning.
         try:
-            return [] if case.together and run.unsure else faults(device, smaller, run)[0]
+            return faults(device, smaller, run)[0]
         except registry.Error:
             return []
 
