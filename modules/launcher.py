@@ -27,10 +27,7 @@ def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, d
             queue = dev._queue
             binding = bindings[queue]
             grid_, block_, threads_, shared_, packed_, parts = binding.latest
-            if not (
-                grid is grid_ and block is block_ and threads is threads_ and shared_bytes is shared_
-                and (packed is packed_ or packed == packed_ and type(sum(packed)) is int)
-            ):
+            if not ({same_size} and shared_bytes is shared_):
                 parts = binding.plan((grid, block, threads, shared_bytes, packed))
             {word}
         except (AttributeError, KeyError, TypeError, ValueError):
@@ -46,6 +43,8 @@ def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, d
         return result
     return general(({given}), (grid, block, threads, shared_bytes, packed), device, named)
 """
+# Equal is not enough, since 4.0 equals 4 and must be refused.
+_SAME = "({0} is {0}_ or type(sum({0}) if type({0}) is tuple else {0}) is int and {0} == {0}_)"
 _SUBMIT = (
     "result = queue.submit(Launch(binding.launcher, ({args}), grid_, block_, shared_), "
     "[a._block for a in ({buffers}) if type(a) is Buffer], info.name)"
@@ -66,6 +65,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     text = _TEMPLATE.format(
         params="".join(f"a{i}=MISSING, " for i, _ in shown) + ("/, " if shown else ""),
         checks="\n        ".join(checks) if fast else "break",
+        same_size=" and ".join(map(_SAME.format, ("grid", "block", "threads", "packed"))),
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
         word="word = queue.status.words[get_ident()]" if checked else "",
         special=_SUBMIT.format(args=args, buffers=buffers),
