@@ -130,9 +130,11 @@ def measure(sides: dict[str, Side], gpu: bool) -> dict[str, float]:
     if gpu:
         times = harness.best_of(*(side.batch(10) for side in sides.values()), rounds=5)
         return {label: taken / 10 for label, taken in zip(sides, times, strict=True)}
-    # Idle threads of one side spin for a while, which would slow the next: so each has a run of rounds to itself.
-    turns = [{label: harness.best_of(side.batch(1), rounds=3)[0] for label, side in sides.items()} for _ in range(2)]
-    return {label: min(turn[label] for turn in turns) for label in sides}
+    best = dict.fromkeys(sides, float("inf"))
+    for label, side in [*sides.items()] * 2:
+        time.sleep(0.03)  # Idle threads of the side before spin for a while, and would slow this one.
+        best[label] = min(best[label], *harness.best_of(side.batch(1), rounds=3 if label == "Warp" else 10))
+    return best
 
 
 def run(dev: devices.Device, names: list[str], without: set[str]) -> bool:
