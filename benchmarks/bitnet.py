@@ -106,7 +106,7 @@ def cublas(case: Case) -> Callable[[int], float] | None:
 
 
 def steady(call: Callable[[], object]) -> float:
-    """The best time once a side's threads are going. The sides cannot take turns, since idle threads spin a while."""
+    """The best time of a long turn. In short turns, the other side's idle threads would still be spinning."""
     start, calls = time.perf_counter(), 0
     while time.perf_counter() < start + 0.2:
         call()
@@ -118,8 +118,8 @@ def beside_numpy(case: Case, layer: bitnet.Linear, dense: np.ndarray, rows: int)
     device = layer.device
     x, y = device.upload(case.x[:rows]), device.empty((rows, case.shape[0]))
     theirs = np.empty(y.shape, np.float32)
-    our_time = steady(lambda: (layer(x, out=y), device.sync()))
-    their_time = steady(lambda: np.matmul(case.x[:rows], dense.T, out=theirs))
+    sides = (lambda: (layer(x, out=y), device.sync()), lambda: np.matmul(case.x[:rows], dense.T, out=theirs))
+    our_time, their_time = np.min([[steady(side) for side in sides] for _ in range(3 if rows == 1 else 1)], axis=0)
     case.check(y.read(), layer.activations)
     case.check(theirs, "float", 1e-4)
     return our_time, their_time

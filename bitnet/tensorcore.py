@@ -1,4 +1,4 @@
-"""The product of several rows on NVIDIA's tensor cores, which the kernel language cannot reach.
+"""The product on NVIDIA's tensor cores, which the kernel language cannot reach.
 
 It takes the same arrays as `product.product`. The instruction pairs the k-th items of its two operands, so any order
 of the inputs will do that is the same for both: each thread uses one word of weights and that word's 16 inputs.

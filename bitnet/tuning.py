@@ -49,7 +49,7 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     # Quantising again in each block costs less than a second launch if blocks are few, or on CUDA if rows are short.
     worth_fusing = shape.narrow or (on_cuda and shape.ins <= 4096)
     if shape.rows == 1 and shape.ins <= longest and worth_fusing and not (on_wasm or shape.ragged):
-        splits, ahead = (32, 5) if shape.ins <= 2560 else (64, 4 if shape.ins <= 4096 else 8)
+        splits, ahead = (32, 5) if shape.ins <= 2560 else (32, 8) if shape.ins <= 4096 else (64, 8)
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
     threads, keep = (16, 1) if on_wasm else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
     quantise = _built(quantiser(rule, threads, keep), device)
@@ -62,8 +62,7 @@ def _multiply(device: Device, shape: Shape, quantised: bool, on_wasm: bool, on_c
     if on_wasm:
         rows = 1 if shape.rows < 3 else 4
         return portable(device, shape, False, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
-    if on_cuda and (shape.rows > 1 if quantised else not shape.ragged and (shape.rows > 1 or not shape.narrow)):
-        warps = _warps(shape, quantised)
+    if on_cuda and (warps := _warps(shape, quantised)):
         kernel = tensorcore.product(warps, quantised)
         with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
             return by_hand(device, shape, kernel, warps.blocks(shape.rows, shape.outs), 32 * warps.splits)
@@ -76,14 +75,16 @@ def _tiling(shape: Shape, quantised: bool) -> Tiling:
     if shape.rows > 1:
         lanes = 4 if quantised else 8
         return Tiling(lanes=lanes, outs=4, splits=128 // lanes, rows=4, ahead=1)
-    if shape.narrow:
-        return Tiling(lanes=4, outs=4, splits=64, rows=1, ahead=1)
-    return Tiling(lanes=4, outs=4, splits=32, rows=1, ahead=2 if shape.ins > 4096 else 1)
+    splits = 64 if shape.narrow or shape.ins > 2560 else 32
+    return Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=4 if quantised and shape.ins > 4096 else 1)
 
 
-def _warps(shape: Shape, quantised: bool) -> Warps:
+def _warps(shape: Shape, quantised: bool) -> Warps | None:
+    """None where tensor cores cannot do it, or gain too little."""
+    if shape.ragged and not quantised:
+        return None
     if shape.rows == 1:
-        return Warps(m=2, n=1, splits=8, ahead=1, alone=True)
+        return None if quantised or shape.outs <= 16384 else Warps(m=4, n=1, splits=8, ahead=1, alone=True)
     if shape.rows <= 16:
         return Warps(m=1, n=1, splits=16, ahead=3) if shape.narrow else Warps(1 if quantised else 2, 1, 8, 1)
     return Warps(m=2, n=2, splits=4, ahead=1) if shape.narrow else Warps(2, 4, 2 if quantised else 4, 1)

@@ -32,7 +32,7 @@ def test_bundle_layer_gives_the_expected_output(device, name):
 @pytest.mark.parametrize(
     ("outs", "ins", "rows"),
     [(1, 1, 1), (17, 15, 2), (15, 17, 9), (65, 64, 7), (130, 1040, 33), (33, 8192, 1), (33, 8208, 1), (4200, 80, 1)]
-    + [(200, 100, 131), (16, 9001, 3), (20, 4096, 1), (70, 2064, 5), (4100, 48, 5), (4100, 272, 40)],
+    + [(200, 100, 131), (16, 9001, 3), (20, 4096, 1), (70, 2064, 5), (4100, 48, 5), (4100, 272, 40), (16401, 528, 1)],
 )
 def test_sizes_on_the_edges_of_tiles(device, mode, outs, ins, rows):
     *parameters, x = random_case(outs, ins, rows)
@@ -96,7 +96,7 @@ def test_a_row_of_zeros_or_tiny_values(device):
     assert_close(layer(x), reference(parameters[0], 1, None, x, "int8"))
 
 
-@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (2, 1), (1, 130)])
+@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (2, 1), (1, 520)])
 def test_float_activations_keep_every_bit_beside_huge_ones(device, rows, copies):
     x = random_case(1, 32, rows)[3] * np.logspace(-25, 30, 32, dtype=np.float32)
     np.testing.assert_array_equal(Linear(np.tile(np.eye(32), (copies, 1)), device=device)(x), np.tile(x, copies))
