@@ -16,12 +16,13 @@ class CompilesOnly(devices.DeviceAPI):
     alloc = free = copy_from_to = None
 
     def __init__(self, arch):
-        self.arch, self.compiled = arch, []
+        self.arch, self.tried, self.compiled = arch, [], []
 
     def stream_sync(self, stream):
         pass
 
     def load(self, format, code, info):
+        self.tried.append(info.name)
         assert compile_source(code, self.arch).startswith(b"\x7fELF")
         self.compiled.append(info.name)
 
@@ -43,6 +44,7 @@ def compiled():
         with devices.open("nvrtc", arch=arch) as device:
             for shape in shapes:
                 tuning.plan(device, tuning.Shape(*shape), activations, norm)
+            assert arch == "sm_75" or device.api.compiled == device.api.tried  # No failure hid behind the fallback.
             return set(device.api.compiled)
 
     registry.register(plugin := Plugin())
