@@ -236,12 +236,18 @@ class Lowered(Rewriter):
                 room = op("max", op("sub", size, span - 1), 0) if span > 1 else size
                 checks.append(op("lt", ir.Cast("uint32", indices[axis]), ir.Cast("uint32", room)))
         valid = reduce(lambda a, b: op("and", a, b), checks) if checks else None
-        flat = indices[0]
-        for index, size in zip(indices[1:], array.shape[1:], strict=True):
-            flat = op("add", op("mul", flat, size), index)
+        row: ir.Expr = int32(0)
+        for index, size in zip(indices[:-1], array.shape[1:], strict=True):
+            row = op("mul", op("add", row, index), size)
         apart = itemsize(array.dtype) * (self._gangs.lanes if array.space == "local" else 1)
+
+        def address_from(start: ir.Expr) -> ir.Expr:
+            """The row's part stands apart, so that Cranelift can work it out once for a loop along the row."""
+            start = op("add", start, op("mul", row, apart)) if len(indices) > 1 else start
+            return op("add", start, op("mul", indices[-1], apart))
+
         start = self._starts.get(array.name) or ir.Var("int32", array.name)
-        address = op("add", start, op("mul", flat, apart))
+        address = address_from(start)
         memory, harmless = ("$data", start) if array.space == "global" else ("$scratch", int32(_ARRAYS))
         values, dtype, results = tuple(map(self._value, values)), array.dtype, targets
         if dtype == "bool":
@@ -250,7 +256,7 @@ class Lowered(Rewriter):
         access = Access(kind, memory, dtype, address, harmless, valid, stmt.site, results, values)
         if array.name in self.tallies:
             tally, place = self.tallies[array.name]
-            private = replace(access, memory="$scratch", address=op("add", op("mul", flat, apart), place))
+            private = replace(access, memory="$scratch", address=address_from(int32(place)))
             arms: list[Any] = [(private,), (access,)]
             self.out.append(ir.If(tally.in_use, *arms))
         elif count == 1 or apart == itemsize(dtype) == 4:
