@@ -31,7 +31,7 @@ def register_function(name: str, function: Callable[..., Any] | None = None, *, 
 def get_function(name: str) -> Callable[..., Any]:
     """The global function of that name."""
     table = _table()
-    if name not in table:
+    if not isinstance(name, str) or name not in table:
         close = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(str(name), table, 1))
         raise NotFound(f"no global function is called {name!r}: registry.list_functions() lists them.{close}")
     return table[name]

@@ -32,6 +32,7 @@ _lock = threading.RLock()
 _offers: dict[str, dict[str, dict[str, Callable[..., Any]]]] = {}  # plugin -> kind -> name -> callable
 _failures: dict[str, str] = {}
 _discovered = False
+_discovering: set[int] = set()  # Threads. A plugin's import may itself ask for the plugins.
 
 
 def register(plugin: object, name: str | None = None) -> str | None:
@@ -45,7 +46,7 @@ def register(plugin: object, name: str | None = None) -> str | None:
         name = name or str(getattr(plugin, "__name__", f"{type(plugin).__name__}-{id(plugin):x}"))
         try:
             _manager.register(plugin, name)
-            _offers[name] = _collect(name)
+            _offers[name] = _collect(plugin, name)
         except (Exception, SystemExit) as error:
             if _manager.is_registered(plugin):  # pluggy leaves the hooks it took before the bad one live.
                 _manager.unregister(plugin)
@@ -88,14 +89,17 @@ def backend_names() -> list[str]:
     return list(offered("backends"))
 
 
-def _collect(plugin_name: str) -> dict[str, dict[str, Callable[..., Any]]]:
+def _collect(plugin: object, plugin_name: str) -> dict[str, dict[str, Callable[..., Any]]]:
     _manager.check_pending()  # Catches a misspelt hook.
     offer: dict[str, dict[str, Callable[..., Any]]] = {kind: {} for kind in _KINDS}
     for kind in _KINDS:
         # One plugin at a time, as a joint hook call would let one failure take the others down.
-        for impl in getattr(_manager.hook, f"anydevice_{kind}").get_hookimpls():
-            if impl.plugin_name == plugin_name:
-                offer[kind].update(_checked(kind, impl.function()))
+        hook = f"anydevice_{kind}"
+        impls = [impl for impl in getattr(_manager.hook, hook).get_hookimpls() if impl.plugin_name == plugin_name]
+        if not impls and hasattr(plugin, hook):
+            raise ArgumentError(f"{hook} needs the decorator @registry.hookimpl")
+        for impl in impls:
+            offer[kind].update(_checked(kind, impl.function()))
     return offer
 
 
@@ -104,6 +108,11 @@ def _checked(kind: str, table: object) -> Mapping[str, Callable[..., Any]]:
         return {}
     if not isinstance(table, Mapping) or not all(isinstance(k, str) and callable(v) for k, v in table.items()):
         raise ArgumentError(f"anydevice_{kind} must return a dict from names to callables, not {table!r}")
+    for name, backend in table.items() if kind == "backends" else ():
+        if ":" in name:
+            raise ArgumentError(f"the backend's name {name!r} has a ':', which is kept for a device's index")
+        if not isinstance(getattr(backend, "priority", 0), int | float):  # It is sorted with all the others.
+            raise ArgumentError(f"the priority of the backend {name!r} must be a number")
     for owner, offer in _offers.items():
         if taken := sorted(offer[kind].keys() & table.keys()):
             raise ArgumentError(f"{taken[0]!r} is already among the {kind} of {owner}; choose another name")
@@ -111,20 +120,26 @@ def _checked(kind: str, table: object) -> Mapping[str, Callable[..., Any]]:
 
 
 def _discover() -> None:
+    """Load the entry points, without the lock: an import may wait for another thread's, which may need it."""
     global _discovered
-    with _lock:
-        if _discovered:
-            return
-        _discovered = True
+    if _discovered or threading.get_ident() in _discovering:
+        return
+    _discovering.add(threading.get_ident())
+    try:
         entries = metadata.entry_points(group=hooks.PROJECT)
         # Ours go first, so that a stranger's plugin cannot take a built-in name.
         for entry in sorted(entries, key=lambda entry: (not entry.value.startswith("anydevice."), entry.name)):
             try:
                 plugin = entry.load()
             except (Exception, SystemExit) as error:
-                _report(entry.name, error)
+                with _lock:
+                    if entry.name not in _failures:
+                        _report(entry.name, error)
             else:
                 register(plugin, entry.name)
+        _discovered = True
+    finally:
+        _discovering.discard(threading.get_ident())
 
 
 def _report(name: str, error: BaseException) -> None:

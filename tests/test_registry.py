@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import types
 
 import pytest
 
@@ -51,12 +52,14 @@ def test_a_plugin_adds_a_backend_until_it_is_unregistered():
         {"anydevice_loaders": lambda unknown_argument: {}},
         {"anydevice_loders": lambda: {}},
         {"anydevice_loaders": lambda: {"webgpu": print}},
+        {"anydevice_backends": lambda: {"half": print, "a:b": print}},
+        {"anydevice_backends": lambda: {"half": type("Eager", (), {"priority": "high"})}},
     ],
-    ids=["raises", "exits", "no dict", "no callable", "bad signature", "misspelt", "takes a name in use"],
+    ids=["raises", "exits", "no dict", "no callable", "bad signature", "misspelt", "name in use", "colon", "priority"],
 )
 def test_a_broken_plugin_is_reported_and_wholly_skipped(hooks):
     with pytest.warns(RuntimeWarning, match="'broken' was skipped"):
-        assert registry.register(plugin(anydevice_backends=lambda: {"half": print}, **hooks), "broken") is None
+        assert registry.register(plugin(**{"anydevice_backends": lambda: {"half": print}} | hooks), "broken") is None
     assert "half" not in registry.backend_names()
     assert "wasm" in registry.backend_names()
     assert next(each for each in registry.plugins() if each.name == "broken").error
@@ -65,10 +68,38 @@ def test_a_broken_plugin_is_reported_and_wholly_skipped(hooks):
     assert "broken" not in [each.name for each in registry.plugins()]
 
 
+def test_a_hook_without_its_decorator_is_reported():
+    with pytest.warns(RuntimeWarning, match="@registry.hookimpl"):
+        assert registry.register(types.SimpleNamespace(anydevice_backends=lambda: {}), "bare") is None
+    registry.unregister(registry.register(plugin(), "bare"))
+
+
+def run_beside(folder, code, *entry_points):
+    """Run `code` in a process that finds these modules of `folder` as installed plugins."""
+    (folder / "some-1.dist-info").mkdir()
+    (folder / "some-1.dist-info/METADATA").write_text("Name: some\nVersion: 1\n")
+    lines = "".join(f"{name} = {name}\n" for name in entry_points)
+    (folder / "some-1.dist-info/entry_points.txt").write_text("[anydevice]\n" + lines)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])}
+    return subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, timeout=60)
+
+
+def test_one_thread_may_import_what_a_plugin_needs_while_another_looks_for_plugins(tmp_path):
+    (tmp_path / "gate.py").write_text("from threading import Event\nin_helper, in_plugin = Event(), Event()")
+    (tmp_path / "outer.py").write_text("import gate\ngate.in_plugin.set()\nimport helper")
+    (tmp_path / "helper.py").write_text(
+        "import gate\nfrom anydevice import registry\n"
+        "gate.in_helper.set()\ngate.in_plugin.wait()\nregistry.register(object())"
+    )
+    code = (
+        "import gate, threading; from anydevice import registry\n"
+        "threading.Thread(target=__import__, args=['helper']).start()\n"
+        "gate.in_helper.wait(); print('wasm' in registry.backend_names())"
+    )
+    assert run_beside(tmp_path, code, "outer").stdout == "True\n"
+
+
 def test_an_entry_point_that_fails_to_import_leaves_the_others(tmp_path):
-    (tmp_path / "some-1.dist-info").mkdir()
-    (tmp_path / "some-1.dist-info/METADATA").write_text("Name: some\nVersion: 1\n")
-    (tmp_path / "some-1.dist-info/entry_points.txt").write_text("[anydevice]\na_bad = a_bad\nb_good = b_good\n")
     (tmp_path / "a_bad.py").write_text("raise RuntimeError('no licence file')")
     (tmp_path / "b_good.py").write_text(
         "from anydevice import devices, registry\n"
@@ -76,10 +107,7 @@ def test_an_entry_point_that_fails_to_import_leaves_the_others(tmp_path):
         "def anydevice_backends(): return {'good': registry.get_function('device_api.wasm')}\n"
     )
     code = "from anydevice import devices; print(devices.get('good').upload([7]).read()); devices.get('bad')"
-    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True
-    )
+    done = run_beside(tmp_path, code, "a_bad", "b_good")
     assert done.stdout == "[7]\n"
     assert "'a_bad' was skipped: RuntimeError: no licence file" in done.stderr
     assert "'a_bad' failed to load" in done.stderr.splitlines()[-1]
