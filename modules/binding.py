@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
+
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
 from ..devices.work import Queue
-from ..registry import CompileError, LimitError, NotSupported
+from ..registry import CompileError, LimitError, NotSupported, StateError
 from .geometry import GEOMETRIC, Part, Planner, Request
 
 MAX_PLANS = 1024
@@ -101,8 +103,12 @@ class Binding:
                 for param, buffer in buffers:
                     if param.writable:
                         buffer._block.writer = word
-            for original, copy in copies:
-                original.write(copy)
+            for original, copy, before in copies:
+                if before is None:
+                    original.write(copy)
+                else:
+                    after = copy.read()
+                    original.write(np.where(after != before, after, original.read()))
             return returned if result is None else result.read().item()
 
     def _arg(self, index: int, slots: Sequence[Any]) -> Any:
@@ -123,13 +129,18 @@ class Binding:
             return _lead(slots[param.of]) // slots[param.of].dtype.itemsize
         return self.site if param.hidden == "site" else value
 
-    def _stage(self, device: Device, slots: list[Any], stack: ExitStack) -> list[tuple[Buffer, Buffer]]:
-        """Put an aligned copy in place of each slice that the code cannot take. Returns those to copy back."""
+    def _stage(self, device: Device, slots: list[Any], stack: ExitStack) -> list[tuple[Buffer, Buffer, Any]]:
+        """Put an aligned copy in place of each slice that the code cannot take. Returns those to copy back.
+
+        Where a whole copy back could undo what was written through another argument, it also gives the bytes as they
+        are now, so that only those that change go back.
+        """
         offsets = {param.of for param in self.info.params if param.hidden == "offset"}
         pairs = list(enumerate(zip(self.info.params, slots, strict=True)))
         awkward = {_place(v) for i, (p, v) in pairs if isinstance(v, Buffer) and not _fits(p, v, i in offsets)}
         staged: dict[Any, Buffer] = {}  # The same slice twice is one copy, so that the two still alias.
         written = {}
+        outputs = [v for _, (p, v) in pairs if awkward and isinstance(v, Buffer) and p.writable]
         for index, (param, value) in pairs:
             if isinstance(value, Buffer) and (place := _place(value)) in awkward:
                 raw = value.reshape(-1).view("uint8")
@@ -137,8 +148,14 @@ class Binding:
                     staged[place] = stack.enter_context(device.workspace(raw.shape, "uint8"))
                     staged[place].write(raw)
                 slots[index] = staged[place]._view(value.shape, value.dtype)
-                if param.writable:
-                    written[place] = (raw, staged[place])
+                if param.writable and place not in written:
+                    shared = any(_place(other) != place and value.overlaps(other) for other in outputs)
+                    if shared and device._queue.mode.get().recorder:
+                        raise StateError(
+                            f"{self.info.name}: argument {param.name!r} is an unaligned slice that partly overlaps "
+                            "another writable argument, which a graph cannot hold. Declare one read-only, or copy it."
+                        )
+                    written[place] = (raw, staged[place], raw.read() if shared else None)
         return list(written.values())
 
 

@@ -282,3 +282,17 @@ def test_a_failed_save_loses_nothing(tmp_path):
         module.save(tmp_path / "echo.adm", format="tvm")
     assert [path.name for path in tmp_path.iterdir()] == ["echo.adm"]
     assert modules.load(tmp_path / "echo.adm").fmap == module.fmap
+
+
+def test_overlapping_slices_that_are_copied_in_and_back_lose_no_store(open_device):
+    dev = open_device("webgpu")
+    mark = modules.from_source("""
+        @group(0) @binding(0) var<storage, read_write> a: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> b: array<u32>;
+        @compute @workgroup_size(1) fn mark() { a[2] = 7u; b[0] = 9u; }""")["mark"]
+    for start, expected in [(0, [1, 9, 7, 1, 1, 1]), (2, [1, 9, 1, 1, 7, 1])]:
+        x = dev.upload([1] * 6, "uint32")
+        mark(x[start:], x[1:], grid=1)
+        assert x.read().tolist() == expected
+    with pytest.raises(registry.StateError, match="overlaps"), dev.capture():
+        mark(x, x[1:], grid=1)
