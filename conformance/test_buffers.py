@@ -237,3 +237,29 @@ def test_upload_converts_only_what_it_can_keep(dev):
             dev.upload(values, dtype)
     with refused(MemoryError, "cannot allocate"):
         dev.upload(np.broadcast_to(1.0, 2**55))
+
+
+@rule("buffer-values")
+def test_python_integers_keep_every_bit(dev):
+    values = [2**64 - 1, 2**63 + 1, 1]  # NumPy by itself makes floats of these.
+    buffer = dev.upload(values, "uint64")
+    assert buffer.read().tolist() == values
+    buffer.write(values[::-1])
+    assert buffer.read().tolist() == values[::-1]
+    for past in ([2**64, 1], [2**63, -1]):
+        with refused(OverflowError, "uint64"):
+            dev.upload(past, "uint64")
+
+
+@rule("buffer-errors")
+def test_what_only_resembles_a_shape_an_index_or_numbers_is_refused(dev):
+    buffer = dev.alloc(4, "uint8")
+    for use in (
+        lambda: dev.alloc({2, 3}),
+        lambda: dev.alloc(b"ab"),
+        lambda: buffer[True],
+        lambda: buffer[np.arange(2) :],
+        lambda: dev.upload(iter([1])),
+    ):
+        with refused(TypeError):
+            use()

@@ -133,3 +133,19 @@ def test_threads_replay_their_graphs_at_once(dev, add):
         same(y.read(), 75 * words(32, k))
 
     in_threads(4, work)
+
+
+@pytest.mark.parametrize("block", ["scope", "stream"])
+def test_a_generator_that_ends_its_block_does_not_end_the_capture(dev, block):
+    def batches():
+        with getattr(dev, block)():
+            yield
+
+    buffer, generator = dev.upload(noise(8)), batches()
+    next(generator)
+    with dev.capture() as graph, dev.stream():
+        generator.close()
+        buffer.zero()
+    same(buffer.read(), noise(8))
+    graph.replay()
+    same(buffer.read(), 0)

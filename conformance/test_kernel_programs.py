@@ -352,3 +352,32 @@ def test_a_thread_gets_its_own_failures_alone(dev):
         return failures
 
     assert in_threads(4, work) == [0, 10, 0, 10]
+
+
+@rule("kernel-checks")
+def test_the_thread_that_replays_a_graph_gets_its_failure(dev):
+    a, done = dev.alloc(3, "int32"), dev.alloc(1, "int32")
+    with dev.capture() as graph:
+        move(a, 3, 1, done, threads=1)
+
+    def work(_):
+        move(a, 0, 1, done, threads=1)
+        with refused(IndexError):
+            graph.replay()
+            a.read()
+
+    in_threads(1, work)
+
+
+@rule("kernel-checks")
+def test_a_failure_that_is_read_after_a_reset_touches_no_new_buffer(open_private):
+    own = open_private()
+    a, done = own.alloc(3, "int32"), own.alloc(1, "int32")
+    move(a, 3, 1, done, threads=1)
+    reading = a.read_async()
+    own.reset()
+    heirs = [own.upload(noise(16)) for _ in range(4)]
+    with refused(IndexError):
+        reading.result()
+    for heir in heirs:
+        same(heir.read(), noise(16))

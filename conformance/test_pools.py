@@ -105,6 +105,16 @@ def test_the_budget_is_hard_and_nothing_is_lost(open_private):
     same(own.alloc(3 * MIB, "uint8")[:9].read(), 0)
 
 
+@rule("budget")
+def test_buffers_in_reference_cycles_give_way_to_a_request(open_private):
+    own = open_private(max_memory=4 * MIB)
+    for _ in range(3):
+        cycle: list[object] = [own.empty(3 * MIB, "uint8")]
+        cycle.append(cycle)
+        del cycle
+    assert own.memory().peak <= 4 * MIB
+
+
 @rule("lifetime")
 def test_a_scope_frees_what_was_made_inside(dev):
     outside = dev.upload(noise(10))

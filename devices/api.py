@@ -91,9 +91,10 @@ class DeviceAPI(ABC):
     The constructor takes the options of `devices.open`: `index` for "name:1", and `max_memory` if it names that
     parameter. It raises `DeviceUnavailable`, with what to install, where it cannot open.
 
-    Any method may be called from any thread, by several at once, but never from a finaliser. Requests are valid and
-    never of 0 bytes. `stream` is None for the default stream. Work on one stream runs in order, and the default
-    stream is in order with all others: its work waits for all earlier work, and all later work waits for it.
+    Any method may be called from any thread, by several at once, but from a finaliser only to end a dropped device.
+    Requests are valid and never of 0 bytes. `stream` is None for the default stream. Work on one stream runs in
+    order, and the default stream is in order with all others: its work waits for all earlier work, and all later work
+    waits for it.
     """
 
     attrs: Attrs
@@ -143,17 +144,17 @@ class DeviceAPI(ABC):
 
     # Workspaces: scratch that is taken and given back in a steady loop.
 
-    @cached_property
-    def _pool(self) -> Pool:
+    @cached_property  # The long name leaves `_pool` to backends.
+    def _anydevice_pool(self) -> Pool:
         return Pool(self)
 
     def alloc_workspace(self, nbytes: int) -> Any:
         """A handle to at least `nbytes` of scratch."""
-        return self._pool.lend(nbytes)
+        return self._anydevice_pool.lend(nbytes)
 
     def free_workspace(self, handle: Any) -> None:
         """Give scratch back. Work that uses it may still be queued on the default stream."""
-        self._pool.take_back(handle)
+        self._anydevice_pool.take_back(handle)
 
     # Streams and events (feature "streams"). By default there is one queue, and an event is a reading of the clock.
     # Streams and events, like graphs below, release what they hold when they are collected.

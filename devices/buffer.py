@@ -132,7 +132,7 @@ class Buffer:
         queue = self._live()
         if "host_view" not in queue.api.attrs.features:
             raise queue.api._lacks("memory that the host can see; use read()")
-        queue.sync(words=(self._block.writer, queue.status.words.get(threading.get_ident())))
+        queue.sync(words=queue.status.to_read(self._block.writer))
         if not self.nbytes:
             return np.empty(self._shape, self._dtype)
         view = queue.api.host_view(*self._arg)
@@ -190,7 +190,7 @@ class Buffer:
     def __getitem__(self, key: Any) -> "Buffer":
         """A view of a contiguous part: integers for leading axes, then at most one slice."""
         keys = list(key) if isinstance(key, tuple) else [key]
-        while keys and (keys[-1] is Ellipsis or (isinstance(keys[-1], slice) and keys[-1] == slice(None))):
+        while keys and (keys[-1] is Ellipsis or _is_whole(keys[-1])):
             keys.pop()
         if sum(each is not Ellipsis for each in keys) > len(self._shape):
             raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self._shape}.")
@@ -276,9 +276,7 @@ class Buffer:
 
     def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
         attrs = self._live().api.attrs
-        base = self._root
-        view = over(self._device, self._block, self._arg[1] + skip, shape, dtype)
-        view._base, view._lease = base, self._lease
+        view = over(self._device, self._block, self._arg[1] + skip, shape, dtype, self._root)
         view._plain = view._plain and not view._shares_last_word(attrs)
         return view
 
@@ -316,8 +314,11 @@ class Reading:
                 self._finish = None
                 try:
                     finish()
-                except BaseException as error:
+                except Exception as error:
                     self._error = error
+                except BaseException:
+                    self._error = StateError("this read was interrupted, and has no values: read the buffer again.")
+                    raise
         if self._error:
             raise self._error
         return self._array
@@ -328,14 +329,16 @@ class Reading:
         return asyncio.to_thread(self.result).__await__()
 
 
-def over(device: "Device", block: Block, offset: int, shape: Shape, dtype: np.dtype) -> Buffer:
-    """A buffer over part of a leased block."""
+def over(
+    device: "Device", block: Block, offset: int, shape: Shape, dtype: np.dtype, base: Buffer | None = None
+) -> Buffer:
+    """A buffer over part of a leased block: a view of `base`, or else the holder of the lease."""
     nbytes = math.prod(shape) * dtype.itemsize
     offset = offset if nbytes else 0
     buffer = Buffer.__new__(Buffer)
     buffer._device, buffer._shape, buffer._dtype, buffer._arg = device, shape, dtype, (block.handle, offset, nbytes)
     buffer._plain = is_plain(device.attrs, offset, shape, dtype)
-    buffer._block, buffer._lease, buffer._base = block, block.lease, None
+    buffer._block, buffer._lease, buffer._base = block, (block.lease or -1) if base is None else base._lease, base
     return buffer
 
 
@@ -343,6 +346,10 @@ def is_plain(attrs: Attrs, offset: int, shape: Shape, dtype: np.dtype) -> bool:
     size = math.prod(shape)
     aligned = offset % attrs.alignment == 0 and offset % dtype.itemsize == 0
     return aligned and size * dtype.itemsize <= attrs.max_binding_bytes and max((size, *shape)) < 2**31
+
+
+def _is_whole(key: Any) -> bool:
+    return isinstance(key, slice) and key.start is key.stop is key.step is None
 
 
 def _range_of(key: Any, extent: int) -> tuple[int, int | None]:
@@ -353,6 +360,8 @@ def _range_of(key: Any, extent: int) -> tuple[int, int | None]:
                 raise ArgumentError(f"a buffer's slice cannot have the step {key.step}: read() it, or use a kernel.")
             start, stop, _ = key.indices(extent)
             return start, max(stop - start, 0)
+        if isinstance(key, bool):  # To NumPy that is a mask, not the index 0 or 1.
+            raise TypeError
         index = operator.index(key)
     except TypeError:
         raise ArgumentTypeError(f"a buffer takes integers and slices of integers as indices, not {key!r}.") from None

@@ -74,10 +74,10 @@ class Device:
         buffer._arg = (block.handle, 0, nbytes)
         buffer._plain = plain
         buffer._block = block
-        buffer._lease = block.lease
+        buffer._lease = block.lease or -1  # Another thread's reset may have ended it already.
         buffer._base = None
         if (scope := queue.mode.get().scope) is not None:
-            scope[block] = block.lease
+            scope[block] = buffer._lease
         return buffer
 
     def alloc(self, shape: Any, dtype: Any = "float32") -> Buffer:
@@ -199,7 +199,7 @@ class Device:
         self._queue.pool.trim()
 
     def reset(self) -> None:
-        """Free every buffer and graph. Functions stay compiled."""
+        """Free every buffer and graph. Functions stay compiled. No other thread may be using the device meanwhile."""
         self._queue.stream_to_wait_on("reset the device")
         self._queue.reset()
 
@@ -238,6 +238,7 @@ class Device:
             return self.empty(shape, dtype)
         handle, offset = api.wrap(native, nbytes)
         block = queue.pool.adopt(handle, nbytes, lambda handle, _owner=owner: api.unwrap(handle))
+        buffer = over(self, block, offset, shape, dtype)
         if (scope := queue.mode.get().scope) is not None:
-            scope[block] = block.lease
-        return over(self, block, offset, shape, dtype)
+            scope[block] = buffer._lease
+        return buffer

@@ -60,8 +60,8 @@ class Graph:
             outer.hold(recording.pins, recording.words)
         elif recording.commands:
             queue.run(replay, (), recording.pins, "graph", f"graph of {len(recording.commands)}")
-            for word in recording.words:
-                word.unread = True
+            if recording.words:
+                queue.status.replayed(recording.words)
 
     def release(self) -> None:
         """Let the pool have the memory that only this graph still holds."""

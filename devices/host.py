@@ -1,6 +1,7 @@
 """Checks and converts what users give as shapes, dtypes and host data."""
 
 import math
+import numbers
 import operator
 import reprlib
 from typing import Any
@@ -27,7 +28,8 @@ def as_dtype(dtype: Any) -> np.dtype:
 
 def as_shape(shape: Any) -> Shape:
     try:
-        extents = tuple(map(operator.index, shape if type(shape) is tuple or np.iterable(shape) else (shape,)))
+        several = isinstance(shape, tuple | list) or (isinstance(shape, np.ndarray) and shape.ndim)
+        extents = tuple(map(operator.index, shape if several else (shape,)))
     except TypeError:
         raise ArgumentTypeError(f"a shape is an integer or a tuple of them, not {reprlib.repr(shape)}.") from None
     if min(extents, default=0) < 0:
@@ -48,6 +50,17 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -
         array = np.asarray(data)
     except (TypeError, ValueError, RuntimeError) as error:
         raise ArgumentTypeError(f"cannot read this {type(data).__name__} as an array of numbers: {error}") from None
+    if dtype is not None and dtype.kind in "iu" and not hasattr(data, "dtype") and _may_be_large_integers(array):
+        items = np.array(data, object)
+        if all(isinstance(item, numbers.Integral) for item in items.flat):
+            try:
+                return np.array([int(item) for item in items.flat], dtype).reshape(items.shape)
+            except OverflowError:
+                raise RangeError(f"one of these integers does not fit {dtype}: use another dtype.") from None
+    if array.dtype.kind in "OSU" and not hasattr(data, "dtype"):
+        raise ArgumentTypeError(
+            f"cannot read {reprlib.repr(data)} as numbers: give an array, or a list of floats or 64-bit integers."
+        )
     source = as_dtype(array.dtype)
     if dtype is None or dtype is source or (not array.size and not hasattr(data, "dtype")):
         return np.asarray(array, source if dtype is None else dtype, order="C")
@@ -69,6 +82,11 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -
             f"the value {array[lost][0]} does not fit {dtype}: use another dtype, or convert with .astype()."
         )
     return converted
+
+
+def _may_be_large_integers(array: np.ndarray) -> bool:
+    """NumPy makes floats of a list such as [2**63 + 1, 1], which loses its low bits."""
+    return array.dtype == object or (array.dtype == np.float64 and bool((np.abs(array) >= 2**53).any()))
 
 
 def bytes_of(array: np.ndarray) -> memoryview:

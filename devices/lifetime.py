@@ -54,7 +54,7 @@ def _finish(queue: Queue, pid: int) -> None:
         queue.pool.destroy_all()
     with contextlib.suppress(DeviceError):
         queue.api.close()
-    vars(queue.api).pop("_pool", None)  # Breaks the cycle between them, so the backend goes without a collection.
+    vars(queue.api).pop("_anydevice_pool", None)  # Breaks their cycle, so the backend goes without a collection.
 
 
 @atexit.register

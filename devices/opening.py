@@ -33,6 +33,9 @@ def open(name: str | None = None, *, max_memory: int | None = None, **options: A
     label = f"{name}:{index}" if index else name
     if factory in lifetime.unusable:
         raise _Forked(f"{label} cannot open in a child whose parent had opened it. {lifetime.FORK_ADVICE}")
+    if inspect.isabstract(factory):
+        missing = ", ".join(sorted(getattr(factory, "__abstractmethods__", ())))
+        raise ArgumentTypeError(f"the backend {name!r} is incomplete: give its class the methods {missing}.")
     signature = inspect.signature(factory)
     if max_memory is not None:
         max_memory = _budget(max_memory)

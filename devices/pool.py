@@ -21,8 +21,10 @@ MAX_FREE_BLOCKS = 4096  # In one size class.
 _MIB = 2**20
 
 # A user's own finaliser may call `free()`, and the collector may run it in the middle of a pool or backend call.
-_collector = {"phase": "stop"}
-gc.callbacks.append(lambda phase, _, state=_collector: state.update(phase=phase))
+_collector = {"thread": False}
+gc.callbacks.append(
+    lambda phase, _, state=_collector, ident=threading.get_ident: state.update(thread=phase == "start" and ident())
+)
 
 
 class _TooLarge(LimitError, OutOfMemory):
@@ -48,6 +50,11 @@ def size_class(nbytes: int) -> int:
     return -(-nbytes // step) * step
 
 
+def _key(handle: Any) -> object:
+    """A handle need not be hashable, but an address is the same handle in whichever int object it comes."""
+    return (handle,) if type(handle) is int else id(handle)
+
+
 class Block:
     """One backend allocation. It is in use while its buffer or any `Pin` holds it."""
 
@@ -71,14 +78,15 @@ class Pin:
 
     def __init__(self, pool: "Pool", block: Block, device: object = None) -> None:
         """A pin that another library holds names the `device`, which must not be released before it."""
-        self._returned, self._block, self._device = pool.returned, block, device
         with pool.lock:
             block.holds += 1
+            self._returned, self._block, self._device = pool.returned, block, device
             if device is not None:
                 pool.shared.add(self)
 
     def __del__(self) -> None:
-        self._returned.append(self._block)
+        if hasattr(self, "_block"):  # Else an interrupt came before it held anything.
+            self._returned.append(self._block)
 
 
 class Pool:
@@ -99,7 +107,7 @@ class Pool:
         self._free: dict[int, list[Block]] = {}
         self._doomed: list[Block] = []  # To be destroyed after the next sync.
         self._doomed_bytes = 0
-        self._lent: dict[int, Block] = {}
+        self._lent: dict[object, tuple[Block, int, Any]] = {}  # With the lease, and the handle to keep its id taken.
         self._used = self._pooled = self._peak = self._hits = self._misses = self._leases = 0
 
     def take(self, size: int, nbytes: int) -> Block:
@@ -108,9 +116,9 @@ class Pool:
             if self.returned:
                 self._settle()
             if free := self._free.get(size):
-                block = free.pop()
-                self._pooled -= size
+                self._pooled -= size  # First, as an interrupt arrives just after a call.
                 self._hits += 1
+                block = free.pop()
             else:
                 block = self._allocate(size, max(nbytes, 1))
             self._used = used = self._used + block.nbytes
@@ -146,18 +154,18 @@ class Pool:
         self.expect_scratch(nbytes)
         for stream in block.earlier:  # The caller's use of streams is out of our sight.
             self._api.stream_sync(stream)
-        self._lent[id(block.handle)] = block
+        self._lent[_key(block.handle)] = block, block.lease, block.handle
         return block.handle
 
     def take_back(self, handle: Any) -> None:
-        block = self._lent.pop(id(handle), None)
-        if block is None:
+        lent = self._lent.pop(_key(handle), None)
+        if lent is None:
             raise ArgumentError(f"{handle!r} is not a workspace in use: free each that alloc_workspace gave, once.")
-        self.end_lease(block, block.lease)
+        self.end_lease(*lent[:2])
 
     def settle(self, *, fully: bool = False) -> None:
         """Deal with what has been freed; `fully`, even at the cost of waiting for the pool and the device."""
-        if self.closed or _collector["phase"] == "start":
+        if self.closed or _collector["thread"] == threading.get_ident():
             return
         if (self.returned or self._doomed) and self.lock.acquire(blocking=fully):
             try:
@@ -182,7 +190,6 @@ class Pool:
     def revoke(self) -> None:
         """End every lease. Pinned blocks live on."""
         with self.lock:
-            self._lent.clear()
             for block in list(self._blocks):
                 if block.lease:
                     self.end_lease(block, block.lease)
@@ -222,8 +229,8 @@ class Pool:
                 continue
             if self._pooled + size > self._cap:
                 self._evict((self._cap - size) // 2)
-            free.append(block)
             self._pooled += size
+            free.append(block)
         if self._doomed and (len(self._doomed) >= 256 or self._doomed_bytes >= 64 * _MIB):
             self._destroy_doomed()
 
@@ -244,8 +251,10 @@ class Pool:
         reason = ""
         if self.budget is not None:
             self._destroy_doomed()
-        for attempt, request in enumerate((size, size, nbytes)):
-            if attempt == 1:
+        for attempt, request in enumerate((size, size, nbytes, nbytes)):
+            if attempt == 3 and self._used:
+                gc.collect()  # It counts objects, not a device's bytes, so cycles may hold any amount of those.
+            if attempt in (1, 3):
                 self.trim()
             if self.budget is not None and self._used + self._pooled + request > self.budget:
                 reason = f"its budget, max_memory, is {self.budget:,}"
@@ -271,6 +280,7 @@ class Pool:
                 self._doom(free.pop())
 
     def _doom(self, block: Block) -> None:
+        block.holds = 2**62  # Never to be pooled again, though a thread that a reset surprised may yet pin it.
         self._doomed.append(block)
         self._doomed_bytes += block.nbytes
 

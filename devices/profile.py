@@ -59,8 +59,9 @@ class Profile:
             events.append({"ph": "X", "name": r.name, "cat": r.kind, **times, "args": {"bytes": r.nbytes}})
         try:
             Path(path).write_text(json.dumps({"traceEvents": events}), encoding="utf-8")
-        except OSError as error:
-            raise FileError(f"cannot write the trace to {path}: {error.strerror}. Choose another path.") from None
+        except (OSError, TypeError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise FileError(f"cannot write the trace to {path}: {reason}. Choose another path.") from None
 
 
 @contextmanager

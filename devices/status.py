@@ -15,7 +15,7 @@ class Word:
     __slots__ = ("arg", "handle", "unread")
 
     def __init__(self, handle: Any) -> None:
-        self.handle = handle
+        self.handle = handle  # None after a reset, which a read in progress may outlive.
         self.arg = (handle, 0, 4)
         self.unread = False  # Whether a kernel may have written it since it was last read.
 
@@ -25,6 +25,7 @@ class Status:
 
     def __init__(self, api: DeviceAPI) -> None:
         self.words: dict[int, Word] = {}
+        self._replayed: dict[int, set[Word]] = {}  # By thread, since its last read.
         self._api = api
         self._lock = threading.Lock()
         self._sites: list[tuple[str, str]] = []
@@ -39,6 +40,17 @@ class Status:
             self.words[thread] = word
         return self.words[thread]
 
+    def replayed(self, words: set[Word]) -> None:
+        """Note the calling thread's replay of a graph, whose kernels report to the thread that captured them."""
+        self._replayed.setdefault(threading.get_ident(), set()).update(words)
+        for word in words:
+            word.unread = True
+
+    def to_read(self, writer: Word | None) -> set[Word | None]:
+        """The words that the calling thread reads along with a buffer."""
+        thread = threading.get_ident()
+        return {writer, self.words.get(thread), *self._replayed.pop(thread, ())}
+
     def number(self, sites: Sites) -> int:
         """The number of the first of a function's sites. The rest follow it."""
         with self._lock:
@@ -49,7 +61,8 @@ class Status:
 
     def failure(self, word: Word, number: int) -> Error:
         """The error for a number read from `word`, which is cleared."""
-        self._api.fill(word.handle, 0, 4, None)
+        if word.handle is not None:
+            self._api.fill(word.handle, 0, 4, None)
         if number > len(self._sites):
             return DeviceError(f"a kernel wrote {number} to the error word: look for an unchecked store out of range.")
         kind, message = self._sites[number - 1]
@@ -58,4 +71,6 @@ class Status:
     def free(self) -> None:
         """Give the words back, once all work is done."""
         while self.words:
-            self._api.free(self.words.popitem()[1].handle)
+            word = self.words.popitem()[1]
+            handle, word.handle = word.handle, None
+            self._api.free(handle)

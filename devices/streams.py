@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from .device import Device
 
 # Per thread and task, as several may be inside one stream's `with` at once.
-_entered: ContextVar[tuple[AbstractContextManager[None], ...]] = ContextVar("anydevice.streams", default=())
+_Entry = tuple["Stream", AbstractContextManager[None]]
+_entered: ContextVar[tuple[_Entry, ...]] = ContextVar("anydevice.streams", default=())  # The latest first.
 
 
 class Event:
@@ -49,13 +50,13 @@ class Stream:
     def __enter__(self) -> "Stream":
         manager = self.device._queue.within(stream=self._native)
         manager.__enter__()
-        _entered.set((*_entered.get(), manager))
+        _entered.set(((self, manager), *_entered.get()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        *outer, manager = _entered.get()
-        _entered.set(tuple(outer))
-        manager.__exit__(None, None, None)
+        if ours := next((entry for entry in _entered.get() if entry[0] is self), None):
+            _entered.set(tuple(entry for entry in _entered.get() if entry is not ours))
+            ours[1].__exit__(None, None, None)
 
     def sync(self) -> None:
         """Wait for this stream's work."""

@@ -26,6 +26,7 @@ class Mode(NamedTuple):
     stream: Any = None
     recorder: Recorder | None = None
     scope: dict[Block, int] | None = None  # The leases to end.
+    blocks: tuple[dict[str, Any], ...] = ()  # What each `with` block sets, outermost first. Emptied at its end.
 
 
 class Span(NamedTuple):
@@ -42,13 +43,19 @@ class Span(NamedTuple):
 _PLAIN = Mode()
 
 
+def _mark_unread(words: Iterable[Word]) -> None:
+    """After a read that failed, any of its words may hold an error that is still to be raised."""
+    for word in words:
+        word.unread = True
+
+
 class Queue:
     """The inside of a `Device`. It does not refer to the device, so that a dropped one is released at once."""
 
     def __init__(self, api: DeviceAPI, label: str) -> None:
         self.api = api
         self.label = label
-        self.pool = api._pool
+        self.pool = api._anydevice_pool
         self.status = Status(api)
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
         self.special = 0  # The open streams, captures and profiles of all threads. At 0 a launch can skip `submit`.
@@ -75,17 +82,17 @@ class Queue:
     def within(self, **changes: Any) -> Iterator[None]:
         """Change the mode for a `with` block."""
         self.check_open()
-        before = self.mode.get()
         special = "scope" not in changes  # A scope does not concern launches.
         with self._lock:
             self.special += special
-        self.mode.set(before._replace(**changes))
         try:
+            self._set_mode(*self.mode.get().blocks, changes)
             yield
         finally:
-            self.mode.set(before)
+            changes.clear()  # Not simply the mode from before: a generator may end its block inside its caller's.
             with self._lock:
                 self.special -= special
+            self._set_mode(*self.mode.get().blocks)
 
     def submit(self, command: Command, blocks: Sequence[Block], name: str = "") -> Any:
         """Run a command, or record it if capturing."""
@@ -139,8 +146,7 @@ class Queue:
         stream = self.stream_to_wait_on("read a buffer")
         log.debug("copy %d bytes from %s", array.nbytes, self.label)
         parts = [(block.handle, offset, bytes_of(array))] if array.nbytes else []
-        words = {block.writer, self.status.words.get(threading.get_ident())}
-        return self._begin(parts, words, (block,), stream, at_once)
+        return self._begin(parts, self.status.to_read(block.writer), (block,), stream, at_once)
 
     def sync(self, stream: Any = None, words: Iterable[Word | None] | None = None) -> None:
         """Wait for a stream, by default for all work, and raise what checked kernels have reported."""
@@ -151,30 +157,40 @@ class Queue:
 
     def reset(self) -> None:
         """Wait for all work, forget its errors, end every lease and empty the pool."""
-        self.api.stream_sync(None)
-        self.pool.revoke()
-        self.forget_dependants()
-        self.pool.trim()
-        self.status.free()
+        with self.pool.lock:
+            self.api.stream_sync(None)
+            self.pool.revoke()
+            self.forget_dependants()
+            self.pool.trim()
+            self.status.free()
 
     def forget_dependants(self) -> None:
-        for dependant, forget in list(self.on_reset.items()):
-            forget(dependant, self)
+        for reference in self.on_reset.keyrefs():  # A copy in one step, as other threads may add to it.
+            if (dependant := reference()) is not None:
+                self.on_reset[dependant](dependant, self)
+
+    def _set_mode(self, *blocks: dict[str, Any]) -> None:
+        fields = {field: value for each in blocks for field, value in each.copy().items()}
+        self.mode.set(Mode(blocks=tuple(filter(None, blocks)), **fields))
 
     def _begin(
         self, parts: list[Any], words: Iterable[Word | None], blocks: Sequence[Block], stream: Any, at_once: bool
     ) -> Callable[[], None]:
         nbytes = sum(host.nbytes for _, _, host in parts)
-        numbers = {word: np.zeros(1, np.uint32) for word in words if word and word.unread}
-        for word, number in numbers.items():
-            parts.append((word.handle, 0, bytes_of(number)))
-            word.unread = not at_once or stream is not None  # Else this read sees all, and will be looked at.
-        if not parts:
+        numbers = {word: np.zeros(1, np.uint32) for word in words if word and word.unread and word.handle is not None}
+        if not parts and not numbers:
             return lambda: None
-        if nbytes:
-            wait = self.run(self.api.begin_read, (parts,), blocks, "copy", "read", nbytes)
-        else:
-            wait = self.api.begin_read(parts, stream)
+        try:
+            for word, number in numbers.items():
+                parts.append((word.handle, 0, bytes_of(number)))
+                word.unread = not at_once or stream is not None  # Else this read sees all, and will be looked at.
+            if nbytes:
+                wait = self.run(self.api.begin_read, (parts,), blocks, "copy", "read", nbytes)
+            else:
+                wait = self.api.begin_read(parts, stream)
+        except BaseException:
+            _mark_unread(numbers)
+            raise
 
         def finish() -> None:
             try:
@@ -184,8 +200,7 @@ class Queue:
                     if number[0]:
                         raise self.status.failure(word, int(number[0]))
             except BaseException:
-                for word in numbers:  # Another of them may hold an error that is still to be raised.
-                    word.unread = True
+                _mark_unread(numbers)
                 raise
 
         return finish

@@ -36,7 +36,7 @@ class Function(functools.partial[Any]):
         self.module = module
         self.info: FunctionInfo = module.fmap[name]
         self._shown = [param for param in self.info.params if not param.hidden]
-        self._lock = threading.Lock()
+        self._locks: dict[Queue, threading.Lock] = {}  # One each, so that a forked child's new device finds none held.
 
     def __get__(self, *_: Any) -> Self:  # type: ignore[override]
         return self  # In a class, a partial would become a method.
@@ -79,7 +79,10 @@ class Function(functools.partial[Any]):
 
     def _bind(self, queue: Queue) -> Binding:
         queue.check_open()
-        with self._lock:
+        if binding := self._bindings.get(queue):
+            return binding
+        queue.on_reset[self] = Function._forget
+        with self._locks.setdefault(queue, threading.Lock()):
             if queue not in self._bindings:
                 name, formats = self.info.name, queue.api.attrs.formats
                 format = self.module._format_for(name, formats)
@@ -91,12 +94,12 @@ class Function(functools.partial[Any]):
                 check_fit(self.info, queue)
                 code, generated = self.module.source(name, format), self.module._holds(name, "ir")
                 self._bindings[queue] = Binding(self.info, queue, format, code, generated)
-                queue.on_reset[self] = Function._forget
             return self._bindings[queue]
 
     def _forget(self, queue: Queue) -> None:
         if queue.pool.closed:
             self._bindings.pop(queue, None)
+            self._locks.pop(queue, None)
 
     def _best_device(self) -> Device:
         reasons: list[str] = []

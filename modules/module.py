@@ -63,21 +63,21 @@ class Module:
         return function
 
     def __contains__(self, name: object) -> bool:
-        return name in self.fmap or name in self._prebuilt or name in self._tvm_functions()
+        return isinstance(name, str) and (name in self.fmap or name in self._prebuilt or name in self._tvm_functions())
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.fmap)
 
     def source(self, name: str, format: str | None = None) -> Code:
         """A function's code. `format` may be left out where the module holds it in only one."""
-        if name not in self.fmap:
+        if not isinstance(name, str) or name not in self.fmap:
             raise self._no_such(name)
         held = [each for each in self._smaps if self._holds(name, each)]
         if format is None and len(held) == 1:
             format = held[0]
         if format in held:
             return self._smaps[format][name]
-        if format is None or self._format_for(name, [format]) is None:
+        if not isinstance(format, str) or self._format_for(name, [format]) is None:
             choices = ", ".join(dict.fromkeys([*held, *(offered("generators") if "ir" in held else ())]))
             raise NotFound(f"{name} has no code of the format {format!r}. Ask for one of: {choices}.")
         if (name, format) not in self._generated:
