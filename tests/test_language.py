@@ -139,6 +139,64 @@ def test_a_literal_keeps_its_precision_beside_a_wide_type(device):
     assert n.read().tolist() == [2**40 + 2, 2**40]
 
 
+def test_constants_chosen_at_run_time_keep_their_precision(device):
+    need(device, "f64")
+    table = np.array([0.1, 0.2, 0.7])
+
+    def rate(i):
+        for k in range(i):
+            if k == 1:
+                return 0.3
+        if i:
+            return 0.1 if i < 0 else 0.7
+        return 1
+
+    helper = al.func(rate)
+
+    @al.kernel
+    def k(x: al.Array2D[al.f64]):
+        i = al.global_id()
+        x[0, i] *= -(0.1 if i else 0.2)
+        x[1, i] *= math.sqrt(2 * table[i] + 1)
+        x[2, i] *= table[i - 1] if i else 0.3
+        x[3, i] *= helper(i)
+        x[4, i] *= (1, 2, 4)[i] / 3
+
+    x = device.upload(np.ones((5, 3)))
+    k(x, threads=3)
+    rows = [
+        [-0.2, -0.1, -0.1],
+        np.sqrt(2 * table + 1),
+        [0.3, 0.1, 0.2],
+        [*map(rate, range(3))],
+        np.divide([1, 2, 4], 3),
+    ]
+    assert_array_equal(x.read(), rows)
+
+
+def test_a_u32_may_be_wrapped_as_python_code_does_it(device):
+    step = al.compile("def step(s: u32): return (1664525 * s + 1013904223) % 2**32")["step"]
+    assert step(2**32 - 5, device=device) == (1664525 * (2**32 - 5) + 1013904223) % 2**32
+
+
+def test_a_table_has_numpy_s_attributes_and_a_dict_takes_constant_keys(device):
+    weights, scales = np.arange(6).reshape(2, 3), {2: 10, "two": 100}
+
+    @al.func
+    def total(i: int, j: int = 0) -> int:
+        rows, _ = weights.shape
+        return weights.T[i, j] + weights.size * scales[rows] + weights[0].ndim * scales["two"]
+
+    assert total(2, 1, device=device) == 165
+    with pytest.raises(TypeError, match="j"):
+        total(2, device=device)
+    with pytest.raises(registry.CompileError, match="an i32 is no key of this dict"):
+
+        @al.kernel
+        def k(x: Ints):
+            x[0] = scales[x[0]]
+
+
 @pytest.mark.parametrize(("name", "dtype"), [("f16", "float16"), ("f64", "float64"), ("i64", "int64")])
 def test_an_optional_type_works_or_is_refused_with_the_line(device, name, dtype):
     kernel = al.compile(f"def k(x: Array[f32]):\n    x[0] = 1\n    x[1] = {name}(x[1]) * 3", "wide.py")["k"]

@@ -50,7 +50,7 @@ REFUSED = [
     ("s = 0\ns += f", "s += f", "'s' is i32, and cannot become f32"),
     ("y = n + 2654435761", "n + 2654435761", "does not fit i32"),
     ("y = u + -1", "u + -1", "-1 does not fit u32"),
-    ("y = n % 2**32", "n % 2**32", "does not fit i32"),
+    ("y = n % 2**32", "n % 2**32", "does not fit i32: give it a type that holds it, as in al.i64(...).\n"),
     ("y = 10**10", "y = 10**10", "al.i64(...)"),
     ("y = f & 1", "f & 1", "`&` needs integers"),
     ("y = ~(n < 1)", "~(n < 1)", "write `not`"),
@@ -135,6 +135,29 @@ def test_refusal_marks_the_cause_and_says_what_to_do(body, mark, message):
         build(body)
     assert message in str(caught.value) and 'File "job.py", line' in str(caught.value)
     assert marked(caught.value) == mark
+
+
+def test_a_helper_below_its_kernel_is_refused_with_the_remedy():
+    with pytest.raises(registry.CompileError, match="'square' is not defined. Helpers and constants go above"):
+
+        @al.kernel
+        def k(x: al.Array[al.f32]):
+            x[0] = square(x[0])
+
+        @al.func
+        def square(value):
+            return value * value
+
+
+def test_a_helper_is_told_that_it_needs_no_annotation():
+    with pytest.raises(registry.CompileError, match="leave the annotation out"):
+        al.compile("@al.func\ndef first(a: Array): return a[0]\ndef k(x: Array[f32]): return first(x)")
+
+
+def test_a_negative_index_is_explained(device):
+    last = al.compile("def last(x: Array[f32]): return x[-1]")["last"]
+    with pytest.raises(IndexError, match="does not count from the end"):
+        last(device.alloc(3))
 
 
 def test_an_error_in_a_live_helper_shows_both_lines():

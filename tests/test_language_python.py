@@ -28,6 +28,17 @@ CASES = {
                 r = 4
             return r + (10 if a > b else 20)
     """,
+    "equal tuples": """
+        def f(a, b):
+            return ((a, b) == (1, 2)) + 2 * ((a, (b, 3)) != (b, (a, 3))) + 4 * ((a,) == (a, b)) + 8 * (() == ())
+    """,
+    "rounded ends": """
+        def f(a, b):
+            total = 0
+            for i in range(math.floor(a / 4), math.ceil(b / 2)):
+                total = total * 2 + i
+            return total
+    """,
     "many arms": "def f(a, b):\n    if a == -20:\n        r = 0\n"
     + "".join(f"    elif a + b == {k}:\n        r = {k * k}\n" for k in range(-10, 90))
     + "    else:\n        return -1\n    return r",

@@ -21,7 +21,8 @@ def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
     try:
         return _type(function.b, _value(function, node) if isinstance(given, str) else given)
     except Refusal as refusal:
-        raise function.place(node).error(refusal) from None
+        advice = " In a helper, you may also leave the annotation out." if function.caller else ""
+        raise function.place(node).error(f"{refusal}{advice}") from None
 
 
 def declared(function: Expressions, node: ast.AnnAssign, value: Value) -> Value:

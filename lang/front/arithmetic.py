@@ -41,7 +41,7 @@ def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr
     if isinstance(value, int) and not low <= value <= high and not (wraps and isinstance(value, Computed)):
         raise Refusal(
             f"{describe(value)} does not fit {short(dtype)}: give it a type that holds it, as in "
-            f"al.{'u32' if 0 <= value < 2**32 else 'i64'}(...), or wrap it with {spelt(dtype)}(...)."
+            f"al.{'u32' if 0 <= value < 2**32 else 'i64'}(...){f', or wrap it with {spelt(dtype)}(...)' * wraps}."
         )
     return fold.constant(fold.wrap(value, dtype) if dtype in ir.NARROW else value, ir.value_type(dtype))
 
@@ -51,11 +51,15 @@ def settle(b: Builder, value: Value) -> ir.Expr:
     return as_type(b, value, default_type(value), wraps=False)
 
 
+def is_whole(value: Value) -> bool:
+    """Whether this is a float here, but would be an integer in Python."""
+    return isinstance(value, ir.Op) and value.op in _ROUNDINGS
+
+
 def convert(b: Builder, value: Value, dtype: str, what: str) -> ir.Expr:
     """A number as it is stored, passed or returned, where `what` has the type `dtype`."""
     source = default_type(value)
-    whole = isinstance(value, ir.Op) and value.op in _ROUNDINGS  # In Python these give integers.
-    loses = source in ir.FLOATS and dtype not in ir.FLOATS and not whole
+    loses = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
     if loses or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
         raise Refusal(f"{what} is {short(dtype)}, and this is {short(source)}: cast it, with {spelt(dtype)}(...).")
     return as_type(b, value, dtype)
@@ -110,11 +114,27 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
             return ir.Const("bool", result)
         literal = op == "neg" and type(args[0]) is int
         return Computed(result) if isinstance(result, int) and not literal else result
+    if dtype == "float32" and op not in (*ir.PREDICATES, *_ROUNDINGS):
+        unknown = [arg for arg in args if not isinstance(arg, int | float)]
+        if len(unknown) == 1 and isinstance(unknown[0], Choice):
+            return _each_way(b, op, args)
+    if op == "mod" and dtype == "uint32" and isinstance(args[1], int) and args[1] == 2**32:  # How Python code wraps.
+        return args[0]
     if op in ir.PREDICATES and dtype in ir.INTEGERS:
         low, high = fold.RANGES[dtype]
         if any(isinstance(arg, int) and not low <= arg <= high for arg in args):  # Every value compares as 0 does.
             return apply(b, op, *(arg if isinstance(arg, int) else 0 for arg in args))
     return b.op(op, *(as_type(b, arg, dtype, op in _MODULAR) for arg in args))
+
+
+def _each_way(b: Builder, op: str, args: Sequence[Value]) -> Value:
+    """A float operation on constants and a choice of them. It is done on each, so that the result stays untyped."""
+    b.budget.spend()
+    for k, arg in enumerate(args):
+        if isinstance(arg, Choice):
+            arms = [_each_way(b, op, (*args[:k], arm, *args[k + 1 :])) for arm in (arg.if_true, arg.if_false)]
+            return Choice(arg.condition, arms[0], arms[1], "float32")
+    return fold.real(op, args, "float64")
 
 
 def power(b: Builder, base: Value, exponent: Value) -> Value:
@@ -196,8 +216,20 @@ def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint:
         return values[0]
     if _alike(values):
         return tuple(join(b, column, bodies, hint) for column in zip(*values, strict=True))
-    target = b.variable(common_type(values), hint)
+    dtype = common_type(values)
+    if dtype == "float32" and all(isinstance(value, UNTYPED) for value in values):  # A variable would round them.
+        return _numbered(b, join(b, range(len(values)), bodies, hint), values, 0)
+    target = b.variable(dtype, hint)
     for value, body in zip(values, bodies, strict=True):
         with b.nested(body):
             b.emit(ir.Assign(target, as_type(b, value, target.type, wraps=False)))
     return target
+
+
+def _numbered(b: Builder, number: ir.Expr, values: Sequence[Value], first: int) -> Value:
+    """`values[number - first]`, of untyped floats."""
+    if len(values) == 1:
+        return values[0]
+    half = len(values) // 2
+    low, high = _numbered(b, number, values[:half], first), _numbered(b, number, values[half:], first + half)
+    return Choice(apply(b, "lt", number, first + half), low, high, "float32")

@@ -104,7 +104,8 @@ class _Assembly:
 
     def _arguments(self, function: Function) -> dict[str, Any]:
         b, definition, arguments = self._b, self._definition, {}
-        if defaults := [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]:
+        defaults = [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]
+        if defaults and not self._gives_result:  # That may be a helper, whose defaults are for other kernels.
             raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
         for parameter in definition.parameters:
             name, place = parameter.arg, definition.place(parameter)

@@ -90,8 +90,8 @@ class Expressions(ABC):
         if name in self.scope.names:
             return self.scope.read(name)
         if (found := names.get(name, UNSET)) is UNSET:
-            hint = _suggestion(name, [*self.scope.names, *names]) or " Define it above the kernel."
-            raise Refusal(f"{name!r} is not defined.{hint}")
+            hint = _suggestion(name, [each for each in (*self.scope.names, *names) if each != name])
+            raise Refusal(f"{name!r} is not defined.{hint} Helpers and constants go above the kernel that uses them.")
         return found if isinstance(names, Outside) else self.b.capture(found)
 
     def _attribute(self, node: ast.Attribute) -> Value:
@@ -134,8 +134,11 @@ class Expressions(ABC):
                 return owner.__class_getitem__(index if dtype_of(index) else describe(index))
             except ArgumentTypeError as error:
                 raise Refusal(error) from None
-        if isinstance(owner, Mapping) and isinstance(index, str) and index in owner:
-            return self.b.capture(owner[index])
+        if isinstance(owner, Mapping):
+            key = index.value if isinstance(index, ir.Const) else index
+            if not isinstance(key, str | int) or key not in owner:
+                raise Refusal(f"{describe(key)} is no key of this dict: use one that is known at compile time.")
+            return self.b.capture(owner[key])
         return memory.load(self.b, owner, index)[0]
 
     def _tuple(self, node: ast.Tuple | ast.List) -> Value:
@@ -249,6 +252,11 @@ class Expressions(ABC):
                 return ir.Const("bool", (left == right) == isinstance(op, ast.Eq | ast.Is))
         if isinstance(op, ast.Is | ast.IsNot):
             raise Refusal("`is` compares only with None or a type: write `==`.")
+        if isinstance(op, ast.Eq | ast.NotEq) and isinstance(left, tuple) and isinstance(right, tuple):
+            b.budget.spend(len(left))
+            tests = (self._comparison(ast.Eq(), *pair) for pair in zip(left, right, strict=True))
+            equal = functools.reduce(functools.partial(b.op, "and"), tests, TRUE) if len(left) == len(right) else FALSE
+            return equal if isinstance(op, ast.Eq) else b.op("not", equal)
         return apply(b, _OPERATORS[type(op)], left, right)
 
     def _chain(self, op: ast.boolop, links: Sequence[Callable[[], Value]]) -> Value:
@@ -306,7 +314,7 @@ class Expressions(ABC):
             return intrinsics.call(self.b, function, args, kwargs)
         if function is print:
             raise Refusal("a kernel cannot print: write the values to an array, and read it on the host.")
-        advice = "decorate it with @al.func if it is yours, or use the functions of `al`"
+        advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
         raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if callable(function) else ''}.")
 
 

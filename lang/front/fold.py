@@ -63,7 +63,7 @@ def typed(op: str, args: tuple[Any, ...]) -> ir.Const:
     """One of `ir.OPERATORS` on constants."""
     dtype, numbers = args[0].type, [arg.value for arg in args]
     if dtype in ir.FLOATS:
-        result = _real(op, numbers, dtype)
+        result = real(op, numbers, dtype)
     elif dtype == "bool":
         result = not numbers[0] if op == "not" else _EXACT[op](*numbers)
     else:
@@ -74,11 +74,11 @@ def typed(op: str, args: tuple[Any, ...]) -> ir.Const:
 def untyped(op: str, *numbers: Any) -> bool | int | float:
     """The same on Python's numbers, at full precision."""
     if not all(isinstance(number, int) for number in numbers):
-        return _real(op, numbers, "float64")
+        return real(op, numbers, "float64")
     if op in ("shl", "shr", "pow"):
         a, b = numbers
         if op == "pow" and b < 0:
-            return _real(op, numbers, "float64")
+            return real(op, numbers, "float64")
         if op == "shr" or b < 0:
             return a >> b if b >= 0 else -(a < 0 and op == "shr")
         bits = (b if a else 0) if op == "shl" else (abs(a).bit_length() - 1) * b
@@ -86,7 +86,7 @@ def untyped(op: str, *numbers: Any) -> bool | int | float:
     elif op in _EXACT:
         result = _EXACT[op](*numbers)
     else:
-        return _real(op, numbers, "float64")
+        return real(op, numbers, "float64")
     return bounded(result)
 
 
@@ -115,7 +115,7 @@ def _integer(op: str, numbers: list[int], width: int) -> int:
     return _EXACT[op](*numbers)
 
 
-def _real(op: str, numbers: Any, dtype: str) -> Any:
+def real(op: str, numbers: Any, dtype: str) -> Any:
     numbers = [_float(number) for number in numbers]
     if op in _FROM_MATH:
         try:

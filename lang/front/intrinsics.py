@@ -9,7 +9,7 @@ from typing import Any
 from ...registry import StateError
 from .. import ir
 from . import memory
-from .arithmetic import apply, cast, settle, shared_form, truth
+from .arithmetic import apply, cast, is_whole, settle, shared_form, truth
 from .builder import FALSE, Builder
 from .source import Refusal
 from .types import short
@@ -188,6 +188,7 @@ def bitcast(b: Builder, /, value: Value, dtype: Value) -> Value:
 def _range(b: Builder, /, *ends: Value) -> Range:
     if not 1 <= len(ends) <= 3:
         raise Refusal("a range is range(stop), range(start, stop) or range(start, stop, step).")
+    ends = tuple(cast(b, end, "int32") if is_whole(end) else end for end in ends)
     for end in ends:
         if default_type(end) not in ir.INTEGERS:
             raise Refusal(f"a range counts in integers, not {describe(end)}: cast with al.i32(...), or use `while`.")

@@ -70,14 +70,20 @@ def _index(b: Builder, value: Value) -> ir.Expr:
 def _access(b: Builder, array: Value, index: Value, width: int) -> tuple[tuple[ir.Expr, ...] | None, int | None]:
     """The indices and the site of an access. There are no indices if it is certain to fail."""
     if not isinstance(array, ir.Array):
-        hint = ": for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else ""
-        raise Refusal(f"an array is needed here, not {describe(array)}{hint}.")
+        hint = (
+            "for items that change, use al.local(size, dtype)"
+            if isinstance(array, tuple)
+            else "pass one as a parameter"
+        )
+        raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
     given, ndim = index if isinstance(index, tuple) else (index,), len(array.shape)
     label = b.labels.get(array.name, array.space)[:200]
     if len(given) != ndim:
         raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijk'[:ndim])}].")
     indices = tuple(_index(b, each) for each in given)
-    site = b.site("index", f"an index of {label!r} is out of range. Guard the access, or launch fewer threads.")
+    from_end = any(isinstance(each, int) and each < 0 for each in given)
+    advice = "A negative one does not count from the end" if from_end else "Guard the access, or launch fewer threads"
+    site = b.site("index", f"an index of {label!r} is out of range. {advice}.")
     for axis, (position, extent) in enumerate(zip(indices, array.shape, strict=True)):
         if isinstance(position, ir.Const):
             end = position.value + (width if axis == ndim - 1 else 1)

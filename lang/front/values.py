@@ -40,7 +40,7 @@ class Choice:
 
 
 class Record(tuple[Value, ...]):
-    """A captured named tuple."""
+    """A captured named tuple or NumPy array, which keeps its attributes."""
 
     original: Any
 
@@ -89,7 +89,7 @@ def _captured(thing: Any, depth: int, count: Iterator[int]) -> Value:
         if depth > 8 or len(found) >= MAX_ITEMS or next(count) > 2 * MAX_ITEMS:
             raise Refusal(f"a constant table has at most {MAX_ITEMS} items: pass this as an al.Array.")
         found.append(_captured(item, depth + 1, count))
-    if not hasattr(thing, "_fields"):
+    if not hasattr(thing, "_fields") and not isinstance(thing, np.ndarray):
         return tuple(found)
     record = Record(found)
     record.original = thing
