@@ -350,6 +350,7 @@ def test_wrong_libraries_and_devices_are_named(gpu, open_device):
         (None, gpu, TypeError, "a path, a URL or bytes"),
         (TINY, 3, TypeError, "Device"),
         (TINY, open_device("wasm"), NotImplementedError, "WGSL"),
+        (TINY, "wasm", NotImplementedError, "WGSL"),
     ]:
         with pytest.raises(error, match=words) as caught:
             tvmweb.load(source, device)

@@ -16,7 +16,7 @@ _WEIGHTS_PARAMETER = "packed_params"
 _SPARE_BYTES = 2**24
 
 
-def load(source: library.Source, device: devices.Device | None = None) -> "Model":
+def load(source: library.Source, device: devices.Device | str | None = None) -> "Model":
     """Start the web-llm model library at a path or URL, or in bytes, on a WebGPU device."""
     return Model(source, device)
 
@@ -27,16 +27,17 @@ class Model:
     `metadata` is the library's own, `module` has its kernels, and `device` is where they run.
     """
 
-    def __init__(self, source: library.Source, device: devices.Device | None = None) -> None:
+    def __init__(self, source: library.Source, device: devices.Device | str | None = None) -> None:
         from . import abi, sandbox  # These import wasmtime.
 
         data = library.read(source)
         self._library = sandbox.compile_library(data)
         self._abi = abi.identify(self._library)
         self.module = modules.load(data, "webgpu")
-        self.device = devices.get("webgpu") if device is None else device
+        device = "webgpu" if device is None else device
+        self.device = devices.get(device) if isinstance(device, str) else device
         if not isinstance(self.device, devices.Device):
-            raise ArgumentTypeError(f"device must be a Device, such as devices.get('webgpu'), not {device!r}.")
+            raise ArgumentTypeError(f"device must be a Device or the name of one, not {device!r}.")
         if "wgsl" not in self.device.attrs.formats:
             raise NotSupported(f"a model library's kernels are WGSL, which {self.device} cannot run: use webgpu.")
         self._kernels = gpu.untyped(self.module)
