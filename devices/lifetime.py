@@ -8,20 +8,18 @@ import threading
 import weakref
 
 from ..registry import DeviceError
-from .api import DeviceAPI
 from .work import Queue
 
 FORK_ADVICE = "Start processes with multiprocessing.get_context('spawn'), or open devices only after the fork."
 
-unusable: set[type[DeviceAPI]] = set()  # The backends that this process's parent had started before it forked.
-_started: set[type[DeviceAPI]] = set()
+started: set[object] = set()  # What has opened a backend that is not `fork_safe`: its class, or a function.
+unusable: set[object] = set()  # Those that this process's parent had started before it forked.
 _open: weakref.WeakSet[Queue] = weakref.WeakSet()
 
 
 def watch(device: object, queue: Queue) -> weakref.finalize:
     """Close `queue` when `device` is dropped: by then no buffer, stream, graph or shared array refers to it."""
     _open.add(queue)
-    _started.add(type(queue.api))
     release = weakref.finalize(device, close, queue)
     release.atexit = False  # Other exit handlers may still want the device.
     return release
@@ -67,7 +65,7 @@ def _wait_for_work() -> None:
 
 def _after_fork() -> None:
     """The drivers' threads do not exist in the child, so that any call, even from a finaliser, could hang."""
-    unusable.update(backend for backend in _started if not backend.fork_safe)
+    unusable.update(started)
     for queue in list(_open):
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(queue))  # Never finalised, not even at exit.
         queue.pool.lock = threading.RLock()  # One of the parent's threads may have held it.

@@ -56,6 +56,8 @@ def open(name: str | None = None, *, max_memory: int | None = None, **options: A
         raise DeviceUnavailable(f"{label} cannot open: {error}. Install the library that it needs.") from error
     if not isinstance(api, DeviceAPI) or not isinstance(getattr(api, "attrs", None), Attrs):
         raise ArgumentTypeError(f"the backend {name!r} must be a devices.DeviceAPI whose `attrs` is a devices.Attrs.")
+    if not api.fork_safe:
+        lifetime.started.update((factory, type(api)))
     return Device(api, name, label, max_memory)
 
 

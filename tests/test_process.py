@@ -111,6 +111,26 @@ def test_a_child_is_told_to_use_spawn_and_the_parent_is_unharmed(run):
     assert output == ["2"] * 4
 
 
+@needs_fork
+def test_a_backend_that_a_function_opens_is_guarded_like_its_class(run):
+    output = run("""
+        import types
+        backend = registry.get_function(f"device_api.{name}")
+        table = {"indirect": lambda: backend()}
+        registry.register(types.SimpleNamespace(anydevice_backends=registry.hookimpl(lambda: table)))
+        dev = devices.open("indirect")
+
+        def work():
+            try:
+                print(devices.open("indirect").upload([5]).read()[0] == 5 and backend.fork_safe)
+            except registry.DeviceUnavailable as error:
+                print("spawn" in str(error))
+
+        child(work)
+    """)
+    assert output == ["True"]
+
+
 def test_finalisers_run_anywhere_without_deadlock(run):
     output = run("""
         class Owner:
