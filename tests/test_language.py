@@ -238,6 +238,23 @@ def test_a_range_of_u32_runs_either_way(device, step):
         assert k(*ends, device=device) == sum(i % 100 + 1 for i in range(*ends, step))
 
 
+@pytest.mark.parametrize("dtype", ["u32", "i32"])
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_reversed_range_may_start_or_stop_at_zero(device, dtype, step):
+    loop = f"for i in reversed(range(a, b, {step})): total = total * 10 + i32(i) + 1"
+    digits = al.compile(f"def digits(a: {dtype}, b: {dtype}):\n    total = 0\n    {loop}\n    return total")["digits"]
+    for a, b in ((0, 4), (0, 0), (3, 0), (2, 8), (2, 9)):
+        expected = int("0" + "".join(str(i + 1) for i in reversed(range(a, b, step))))
+        assert digits(a, b, device=device) == expected
+
+
+def test_a_step_that_is_zero_at_run_time_gives_no_turns(device):
+    turns = al.compile("def turns(step: i32):\n    n = 0\n    for _ in range(0, 9, step): n += 1\n    return n")[
+        "turns"
+    ]
+    assert [turns(step, device=device) for step in (0, 4)] == [0, 3]
+
+
 def test_bool_arrays_and_parameters(device):
     @al.kernel
     def k(flip: bool, mask: al.Array[bool]):

@@ -233,9 +233,8 @@ def _enumerate(b: Builder, /, values: Value, start: Value = 0) -> Value:
 
 
 def _reversed(b: Builder, /, values: Value) -> Value:
-    if isinstance(values, Range) and values.ends[2] == 1:
-        start, stop, _ = values.ends
-        return _range(b, apply(b, "sub", stop, 1), apply(b, "sub", start, 1), -1)
+    if isinstance(values, Range) and isinstance(step := values.ends[2], int) and step > 0:
+        return Range(values.ends, not values.backwards)
     return _items(b, values)[::-1]
 
 

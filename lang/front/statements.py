@@ -335,7 +335,12 @@ def _counted(b: Builder, steps: Range, dtype: str) -> tuple[list[ir.Expr], Value
     """The ends of an `ir.For`. As a u32 has no negative step, one that falls counts turns, from a value by a stride."""
     start, stop, step = steps.ends
     if dtype != "uint32" or not isinstance(step, int) or step > 0:
-        return [as_type(b, end, dtype, wraps=False) for end in steps.ends], None, 0
+        ends = [as_type(b, end, dtype, wraps=False) for end in steps.ends]
+        if not steps.backwards:
+            return ends, None, 0
+        top = apply(b, "sub", ends[1], 1)  # The counter still rises, since `start - 1` may not exist.
+        last = apply(b, "sub", top, apply(b, "mod", apply(b, "sub", top, start), step))
+        return ends, b.reusable(apply(b, "add", last, start)), 1
     start, stop = (as_type(b, end, dtype, wraps=False) for end in (start, stop))
     turns = apply(b, "add", apply(b, "floordiv", apply(b, "sub", b.op("sub", start, stop), 1), -step), 1)
     return [as_type(b, end, dtype) for end in (0, select(b, b.op("gt", start, stop), turns, 0), 1)], start, -step

@@ -117,7 +117,7 @@ def items(value: Value) -> tuple[Value, ...]:
     """The items of a tuple, or of a range whose ends are constants."""
     if isinstance(value, Range):
         steps = range(*(constant_int(end, "each end of an unrolled range") for end in value.ends))
-        value = limited(tuple(steps[: MAX_ITEMS + 1]))
+        value = limited(tuple(steps[: MAX_ITEMS + 1]))[:: -1 if value.backwards else 1]
     if not isinstance(value, tuple):
         hint = ": write `for i in range(a.shape[0])`" if isinstance(value, ir.Array) else ""
         raise Refusal(f"a tuple or a range is needed here, not {describe(value)}{hint}.")
@@ -133,6 +133,7 @@ def limited(values: tuple[Value, ...]) -> tuple[Value, ...]:
 @dataclass(frozen=True)
 class Range:
     ends: tuple[Value, Value, Value]  # Start, stop and step.
+    backwards: bool = False  # Then the step is a positive constant.
 
 
 def same(a: Value, b: Value) -> bool:
