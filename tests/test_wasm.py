@@ -73,6 +73,19 @@ def test_freed_blocks_merge_and_are_reused():
     assert heap.size == size
 
 
+def test_an_interrupted_change_leaves_the_allocator_sound(monkeypatch):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    heap = memory.Memory(64)
+    first, second, third = (heap.alloc(256) for _ in range(3))
+    heap.free(first)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(memory, "insort", interrupt)
+        heap.free(second)
+    assert [heap.alloc(512), heap.alloc(64)] == [first, third + 256]
+
+
 def test_addresses_past_2_gib_work_and_the_end_is_a_memory_error(dev):
     first, second = dev.empty(2**31, "uint8"), dev.empty(2**31 - 2**23, "uint8")
     top = second[-4:].view("int32")

@@ -40,7 +40,7 @@ class WasmAPI(DeviceAPI):
             self._runtime = runtime.Runtime(threads)
         except (*engine.FAILURES, MemoryError) as error:
             raise DeviceUnavailable(
-                f"wasmtime cannot reserve the device's addresses, about 12 GiB. Raise `ulimit -v`."
+                "wasmtime cannot reserve the device's addresses, about 12 GiB. Raise `ulimit -v`."
             ) from error
         self._stop = weakref.finalize(self, self._runtime.close)
         self._stop.atexit = False

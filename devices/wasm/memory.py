@@ -43,12 +43,14 @@ class Memory:
         self._hole_at: dict[int, int] = {}  # Start -> size.
         self._hole_until: dict[int, int] = {}  # End -> start.
         self._dropped: deque[int] = deque()
+        self._changing = False
 
     def alloc(self, nbytes: int) -> int:
         size = -(-nbytes // GRAIN) * GRAIN
         # Large arrays are often a power of two long. End to end, their items would all fall in the same cache sets.
         size += _STAGGER if size % 4096 == 0 and _LARGE <= size < CAPACITY // 4 else 0
         with self._lock:
+            self._begin()
             while self._dropped:
                 self._release(self._dropped.popleft())
             best = bisect_left(self._holes, (size, 0))
@@ -62,11 +64,14 @@ class Memory:
                 self._reach(start + size + MARGIN, nbytes)
                 self._top += size
             self._blocks[start] = size
+            self._changing = False
         return start
 
     def free(self, start: int) -> None:
         with self._lock:
+            self._begin()
             self._release(start)
+            self._changing = False
 
     def free_later(self, start: int) -> None:
         """Free a block from a finaliser, which may run while its own thread holds the lock."""
@@ -79,6 +84,16 @@ class Memory:
         done = self._advise(start, nbytes, "MADV_DONTNEED") if nbytes >= _LAZY_ZERO_BYTES else range(start, start)
         ctypes.memset(self.base + start, 0, done.start - start)
         ctypes.memset(self.base + done.stop, 0, start + nbytes - done.stop)
+
+    def _begin(self) -> None:
+        """Start a change. If Ctrl-C or an error cut the last one short, first work the holes out from the blocks."""
+        if self._changing:
+            self._holes, self._hole_at, self._hole_until, self._top = [], {}, {}, self.start
+            for start, size in sorted(self._blocks.items()):
+                if start > self._top:
+                    self._open_hole(self._top, start - self._top)
+                self._top = start + size
+        self._changing = True
 
     def _reach(self, end: int, nbytes: int) -> None:
         if end <= self.size:
