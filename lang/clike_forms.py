@@ -60,12 +60,12 @@ FORMS = {
         if (b == 0) return 0;
         const $U top = a < 0 ? 0 - ($U)a : ($U)a, bottom = b < 0 ? 0 - ($U)b : ($U)b;
         const $U size = ((a ^ b) < 0 ? top + bottom - 1 : top) / bottom;
-        return ($T)((a ^ b) < 0 ? 0 - size : size);""",
+        return (a ^ b) < 0 ? $neg(($T)size) : ($T)size;""",
     "mod.signed": """
         if (b == 0) return 0;
         const $U top = a < 0 ? 0 - ($U)a : ($U)a, bottom = b < 0 ? 0 - ($U)b : ($U)b, rest = top % bottom;
         const $U size = rest != 0 && (a ^ b) < 0 ? bottom - rest : rest;
-        return ($T)(b < 0 ? 0 - size : size);""",
+        return b < 0 ? $neg(($T)size) : ($T)size;""",
     "shl": "return ($U)b < $bits ? ($T)(($U)a << b) : 0;",
     "shr.uint32": "return b < 32 ? a >> b : 0;",
     "shr.signed": "return a >> (($U)b < $bits ? b : $bits - 1);",

@@ -290,6 +290,12 @@ class Lowering:
 def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: Fact | None) -> ir.Expr:
     """An integer operation, by the target's own operator if that is known to mean the same."""
     type, a, b = args[0].type, facts[0], facts[-1]
+    # Targets have their own ways with a negation, so they must see each.
+    for k, factor in ((0, b), (1, a)) if op == "mul" else ((0, b),) if op == "floordiv" and type != "uint32" else ():
+        if factor.low == factor.high == (LIMITS[type][1] if type == "uint32" else -1):
+            return ir.Op(type, "neg", (args[k],))
+    if op == "sub" and a.low == a.high == 0:
+        return ir.Op(type, "neg", (args[1],))
     safe = type == "uint32" or (result is not None and fits(result, type))
     if op in ("add", "sub", "mul") and safe:
         return ir.Op(type, {"add": "+", "sub": "-", "mul": "*"}[op], tuple(args))

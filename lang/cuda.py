@@ -41,9 +41,9 @@ class CudaPrinter(Printer):
         "array.local": "__align__(16) $T $name[$size] = {};",
         "offset": "",  # A CUDA pointer may be to any item, so each offset is 0.
         "aligned": "(size_t)$a % 16 == 0",
-        # ptxas 13.0 takes the result of its `abs` to be never negative, which that of the least integer is. With the
-        # negation out of its sight, the compiler finds no `abs` in our code or the user's.
-        "neg.int32": 'asm("neg.s32 %0, %0;" : "+r"(a));\nreturn a;',
+        # ptxas 13.0 drops a `neg` that it merges into a minimum or maximum of three, and takes the result of its `abs`
+        # to be never negative, which that of the least integer is. With negation spelt so, it sees neither.
+        "neg.int": 'asm("not.b32 %0, %0; add.s32 %0, %0, 1;" : "+r"(a));\nreturn a;',
         "neg.int64": 'asm("neg.s64 %0, %0;" : "+l"(a));\nreturn a;',
         "abs.signed": "return max(a, $neg(a));",
         "literal.int64": "${a}LL",

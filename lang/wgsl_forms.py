@@ -47,7 +47,9 @@ FORMS = {
     "add": "$a + $b",
     "sub": "$a - $b",
     "mul": "$a * $b",
-    "neg.uint32": "0u - $a",
+    # NVIDIA's driver drops a negation that it merges into a minimum or maximum of three. No square is 5.
+    "neg.int": "return ~a + $T(a * a != 5);",
+    "neg.int64": "-$a",
     "neg": "-$a",
     "abs": "abs($a)",
     "min.int": "min($a, $b)",
@@ -89,8 +91,12 @@ FORMS = {
     "copysign.float64": """
         const magnitude = 0x7fffffffffffffffli;
         return bitcast<f64>((bitcast<i64>(a) & magnitude) | (bitcast<i64>(b) & ~magnitude));""",
-    # A driver may multiply by the inverse, which for the largest divisors is flushed to zero.
-    "div.float32": "let scale = select(1.0f, 0.25f, abs(b) > 8e37f);\nreturn (a * scale) / (b * scale);",
+    # A driver may multiply by the inverse, which for the largest divisors is flushed to zero. And it would take 0 / b
+    # to be 0: see `_unfolded`.
+    "div.float32": """
+        let scale = select(1.0f, 0.25f, abs(b) > 8e37f);
+        return (bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1)) * scale) / (b * scale);""",
+    "div.float64": "return bitcast<f64>(bitcast<i64>(a) | i64(bitcast<i64>(b) == -1)) / b;",
     "round": "round($a)",
     # lavapipe's is wrong. The sum has no bits of fraction, and the minimum keeps it from being cancelled.
     "round.float64": """

@@ -162,6 +162,19 @@ def test_the_absolute_value_of_the_least_integer_is_negative(target, type):
     assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs)]
 
 
+@pytest.mark.parametrize("type", ["int32", "uint32"])
+def test_a_negation_survives_in_a_maximum_of_three(target, type):
+    (a, b, c), (x, y, z) = combinations(type, 3), (operand(type, k) for k in range(3))
+    minus = [ir.Const(type, np.array(n).astype(type).item()) for n in (-1, -7)]
+    with np.errstate(all="ignore"):
+        negations = [(applied("neg", x), -a), (applied("sub", ir.Const(type, 0), x), -a), (applied("abs", x), abs(a))]
+        negations += [(applied("mul", minus[0], x), -a), (applied("mod", x, minus[1]), a % minus[1].value)]
+        negations += [(applied("floordiv", x, each), a // each.value) for each in minus]
+    for negation, values in negations:  # One to a kernel: the fault needs a negation that has no other use.
+        (got,) = evaluate(target, [applied("max", applied("max", y, negation), z)], [a, b, c])
+        np.testing.assert_array_equal(got, np.maximum.reduce([b, values, c]))
+
+
 def test_dot4_wraps(target):
     a, b, c = combinations("int32", 3)
     (got,) = evaluate(target, [applied("dot4", *(operand("int32", k) for k in range(3)))], [a, b, c])
