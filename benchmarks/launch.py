@@ -1,6 +1,6 @@
 """The cost of one fully checked launch of a small kernel: python benchmarks/launch.py [DEVICE ...]
 
-Each side launches y += a * x on 32 items 2,000 times, then waits for the device; the time is the best of 7 such runs,
+Each side launches y += a * x on 32 items 2,000 times, then waits for the device; the time is the best of 21 such runs,
 taken in turns, over the count. Our side runs the peer's own source, and then the same kernel as an `@al.kernel` with
 its bounds checks. The peers are a wasmtime-py call; wgpu-py with a bind group and a submit for each launch (its
 uniform is written only once); and a CuPy RawKernel with ready-made NumPy scalars. Every y is checked at the end.
@@ -17,7 +17,7 @@ from anydevice import devices, modules
 from anydevice import lang as al
 
 LAUNCHES = 2000
-ROUNDS = 7
+ROUNDS = 21
 X = np.arange(ITEMS, dtype="float32")
 
 # A function that does all the launches and waits, and one that reads y.

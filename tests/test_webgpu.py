@@ -1,6 +1,7 @@
 """What is special to the WebGPU backend. Each test runs on wgpu's private calls and on the public fallback."""
 
 import gc
+import signal
 import subprocess
 import sys
 import threading
@@ -213,6 +214,38 @@ def test_an_operation_that_wgpu_refuses_does_not_take_the_batch_with_it(dev):
     with pytest.raises(registry.DeviceError, match="refused"):
         dev.sync()
     assert y.read().tolist() == [2]
+
+
+def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
+    y, api, freed = ints(dev, 3), dev.api, dev.api.alloc(4)
+    api.free(freed)
+    api._queue.put([(batch.ENCODE, transfer._clear, (freed.buffer, 0, 4))])
+    axpy(y, y, 1, grid=1)
+    with pytest.raises(registry.DeviceError, match="refused"):
+        dev.sync()
+    assert y.read().tolist() == [6]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGUSR1"), reason="this system has no SIGUSR1")
+def test_ctrl_c_during_a_read_is_raised_and_loses_nothing(dev):
+    done = run_python(f"""
+import os, signal, threading
+from anydevice import devices, modules
+signal.signal(signal.SIGUSR1, signal.default_int_handler)
+dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
+x, y = dev.upload([1] * 2**18, "int32"), dev.alloc(2**18, "int32")
+for turn in range(1, 6):
+    for _ in range(20):
+        f(x, y, 1, threads=x.size)
+    try:
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        for _ in range(1000):
+            y[:1].read()
+    except KeyboardInterrupt:
+        assert y[:1].read() == 20 * turn
+        print("raised")
+""")
+    assert done.returncode == 0 and "raised" in done.stdout, done.stderr
 
 
 def test_cached_bind_groups_keep_no_freed_buffer(dev):

@@ -118,15 +118,16 @@ class Queue:
             return ticket
 
     def sync(self) -> None:
-        ticket = self.flush_to_wait()
+        self.flush_to_wait()
         try:
-            self.driver.wait(ticket)
+            self.driver.wait(None)  # Not the last ticket, which Ctrl-C may have lost.
         except self.driver.failure as error:
             raise self.driver.translate(error, "waiting for the device failed") from None
 
     def submit_ahead(self, ops: list[Op]) -> int:
         """Submit a few `ops` ahead of all that are queued, and return their ticket. Raises wgpu's own errors."""
         with self.lock:
+            self._hold_back()
             self._submit(self._encode(ops)[0], ops, len(ops))
             return self._tickets[-1]
 
@@ -198,40 +199,43 @@ class Queue:
         ops, singly = self.ops, False
         left, self._pending_bytes = len(ops), 0  # Other threads may append meanwhile.
         while left > 0:
-            count = 1
+            if ops[0][0] is HOST:
+                ops.pop(0)[1]()
+                left -= 1
+                continue
+            size = self._batch_ops
+            self._resize(min(2 * size, BATCH_OPS))
             try:
-                if ops[0][0] is HOST:
-                    ops.pop(0)[1]()
-                else:
-                    size = self._batch_ops
-                    self._resize(min(2 * size, BATCH_OPS))
-                    # A few left over are not worth a submission of their own.
-                    batch, count = self._encode(ops[: 1 if singly else left if left < 1.5 * size else size])
-                    self._submit(batch, ops, count)
-            except self.driver.failure as error:
+                self._hold_back()
+                # A few left over are not worth a submission of their own.
+                batch, count = self._encode(ops[: 1 if singly else left if left < 1.5 * size else size])
+                self._submit(batch, ops, count)
+                left -= count
+            except (self.driver.failure, AttributeError, TypeError) as error:  # The last two: its buffer was freed.
                 failure = self.driver.translate(error, "the WebGPU device refused an operation")
                 if isinstance(failure, DeviceLost):
                     self._failure = failure
                     ops.clear()
                     return
-                if not singly:
-                    # wgpu refuses a whole batch for one bad operation. One by one, the others survive.
-                    singly = True
-                    continue
-                self._failure = self._failure or failure
-                del ops[0]
-            left -= count
+                if singly:
+                    self._failure = self._failure or failure
+                    del ops[0]
+                    left -= 1
+                singly = True  # wgpu refuses a whole batch for one bad operation. One by one, the others survive.
+
+    def _hold_back(self) -> None:
+        while len(self._tickets) > _BATCHES_IN_FLIGHT:
+            self.driver.wait(self._tickets.popleft())
 
     def _submit(self, batch: tuple[Any, bytearray], ops: list[Op], count: int) -> None:
         commands, arena = batch
-        if len(self._tickets) > _BATCHES_IN_FLIGHT:
-            self.driver.wait(self._tickets.popleft())
         if arena:
             self.driver.device.queue.write_buffer(self.arena, 0, arena)
-        try:
-            self._tickets.append(self.driver.submit(commands))
-        finally:  # Ctrl-C must not leave them to run a second time.
-            del ops[:count]
+        submit, taken = self.driver.submitter(commands), ops[:count]
+        # No Python code runs between these two steps (`taken` holds off finalisers), so Ctrl-C cannot part them.
+        del ops[:count]
+        self._tickets.append(submit())
+        taken.clear()
 
     def _run_timer(self) -> None:
         """Submit what has waited a whole tick. The thread ends when the device falls idle, so it keeps none alive."""

@@ -51,13 +51,12 @@ class Driver:
     def finish(self, encoder: Any) -> Any:
         return encoder.finish()
 
-    def submit(self, commands: Any) -> int:
-        """Submit a command buffer, and return a ticket for `wait`. Any error in here aborts the process."""
-        self.device.queue.submit([commands])
-        return 0
+    def submitter(self, commands: Any) -> Callable[[], int]:
+        """What submits a command buffer, and returns a ticket for `wait`. Any error in it aborts the process."""
+        return lambda: self.device.queue.submit([commands]) or 0
 
-    def wait(self, ticket: int) -> None:
-        """Return once that submission is done."""
+    def wait(self, ticket: int | None) -> None:
+        """Return once that submission is done: for None, all of them."""
         self.check_alive()  # On a lost device the wait would never end.
         self.device.queue.on_submitted_work_done_sync()
 

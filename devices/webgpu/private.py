@@ -2,11 +2,11 @@
 
 import ctypes
 import functools
-import itertools
 import os
 import time
 import weakref
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 import wgpu
@@ -22,13 +22,19 @@ checked: Any = api.libf  # The same functions, which raise what the library repo
 # Nothing checks the argument types of the ctypes calls below, so they are made only on the C API they were read from.
 _KNOWN_MAJOR_VERSIONS = (29,)
 
-_map_statuses: dict[int, int] = {}
-_map_keys = itertools.count(1)
 
+class _MapCallback:
+    """Runs no Python code: in that, Ctrl-C would be raised and swallowed, and the status never stored."""
 
-@ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")
-def _on_mapped(status: int, _message: Any, key: Any, _unused: Any) -> None:
-    _map_statuses[int(ffi.cast("uintptr_t", key))] = status
+    idle: ClassVar[list["_MapCallback"]] = []
+    _all: ClassVar[list[Any]] = []  # wgpu may still call one whose waiter was interrupted.
+
+    def __init__(self) -> None:
+        self.statuses: list[int] = []
+        callback = ffi.callback("void(int)", self.statuses.append)  # C lets it ignore the other arguments.
+        self._all.append(callback)
+        pointer = ffi.cast("WGPUBufferMapCallback", callback)
+        self.info = (ffi.NULL, lib.WGPUCallbackMode_AllowProcessEvents, pointer, ffi.NULL, ffi.NULL)
 
 
 def is_known() -> bool:
@@ -94,11 +100,11 @@ class PrivateDriver(Driver):
     def finish(self, encoder: Any) -> Any:
         return api.GPUCommandBuffer("", checked.wgpuCommandEncoderFinish(encoder._internal, ffi.NULL), self.device)
 
-    def submit(self, commands: Any) -> int:
-        return lib.wgpuQueueSubmitForIndex(self._queue, 1, [commands._internal])
+    def submitter(self, commands: Any) -> Callable[[], int]:
+        return functools.partial(lib.wgpuQueueSubmitForIndex, self._queue, 1, [commands._internal])
 
-    def wait(self, ticket: int) -> None:
-        lib.wgpuDevicePoll(self.device._internal, ticket > 0, [ticket] if ticket else ffi.NULL)
+    def wait(self, ticket: int | None) -> None:
+        lib.wgpuDevicePoll(self.device._internal, ticket != 0, [ticket] if ticket else ffi.NULL)
 
     def read_staged(self, staging: Any, ticket: int, pieces: list[tuple[int, memoryview]]) -> None:
         end = max(offset + host.nbytes for offset, host in pieces)
@@ -116,14 +122,19 @@ class PrivateDriver(Driver):
             self._unmap(staging)
 
     def _map(self, staging: Any, mode: int, nbytes: int, ticket: int) -> memoryview:
-        key, nbytes = next(_map_keys), (nbytes + 3) // 4 * 4
-        callback = (ffi.NULL, lib.WGPUCallbackMode_AllowProcessEvents, _on_mapped, ffi.cast("void *", key), ffi.NULL)
-        checked.wgpuBufferMapAsync(staging._internal, mode, 0, nbytes, callback)
+        try:
+            callback = _MapCallback.idle.pop()
+        except IndexError:
+            callback = _MapCallback()
+        nbytes = (nbytes + 3) // 4 * 4
+        checked.wgpuBufferMapAsync(staging._internal, mode, 0, nbytes, callback.info)
         self.wait(ticket)
-        while key not in _map_statuses:  # Another thread's poll took our callback, and is about to make it.
+        while not callback.statuses:  # Another thread's poll took our callback, and is about to make it.
             time.sleep(1e-5)
             self.wait(ticket)
-        if _map_statuses.pop(key) != lib.WGPUMapAsyncStatus_Success:
+        status = callback.statuses.pop()
+        _MapCallback.idle.append(callback)
+        if status != lib.WGPUMapAsyncStatus_Success:
             self.check_alive()
             raise wgpu.GPUError("a staging buffer could not be mapped")
         return memoryview(ffi.buffer(lib.wgpuBufferGetMappedRange(staging._internal, 0, nbytes), nbytes))
