@@ -239,3 +239,12 @@ def test_a_histogram_adds_to_what_was_there(open_device, device, rows, dtype):
 def test_a_variable_may_start_as_infinity(device):
     k = kernel("\n  least = math.inf\n  for j in range(3):\n    least = min(least, x[j])\n  out[0] = al.i32(least)")
     assert output(device, k, np.array([4, 2, 3], "i4"), np.zeros(1, "i4"), threads=1) == [2]
+
+
+@pytest.mark.parametrize("divisor", ["32", "-32", "x[0] * 16", "x[1] * 16", "x[2] * 16"])
+def test_ids_divide_by_multiples_of_the_lanes_of_either_sign(device, divisor):
+    k = kernel(f"\n  i = al.global_id(0)\n  out[i] = i // ({divisor}) * 1000 + i % ({divisor})")
+    x, i = np.array([2, -2, 0], "i4"), np.arange(80, dtype="i4")
+    with np.errstate(divide="ignore"):
+        expected = i // eval(divisor) * 1000 + i % eval(divisor)
+    np.testing.assert_array_equal(output(device, k, x, i * 0, threads=80), expected)

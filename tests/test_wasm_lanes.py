@@ -22,7 +22,7 @@ def value(rng, names, depth=2):
     if not depth or rng.random() < 0.3:
         return rng.choice([*names, "i", "t", str(rng.choice([0, 1, 3, 16, 40]))])
     a, b = (value(rng, names, depth - 1) for _ in range(2))
-    size = rng.choice([3, 4, 15, 16, 17, 32, 48])
+    size = rng.choice([3, 4, 15, 16, 17, 32, 48, -16, -48])
     forms = [f"{a} + {b}", f"{a} - {b}", f"{a} * {rng.choice([-1, 2, 16])}", f"{a} // {size}", f"{a} % {size}"]
     forms += [f"{a} & {rng.choice([size - 1, -size])}", f"min({a}, {b})", f"x[{a} + n % 2]", f"{a} + {size}"]
     return f"({rng.choice([*forms, f'{a} if {condition(rng, names, 0)} else {b}'])})"

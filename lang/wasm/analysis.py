@@ -143,10 +143,10 @@ class Divergence:
                 return Shape()
             case "and" if in_one_run and right is not None and (right + 1) % self._lanes == 0:
                 return a
-            case "and" | "floordiv" | "lt" | "ge" if in_one_run and b.zeros >= bits:
+            case "and" | "lt" | "ge" if in_one_run and b.zeros >= bits:
                 return Shape()
-            case "mod" if in_one_run and b.zeros >= bits and (right or 0) > 0:
-                return Shape(1, bits)
+            case "floordiv" | "mod" if in_one_run and b.zeros >= bits and (right or 0) > 0:
+                return Shape(1, bits) if value.op == "mod" else Shape()
         return None
 
     def _collective(self, body: Sequence[Any]) -> None:
