@@ -150,7 +150,7 @@ WGSL = {
     "reduction": _shader(
         "reduction",
         "256",
-        "x: array<f32>, out: array<atomic<u32>>",
+        "x: array<f32>, out: array<Total>",
         """
     let start = group.x * CHUNK;
     let stop = min(start + CHUNK, p.n);
@@ -158,15 +158,18 @@ WGSL = {
     for (var i = start + t.x; i < stop; i += 256) { total += x[i]; }
     total = block_sum(t.x, total);
     if t.x == 0 {
-        var old = atomicLoad(&out[0]);
-        loop {
-            let swap = atomicCompareExchangeWeak(&out[0], old, bitcast<u32>(bitcast<f32>(old) + total));
-            if swap.exchanged { break; }
-            old = swap.old_value;
-        }
+        var old = atomicLoad(&out[0]); // float atomics: atomicAdd(&out[0], total);
+        loop { // float atomics:
+            let sum = bitcast<u32>(bitcast<f32>(old) + total); // float atomics:
+            let swap = atomicCompareExchangeWeak(&out[0], old, sum); // float atomics:
+            if swap.exchanged { break; } // float atomics:
+            old = swap.old_value; // float atomics:
+        } // float atomics:
     }
 """,
     )
+    # The backend takes the text after these comments where the adapter has float atomics, as it does for our kernel.
+    + "\nalias Total = atomic<u32>; // float atomics: alias Total = atomic<f32>;"
     + _SUM,
     "stencil": _shader(
         "stencil",
