@@ -122,6 +122,12 @@ class Real(Number):
         return f"{self.type}({' .. '.join(map(repr, self.points))})"
 
 
+def flushed(x):
+    """`x`, or zero where it is subnormal."""
+    zeros = [math.copysign(0, point) for point in x.points if abs(point) < FLOATS[x.type].smallest_normal]
+    return Real(x.type, x.points + zeros, x.unrounded)
+
+
 def _order(x):
     return x, math.copysign(1, x)
 
@@ -195,8 +201,8 @@ def _real(op, type, args):
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
-    if Machine.relaxed and op == "mul" and any(0 in each for each in points):
-        results.append(0.0)  # Even where the other factor is NaN or infinite.
+    if Machine.relaxed and op in ("mul", "div") and (0 in points[0] or (op == "mul" and 0 in points[1])):
+        results.append(0.0)  # Whatever the other operand is.
     bounds = RELAXED_ULPS if Machine.relaxed else ULPS
     if op == "floordiv" and any(abs(result) >= 2**21 for result in results):
         results, op = results + [np.divide(*each) for each in itertools.product(*points)], "div"

@@ -22,6 +22,7 @@ from differential_numbers import (
     cast,
     common_type,
     decide,
+    flushed,
     from_numpy,
 )
 
@@ -95,6 +96,8 @@ class Array:
         old = self.item(positions[0])
         if op == "exchange" or (op == "cas" and old == values[0]):
             self.items[positions[0]] = values[-1]
+        elif self.type == "f32" and op in ("add", "sub"):  # CUDA flushes subnormals here.
+            self.items[positions[0]] = flushed(apply(op, flushed(old), flushed(values[0])))
         elif op != "cas":
             self.items[positions[0]] = apply(op, old, values[0])
         return old
