@@ -199,7 +199,9 @@ def test_freed_memory_can_be_had_again(dev, open_private):
 def test_freed_memory_does_not_pile_up_in_the_process(raw):
     data, resident = noise(4 * MIB), []
     for _ in range(32):
-        raw.free(raw.put(data))
+        handle = raw.put(data)
+        raw.get(handle, 1)  # Where only the sync is at fault, queued uploads would pile up instead.
+        raw.free(handle)
         resident.append(resident_bytes())
     assert np.median(np.diff(resident[-12:])) < data.nbytes / 2, "each allocation stayed resident after it was freed"
 
