@@ -1,10 +1,12 @@
 """The core on this backend: live views, wrapped memory and DLPack."""
 
+import logging
 import weakref
 
 import numpy as np
 import pytest
 
+from anydevice import devices
 from anydevice.conformance.support import MIB, needs, noise, refused, rule, same, words
 
 
@@ -156,3 +158,13 @@ def test_numpy_shares_memory_that_is_the_hosts_and_no_other(dev):
     else:
         with pytest.raises((BufferError, RuntimeError)):
             np.from_dlpack(buffer)
+
+
+@rule("core-dlpack")
+@needs("dlpack")
+def test_a_dropped_device_is_released_though_it_took_back_its_own_memory(backend, dev, caplog):
+    caplog.set_level(logging.DEBUG, "anydevice")
+    own = devices.open(backend)
+    own.from_dlpack(Foreign(own.alloc(256, "uint8")))
+    del own
+    assert any(message.startswith("free") for message in caplog.messages)

@@ -381,3 +381,18 @@ def test_a_failure_that_is_read_after_a_reset_touches_no_new_buffer(open_private
         reading.result()
     for heir in heirs:
         same(heir.read(), noise(16))
+
+
+@rule("kernel-checks")
+def test_a_new_thread_does_not_inherit_the_failure_of_one_that_ended(dev):
+    def run(index):
+        a, done = dev.alloc(3, "int32"), dev.alloc(1, "int32")
+        move(a, index, 1, done, threads=1)
+        return a if index else a.read()
+
+    [failed] = in_threads(1, lambda _: run(3))
+    for _ in range(5):
+        in_threads(1, lambda _: run(0))
+    with refused(IndexError):
+        dev.sync()
+    same(failed.read(), [0, 1, 0])

@@ -272,7 +272,7 @@ class Buffer:
         return self._device._queue.api.native(self._block.handle, 0)
 
     def _pin(self) -> Pin:
-        return Pin(self._device._queue.pool, self._block, self._device)
+        return Pin(self._device._queue.pool, self._block, shared=True)
 
     def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
         attrs = self._live().api.attrs

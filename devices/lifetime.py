@@ -18,7 +18,7 @@ _open: weakref.WeakSet[Queue] = weakref.WeakSet()
 
 
 def watch(device: object, queue: Queue) -> weakref.finalize:
-    """Close `queue` when `device` is dropped: by then no buffer, stream, graph or shared array refers to it."""
+    """Close `queue` when `device` is dropped: by then no buffer, stream or graph refers to it."""
     _open.add(queue)
     release = weakref.finalize(device, close, queue)
     release.atexit = False  # Other exit handlers may still want the device.

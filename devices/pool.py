@@ -21,7 +21,7 @@ MAX_FREE_BLOCKS = 4096  # In one size class.
 _MIB = 2**20
 
 # A user's own finaliser may call `free()`, and the collector may run it in the middle of a pool or backend call.
-_collector = {"thread": False}
+_collector: dict[str, object] = {"thread": False}
 gc.callbacks.append(
     lambda phase, _, state=_collector, ident=threading.get_ident: state.update(thread=phase == "start" and ident())
 )
@@ -74,19 +74,19 @@ class Block:
 class Pin:
     """Keeps a block from being reused or destroyed, even after its buffer is freed."""
 
-    __slots__ = ("__weakref__", "_block", "_device", "_returned")
+    __slots__ = ("__weakref__", "_block", "_pool")
 
-    def __init__(self, pool: "Pool", block: Block, device: object = None) -> None:
-        """A pin that another library holds names the `device`, which must not be released before it."""
+    def __init__(self, pool: "Pool", block: Block, *, shared: bool = False) -> None:
+        """A `shared` pin is another library's, and the backend stays open for it even if its device is closed."""
         with pool.lock:
             block.holds += 1
-            self._returned, self._block, self._device = pool.returned, block, device
-            if device is not None:
+            self._pool, self._block = pool, block
+            if shared:
                 pool.shared.add(self)
 
     def __del__(self) -> None:
         if hasattr(self, "_block"):  # Else an interrupt came before it held anything.
-            self._returned.append(self._block)
+            self._pool.returned.append(self._block)
 
 
 class Pool:

@@ -20,11 +20,16 @@ class Word:
         self.unread = False  # Whether a kernel may have written it since it was last read.
 
 
+_MAX_SPARE_WORDS = 64  # Past this, a thread inherits a word that may hold an error, rather than add one.
+
+
 class Status:
     """Each host thread has a word of its own, so that one thread's read does not take another's error."""
 
     def __init__(self, api: DeviceAPI) -> None:
         self.words: dict[int, Word] = {}
+        self._spare: list[Word] = []  # Of threads that have ended, whose numbers the system gives out again.
+        self._local = threading.local()
         self._replayed: dict[int, set[Word]] = {}  # By thread, since its last read.
         self._api = api
         self._lock = threading.Lock()
@@ -35,10 +40,11 @@ class Status:
         """The calling thread's word."""
         thread = threading.get_ident()
         if thread not in self.words:
-            word = Word(self._api.alloc(4))
-            self._api.fill(word.handle, 0, 4, None)
-            self.words[thread] = word
+            self._local.tenure = _Tenure(self.words, self._spare, thread, self._free_word())
         return self.words[thread]
+
+    def all(self) -> list[Word]:
+        return [*self.words.values(), *self._spare]
 
     def replayed(self, words: set[Word]) -> None:
         """Note the calling thread's replay of a graph, whose kernels report to the thread that captured them."""
@@ -70,7 +76,30 @@ class Status:
 
     def free(self) -> None:
         """Give the words back, once all work is done."""
-        while self.words:
-            word = self.words.popitem()[1]
+        while self.words or self._spare:
+            word = self.words.popitem()[1] if self.words else self._spare.pop()
             handle, word.handle = word.handle, None
             self._api.free(handle)
+
+    def _free_word(self) -> Word:
+        with self._lock:
+            for word in self._spare:
+                if not word.unread or len(self._spare) >= _MAX_SPARE_WORDS:
+                    self._spare.remove(word)
+                    return word
+        word = Word(self._api.alloc(4))
+        self._api.fill(word.handle, 0, 4, None)
+        return word
+
+
+class _Tenure:
+    """Keeps a word in `words` for as long as its thread lives."""
+
+    def __init__(self, words: dict[int, Word], spare: list[Word], thread: int, word: Word) -> None:
+        self._state = words, spare, thread, word
+        words[thread] = word
+
+    def __del__(self) -> None:
+        words, spare, thread, word = self._state
+        if words.get(thread) is word and words.pop(thread, None):
+            spare.append(word)

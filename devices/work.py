@@ -151,7 +151,7 @@ class Queue:
     def sync(self, stream: Any = None, words: Iterable[Word | None] | None = None) -> None:
         """Wait for a stream, by default for all work, and raise what checked kernels have reported."""
         self.stream_to_wait_on("wait for the device")
-        self._begin([], list(self.status.words.values() if words is None else words), (), stream, True)()
+        self._begin([], self.status.all() if words is None else words, (), stream, True)()
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)
 

@@ -68,7 +68,7 @@ class Function(functools.partial[Any]):
         info, shown = self.info, self._shown
         values = arguments.arrange(info, shown, given, request[-1], named)
         if named:  # With all in their places, the generated code can take them.
-            sizes = dict(zip(("grid", "block", "threads", "shared_bytes"), request, strict=False))
+            sizes: dict[str, Any] = dict(zip(("grid", "block", "threads", "shared_bytes"), request, strict=False))
             return self(*values, *request[-1], **sizes, device=device)
         device = arguments.device_of(info, shown, values, device)
         values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
