@@ -170,7 +170,8 @@ def test_against_the_layers_of_transformers(tmp_path, kind, norm):
         layer = theirs.AutoBitLinear(50, 36, online_quant=kind == "online", **options)
     state = {role: torch.rand(tensor.shape).bfloat16() + 0.5 for role, tensor in layer.state_dict().items()}
     state["weight"] = torch.randn(36, 50).bfloat16() if kind == "online" else packed
-    layer.load_state_dict(state | ({"weight": torch.tensor(WEIGHT)} if kind == "offline" else {}))
+    for role, tensor in layer.state_dict().items():  # Not load_state_dict: only some versions unpack there.
+        tensor.copy_(torch.tensor(WEIGHT) if (kind, role) == ("offline", "weight") else state[role])
     config = {} if kind == "bitlinear" else {"linear_class": "autobitlinear", "quantization_mode": kind}
     write_model(tmp_path, config | {"use_rms_norm": norm})
     save_file({f"{NAME}.{role}": tensor for role, tensor in state.items()}, tmp_path / "model.safetensors")

@@ -256,7 +256,8 @@ def test_conformance_names_the_rule_under_which_a_backend_died(fill):
     )
     install("dying", source)
     options = ["-k", "test_opens or test_fill", "--timeout", "4", "--json", "report.json"]
-    done = process("conformance", "dying", *options, PYTHONPATH=str(Path(__file__).parent))
+    path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
+    done = process("conformance", "dying", *options, PYTHONPATH=path)
     assert done.returncode == 1 and "dying crashed or hung the process" in done.stderr and "rule fill" in done.stderr
     report = json.loads(Path("report.json").read_text())
     assert not report["finished"] and report["devices"]["dying"]["rules"] == {"open": "passed", "fill": "failed"}
