@@ -23,9 +23,9 @@ def test_an_installed_copy_runs_the_readme(source, tmp_path):
     if source == "wheel":
         # A copy of the files, as a build leaves folders behind.
         for name in run("git", "ls-files", cwd=ROOT).splitlines():
-            (tmp_path / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, tmp_path / "copy" / name)
-        run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, tmp_path / "copy")
+            (tmp_path / "checkout" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, tmp_path / "checkout" / name)
+        run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, tmp_path / "checkout")
         (what,) = tmp_path.glob("anydevice-*-py3-none-any.whl")
     else:
         what = f"git+{ROOT.as_uri()}"
