@@ -3,9 +3,9 @@
     ANYDEVICE_TVMWEB_LIBRARY=snowflake-arctic-embed-s-q0f32-ctx512_cs512_batch4-webgpu.wasm python benchmarks/tvmweb.py
 
 The library is that of web-llm's v0_2_80, and the weights are as tests/bert.py loads them. A pass is timed from NumPy
-token ids to NumPy hidden states. Its budget, which applies on a GPU, is twice the device time of its 127 kernels as
-the profiler sums it, or 5 ms if that is more. PyTorch runs the same weights and ids in float32 on all its threads,
-and the two results must agree within 1e-4.
+token ids to NumPy hidden states. Its budget, which applies on a GPU, is twice the device time of its 127 kernels, or
+5 ms if that is more. That time is the profiler's sum or a replayed graph's, whichever is less. PyTorch runs the same
+weights and ids in float32 on all its threads, and the two results must agree within 1e-4.
 """
 
 import os
@@ -35,9 +35,17 @@ LAYER_PARTS = {
 
 
 def kernel_seconds(model: tvmweb.Model, ids: np.ndarray) -> float:
-    with model.device.profile() as profile:
+    """Either measure can only be too long, so the shorter counts."""
+    dev = model.device
+    with dev.profile() as profile:
         forward(model, ids)
-    return sum(record.seconds for record in profile.records if record.kind == "launch")
+    with dev.capture() as graph:
+        model.run("prefill", ids, np.ones_like(ids))
+    start = dev.event()
+    for _ in range(3):
+        graph.replay()
+    replayed = start.elapsed(dev.event()) / 3
+    return min(replayed, sum(record.seconds for record in profile.records if record.kind == "launch"))
 
 
 def queueing_seconds(model: tvmweb.Model, ids: np.ndarray) -> float:

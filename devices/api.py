@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -230,6 +231,10 @@ class DeviceAPI(ABC):
     def diagnose(cls, index: int) -> "Probe | None":
         """The backend's own stages for `anydevice doctor`, or None for the general ones."""
         return None
+
+    def _unbroken(self) -> AbstractContextManager[None]:
+        """Surrounds an operation and the two events that time it, for a backend that submits in batches."""
+        return nullcontext()
 
     def _lacks(self, what: str) -> NotSupported:
         return NotSupported(f"{self.attrs.name} does not have {what}.")

@@ -127,9 +127,10 @@ class Queue:
                     self._first_use(block, stream)
         if not self.profiles:
             return call(*args, stream)
-        start = self.api.record_event(stream)
-        result = call(*args, stream)
-        span = Span(kind, name, size, stream, start, self.api.record_event(stream))
+        with self.api._unbroken():
+            start = self.api.record_event(stream)
+            result = call(*args, stream)
+            span = Span(kind, name, size, stream, start, self.api.record_event(stream))
         for spans in self.profiles:
             spans.append(span)
         return result

@@ -139,6 +139,25 @@ def test_batches_are_bounded_and_start_unasked(dev):
         axpy(x, y, 1, grid=1)
 
 
+def test_a_profiled_launch_is_submitted_with_both_its_timestamps(dev, monkeypatch):
+    x, y, queue, submitted = ints(dev, 1), ints(dev, 0), dev.api._queue, []
+    submit = queue._submit
+
+    def watched(commands, ops, count):
+        submitted.append("".join("L" if isinstance(op[0], batch.Bound) else "-" for op in ops[:count]))
+        submit(commands, ops, count)
+
+    axpy(x, y, 1, grid=1)
+    dev.sync()
+    if not dev.api._clock:
+        pytest.skip("this driver has no timestamps")
+    monkeypatch.setattr(queue, "_submit", watched)
+    with dev.profile():
+        for _ in range(400):
+            axpy(x, y, 1, grid=1)
+    assert sum(ops.count("-L-") for ops in submitted) == 400  # Else the wait for the host would count as its time.
+
+
 @pytest.mark.parametrize(("source", "target"), [(0, 0), (1, 1), (1, 2), (0, 3), (3, 0)])
 def test_copies_of_several_chunks_at_any_alignment(dev, source, target):
     count = 2 * transfer._CHUNK_BYTES + 4 + source

@@ -4,6 +4,7 @@ import functools
 import threading
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
@@ -109,6 +110,9 @@ class WebGPUAPI(DeviceAPI):
                 touched.add(command.handle)
         queue = self._queue
         return lambda stream: queue.put(ops, touched)
+
+    def _unbroken(self) -> AbstractContextManager[None]:
+        return self._queue.unbroken()
 
     def record_event(self, stream: Any) -> Any:
         return self._clock.record() if self._clock else super().record_event(stream)

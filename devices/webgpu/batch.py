@@ -3,7 +3,8 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,7 @@ class Queue:
         self._alignment = alignment
         self._tickets: deque[int] = deque([0])
         self._pending_bytes = 0
+        self._unbroken: list[None] = []  # One for each open `unbroken` block.
         self._batch_ops = _FIRST_BATCH_OPS
         self._failure: Error | None = None
         self._probe_layout = driver.device.create_bind_group_layout(
@@ -86,6 +88,17 @@ class Queue:
             self.flush()
         elif len(self.ops) > self.room:
             self.attend()
+
+    @contextmanager
+    def unbroken(self) -> Iterator[None]:
+        """Keep the next few operations in one submission, so that the device does not idle between them."""
+        if len(self.ops) + 8 > self._batch_ops:
+            self.flush()
+        self._unbroken.append(None)
+        try:
+            yield
+        finally:
+            self._unbroken.pop()
 
     def attend(self) -> None:
         """Submit a full batch, or see that the timer will submit a short one."""
@@ -244,7 +257,7 @@ class Queue:
             while idle < _IDLE_TICKS:
                 time.sleep(_TICK_SECONDS)
                 first = self.ops[:1]
-                if first and first[0] is oldest and self.lock.acquire(blocking=False):
+                if first and first[0] is oldest and not self._unbroken and self.lock.acquire(blocking=False):
                     try:
                         self._drain()
                     finally:
