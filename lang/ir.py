@@ -43,7 +43,7 @@ OPERATORS: dict[str, tuple[int, tuple[str, ...]]] = {
     **dict.fromkeys(("popcount", "clz"), (1, INTEGERS)),
     # dot4(a, b, c) is c plus the dot product of the four signed bytes of a and of b.
     "dot4": (3, ("int32",)),
-    # "round" takes halves to even. "fma" may be unfused. "pow" has the special cases of np.power.
+    # "round" takes halves to even. "fma" may be unfused. "pow" has the special cases of C's.
     **dict.fromkeys(("sqrt", "floor", "ceil", "trunc", "round"), (1, FLOATS)),
     **dict.fromkeys(("div", "copysign"), (2, FLOATS)),
     "fma": (3, FLOATS),

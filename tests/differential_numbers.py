@@ -31,7 +31,8 @@ _REAL = {
     },
     **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan", "atan2")},
     **{name: getattr(operator, name) for name in ("neg", "add", "sub", "mul")},
-    **{"div": np.divide, "floordiv": np.floor_divide, "round": np.rint, "pow": np.power, "erf": math.erf},
+    **{"div": np.divide, "floordiv": np.floor_divide, "round": np.rint, "erf": math.erf},
+    "pow": np.float_power,  # np.power takes a power of 0.5 as a square root, which keeps the sign of -0.0.
     **{"min": np.minimum, "max": np.maximum, "rsqrt": lambda x: 1 / np.sqrt(x), "same": lambda x: x},
 }
 _NOT_MONOTONIC = ("sin", "cos", "tan", "mod", "floordiv", "pow", "asin", "acos")
