@@ -80,10 +80,11 @@ FORMS = {
         if (c != 0 && !(c > 0) && a > b) { return $T(($U(a) - $U(b) - 1) / ($U(0) - $U(c)) + 1); }
         return $T(0);""",
     # A driver may assume that there is no NaN, and lavapipe's != is false for one. So they are told by their bits.
-    "isnan.float32": "(bitcast<u32>($a) & 0x7fffffffu) > 0x7f800000u",
-    "isinf.float32": "(bitcast<u32>($a) & 0x7fffffffu) == 0x7f800000u",
-    "isnan.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) > 0x7ff0000000000000li",
-    "isinf.float64": "(bitcast<i64>($a) & 0x7fffffffffffffffli) == 0x7ff0000000000000li",
+    # The sign is shifted out: with a mask, NVIDIA's driver can take an infinite product for a finite one.
+    "isnan.float32": "(bitcast<u32>($a) << 1u) > 0xff000000u",
+    "isinf.float32": "(bitcast<u32>($a) << 1u) == 0xff000000u",
+    "isnan.float64": "(bitcast<u64>($a) << 1u) > 0xffe0000000000000lu",
+    "isinf.float64": "(bitcast<u64>($a) << 1u) == 0xffe0000000000000lu",
     "ne.float": "!($a == $b)",
     "min.float": "return select(b, a, (a < $settled(b)) | $isnan(a));",
     "max.float": "return select(b, a, (a > $settled(b)) | $isnan(a));",

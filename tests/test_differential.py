@@ -20,6 +20,9 @@ from anydevice import registry
 
 FIRST = int(os.environ.get("ANYDEVICE_FUZZ_SEED", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 20)))
+# Kernels whose whole text it takes to show a fault that the generators work round in NVIDIA's compilers: a lost
+# negation (4206, 6021), 0 / x taken for 0 (3223, 6096), and an infinite product taken for finite (20399).
+TRAPS = [3223, 4206, 6021, 6096, 20399]
 SHRINK_SECONDS = float(os.environ.get("ANYDEVICE_FUZZ_SHRINK", 20))
 GUARD = 0xA5
 
@@ -96,7 +99,7 @@ def report(device, case, relaxed):
     return "\n".join([f"seed {case.seed}, threads={case.threads}:", source, *problems(source)[:5]])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *TRAPS}))
 def test_a_random_kernel_agrees_with_python(device, seed):
     relaxed = "wgsl" in device.attrs.formats
     case, run = settled(seed, relaxed)
