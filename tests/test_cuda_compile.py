@@ -48,7 +48,7 @@ for attempt in (lambda: devices.open("cuda"), lambda: nvrtc.compile_source("")):
     except registry.DeviceUnavailable as error:
         print(error)
 """).communicate(timeout=60)[0]
-    assert output.count("pip install 'anydevice[cuda]'") == 2, output
+    assert output.count("pip install cuda-bindings nvidia-cuda-nvrtc") == 2, output
 
 
 def test_machine_code_and_ptx(compiler):

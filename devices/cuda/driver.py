@@ -7,7 +7,7 @@ from typing import Any
 
 from ...registry import ArgumentError, DeviceError, DeviceLost, DeviceUnavailable, Error, OutOfMemory
 
-INSTALL = "pip install 'anydevice[cuda]'"
+INSTALL = "pip install cuda-bindings nvidia-cuda-nvrtc nvidia-cuda-cccl nvidia-cuda-runtime"  # The extra "cuda".
 LEAST_VERSION = 13000
 
 # After one of these the driver answers every call of the process with the same status.
