@@ -248,3 +248,46 @@ def test_ids_divide_by_multiples_of_the_lanes_of_either_sign(device, divisor):
     with np.errstate(divide="ignore"):
         expected = i // eval(divisor) * 1000 + i % eval(divisor)
     np.testing.assert_array_equal(output(device, k, x, i * 0, threads=80), expected)
+
+
+@pytest.mark.parametrize("block", [(16, 1), (64, 4), (8, 2)])
+def test_a_row_of_gangs_goes_on_after_each_that_meets_an_edge(device, block):
+    body = """
+    j, i = al.global_id(0), al.global_id(1)
+    if 0 < i < x.shape[0] - 1 and 37 < j < x.shape[1] - 1:
+        out[i, j] += x[i - 1, j] + x[i + 1, j] + x[i, j - 1] + x[i, j + 1]"""
+    k, x = kernel(body, "x: al.Array2D[al.i32], out: al.Array2D[al.i32]", block=block), numbers((11, 300))
+    expected = x.copy()
+    expected[1:-1, 38:-1] += x[:-2, 38:-1] + x[2:, 38:-1] + x[1:-1, 37:-2] + x[1:-1, 39:]
+    np.testing.assert_array_equal(output(device, k, x, x, threads=(300, 11)), expected)
+
+
+@pytest.mark.parametrize("stray", [-1, 40, -(2**31)])
+@pytest.mark.parametrize("place", [0, 261, 1999])
+def test_a_striding_histogram_skips_only_an_index_out_of_range(device, stray, place):
+    body = """
+    for i in range(al.global_id(0), x.shape[0], al.grid_dim(0) * 128):
+        al.atomic_add(out, x[i], 1)"""
+    x, out = numbers(2000), device.alloc(40, "int32")
+    x[place] = stray
+    kernel(body, block=128)(device.upload(x), out, grid=2)
+    with pytest.raises(IndexError):
+        device.sync()
+    np.testing.assert_array_equal(out.read(), np.bincount(np.delete(x, place)))
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_lanes_break_and_return_from_a_loop_with_no_continue(device, block):
+    body = """
+    i = al.global_id(0)
+    turns = 0
+    while True:
+        turns += 1
+        if turns == 30 - i % 3:
+            return
+        if turns > x[i]:
+            break
+    out[i] = turns"""
+    x = numbers(200)
+    expected = np.where(x + 1 < 30 - np.arange(200) % 3, x + 1, 0)
+    np.testing.assert_array_equal(output(device, kernel(body, block=block), x, x * 0, threads=200), expected)

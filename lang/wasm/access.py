@@ -61,13 +61,18 @@ class AccessWriter:
 
     def _passing(self) -> str:
         """The running lanes that may make the access. Any other fails."""
-        v = self.v
-        if not self.access.valid:
+        v, valid = self.v, self.access.valid
+        if not valid:
             return ON
-        lanes = v.keep(f"(i32.and {ON} {v.exact_lanes(self.access.valid)})", "i32")
-        with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
+        lanes = v.temporary()
+        v.emit("block")
+        if test := v.all_below(valid):
+            v.emit(f"(local.set {lanes} {ON})", test, LIKELY, "br_if 0")
+        v.set(lanes, f"(i32.and {ON} {v.exact_lanes(valid)})")
+        with v.when(f"(i32.ne {get(lanes)} {ON})", UNLIKELY):
             v.emit(self._fail)
-        return lanes
+        v.emit("end")
+        return get(lanes)
 
     def _set(self, locals_: Sequence[str], parts: Sequence[str]) -> None:
         for local, part in zip(locals_, parts, strict=True):

@@ -51,18 +51,63 @@ class BlockWriter:
 
     def write(self) -> None:
         """The code for the blocks from `$x` to `$end`."""
-        v, zeroed = self.v, self._lowered.zeroed
+        v = self.v
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
         with self._tallying(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
-            v.emit(f"(local.set $x {get('$first')})", "loop $blocks")
-            if zeroed:
-                v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
-            if self._alive_slot is not None:
-                v.emit(f"(memory.fill $scratch {i32(self._alive_slot)} {i32(255)} {i32(8 * self._gangs.count)})")
-            v.emit("block $block")
-            self._collective(self._body)
-            v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
+            v.set("$x", get("$first"))
+            if straight := self._straight_body():
+                self._two_forms(straight)
+            else:
+                self._blocks()
         v.emit("end")
+        v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
+
+    def _blocks(self) -> None:
+        v, zeroed = self.v, self._lowered.zeroed
+        v.emit("loop $blocks")
+        if zeroed:
+            v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
+        if self._alive_slot is not None:
+            v.emit(f"(memory.fill $scratch {i32(self._alive_slot)} {i32(255)} {i32(8 * self._gangs.count)})")
+        v.emit("block $block")
+        self._collective(self._body)
+        v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
+
+    def _straight_body(self) -> list[Any]:
+        """The statements of the kernel, if they are so light that detours would take much of their time."""
+        if not self._by_rows or self._gangs.in_block or self.v.lanes == 1:
+            return []
+        body = [stmt for phase in self._body for stmt in phase.body]
+        inside = list(statements(body))
+        light = len(inside) <= _LIGHT_STATEMENTS and not any(isinstance(stmt, ir.Loop) for stmt in inside)
+        gathers = any(isinstance(stmt, Access) and not self.v.shapes.shape(stmt.address) for stmt in inside)
+        return body if light and not gathers else []
+
+    def _two_forms(self, body: list[Any]) -> None:
+        """A straight form for gangs that are clear of all edges, and the general form for the rest.
+
+        The first has one flat loop to itself, over all the gangs of the row: Cranelift gives registers to the inmost
+        loop, and lifts most invariants out of only one.
+        """
+        v = self.v
+        v.set(v.local("$column"), i32(0))
+        v.emit("block $finished", "loop $resume", "block $general", "loop $straight")
+        self._gang_in_row(body, "$straight", restart="$general")
+        v.emit("end", "(br $finished)", "end")
+        self._gang_in_row(body, "$resume", restart=None)
+        v.emit("end", "end")
+
+    def _gang_in_row(self, body: list[Any], again: str, restart: str | None) -> None:
+        """Run a gang, and go to `again` if the row has another."""
+        v = self.v
+        v.restart = restart
+        v.set("$on", f"(local.tee $alive {v.all_lanes})")
+        self._gang.skippable(body)
+        v.restart = None
+        if self._gangs.columns > 1:
+            v.emit(f"(br_if {again} (i32.lt_u {_next('$column')} {i32(self._gangs.columns)}))")
+            v.set("$column", i32(0))
+        v.emit(f"(br_if {again} (i32.lt_u {_next('$x')} {get('$end')}))")
 
     @contextmanager
     def _tallying(self) -> Iterator[None]:
@@ -166,32 +211,12 @@ class BlockWriter:
         v.set("$alive", ON)
         for var in self._live.members(loaded):
             v.emit(*(f"(local.set {local} ({kind}.load {place}))" for local, kind, place in self._places(var)))
-        if self._is_worth_two_forms(body):
-            self._two_forms(body)
-        else:
-            self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
+        self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
         for var in self._live.members(stored):
             v.emit(*(f"({kind}.store {place} {get(local)})" for local, kind, place in self._places(var)))
         if self._alive_slot is not None:
             v.emit(f"(i32.store {alive} {ALIVE})")
             v.set("$survivors", f"(i32.or {get('$survivors')} {ALIVE})")
-
-    def _is_worth_two_forms(self, body: list[Any]) -> bool:
-        inside = list(statements(body))
-        light = len(inside) <= _LIGHT_STATEMENTS and not any(isinstance(stmt, ir.Loop) for stmt in inside)
-        gathers = any(isinstance(stmt, Access) and not self.v.shapes.shape(stmt.address) for stmt in inside)
-        return light and not gathers and not self._lowered.phased and not self._gangs.in_block and self.v.lanes > 1
-
-    def _two_forms(self, body: list[Any]) -> None:
-        """First a straight form, for a gang that is clear of all edges. Detours would take much of its time."""
-        v = self.v
-        v.restart = "$general"
-        v.emit("block $finished", "block $general")
-        self._gang.skippable(body)
-        v.restart = None
-        v.emit("(br $finished)", "end", f"(local.set $on (local.tee $alive {v.all_lanes}))")
-        self._gang.skippable(body)
-        v.emit("end")
 
     def _places(self, var: ir.Var) -> list[tuple[str, str, str]]:
         """Each local of a variable, its type, and its place in scratch for this gang."""

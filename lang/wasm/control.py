@@ -23,7 +23,7 @@ _UNROLLED_ACCESSES = 24  # Past this many, the time to compile counts for more t
 class _Loop(NamedTuple):
     done: str
     turn: str
-    staying: str | None  # The local that holds the lanes that have not left, if they can part.
+    staying: str | None  # If lanes can part, the local that holds those that have not left; "" where `$on` does.
 
 
 def poll(loop: ir.Loop) -> str:
@@ -191,10 +191,15 @@ class GangWriter:
         entered, staying = v.local(f"$entered:{depth}"), v.local(f"$staying:{depth}")
         returns = any(isinstance(each, ir.Return) for each in statements(stmt.body))
         alive = ALIVE if returns else i32(-1)
-        self._loops.append(_Loop("", "", staying))
         v.emit(f"(local.set {entered} (local.tee {staying} {ON}))", f"loop {again}", poll(stmt))
-        self.skippable(stmt.body)
-        v.emit(f"(br_if {again} (local.tee $on (i32.and {get(staying)} {alive})))", "end")
+        if any(isinstance(each, ir.Continue) for each in statements(stmt.body)):
+            self._loops.append(_Loop("", "", staying))
+            self.skippable(stmt.body)
+            v.emit(f"(br_if {again} (local.tee $on (i32.and {get(staying)} {alive})))")
+        else:  # Lanes that go idle have left, so the way out need not meet the way round, and cost it spills.
+            self._loops.append(_Loop("", "", ""))
+            self.skippable(stmt.body, finish=[f"(br {again})"])
+        v.emit("end")
         self._loops.pop()
         v.set("$on", f"(i32.and {get(entered)} {alive})")
         if returns:
@@ -207,7 +212,7 @@ class GangWriter:
         elif (loop := self._loops[-1]).staying is None:
             v.emit(f"(br {loop.done if isinstance(stmt, ir.Break) else loop.turn})")
             return
-        elif isinstance(stmt, ir.Break):
+        elif isinstance(stmt, ir.Break) and loop.staying:
             v.set(loop.staying, f"(i32.xor {get(loop.staying)} {ON})")
         v.emit(f"(local.set $on {i32(0)})", f"(br {self._skips[-1]})")
 

@@ -43,7 +43,7 @@ class _Strides(Rewriter):
     def _first_index(self, loop: ir.For) -> ir.Expr | None:
         """Thread 0's start, if this is a simple loop in which thread t starts t further on."""
         inside = list(ir.statements(loop.body))
-        plain = all(isinstance(stmt, ir.Assign | ir.If | ir.Load | ir.Store | ir.Fail) for stmt in inside)
+        plain = all(isinstance(stmt, ir.Assign | ir.If | ir.Load | ir.Store | ir.Atomic | ir.Fail) for stmt in inside)
         streams = any(isinstance(stmt, ir.Load | ir.Store) and stmt.array.space == "global" for stmt in inside)
         if not (plain and streams and len(inside) <= _MOST_STATEMENTS and loop.var.type == "int32"):
             return None

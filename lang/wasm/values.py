@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 
 from .. import ir
 from ..clike_facts import LIMITS
@@ -39,6 +40,7 @@ class Values:
         self.lines: list[str] = []
         self.locals: dict[str, str] = {}
         self.parked: dict[str, int] = {}  # Variables whose vectors are at these addresses in scratch.
+        self.pool: dict[str, int] = {}  # Likewise constants, which are stored on entry: 12 at most, so below PARKING.
         # While set, nothing has been stored yet, so code that meets a rare case may branch here and start again.
         self.restart: str | None = None
         self._temporaries: Counter[str] = Counter()
@@ -260,9 +262,14 @@ class Values:
         """A set of lanes as vectors of masks for values of `dtype`."""
         same, per = self.keep(f"(i32x4.splat {lanes})"), PER_VECTOR[dtype]
         bits = [
-            vector_constant("int32", *(1 << at + k * per // 4 for k in range(4))) for at in range(0, self.lanes, per)
+            self.keep(self._from_pool(vector_constant("int32", *(1 << at + k * per // 4 for k in range(4)))))
+            for at in range(0, self.lanes, per)
         ]
         return [f"(i32x4.eq (v128.and {same} {bit}) {bit})" for bit in bits]
+
+    def _from_pool(self, vector: str) -> str:
+        """Cranelift lifts a constant out of its loop and holds a register for it, even if only rare code reads it."""
+        return f"(v128.load $scratch {i32(self.pool.setdefault(vector, 16 * len(self.pool)))})"
 
     def widened(self, masks: list[str], dtype: str) -> list[str]:
         if PER_VECTOR[dtype] == 4:
@@ -340,6 +347,15 @@ class Values:
         else:
             return None
         return lanes if op in ("eq", "lt", "le") else f"(i32.xor {lanes} {self.all_lanes})"
+
+    def all_below(self, check: ir.Expr) -> str | None:
+        """For the bounds check of one scattered index, a test of the greatest in the gang."""
+        if not (isinstance(check, ir.Op) and check.op == "lt") or self.shapes.shape(check.args[0]):
+            return None
+        index, size = check.args  # Both uint32, and the size is the same in every lane.
+        greatest = reduce(lambda a, b: f"(i32x4.max_u {a} {b})", self.vectors(index))
+        above = f"(i32x4.ge_u {greatest} {self.vectors(size)[0]})"
+        return f"(i32.eqz (i32x4.bitmask {above}))"
 
     def surely(self, condition: ir.Expr, holds: bool = True) -> list[str] | None:
         """Cheap scalar tests which, when all pass, show that `condition` is `holds` in every lane."""
