@@ -98,3 +98,19 @@ def test_hand_written_opencl_takes_any_slice(opencl):
     with pytest.raises(registry.NotSupported, match="__local"):
         halve(x, grid=1, block=1, shared_bytes=16)
     assert x.read().tolist() == [1, 0.5, 0.5, 0.5, 0.5]
+
+
+def test_a_check_after_a_barrier_in_a_branch_holds_on_opencl(opencl):
+    @al.kernel(block=(2, 3, 4))
+    def diagonal(out: al.Array2D[al.f32], column: al.i32):
+        t = al.global_id(0) + 2 * (al.global_id(1) + 3 * al.global_id(2))
+        first = out[t, column]
+        if column != 1:
+            al.barrier()
+            out[t, t] = first + 1
+
+    out = opencl.alloc((48, 6))
+    diagonal(out, 0, threads=(2, 3, 8))
+    with pytest.raises(IndexError):
+        opencl.sync()
+    np.testing.assert_array_equal(out.read(), np.eye(48, 6))

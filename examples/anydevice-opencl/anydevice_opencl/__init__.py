@@ -21,6 +21,6 @@ def anydevice_generators() -> dict[str, Callable[[Any], str]]:
 
 
 def _generate(kernel: Any) -> str:
-    from .generator import OpenCLPrinter  # Every program that lists devices loads this file; few need the printer.
+    from .generator import generate  # Every program that lists devices loads this file; few need the printer.
 
-    return OpenCLPrinter.generate(kernel)
+    return generate(kernel)

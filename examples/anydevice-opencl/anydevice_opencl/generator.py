@@ -1,5 +1,8 @@
 """OpenCL C from a Python kernel. The printer knows C; this says only how OpenCL C differs."""
 
+from dataclasses import replace
+
+from anydevice.lang import ir
 from anydevice.lang.clike import Printer
 
 
@@ -24,3 +27,20 @@ class OpenCLPrinter(Printer):
         "clz": "clz($a)",
         "rsqrt": "rsqrt($a)",
     }
+
+
+def generate(kernel: ir.Kernel) -> str:
+    return OpenCLPrinter.generate(replace(kernel, body=tuple(map(_closed, kernel.body))))
+
+
+def _closed(stmt: ir.Stmt) -> ir.Stmt:
+    """After a barrier inside an `if`, PoCL 3.1 sends all threads one way at a branch, unless a barrier follows."""
+
+    def arm(body: tuple[ir.Stmt, ...]) -> tuple[ir.Stmt, ...]:
+        kinds = set(map(type, ir.statements(body)))
+        all_arrive = kinds & {ir.Barrier, ir.Reduce} and not kinds & {ir.Return, ir.Break, ir.Continue}
+        return (*map(_closed, body), *([ir.Barrier()] if all_arrive else []))
+
+    if isinstance(stmt, ir.If):
+        return replace(stmt, then=arm(stmt.then), otherwise=arm(stmt.otherwise))
+    return replace(stmt, body=tuple(map(_closed, stmt.body))) if isinstance(stmt, ir.For | ir.Loop) else stmt
