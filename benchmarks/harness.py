@@ -2,7 +2,21 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+
+from anydevice import devices, registry
+
+
+def opened(arguments: Sequence[str]) -> Iterator[devices.Device]:
+    """The devices named, options aside, or all three. One that does not open is reported and passed over."""
+    for name in [word for word in arguments if not word.startswith("-")] or ("wasm", "webgpu", "cuda"):
+        try:
+            device = devices.open(name)
+        except registry.DeviceUnavailable as absent:
+            print(f"\n{name} is passed over: {absent}")
+            continue
+        with device:
+            yield device
 
 
 def best_of(*sides: Callable[[], object], rounds: int = 7) -> list[float]:

@@ -172,14 +172,8 @@ def main() -> None:
     options = parser.parse_args()
     kernels = [name for name in options.names if name in PROBLEMS] or list(PROBLEMS)
     passed = True
-    for name in [name for name in options.names if name not in PROBLEMS] or ["wasm", "webgpu", "cuda"]:
-        try:
-            dev = devices.open(name)
-        except registry.DeviceUnavailable as absent:
-            print(f"\n{name} is passed over: {absent}")
-            continue
-        with dev:
-            passed &= run(dev, kernels, set(options.without.split(",")))
+    for dev in harness.opened([name for name in options.names if name not in PROBLEMS]):
+        passed &= run(dev, kernels, set(options.without.split(",")))
     raise SystemExit(not passed)
 
 

@@ -7,11 +7,12 @@ uniform is written only once); and a CuPy RawKernel with ready-made NumPy scalar
 """
 
 import struct
+import sys
 from collections.abc import Callable
 
 import numpy as np
-from harness import best_of, heading, report
-from saxpy import CUDA, ITEMS, SOURCES, WAT, WGSL, chosen_devices
+from harness import best_of, heading, opened, report
+from saxpy import CUDA, ITEMS, SOURCES, WAT, WGSL
 
 from anydevice import devices, modules
 from anydevice import lang as al
@@ -107,7 +108,7 @@ def with_cupy(dev: devices.Device) -> Side:
 
 
 def main() -> None:
-    for dev in chosen_devices():
+    for dev in opened(sys.argv[1:]):
         peer, make_peer, target = {
             "wasm": ("wasmtime-py", with_wasmtime, 12),
             "webgpu": ("wgpu-py", with_wgpu, 4 if dev.attrs.software else 8),

@@ -18,8 +18,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from harness import best_of, heading, report
-from saxpy import ITEMS, SOURCES, chosen_devices
+from harness import best_of, heading, opened, report
+from saxpy import ITEMS, SOURCES
 
 from anydevice import devices, modules
 
@@ -160,8 +160,8 @@ def stays_flat(dev: devices.Device) -> bool:
 
 def main() -> None:
     if "--flat" in sys.argv:
-        sys.exit(not all([stays_flat(dev) for dev in chosen_devices()]))
-    for dev in chosen_devices():
+        sys.exit(not all([stays_flat(dev) for dev in opened(sys.argv[1:])]))
+    for dev in opened(sys.argv[1:]):
         heading(f"Memory on {dev.name}: {dev.attrs.name}")
         time_replay(dev)
         time_beside_peer(dev)

@@ -1,10 +1,5 @@
 """One small kernel, y += a * x, written by hand for each device. launch.py and memory.py both time it."""
 
-import sys
-from collections.abc import Iterator
-
-from anydevice import devices, registry
-
 ITEMS = 32
 
 WAT = """
@@ -43,15 +38,3 @@ extern "C" __global__ void saxpy(const float* x, float* y, float a, int n) {
 """
 
 SOURCES = {"wasm": WAT, "webgpu": WGSL, "cuda": CUDA}
-
-
-def chosen_devices() -> Iterator[devices.Device]:
-    """Those named on the command line, or all three. One that does not open is reported and passed over."""
-    for name in [word for word in sys.argv[1:] if not word.startswith("-")] or SOURCES:
-        try:
-            device = devices.open(name)
-        except registry.DeviceUnavailable as absent:
-            print(f"\n{name} is passed over: {absent}")
-            continue
-        with device:
-            yield device
