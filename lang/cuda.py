@@ -17,6 +17,11 @@ def _nan_wins(op: str, relation: str) -> str:
         #endif"""
 
 
+def _ordering(op: str) -> str:
+    """ptxas takes a plain `fabs(a) >= 0` or `a * a + 1 > 0` for true, as if there were no NaN. This costs the same."""
+    return f'int holds;\nasm("set.{op}.s32.f32 %0, %1, %2;" : "=r"(holds) : "f"(a), "f"(b));\nreturn holds;'
+
+
 def _whole_warp(op: str) -> str:
     combined = "($T)(($U)a + ($U)other)" if op == "add" else f"{op}(a, other)"
     return f"""
@@ -63,6 +68,7 @@ class CudaPrinter(Printer):
         "to_uint32.float32": "__float2uint_rz($a)",
         "pack": '$R bits;\nasm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(a));\nreturn bits;',
         "unpack": '$R value;\nasm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(a));\nreturn value;',
+        **{f"{op}.float32": _ordering(op) for op in ("lt", "le", "gt", "ge")},
         "min.int": "min($a, $b)",
         "max.int": "max($a, $b)",
         "min.float32": _nan_wins("min", "<"),

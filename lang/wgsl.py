@@ -1,11 +1,12 @@
 """WGSL from the IR. The text is the same for every device, and right on each driver that we know."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from . import ir, wgsl_forms
-from .clike_nodes import Let, Step
+from .clike_nodes import Access, Let, Step
 from .clike_values import braced
+from .wgsl_hiding import Hiding
 from .wgsl_memory import MemoryPrinter
 
 __all__ = ["generate"]
@@ -29,8 +30,7 @@ class WgslPrinter(MemoryPrinter):
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)
         self._ids = {of: self._names.new(f"{of}_index") for of in ("local", "block")}
-        self._sums: set[str] = set()  # Variables that have held a sum or a difference.
-        self._kept = _kept_values(kernel)
+        self._hiding = Hiding(kernel)
 
     def _parts(self, arrays: Sequence[ir.Array], body: Sequence[str]) -> list[str]:
         buffers = [param for param in self._kernel.params if isinstance(param, ir.Array)]
@@ -71,32 +71,17 @@ class WgslPrinter(MemoryPrinter):
         if all(isinstance(operand, ir.Const) for operand in operands):
             texts = [self._at_run_time(operand.type, text) for operand, text in zip(operands, texts, strict=True)]
         if isinstance(expr, ir.Op) and len(operands) == 2 and operands[0].type in ir.FLOATS:
-            for k in self._to_hide(expr.op, *operands):
+            for k in self._hiding.operands(expr.op, *operands):
                 texts[k] = self._apply("settled", operands[k].type, [operands[k].type], texts[k])
         return texts
-
-    def _to_hide(self, op: str, a: ir.Expr, b: ir.Expr) -> list[int]:
-        """Which operands to hide from a driver, which would simplify as if arithmetic were exact and had no NaN."""
-        if op in ("sub", "div") and a == b:
-            return [0]
-        if op == "sub":  # (a + b) - a is how a sum's rounding error is found.
-            sums, leaves = [self._is_sum(each) for each in (a, b)], [not isinstance(each, ir.Op) for each in (a, b)]
-            return [k for k in (0, 1) if sums[k] and (sums[1 - k] or leaves[1 - k])]
-        # NVIDIA turns a choice between the two sides of a comparison into min or max, which drop NaN.
-        if op in ("lt", "le", "gt", "ge") and all(
-            not isinstance(x, ir.Op) or _outline(x) in self._kept for x in (a, b)
-        ):
-            return [int(isinstance(a, ir.Const))]
-        return []
-
-    def _is_sum(self, expr: ir.Expr) -> bool:
-        return expr.name in self._sums if isinstance(expr, ir.Var) else getattr(expr, "op", "") in ("add", "sub")
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:
             super()._steps([step])
-            if isinstance(step, ir.Assign | Let) and self._is_sum(step.value):
-                self._sums.add(step.target.name)
+            if isinstance(step, ir.Assign | Let):
+                self._hiding.assigned(step.target, step.value)
+            elif isinstance(step, Access):
+                self._hiding.loaded(step.targets, step.array, step.index)
 
     def _at_run_time(self, type: str, text: str) -> str:
         return self._apply("run_time", type, [type], text)
@@ -108,20 +93,6 @@ class WgslPrinter(MemoryPrinter):
         few = f"4u + u32(u32({self._expr(self._kernel.site_base)}) == 0xffffffffu)"
         with self._inside(f"if ({self._expr(self._failed)} == 0u && {were_cut}({few}))"):
             self._steps([ir.Fail(site)])
-
-
-def _outline(expr: ir.Expr) -> Hashable:
-    """An operator, and those of its operands: enough to tell that two expressions differ."""
-    return tuple(each.op if isinstance(each, ir.Op) else None for each in (expr, *ir.operands(expr)))
-
-
-def _kept_values(kernel: ir.Kernel) -> set[Hashable]:
-    """The outlines of the float values that a kernel assigns, stores or chooses between."""
-    found: list[ir.Expr | ir.Stmt] = list(ir.statements(kernel.body))
-    for node in found:
-        found += ir.operands(node)
-    keepers = (node for node in found if isinstance(node, ir.Assign | ir.Store | ir.Select))
-    return {_outline(value) for node in keepers for value in ir.operands(node) if value.type in ir.FLOATS}
 
 
 def generate(kernel: ir.Kernel) -> str:
