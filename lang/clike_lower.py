@@ -7,7 +7,7 @@ The result is IR, with the statements of `clike_nodes` in place of some, and wit
 import math
 from collections.abc import Callable, Sequence
 
-from . import clike_reduce, ir
+from . import clike_reduce, clike_steps, ir
 from .clike_access import Hopes, checks
 from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
 from .clike_nodes import (
@@ -64,6 +64,7 @@ class Lowering:
     def _version(self, hopeful: bool) -> tuple[Step, ...]:
         self._facts, self._hopes = Facts(self._kernel), Hopes(self._kernel, hopeful)
         self._loops: list[int | None] = []  # The sites of those we are in.
+        self._counters: dict[ir.Var, Fact] = {}  # Of the innermost, if it is a `Loop`.
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
         self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
         self._turns, self._repeats = 0, 1  # At most: of all loops so far, and of the present statement.
@@ -135,7 +136,7 @@ class Lowering:
         for stmt in body:
             match stmt:
                 case ir.Assign():
-                    value, fact = self._value(stmt.value)
+                    value, fact = self._value(clike_steps.hidden(stmt.value, self._counters, self._facts))
                     self._out.append(ir.Assign(stmt.target, value))
                     self._facts.set(stmt.target, fact)
                 case ir.Load():
@@ -191,15 +192,16 @@ class Lowering:
                 isinstance(each, ir.Load | ir.Store | ir.Atomic) and each.array.name in self._written
             )
         ends = [self._value(end) for end in ir.operands(stmt)]
+        repeats, counters = self._repeats, self._counters
+        self._counters = clike_steps.counters(inside, self._facts) if isinstance(stmt, ir.Loop) else {}
         self._facts.enter_loop([stmt, *inside])
         self._loops.append(stmt.site)
-        repeats = self._repeats
         with self._facts.branch():
             if isinstance(stmt, ir.For):
                 self._for(stmt, ends, {var for each in inside for var in ir.assigned(each)})
             else:
                 self._out.append(Forever(self._turning(stmt.body, _SHORT_LOOPS)))
-        self._repeats = repeats
+        self._repeats, self._counters = repeats, counters
         self._loops.pop()
         if not self._loops and self._turns > _SHORT_LOOPS and stmt.site is not None:
             self._long_site = stmt.site
@@ -228,7 +230,8 @@ class Lowering:
         self._facts.set(var, fact)
         most = (fact.high - fact.low) // max(1, stride.low, -stride.high) + 1
         after = unwrapped("add", type, (fact, stride))
-        if (stride.low > 0 or stride.high < 0) and after and fits(after, type):
+        safe = after and fits(after, type) and not clike_steps.may_overflow(type, first, last, stride)
+        if (stride.low > 0 or stride.high < 0) and safe:
             goes_on = test("lt" if stride.low > 0 else "gt", var, stop)
             self._out.append(Count(var, start, goes_on, step, self._turning(stmt.body, most)))
             return

@@ -1,0 +1,74 @@
+"""Code that a GPU's compiler would simplify wrongly, if the generators let it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from anydevice import lang as al
+
+BOUNDED = ["abs(a)", "abs(a) + 1.0", "abs(a) * 2.0", "abs(a) + abs(b)", "a * a", "a * a + b * b", "abs(a - b)"]
+BOUNDED += ["al.exp2(a)", "al.copysign(a, 1.0)", "al.sqrt(a)", "1.0 if b < 0 else abs(a)", "max(a, 0.0)", "size + 1.0"]
+USES = [
+    "out[i] = ({}) >= 0.0",
+    "out[i] = 1 if -2.5 < ({}) else 0",
+    "if -({}) <= 0.0: out[i] = 1",
+    "out[i] = ({}) > floor",
+    "held = {}; out[i] = floor <= held",
+]
+
+
+def compiled(bodies):
+    """One kernel for each, as a compiler may simplify only what has no other use."""
+    head = "(x: Array[f32], out: Array[{}]):\n    i = al.global_id(0)\n    a, b = x[i], x[i] + 1.0"
+    head += "\n    size, floor = abs(a), -1.0"
+    texts = [f"def k{k}{head.format(type)}\n    {body}" for k, (type, body) in enumerate(bodies)]
+    module = al.compile("\n".join(texts))
+    return [module[f"k{k}"] for k in range(len(texts))]
+
+
+@pytest.mark.parametrize("value", BOUNDED)
+def test_nan_is_outside_every_range(device, value):
+    x = device.upload(np.array([2, np.nan], "f4"))
+    for use, kernel in zip(USES, compiled(("i32", use.format(value)) for use in USES), strict=True):
+        out = device.upload(np.zeros(2, "int32"))
+        kernel(x, out, threads=2)
+        assert out.read().tolist() == [1, 0], use
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("out[i] = a + -a", "out[i] = -a + a", "c = -a; out[i] = a + c", "c = a; out[i] = a - c"),
+        *("out[i] = x[i] - x[i]", "c, d = a * 3.0, a * 3.0; out[i] = c - d", "c = -a; out[i] = a / c + 1.0"),
+    ],
+)
+def test_nan_and_infinity_do_not_cancel(device, body):
+    out = device.upload(np.zeros(3, "float32"))
+    compiled([("f32", body)])[0](device.upload(np.array([2, np.inf, np.nan], "f4")), out, threads=3)
+    assert_array_equal(out.read(), [0, np.nan, np.nan])
+
+
+LOOPS = {
+    "for": "for k in range(start, stop, {step}):\n        total = al.dot4(x[k % 3], k, total + k)",
+    "while": "k = start\n    while k {before} stop:"
+    "\n        total = al.dot4(x[k % 3], k, total + k)\n        k += {step}",
+}
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("step", [2**30 - 1, 2**29 + 1, 2**28 + 1, 2**26, 2**18 + 1, -(2**30) + 1, -(2**26)])
+def test_a_loop_may_take_long_steps_and_go_far(device, loop, step):
+    text = LOOPS[loop].format(step=step, before="<" if step > 0 else ">")
+    source = f"""
+@al.kernel(block=4, checked=False)
+def k(starts: Array[i32], stops: Array[i16], x: Array[i32], out: Array[i32]):
+    start, stop, total = starts[al.global_id(0)], stops[al.global_id(0)], 0
+    {text}
+    out[al.global_id(0)] = total"""
+    sign = 1 if step > 0 else -1
+    starts, stops = sign * np.array([2, -(2**30), -(2**31) + 9, 300]), sign * np.array([200, 7, 30_000, 5])
+    out = device.upload(np.zeros(4, "int32"))
+    arrays = starts.astype("i4"), stops.astype("i2"), np.zeros(3, "i4")
+    al.compile(source)["k"](*map(device.upload, arrays), out, threads=4)
+    totals = [sum(range(start, stop, step)) for start, stop in zip(starts, stops, strict=True)]
+    assert_array_equal(out.read(), np.array(totals).astype("i4"))
