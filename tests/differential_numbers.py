@@ -202,8 +202,13 @@ def _real(op, type, args):
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
+        if Machine.relaxed:  # A subnormal number that is compared as zero may be chosen as it is.
+            results += [x for each in points for x in each if abs(x) < FLOATS[type].smallest_normal]
     if Machine.relaxed and op in ("mul", "div") and (0 in points[0] or (op == "mul" and 0 in points[1])):
         results.append(0.0)  # Whatever the other operand is.
+    if Machine.relaxed and op in ("add", "sub"):  # x - 0.5 * x may be regrouped as 0.5 * x.
+        both = (each for each in itertools.product(*points) if all(map(math.isinf, each)))
+        results += [-math.inf, math.inf] * any(math.isnan(_REAL[op](*each)) for each in both)
     bounds = RELAXED_ULPS if Machine.relaxed else ULPS
     if op == "floordiv" and any(abs(result) >= 2**21 for result in results):
         results, op = results + [np.divide(*each) for each in itertools.product(*points)], "div"
@@ -211,11 +216,9 @@ def _real(op, type, args):
         # An f16 is worked out as an f32. For an f64, the reference may itself be out by one.
         results = _widened(results, max(type, "f32"), ulps + (type == "f64"))
     rounded = [make(result) for result in results]
+    inexact = any(float(a) != b for a, b in zip(rounded, results, strict=True))
     # Small whole numbers aside, the reference cannot tell whether an f64 was rounded.
-    inexact = any(
-        float(a) != b or (type == "f64" and not (abs(b) < 2**53 and b % 1 == 0))
-        for a, b in zip(rounded, results, strict=True)
-    )
+    inexact |= type == "f64" and not all(abs(x) < 2**53 and x % 1 == 0 for x in itertools.chain(results, *points))
     keeps = op not in ("add", "sub") and any(x.unrounded for x in args)
     return Real(type, rounded, keeps or (inexact and (op == "mul" or (Machine.relaxed and op in ("add", "sub")))))
 
