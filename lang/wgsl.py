@@ -63,6 +63,8 @@ class WgslPrinter(MemoryPrinter):
             sizes = {abs(arg.value) for arg in expr.args if isinstance(arg, ir.Const)}
             if math.inf in sizes or (0 in sizes and expr.op not in ("add", "sub")):
                 return super()._expr(ir.Op(expr.type, f"unfolded_{expr.op}", expr.args))
+        if masking := self._hiding.masking(expr):
+            return super()._expr(ir.Op(expr.type, "hidden_and", masking))
         return super()._expr(expr)
 
     def _operands(self, expr: ir.Expr) -> list[str]:

@@ -17,6 +17,13 @@ def _unfolded(text: str, bits: int) -> str:
     return "\n".join([f"let nothing = {word}({nothing});", *lines, f"return {text};"])
 
 
+def _copysign(magnitude: str) -> str:
+    return f"""
+        let given = bitcast<$U>(b);
+        let sign = given & (~{magnitude} ^ $U(given * given == 5));
+        return bitcast<$T>((bitcast<$U>(a) & {magnitude}) | sign);"""
+
+
 FORMS = {
     "function": "fn $name($params) -> $R",
     "parameter": "$name: $T",
@@ -88,10 +95,10 @@ FORMS = {
     "ne.float": "!($a == $b)",
     "min.float": "return select(b, a, (a < $settled(b)) | $isnan(a));",
     "max.float": "return select(b, a, (a > $settled(b)) | $isnan(a));",
-    "copysign.float32": "return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | (bitcast<u32>(b) & 0x80000000u));",
-    "copysign.float64": """
-        const magnitude = 0x7fffffffffffffffli;
-        return bitcast<f64>((bitcast<i64>(a) & magnitude) | (bitcast<i64>(b) & ~magnitude));""",
+    # lavapipe on AVX-512 can lose two opposite masks, if it knows them, where the merged bits are one side of a choice.
+    "hidden_and": "return a & (b ^ $T(a * a == 5));",
+    "copysign.float32": _copysign("0x7fffffffu"),
+    "copysign.float64": _copysign("0x7ffffffffffffffflu"),
     # A driver may multiply by the inverse, which for the largest divisors is flushed to zero. And it would take 0 / b
     # to be 0: see `_unfolded`.
     "div.float32": """

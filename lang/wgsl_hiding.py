@@ -1,8 +1,9 @@
-"""Which floats to hide from a WebGPU driver, which simplifies as if arithmetic were exact and had no NaN."""
+"""Which values to hide from a WebGPU driver, which simplifies as if arithmetic were exact and had no NaN."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from . import ir
+from .clike_facts import BITS
 
 _ORDERINGS = ("lt", "le", "gt", "ge")
 _NEVER_NEGATIVE = ("abs", "copysign", "sqrt", "rsqrt")  # Or so a driver may find, as it may of a square.
@@ -16,7 +17,10 @@ class Hiding:
         self._bounded: set[str] = set()  # Those that have held a value whose range a driver may know.
         self._numbers: dict[Hashable, int] = {}  # Values that are worked out alike have the same number.
         self._held: dict[str, int] = {}  # By variable. A negation has the negative of its operand's number.
-        self._kept = _kept_values(kernel)
+        nodes: list[ir.Expr | ir.Stmt] = list(ir.statements(kernel.body))
+        for node in nodes:
+            nodes += ir.operands(node)
+        self._kept, self._merging = _kept_values(nodes), _merging_masks(nodes)
         for stmt in ir.statements(kernel.body):  # A loop brings a value round to the text before it.
             if isinstance(stmt, ir.Assign) and self._is_bounded(stmt.value):
                 self._bounded.add(stmt.target.name)
@@ -45,6 +49,11 @@ class Hiding:
             sums, leaves = [self._is_sum(each) for each in (a, b)], [not isinstance(each, ir.Op) for each in (a, b)]
             return [k for k in (0, 1) if sums[k] and (sums[1 - k] or leaves[1 - k])]
         return []
+
+    def masking(self, value: ir.Expr) -> tuple[ir.Expr, ir.Const] | None:
+        """The operands of an `and`, if its mask is one to hide."""
+        found = _masking(value)
+        return found if found and _bits(found[1]) in self._merging else None
 
     def _in_ordering(self, op: str, *sides: ir.Expr) -> list[int]:
         # NVIDIA takes `abs(x) >= 0` for true. It knows no upper bound of a size, so `abs(x) < small` is safe.
@@ -97,10 +106,26 @@ def _outline(expr: ir.Expr) -> Hashable:
     return tuple(each.op if isinstance(each, ir.Op) else None for each in (expr, *ir.operands(expr)))
 
 
-def _kept_values(kernel: ir.Kernel) -> set[Hashable]:
+def _kept_values(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[Hashable]:
     """The outlines of the float values that a kernel assigns, stores or chooses between."""
-    found: list[ir.Expr | ir.Stmt] = list(ir.statements(kernel.body))
-    for node in found:
-        found += ir.operands(node)
-    keepers = (node for node in found if isinstance(node, ir.Assign | ir.Store | ir.Select))
+    keepers = (node for node in nodes if isinstance(node, ir.Assign | ir.Store | ir.Select))
     return {_outline(value) for node in keepers for value in ir.operands(node) if value.type in ir.FLOATS}
+
+
+def _masking(node: ir.Expr | ir.Stmt) -> tuple[ir.Expr, ir.Const] | None:
+    if isinstance(node, ir.Op) and node.op == "and" and node.type in BITS:
+        for value, mask in (node.args, node.args[::-1]):
+            if isinstance(mask, ir.Const) and not isinstance(value, ir.Const):
+                return value, mask
+    return None
+
+
+def _bits(mask: ir.Const, flipped: bool = False) -> int:
+    return (int(mask.value) ^ -flipped) % 2 ** BITS[mask.type]
+
+
+def _merging_masks(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[int]:
+    """Those that may take some bits from one value and the rest from another: `a & m | b & ~m`, `a ^ (a ^ b) & m`."""
+    masks = [found[1] for node in nodes if (found := _masking(node))]
+    flips = (_masking(arg) for node in nodes if getattr(node, "op", "") == "xor" for arg in ir.operands(node))
+    return {_bits(mask, flipped=True) for mask in masks} | {_bits(found[1]) for found in flips if found}

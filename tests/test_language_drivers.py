@@ -72,3 +72,29 @@ def k(starts: Array[i32], stops: Array[i16], x: Array[i32], out: Array[i32]):
     al.compile(source)["k"](*map(device.upload, arrays), out, threads=4)
     totals = [sum(range(start, stop, step)) for start, stop in zip(starts, stops, strict=True)]
     assert_array_equal(out.read(), np.array(totals).astype("i4"))
+
+
+@pytest.mark.parametrize(
+    "type, merged",
+    [
+        ("f32", "al.copysign(r, b)"),
+        ("f64", "al.copysign(r, b)"),
+        ("u32", "(a & 0x7FFFFFFF) | (r & 0x80000000)"),
+        ("i32", "(a & 1) + (~1 & r)"),
+        ("i32", "r ^ ((a ^ r) & 0xFF00)"),
+        ("i64", "(a & 0xFF00) | (r & ~0xFF00)"),
+    ],
+)
+def test_merged_bits_may_be_one_side_of_a_choice(device, type, merged):
+    if type.endswith("64") and type not in device.attrs.features:
+        pytest.skip(f"{device.name} has no {type}")
+    source = f"""
+def k(x: Array2D[{type}], out: Array[{type}]):
+    i = al.global_id(0)
+    a, b, c = x[0, i], x[1, i], x[2, i]
+    r = c if a < b else a
+    out[i] = {merged} if c > a else r"""
+    a, b, c = x = np.random.default_rng(0).integers(-(2**30), 2**30, (3, 64)).astype(f"{type[0]}{int(type[1:]) // 8}")
+    out, r = device.empty(64, x.dtype), np.where(a < b, c, a)
+    al.compile(source)["k"](device.upload(x), out, threads=64)
+    assert_array_equal(out.read(), np.where(c > a, eval(merged, {"al": np, "a": a, "b": b, "r": r}), r))
