@@ -268,8 +268,10 @@ class Functions:
     # Parts.
 
     def _clamp(self, x: Value, limit: float) -> Value:
-        """NaN passes. This is cheaper than min and max, which must look out for it on both sides."""
-        return self._let("x", select(x < -limit, -limit, select(x > limit, limit, x)))
+        """NaN passes."""
+        if self._regroups:  # There, min and max must look out for it on both sides.
+            return self._let("x", select(x < -limit, -limit, select(x > limit, limit, x)))
+        return self._let("x", op("max", op("min", x, limit), -limit))
 
     def _subtract(self, x: Value, n: Value, pieces: list[float]) -> Value:
         for piece in pieces[:-1]:

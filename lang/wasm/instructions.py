@@ -55,7 +55,8 @@ def _plain(prefix: str, name: str, count: int) -> Recipe:
 def scalar(op: str, dtype: str, count: int) -> Recipe:
     t = SCALAR[dtype]
     if t[0] == "f":
-        return (f"({t}.add ({t}.mul {{0}} {{1}}) {{2}})",) if op == "fma" else _plain(t, op, count)
+        unfused = {"fma": "add", "fnma": "sub"}.get(op)
+        return (f"({t}.{unfused} {{2}} ({t}.mul {{0}} {{1}}))",) if unfused else _plain(t, op, count)
     sign, width = "u" if dtype == "uint32" else "s", int(t[1:])
     zero, one = constant(dtype, 0), constant(dtype, 1)
     fits = f"({t}.lt_u {{1}} ({t}.const {width}))"
@@ -102,8 +103,8 @@ def vector(op: str, dtype: str, count: int) -> Recipe | None:
         return _plain("v128", op, count)
     if v[0] == "f":
         match op:
-            case "fma":
-                return _plain(v, "relaxed_madd", count)
+            case "fma" | "fnma":
+                return _plain(v, "relaxed_madd" if op == "fma" else "relaxed_nmadd", count)
             case "min" | "max":  # A third of the length of wasm's own, which also orders the two zeros.
                 return (f"(v128.or ({v}.p{op} {{0}} {{1}}) ({v}.ne {{1}} {{1}}))",)
             case "copysign":

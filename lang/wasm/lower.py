@@ -88,6 +88,15 @@ def _counter(start: Fact, stop: Fact, step: Fact) -> Fact:
     return Fact(least, start.high, 0, start.under) if step.high <= 0 else Fact(least, max(start.high, stop.high))
 
 
+def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    first, second = (each.args if isinstance(each, ir.Op) and each.op == "mul" else () for each in (a, b))
+    if first and name == "add":
+        return op("fma", *first, b)
+    if second:
+        return op("fma" if name == "add" else "fnma", *second, a)
+    return op(name, a, b)
+
+
 class Lowered(Rewriter):
     """`stmts` is the new body. The scratch from `zeroed.start` to `zeroed.stop` holds arrays, and the rest is free."""
 
@@ -171,6 +180,8 @@ class Lowered(Rewriter):
                 return op("ne", *[self.reusable(args[0])] * 2)
             case ir.Op(op="isinf"):
                 return op("eq", op("abs", args[0]), math.inf)
+            case ir.Op(op="add" | "sub") if value.type in ir.FLOATS:
+                return _fused(value.op, *args)
             case ir.Op(op="rsqrt"):
                 return op("div", ir.Const(value.type, 1.0), op("sqrt", args[0]))
             case ir.Op(op="eq" | "ne") if args[0].type == "bool":

@@ -188,18 +188,22 @@ class Values:
         return vector_constant("int32", *(stride * lane % 2**32 for lane in range(4 * k, 4 * k + 4)))
 
     def _op(self, value: ir.Op) -> list[str]:
-        op, dtype, last = value.op, value.args[0].type, value.args[-1]
-        if op in ("shl", "shr") and self.shapes.is_uniform(last):
+        op, dtype, args = value.op, value.args[0].type, value.args
+        if op in ("shl", "shr") and self.shapes.is_uniform(args[1]):
             return self._shifted(value)
-        recipe = ins.vector(op, dtype, len(value.args))
+        if op in ("mul", "fma", "fnma") and self.shapes.shape(args[0]):  # x86-64's fma overwrites its first factor.
+            args = (args[1], args[0], *args[2:])
+        recipe, last = ins.vector(op, dtype, len(args)), args[-1]
         if isinstance(last, ir.Const):
             if op in ("min", "max") and dtype in ir.FLOATS and not math.isnan(last.value):
                 recipe = (f"({VECTOR[dtype]}.p{op} {{0}} {{1}})",)
+            elif op == "mul" and last.value == 2:  # It is sooner done, and needs no register for the 2.
+                recipe = (f"({VECTOR[dtype]}.add {{0}} {{0}})",)
             elif op == "mul" and dtype in ir.INTEGERS and last.value > 0 and int(last.value).bit_count() == 1:
                 recipe = (f"({VECTOR[dtype]}.shl {{0}} {i32(int(last.value).bit_length() - 1)})",)
         if recipe is None:
             return self._lane_by_lane(value)
-        results = [self.apply(recipe, args, "v128") for args in zip(*map(self.vectors, value.args), strict=True)]
+        results = [self.apply(recipe, parts, "v128") for parts in zip(*map(self.vectors, args), strict=True)]
         narrows = op in ir.PREDICATES and PER_VECTOR[dtype] == 2
         return [ins.low_words(*pair) for pair in _pairs(results)] if narrows else results
 
