@@ -166,6 +166,44 @@ def test_a_grid_stride_loop_covers_each_item_once_though_threads_have_returned(d
     assert output(device, kernel(body, block=128), x, np.zeros(384, "i4"), threads=300).tolist() == expected
 
 
+@pytest.mark.parametrize("block", [64, 72])
+@pytest.mark.parametrize("fixed", [False, True])
+def test_gangs_that_take_turns_at_a_loop_keep_to_its_range(device, block, fixed):
+    top, x = 2**31 - 1, numbers(7)
+    ranges = [(0, 1000, 128), (5, 40, 128), (9, 9, 128), (-300, -11, 128), (top - 300, top, 128)]
+    ranges += [(top - 20, -top + 500, 128), (-top - 1, -top + 10, 128)]  # In the first, later threads' starts wrap.
+    ranges += [] if fixed else [(900, -5, -128), (0, 50, 0), (0, 90, 3), (-top, top, 2**30 + 1), (top - 20, 5, top)]
+    body = f"""
+    total = 0
+    for i in range(start + al.local_id(0), stop, {128 if fixed else "step"}):
+        total = total * 3 + x[i % 7] + i
+    out[al.local_id(0)] = total"""
+    k = kernel(body, f"{INTS}, start: al.i32, stop: al.i32, step: al.i32", block=block)
+    for start, stop, step in ranges:
+        out, expected = device.empty(block, "int32"), np.zeros(block, "i8")
+        k(device.upload(x), out, start, stop, step, threads=block)
+        for t, first in enumerate((start + np.arange(block)).astype("i4")):
+            for i in range(first, stop, step) if step else ():
+                expected[t] = (expected[t] * 3 + x[i % 7] + i) % 2**32
+        np.testing.assert_array_equal(out.read(), expected.astype("i4"), str((start, stop, step)))
+
+
+@pytest.mark.parametrize("size", [64, 200, 256])
+def test_a_turn_that_meets_an_edge_adds_nothing_twice(device, size):
+    body = """
+    total = 0
+    for i in range(al.local_id(0), 256, 64):
+        total += 1
+        total += x[i]
+        al.atomic_add(out, 64, x[i + 1])
+    out[al.local_id(0)] = total"""
+    x, out = numbers(size), device.upload(np.zeros(65, "i4"))
+    with pytest.raises(IndexError):
+        kernel(body, block=64)(device.upload(x), out, threads=64)
+        device.sync()
+    assert out.read().tolist() == [*(4 + x[t::64].sum() for t in range(64)), x[1:].sum()]
+
+
 @pytest.mark.parametrize("block", [(20, 3, 1), (4, 2, 3), (1, 24, 1), (1, 2, 4), (32, 2, 1)])
 def test_variables_outlive_barriers_in_any_shape_of_block(device, block):
     count = int(np.prod(block))

@@ -74,10 +74,6 @@ class AccessWriter:
         v.emit("end")
         return get(lanes)
 
-    def _set(self, locals_: Sequence[str], parts: Sequence[str]) -> None:
-        for local, part in zip(locals_, parts, strict=True):
-            self.v.set(local, part)
-
     def _zeroed(self, parts: Sequence[str], lanes: str) -> list[str]:
         return [f"(v128.and {a} {b})" for a, b in zip(parts, self.v.masks(lanes, self._type), strict=True)]
 
@@ -106,12 +102,12 @@ class AccessWriter:
         address = v.keep(v.scalar(access.address), "i32")
 
         def plain() -> None:
-            self._set(results[0], self._whole_loads(address))
+            v.set_each(results[0], self._whole_loads(address))
 
         def at_an_edge() -> None:
             lanes = self._passing()
             near = v.keep(f"(select {address} {v.scalar(access.harmless)} {lanes})", "i32")
-            self._set(results[0], self._zeroed(self._whole_loads(near), lanes))
+            v.set_each(results[0], self._zeroed(self._whole_loads(near), lanes))
 
         if access.valid:
             v.either(v.surely(access.valid), plain, at_an_edge)
@@ -157,23 +153,23 @@ class AccessWriter:
         if hopeful:
             test, first = self._are_neighbours(addresses, lanes)
             v.emit(test, "if")
-            self._set(results[0], self._whole_loads(first))
+            v.set_each(results[0], self._whole_loads(first))
             v.emit("else")
         safe = [v.temporary("v128") for _ in addresses]
-        self._set(safe, addresses)
+        v.set_each(safe, addresses)
         with v.when(f"(i32.ne {lanes} {v.all_lanes})"):
-            self._set(safe, v.only(lanes, addresses, v.vectors(access.harmless), "int32"))
+            v.set_each(safe, v.only(lanes, addresses, v.vectors(access.harmless), "int32"))
         each = v.each_lane([get(part) for part in safe], "int32")
         if self._single:
-            self._set(results[0], v.gathered([self._load(address) for address in each], self._type))
+            v.set_each(results[0], v.gathered([self._load(address) for address in each], self._type))
         else:
             for k, columns in enumerate(zip(*results, strict=True)):
                 rows = [f"(v128.load {access.memory} {address})" for address in each[4 * k : 4 * k + 4]]
-                self._set(columns, self._transposed(rows))
+                v.set_each(columns, self._transposed(rows))
         if access.valid:
             with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
                 for result in results:
-                    self._set(result, self._zeroed([get(part) for part in result], lanes))
+                    v.set_each(result, self._zeroed([get(part) for part in result], lanes))
         v.emit("end" * hopeful)
 
     def _scatter(self, results: list[list[str]]) -> None:
@@ -254,7 +250,7 @@ class AccessWriter:
             v.emit(f"(br_if 0 (local.tee {left} (i32.and {get(left)} (i32.sub {get(left)} {i32(1)}))))", "end")
         for k, result in enumerate(results):
             start = PARKING + 128 * (first + k)
-            self._set(result, [f"(v128.load $scratch {i32(start + 16 * j)})" for j in range(len(result))])
+            v.set_each(result, [f"(v128.load $scratch {i32(start + 16 * j)})" for j in range(len(result))])
 
     # One lane.
 
@@ -268,7 +264,7 @@ class AccessWriter:
     def _one_lane(self, address: str, values: Sequence[str], results: Sequence[str]) -> None:
         v, op, address = self.v, self.access.op, self.v.keep(address, "i32")
         if op == "load":
-            self._set(results, [self._load(address, k) for k in range(len(results))])
+            v.set_each(results, [self._load(address, k) for k in range(len(results))])
         elif op == "store":
             v.emit(*(self._store(address, value, k) for k, value in enumerate(values)))
         else:

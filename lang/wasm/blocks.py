@@ -1,21 +1,22 @@
 """Writes one block: a loop over the gangs for each phase, with the variables that outlive a phase kept in scratch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from .. import ir
-from . import tallies
+from . import cost, tallies
 from .access import ON, AccessWriter
 from .analysis import Divergence, Liveness, statements
 from .control import ALIVE, GangWriter, poll
 from .exits import copy_at_exits
-from .lower import Access, Gangs, Lowered, assigned
+from .lower import Access, Gangs, Lowered, assigned, operands
 from .phases import Phase, split
 from .rewriting import op, variables_in
 from .values import Values, get, i32
 
 _LIGHT_STATEMENTS = 48
+_LIGHT_TURN = 48  # In operations.
 
 
 class BlockWriter:
@@ -55,8 +56,8 @@ class BlockWriter:
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
         with self._tallying(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
             v.set("$x", get("$first"))
-            if straight := self._straight_body():
-                self._two_forms(straight)
+            if self._by_rows and self._is_light(body := [stmt for phase in self._body for stmt in phase.body]):
+                self._two_forms(lambda: self._lone_gang(body), [*self._counters(rows=1), ("$x", get("$end"))])
             else:
                 self._blocks()
         v.emit("end")
@@ -73,41 +74,44 @@ class BlockWriter:
         self._collective(self._body)
         v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
 
-    def _straight_body(self) -> list[Any]:
-        """The statements of the kernel, if they are so light that detours would take much of their time."""
-        if not self._by_rows or self._gangs.in_block or self.v.lanes == 1:
-            return []
-        body = [stmt for phase in self._body for stmt in phase.body]
+    def _is_light(self, body: Sequence[Any]) -> bool:
+        """Whether detours round the edges would take much of the time of these statements."""
         inside = list(statements(body))
-        light = len(inside) <= _LIGHT_STATEMENTS and not any(isinstance(stmt, ir.Loop) for stmt in inside)
-        gathers = any(isinstance(stmt, Access) and not self.v.shapes.shape(stmt.address) for stmt in inside)
-        return body if light and not gathers else []
+        if self._gangs.in_block or self.v.lanes == 1 or any(isinstance(stmt, ir.Loop) for stmt in inside):
+            return False
+        loads = (stmt for stmt in inside if isinstance(stmt, Access) and stmt.targets)
+        return len(inside) <= _LIGHT_STATEMENTS and all(self.v.shapes.shape(stmt.address) for stmt in loads)
 
-    def _two_forms(self, body: list[Any]) -> None:
+    def _two_forms(self, gang: Callable[[], None], counters: Sequence[tuple[str, str]]) -> None:
         """A straight form for gangs that are clear of all edges, and the general form for the rest.
 
-        The first has one flat loop to itself, over all the gangs of the row: Cranelift gives registers to the inmost
-        loop, and lifts most invariants out of only one.
+        The first has one flat loop to itself, over all the counters and their ends: Cranelift gives registers to the
+        inmost loop, and lifts most invariants out of only one.
         """
         v = self.v
-        v.set(v.local("$column"), i32(0))
+
+        def form(again: str, restart: str | None) -> None:
+            v.restart, self._gang.at_edges = restart, not restart
+            gang()
+            v.restart, self._gang.at_edges = None, False
+            for k, (counter, end) in enumerate(counters):
+                if k:
+                    v.set(counters[k - 1][0], i32(0))
+                v.emit(f"(br_if {again} (i32.lt_u {_next(counter)} {end}))")
+
+        v.emit(*(f"(local.set {v.local(counter)} {i32(0)})" for counter, _ in counters if counter != "$x"))
         v.emit("block $finished", "loop $resume", "block $general", "loop $straight")
-        self._gang_in_row(body, "$straight", restart="$general")
+        form("$straight", restart="$general")
         v.emit("end", "(br $finished)", "end")
-        self._gang_in_row(body, "$resume", restart=None)
+        form("$resume", restart=None)
         v.emit("end", "end")
 
-    def _gang_in_row(self, body: list[Any], again: str, restart: str | None) -> None:
-        """Run a gang, and go to `again` if the row has another."""
-        v = self.v
-        v.restart = restart
-        v.set("$on", f"(local.tee $alive {v.all_lanes})")
+    def _counters(self, rows: int) -> list[tuple[str, str]]:
+        return [(name, i32(end)) for name, end in (("$column", self._gangs.columns), ("$row", rows)) if end > 1]
+
+    def _lone_gang(self, body: list[Any]) -> None:
+        self.v.set("$on", f"(local.tee $alive {self.v.all_lanes})")
         self._gang.skippable(body)
-        v.restart = None
-        if self._gangs.columns > 1:
-            v.emit(f"(br_if {again} (i32.lt_u {_next('$column')} {i32(self._gangs.columns)}))")
-            v.set("$column", i32(0))
-        v.emit(f"(br_if {again} (i32.lt_u {_next('$x')} {get('$end')}))")
 
     @contextmanager
     def _tallying(self) -> Iterator[None]:
@@ -188,9 +192,16 @@ class BlockWriter:
             self._gang.start_total(total)
         v.set("$survivors", i32(0))
         rows = 1 if self._by_rows else self._gangs.rows
-        with self._counting("$row", rows), self._counting("$column", self._gangs.columns):
+
+        def gang() -> None:
             v.emit(*(f"(local.set {local} {get(local + ':before')})" for local, _ in read))
             self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common, finish)
+
+        if self._loops and _streams(body) and self._is_light(body):
+            self._two_forms(gang, self._counters(rows))
+        else:
+            with self._counting("$row", rows), self._counting("$column", self._gangs.columns):
+                gang()
         v.emit(*(f"(local.set {local} {get(local + ':after')})" for local, _ in left))
         if self._alive_slot is not None:
             v.emit(f"(br_if $block (i32.eqz {get('$survivors')}))")
@@ -226,6 +237,13 @@ class BlockWriter:
             self._slots[var.name] = self._lowered.reserve(size * self._gangs.count)
         where = f"(i32.mul {get('$gang')} {i32(size)})"
         return [(*part, f"$scratch offset={self._slots[var.name] + 16 * k} {where}") for k, part in enumerate(parts)]
+
+
+def _streams(body: Sequence[Any]) -> bool:
+    """Whether these statements do little but reach global memory."""
+    inside = list(statements(body))
+    reaches = any(isinstance(stmt, Access) and stmt.memory == "$data" for stmt in inside)
+    return reaches and sum(cost.size(value) for stmt in inside for value in operands(stmt)) <= _LIGHT_TURN
 
 
 def _next(counter: str) -> str:

@@ -37,6 +37,8 @@ class GangWriter:
         self._loops: list[_Loop] = []
         self._skips: list[str] = []  # Where to go when no lane is left on.
         self._unrolled = 0
+        self.at_edges = False  # Whether other code serves the gangs that are clear of all edges.
+        self._parted = False  # Whether lanes may be idle here in most gangs, and not only at an edge.
         self._forget()
 
     def label(self, name: str) -> str:
@@ -78,10 +80,14 @@ class GangWriter:
                     v.emit("else" * bool(stmt.otherwise))
                     for each in stmt.otherwise:
                         self.statement(each)
-            case ir.If():
-                self._parting_if(stmt)
-            case ir.Loop():
-                self._loop(stmt)
+            case ir.If() | ir.Loop():
+                outer = self._parted
+                if isinstance(stmt, ir.If):
+                    self._parting_if(stmt)
+                else:
+                    self._parted |= bool(self._shapes.partings[id(stmt)])
+                    self._loop(stmt)
+                self._parted = outer
             case ir.Fail():
                 v.emit(self._fail(stmt.site))
             case ir.Reduce():
@@ -94,8 +100,14 @@ class GangWriter:
         if (id(stmt), target.name) in self._shapes.blended:
             if v.is_lane_set(target):
                 parts = [f"(i32.xor {get(names[0])} (i32.and {ON} (i32.xor {get(names[0])} {parts[0]})))"]
-            else:
+            elif self._parted:
                 parts = v.only(ON, parts, v.vectors(target), target.type)
+            else:
+                new = [v.temporary("v128") for _ in parts]
+                v.set_each(new, parts)
+                parts = [get(local) for local in new]
+                with v.when(f"(i32.ne {ON} {v.all_lanes})", UNLIKELY):
+                    v.set_each(new, v.only(ON, parts, v.vectors(target), target.type))
         if start := v.parked.get(target.name):
             v.emit(*(f"(v128.store $scratch {i32(start + 16 * k)} {part})" for k, part in enumerate(parts)))
         else:  # All are worked out before any is set, for a cast reads several.
@@ -110,7 +122,8 @@ class GangWriter:
     def _access(self, access: Access) -> None:
         v = self.v
         self._loaded += sum(len(v.parts(target)) for target in access.targets)
-        writer = AccessWriter(v, access, self._fail(access.site), self._unrolled < _UNROLLED_ACCESSES)
+        unroll = self._unrolled < _UNROLLED_ACCESSES and (access.op == "load" or not self.at_edges)
+        writer = AccessWriter(v, access, self._fail(access.site), unroll)
         if not writer.is_uniform():
             self._unrolled += not writer.neighbours
             for target, parts in zip(access.targets, writer.in_lanes(), strict=True):
@@ -145,22 +158,26 @@ class GangWriter:
         v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
         jumps = any(isinstance(each, JUMPS) for each in statements([stmt]))
         leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], JUMPS)
-        if v.assume(v.surely(stmt.condition, not leaves)):
+        self._parted |= (usual := v.surely(stmt.condition, not leaves)) is None
+        if v.assume(usual):
             for each in () if leaves else stmt.then:
                 self.statement(each)
             return
         v.restart = None  # Lanes are expected to part here, so what follows would often have to start again.
         past = self.label("past")
         v.emit(f"block {past}")
-        if leaves and (tests := v.surely(stmt.condition, False)):  # A guard, or the test of a loop.
-            with v.likely(tests):
-                v.emit(f"(br {past})")
-        lanes = v.exact_lanes(stmt.condition) if leaves else v.lanes_where(stmt.condition)
-        chosen = v.keep(f"(i32.and {ON} {lanes})", "i32")
-        if not stmt.otherwise:
-            v.emit(f"(i32.eqz {chosen})", LIKELY * leaves, f"br_if {past}")
-        v.set(others, f"(i32.xor {ON} {chosen})")
-        v.set("$on", chosen)
+
+        def together() -> None:
+            v.emit(f"(br {past})" if leaves else f"(local.set {others} {i32(0)})")
+
+        def apart() -> None:
+            chosen = v.keep(f"(i32.and {ON} {v.exact_lanes(stmt.condition)})", "i32")
+            if not stmt.otherwise:
+                v.emit(f"(i32.eqz {chosen})", LIKELY * leaves, f"br_if {past}")
+            v.set(others, f"(i32.xor {ON} {chosen})")
+            v.set("$on", chosen)
+
+        v.either(usual, together, apart)
         self.skippable(stmt.then, test=bool(stmt.otherwise))
         if stmt.otherwise:
             v.emit(ON, get(others), "(local.set $on)", f"(local.set {others})")

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import ir
 from .definitions import Definitions
-from .rewriting import Rewriter, int32, op
+from .rewriting import Rewriter, int32, op, select
 
 _LEAST_THREADS = 64
 _MOST_STATEMENTS = 40  # A longer body is bound by its arithmetic.
@@ -37,7 +37,10 @@ class _Strides(Rewriter):
         if isinstance(stmt, ir.Assign) and stmt.target.name in self._definitions:
             self._defined[stmt.target.name] = stmt.value
         elif isinstance(stmt, ir.For) and (first := self._first_index(stmt)):
-            stmt = self._whole_turns(stmt, first)
+            self._in_turns(stmt, first)
+            if isinstance(stmt.step, ir.Const):
+                return
+            stmt = ir.If(op("lt", stmt.step, 0), (stmt,))
         self.out.append(stmt)
 
     def _first_index(self, loop: ir.For) -> ir.Expr | None:
@@ -50,10 +53,7 @@ class _Strides(Rewriter):
         if isinstance(loop.step, ir.Const) and loop.step.value < self._threads:
             return None
         shared = self._is_shared(loop.stop, _MOST_DEPTH) and self._is_shared(loop.step, _MOST_DEPTH)
-        first = self._less_x(loop.start, _MOST_DEPTH) if shared else None
-        return (
-            None if isinstance(first, ir.Const) else first
-        )  # From a fixed start it is one row, which the cache holds.
+        return self._less_x(loop.start, _MOST_DEPTH) if shared else None
 
     def _is_shared(self, value: ir.Expr, depth: int) -> bool:
         if isinstance(value, ir.Var) and value.name not in self._params:
@@ -69,18 +69,17 @@ class _Strides(Rewriter):
                     return shared if rest == int32(0) else op("add", shared, rest)
         return int32(0) if value == _X else None
 
-    def _whole_turns(self, loop: ir.For, start: ir.Expr) -> ir.For:
-        """Append the turns that every thread takes, and return the loop that does what is left."""
-        first = self.copy(start)
-        wide, stop, step = (ir.Cast("int64", each) for each in (first, loop.stop, loop.step))
-        last = op("min", stop, op("sub", ir.Const("int64", 2**31), step))  # So that the next step does not wrap.
-        whole = op("and", op("gt", step, 0), op("le", op("add", wide, self._threads), last))
+    def _in_turns(self, loop: ir.For, start: ir.Expr) -> None:
+        """Append the loop for a positive step. `stop` comes nearer at each turn, as a sum could wrap round."""
+        first, at, stop = self.copy(start), self.copy(start), self.copy(ir.Cast("int64", loop.stop))
+        wraps = op("gt", first, 2**31 - self._threads)
+        least = ir.Cast("int64", select(wraps, int32(-(2**31)), first))  # Of the threads' starts.
+        goes_on = op("lt", op("add", first, _X), ir.Cast("int32", stop))
         turn = (
-            ir.If(op("not", whole), (ir.Break(),)),
-            ir.Assign(loop.var, op("add", first, _X)),
-            *loop.body,
+            ir.If(op("or", op("ge", least, stop), op("le", loop.step, 0)), (ir.Break(),)),
+            ir.If(goes_on, (ir.Assign(loop.var, op("add", at, _X)), *loop.body)),
             ir.Barrier(),
-            ir.Assign(first, op("add", first, loop.step)),
+            ir.Assign(at, op("add", at, loop.step)),
+            ir.Assign(stop, op("sub", stop, ir.Cast("int64", loop.step))),
         )
         self.out.append(ir.Loop(turn, None))
-        return replace(loop, start=op("add", first, _X))

@@ -57,6 +57,10 @@ class Values:
     def set(self, local: str, text: str) -> None:
         self.emit(f"(local.set {local} {text})")
 
+    def set_each(self, locals_: Sequence[str], texts: Sequence[str]) -> None:
+        for local, text in zip(locals_, texts, strict=True):
+            self.set(local, text)
+
     def temporary(self, kind: str = "i32") -> str:
         """A local that is free again at the next statement."""
         self._temporaries[kind] += 1
