@@ -12,6 +12,7 @@ cache on disk; the first kernel also bears the start of each side's compiler.
 """
 
 import argparse
+import gc
 import importlib
 import time
 from collections import defaultdict
@@ -48,6 +49,7 @@ class Side:
 
     def start(self, what: str, problem: Problem) -> None:
         self.sync()
+        gc.collect()  # A full collection takes 0.1 s once Numba is loaded, and would fall on either side by chance.
         began = time.perf_counter()
         self.launch = self.build()
         self.launch()
