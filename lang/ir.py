@@ -287,6 +287,8 @@ def statements(body: Sequence[Stmt]) -> Iterator[Stmt]:
 def operands(node: Expr | Stmt) -> tuple[Expr, ...]:
     """The expressions directly under an expression or statement."""
     match node:
+        case Var() | Const():  # Most nodes are, and each case takes time.
+            return ()
         case Op():
             return node.args
         case Cast() | Bitcast() | Assign() | Reduce():

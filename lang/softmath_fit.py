@@ -25,6 +25,7 @@ def pi() -> Fraction:
     return Fraction(16 * arccot(5) - 4 * arccot(239), 2**_PI_BITS)
 
 
+@functools.cache
 def ln2() -> Fraction:
     return Fraction(_DIGITS.ln(2))
 
