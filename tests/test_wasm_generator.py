@@ -152,6 +152,27 @@ def test_dot4_is_exact_with_and_without_the_relaxed_instruction(device):
         assert ("relaxed_dot" in k.module.source("k", "wat")) == relaxed
 
 
+@pytest.mark.parametrize("block", BLOCKS)
+@pytest.mark.parametrize("dtype, checked", [("i32", True), ("i32", False), ("i8", True), ("i64", False)])
+def test_loads_that_overlap_share_their_vectors_until_the_index_changes(device, block, dtype, checked):
+    shifts = [1, 0, -1, 2, 3, 4, 5, -3, -7, 12, 15, 17]
+    body = f"""
+    i = al.global_id(0) + 8
+    total = {" + ".join(f"x[i + {shift}] * {k + 1}" for k, shift in enumerate(shifts))}
+    i += 2
+    total += x[i - 1] * 100
+    out[i] = total"""
+    k = kernel(body, f"x: al.Array[al.{dtype}], out: al.Array[al.i64]", block=block, checked=checked)
+    x, i = numbers(130).astype(f"int{dtype[1:]}"), np.arange(100) + 8
+    expected = sum(x[i + shift].astype("i8") * (k + 1) for k, shift in enumerate(shifts)) + x[i + 1].astype("i8") * 100
+    assert output(device, k, x, np.ones(110, "i8"), threads=100)[10:].tolist() == expected.tolist()
+
+
+def test_a_load_sees_a_store_that_follows_an_overlapping_load(device):
+    k = kernel("\n  i = al.global_id(0)\n  old = out[i]\n  out[i] = x[i]\n  out[i] += old", checked=False)
+    assert output(device, k, numbers(256), np.ones(256, "i4"), threads=256).tolist() == (numbers(256) + 1).tolist()
+
+
 @pytest.mark.parametrize("size", [0, 100, 128, 5000, 5120])
 def test_a_grid_stride_loop_covers_each_item_once_though_threads_have_returned(device, size):
     body = """

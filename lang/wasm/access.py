@@ -109,10 +109,27 @@ class AccessWriter:
             near = v.keep(f"(select {address} {v.scalar(access.harmless)} {lanes})", "i32")
             v.set_each(results[0], self._zeroed(self._whole_loads(near), lanes))
 
-        if access.valid:
-            v.either(v.surely(access.valid), plain, at_an_edge)
+        if access.overlap and access.overlap.first:
+            v.read.pop(access.overlap.group, None)
+        if access.valid and not v.assume(tests := v.surely(access.valid)):
+            v.either(tests, plain, at_an_edge)
         else:
-            plain()
+            v.set_each(results[0], self._sharing(self._whole_loads(address)))
+
+    def _sharing(self, loads: list[str]) -> list[str]:
+        """The same vectors, with shuffles of those that an earlier load has left in place of all the loads they can."""
+        v, overlap = self.v, self.access.overlap
+        if not overlap or PER_VECTOR[self._type] != 4:
+            return loads
+        if overlap.first:
+            locals_ = [v.local(f"$read:{overlap.group}:{k}", "v128") for k in range(len(loads))]
+            v.set_each(locals_, loads)
+            v.read[overlap.group] = [get(local) for local in locals_]
+        read, (ahead, words) = v.read.get(overlap.group, []), divmod(overlap.shift, 4)
+        for k in range(max(0, -ahead), min(len(loads), len(read) - ahead - bool(words))):
+            low = read[k + ahead]
+            loads[k] = ins.shuffle(tuple(range(words, words + 4)), low, read[k + ahead + 1]) if words else low
+        return loads
 
     def _store_neighbours(self) -> None:
         v, access = self.v, self.access

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from .. import ir
 from ..clike_facts import LIMITS, Fact, Facts, anything
 from . import cost, tallies
 from .definitions import Definitions
+from .overlaps import Overlap, Overlaps
 from .rewriting import Rewriter, int32, itemsize, op, select, with_operands
 
 LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
@@ -35,6 +37,7 @@ class Access:
     site: int | None
     targets: tuple[ir.Var, ...]
     values: tuple[ir.Expr, ...]
+    overlap: Overlap | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,7 @@ class Lowered(Rewriter):
         waits = any(isinstance(stmt, ir.Barrier | ir.Reduce) for stmt in ir.statements(kernel.body))
         self.phased = waits and gangs.threads > 1
         self._starts: dict[str, ir.Expr] = {}
+        self._overlaps = Overlaps()
         self.top = _ARRAYS
         for array in kernel.arrays:
             self._place(array)
@@ -131,7 +135,17 @@ class Lowered(Rewriter):
         start = op("add", op("mul", LANE, itemsize(array.dtype)), self.reserve(nbytes * self._gangs.count))
         self._starts[array.name] = op("add", start, op("mul", self._gangs.number, nbytes))
 
+    def body(self, stmts: Iterable[Any]) -> tuple[Any, ...]:
+        self._overlaps.passed(None)
+        result = super().body(stmts)
+        self._overlaps.passed(None)
+        return result
+
     def statement(self, stmt: Any) -> None:
+        self._statement(stmt)
+        self._overlaps.passed(stmt)
+
+    def _statement(self, stmt: Any) -> None:
         match stmt:
             case ir.Assign():
                 self.out.append(ir.Assign(stmt.target, self._value(stmt.value)))
@@ -271,7 +285,7 @@ class Lowered(Rewriter):
             arms: list[Any] = [(private,), (access,)]
             self.out.append(ir.If(tally.in_use, *arms))
         elif count == 1 or apart == itemsize(dtype) == 4:
-            self.out.append(access)
+            self.out.append(replace(access, overlap=self._overlaps.of(stmt)) if kind == "load" else access)
         else:
             address, valid = self.copy(address), valid and self.copy(valid)
             for k in range(count):

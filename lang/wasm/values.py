@@ -40,6 +40,7 @@ class Values:
         self.lines: list[str] = []
         self.locals: dict[str, str] = {}
         self.parked: dict[str, int] = {}  # Variables whose vectors are at these addresses in scratch.
+        self.read: dict[int, list[str]] = {}  # By `Overlap.group`, the vectors of its first load, if that was plain.
         self.pool: dict[str, int] = {}  # Likewise constants, which are stored on entry: 12 at most, so below PARKING.
         # While set, nothing has been stored yet, so code that meets a rare case may branch here and start again.
         self.restart: str | None = None
