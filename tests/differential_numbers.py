@@ -200,6 +200,8 @@ def _real(op, type, args):
         points[1] = [-1.0, 1.0]
     exact = make if op in ("floordiv", "mod") else np.float64  # NumPy rounds these two on the way.
     results = [_REAL[op](*map(exact, each)) for each in itertools.product(*points)]
+    if op in ("add", "sub") and 0 in results and any(x.unrounded for x in args):
+        results += [-0.0, 0.0]  # A fused product that underflows still gives its sign.
     if op in ("min", "max") and all(0 in each for each in points):
         results += [-0.0, 0.0]
         if Machine.relaxed:  # A subnormal number that is compared as zero may be chosen as it is.
