@@ -121,6 +121,12 @@ def test_a_kernel_with_many_gathers_loops_over_lanes_instead(device):
     np.testing.assert_array_equal(output(device, k, x, np.zeros(45, "i4"), threads=45), expected)
 
 
+def test_a_small_power_of_a_float16_is_rounded_once(device):
+    x = np.linspace(-3, 3, 256).astype("f2")
+    k = kernel("\n  out[al.global_id(0)] = x[al.global_id(0)] ** 3", "x: al.Array[al.f16], out: al.Array[al.f16]")
+    np.testing.assert_array_equal(output(device, k, x, x, threads=256), (x.astype("f8") ** 3).astype("f2"))
+
+
 def test_every_float16_is_loaded_rounded_and_stored_as_numpy_does(device):
     halves = np.arange(2**16, dtype="u2").view("f2")
     finite = np.sort(halves[np.isfinite(halves)].astype("f8"))

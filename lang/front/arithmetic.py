@@ -153,6 +153,8 @@ def power(b: Builder, base: Value, exponent: Value) -> Value:
         return _integer_power(b, as_type(b, base, dtype), as_type(b, exponent, dtype))
     if known < 0:
         raise Refusal("an integer has no negative power: make the base a float, with al.f32(...).")
+    if dtype == "float16" and known > 2:  # It is one operation, and so is rounded once.
+        return as_type(b, power(b, as_type(b, as_type(b, base, dtype), "float32"), int(known)), dtype)
     base, result = b.reusable(as_type(b, base, dtype)), None
     for bit in f"{int(known):b}" if known else "":
         if result is not None:
