@@ -46,6 +46,8 @@ FORMS = {
     "select": "select($c, $b, $a)",
     "cast": "$R($a)",
     "to_int64.uint32": "i64(u64($a))",  # wgpu would extend the sign.
+    # Mesa 22 wrongly orders a constant and an integer whose sign it has seen extended.
+    "to_int64.int32": "return i64(u64(u32(a) ^ 0x80000000u)) - 0x80000000li;",
     "bitcast": "bitcast<$R>($a)",
     # An operator that stops early would be a branch.
     "and.bool": "$a & $b",
@@ -77,10 +79,10 @@ FORMS = {
     "popcount": "countOneBits($a)",
     "clz": "countLeadingZeros($a)",
     # Vulkan counts the bits of 32-bit words only.
-    "popcount.int64": "return i64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u)));",
+    "popcount.int64": "return i64(u64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u))));",
     "clz.int64": """
         let high = u32(a >> 32u);
-        return i64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u));""",
+        return i64(u64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u)));""",
     "dot4": "return dot4I8Packed(u32(a), u32(b)) + c;",
     "turns": """
         if (c > 0 && a < b) { return $T(($U(b) - $U(a) - 1) / $U(c) + 1); }
@@ -99,12 +101,10 @@ FORMS = {
     "hidden_and": "return a & (b ^ $T(a * a == 5));",
     "copysign.float32": _copysign("0x7fffffffu"),
     "copysign.float64": _copysign("0x7ffffffffffffffflu"),
-    # A driver may multiply by the inverse, which for the largest divisors is flushed to zero. And it would take 0 / b
-    # to be 0: see `_unfolded`.
-    "div.float32": """
-        let scale = select(1.0f, 0.25f, abs(b) > 8e37f);
-        return (bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1)) * scale) / (b * scale);""",
-    "div.float64": "return bitcast<f64>(bitcast<i64>(a) | i64(bitcast<i64>(b) == -1)) / b;",
+    # Where it can prove a 0, NVIDIA's driver takes 0 / b to be 0, and lavapipe takes a / 0 to be anything. A driver may
+    # multiply by the inverse, which for the largest divisors is flushed to zero.
+    "div.float32": "let scale = select(1.0f, 0.25f, abs(b) > 8e37f);\n" + _unfolded("(x * scale) / (y * scale)", 32),
+    "div.float64": _unfolded("x / y", 64),
     "round": "round($a)",
     # lavapipe's is wrong. The sum has no bits of fraction, and the minimum keeps it from being cancelled.
     "round.float64": """

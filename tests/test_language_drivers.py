@@ -98,3 +98,28 @@ def k(x: Array2D[{type}], out: Array[{type}]):
     out, r = device.empty(64, x.dtype), np.where(a < b, c, a)
     al.compile(source)["k"](device.upload(x), out, threads=64)
     assert_array_equal(out.read(), np.where(c > a, eval(merged, {"al": np, "a": a, "b": b, "r": r}), r))
+
+
+@pytest.mark.parametrize("value", ["al.i64(n)", "al.popcount(al.i64(n))", "al.clz(al.i64(n))"])
+def test_a_widened_integer_is_in_order_with_a_constant(device, value):
+    if "i64" not in device.attrs.features:
+        pytest.skip(f"{device.name} has no i64")
+    source = f"""
+def k(x: Array[i32], out: Array[i64]):
+    n = x[al.global_id(0)]
+    out[al.global_id(0)] = {value} * 4 + al.i32({value} < 60) * 2 + al.i32({value} > 2)"""
+    x, out = [-(2**31), -1, 0, 3, 61, 2**31 - 1], device.empty(6, "int64")
+    al.compile(source)["k"](device.upload(np.array(x, "i4")), out, threads=6)
+    words = [n % 2**64 for n in x]
+    values = {"i64": x, "pop": [n.bit_count() for n in words], "clz": [64 - n.bit_length() for n in words]}[value[3:6]]
+    assert out.read().tolist() == [n * 4 + (n < 60) * 2 + (n > 2) for n in values]
+
+
+@pytest.mark.parametrize("type", ["f32", "f64"])
+def test_division_by_a_zero_that_a_driver_can_prove(device, type):
+    if type == "f64" and type not in device.attrs.features:
+        pytest.skip(f"{device.name} has no f64")
+    out = device.upload(np.zeros(3, "float32"))
+    (kernel,) = compiled([("f32", f"out[i] = al.f32(al.{type}(a) / al.{type}(al.i32(b) << 38))")])
+    kernel(device.upload(np.array([2, -2, 0], "f4")), out, threads=3)
+    assert_array_equal(out.read(), [np.inf, -np.inf, np.nan])
