@@ -18,6 +18,7 @@ def _unfolded(text: str, bits: int) -> str:
 
 
 def _copysign(magnitude: str) -> str:
+    """One of the two masks is hidden: `wgsl_hiding` says why."""
     return f"""
         let given = bitcast<$U>(b);
         let sign = given & (~{magnitude} ^ $U(given * given == 5));
@@ -89,15 +90,14 @@ FORMS = {
         if (c != 0 && !(c > 0) && a > b) { return $T(($U(a) - $U(b) - 1) / ($U(0) - $U(c)) + 1); }
         return $T(0);""",
     # A driver may assume that there is no NaN, and lavapipe's != is false for one. So they are told by their bits.
-    # The sign is shifted out: with a mask, NVIDIA's driver can take an infinite product for a finite one.
+    # Unless the sign is shifted out and the number hidden, NVIDIA's driver can take an infinite one for finite.
     "isnan.float32": "(bitcast<u32>($a) << 1u) > 0xff000000u",
-    "isinf.float32": "(bitcast<u32>($a) << 1u) == 0xff000000u",
+    "isinf.float32": "(bitcast<u32>($settled($a)) << 1u) == 0xff000000u",
     "isnan.float64": "(bitcast<u64>($a) << 1u) > 0xffe0000000000000lu",
-    "isinf.float64": "(bitcast<u64>($a) << 1u) == 0xffe0000000000000lu",
+    "isinf.float64": "(bitcast<u64>($settled($a)) << 1u) == 0xffe0000000000000lu",
     "ne.float": "!($a == $b)",
     "min.float": "return select(b, a, (a < $settled(b)) | $isnan(a));",
     "max.float": "return select(b, a, (a > $settled(b)) | $isnan(a));",
-    # lavapipe on AVX-512 can lose two opposite masks, if it knows them, where the merged bits are one side of a choice.
     "hidden_and": "return a & (b ^ $T(a * a == 5));",
     "copysign.float32": _copysign("0x7fffffffu"),
     "copysign.float64": _copysign("0x7ffffffffffffffflu"),

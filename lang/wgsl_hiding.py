@@ -20,7 +20,7 @@ class Hiding:
         nodes: list[ir.Expr | ir.Stmt] = list(ir.statements(kernel.body))
         for node in nodes:
             nodes += ir.operands(node)
-        self._kept, self._merging = _kept_values(nodes), _merging_masks(nodes)
+        self._kept, self._masks = _kept_values(nodes), _masks_to_hide(nodes)
         for stmt in ir.statements(kernel.body):  # A loop brings a value round to the text before it.
             if isinstance(stmt, ir.Assign) and self._is_bounded(stmt.value):
                 self._bounded.add(stmt.target.name)
@@ -53,7 +53,7 @@ class Hiding:
     def masking(self, value: ir.Expr) -> tuple[ir.Expr, ir.Const] | None:
         """The operands of an `and`, if its mask is one to hide."""
         found = _masking(value)
-        return found if found and _bits(found[1]) in self._merging else None
+        return found if found and _bits(found[1]) in self._masks else None
 
     def _in_ordering(self, op: str, *sides: ir.Expr) -> list[int]:
         # NVIDIA takes `abs(x) >= 0` for true. It knows no upper bound of a size, so `abs(x) < small` is safe.
@@ -124,8 +124,10 @@ def _bits(mask: ir.Const, flipped: bool = False) -> int:
     return (int(mask.value) ^ -flipped) % 2 ** BITS[mask.type]
 
 
-def _merging_masks(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[int]:
-    """Those that may take some bits from one value and the rest from another: `a & m | b & ~m`, `a ^ (a ^ b) & m`."""
+def _masks_to_hide(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[int]:
+    # lavapipe on AVX-512 can lose the masks of `a & m | b & ~m` or `a ^ (a ^ b) & m`, if that is one side of a choice.
     masks = [found[1] for node in nodes if (found := _masking(node))]
     flips = (_masking(arg) for node in nodes if getattr(node, "op", "") == "xor" for arg in ir.operands(node))
-    return {_bits(mask, flipped=True) for mask in masks} | {_bits(found[1]) for found in flips if found}
+    merging = {_bits(mask, flipped=True) for mask in masks} | {_bits(found[1]) for found in flips if found}
+    # Where only the last bit of an int64 is wanted, NVIDIA's driver can ask instead whether any is set.
+    return merging | ({1} if any(getattr(node, "type", "") == "int64" for node in nodes) else set())

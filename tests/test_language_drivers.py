@@ -17,6 +17,11 @@ USES = [
 ]
 
 
+def require(device, type):
+    if type.endswith("64") and type not in device.attrs.features:
+        pytest.skip(f"{device.name} has no {type}")
+
+
 def compiled(bodies):
     """One kernel for each, as a compiler may simplify only what has no other use."""
     head = "(x: Array[f32], out: Array[{}]):\n    i = al.global_id(0)\n    a, b = x[i], x[i] + 1.0"
@@ -86,8 +91,7 @@ def k(starts: Array[i32], stops: Array[i16], x: Array[i32], out: Array[i32]):
     ],
 )
 def test_merged_bits_may_be_one_side_of_a_choice(device, type, merged):
-    if type.endswith("64") and type not in device.attrs.features:
-        pytest.skip(f"{device.name} has no {type}")
+    require(device, type)
     source = f"""
 def k(x: Array2D[{type}], out: Array[{type}]):
     i = al.global_id(0)
@@ -102,8 +106,7 @@ def k(x: Array2D[{type}], out: Array[{type}]):
 
 @pytest.mark.parametrize("value", ["al.i64(n)", "al.popcount(al.i64(n))", "al.clz(al.i64(n))"])
 def test_a_widened_integer_is_in_order_with_a_constant(device, value):
-    if "i64" not in device.attrs.features:
-        pytest.skip(f"{device.name} has no i64")
+    require(device, "i64")
     source = f"""
 def k(x: Array[i32], out: Array[i64]):
     n = x[al.global_id(0)]
@@ -117,9 +120,30 @@ def k(x: Array[i32], out: Array[i64]):
 
 @pytest.mark.parametrize("type", ["f32", "f64"])
 def test_division_by_a_zero_that_a_driver_can_prove(device, type):
-    if type == "f64" and type not in device.attrs.features:
-        pytest.skip(f"{device.name} has no f64")
+    require(device, type)
     out = device.upload(np.zeros(3, "float32"))
     (kernel,) = compiled([("f32", f"out[i] = al.f32(al.{type}(a) / al.{type}(al.i32(b) << 38))")])
     kernel(device.upload(np.array([2, -2, 0], "f4")), out, threads=3)
     assert_array_equal(out.read(), [np.inf, -np.inf, np.nan])
+
+
+@pytest.mark.parametrize("value", ["a // b & 1", "a % -7 % 2", "al.i32(a // -8) & 1", "(a // b & 1) == 0"])
+def test_the_last_bit_of_a_wide_integer(device, value):
+    require(device, "i64")
+    source = f"""
+def k(x: Array[i64], out: Array[i64]):
+    a, b = x[al.global_id(0)], x[al.global_id(0) + 1]
+    out[al.global_id(0)] = {value}"""
+    x, out = np.array([-276, 15, 261, -107, 2**40, -7, 3]), device.empty(6, "int64")
+    al.compile(source)["k"](device.upload(x), out, threads=6)
+    assert_array_equal(out.read(), eval(value.replace("al.i32", ""), {"a": x[:-1], "b": x[1:]}))
+
+
+@pytest.mark.parametrize("type", ["f32", "f64"])
+def test_infinity_is_not_finite_whatever_else_a_kernel_asks(device, type):
+    require(device, type)
+    body = f"c, d = al.{type}(a), al.{type}(b); out[i] = al.isfinite({{}}); x[i] = al.f32(al.hypot(c, d))"
+    for kernel in compiled(("i32", body.format(value)) for value in ("al.floor(c)", "abs(c)", "c * d", "c + d")):
+        out = device.empty(4, "int32")
+        kernel(device.upload(np.array([2, np.inf, -np.inf, np.nan], "f4")), out, threads=4)
+        assert out.read().tolist() == [1, 0, 0, 0]
