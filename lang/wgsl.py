@@ -8,6 +8,7 @@ from .clike_nodes import Access, Let, Step
 from .clike_values import braced
 from .wgsl_hiding import Hiding
 from .wgsl_memory import MemoryPrinter
+from .wgsl_scalars import deeply_used
 
 __all__ = ["generate"]
 
@@ -42,9 +43,13 @@ class WgslPrinter(MemoryPrinter):
             fields = [f"{var.name}: {'u32' if var.type == 'bool' else self._type(var.type)}," for var in scalars]
             struct = braced(f"struct {layout}", fields)
             shared.append(f"@group(0) @binding({len(buffers)}) var<uniform> {uniform}: {layout};")
+            hidden = deeply_used(self._kernel)
             for var in (var for var in scalars if var.name in self._used):
-                source = {"bool": "uint32", "float16": "float32"}.get(var.type, var.type)
-                opening.append(f"let {var.name} = {self._cast(f'{uniform}.{var.name}', source, var.type)};")
+                source, text = {"bool": "uint32", "float16": "float32"}.get(var.type, var.type), f"{uniform}.{var.name}"
+                if var.name in hidden and source.endswith("32"):
+                    self._used.add(block := self._ids["block"])
+                    text = f"bitcast<{self._type(source)}>(bitcast<u32>({text}) | ({block}.z >> 31u))"
+                opening.append(f"let {var.name} = {self._cast(text, source, var.type)};")
         for array in arrays:
             (shared if array.space == "shared" else opening).append(self._array(array))
         builtins = {"local": "local_invocation_id", "block": "workgroup_id"}
