@@ -17,6 +17,13 @@ def _unfolded(text: str, bits: int) -> str:
     return "\n".join([f"let nothing = {word}({nothing});", *lines, f"return {text};"])
 
 
+def _division(bits: int, ending: str) -> str:
+    """Each operand is changed, in its own way, where the other is one certain NaN. For if they can prove the case,
+    NVIDIA's driver takes 0 / b for 0 and a / a for 1, and lavapipe takes a / 0 for anything."""
+    a, b = (f"bitcast<i{bits}>({name})" for name in "ab")
+    return f"let x = bitcast<$T>({a} | i{bits}({b} == -1));\nlet y = bitcast<$T>({b} | i{bits}({a} == -2));\n{ending}"
+
+
 def _copysign(magnitude: str) -> str:
     """One of the two masks is hidden: `wgsl_hiding` says why."""
     return f"""
@@ -101,10 +108,9 @@ FORMS = {
     "hidden_and": "return a & (b ^ $T(a * a == 5));",
     "copysign.float32": _copysign("0x7fffffffu"),
     "copysign.float64": _copysign("0x7ffffffffffffffflu"),
-    # Where it can prove a 0, NVIDIA's driver takes 0 / b to be 0, and lavapipe takes a / 0 to be anything. A driver may
-    # multiply by the inverse, which for the largest divisors is flushed to zero.
-    "div.float32": "let scale = select(1.0f, 0.25f, abs(b) > 8e37f);\n" + _unfolded("(x * scale) / (y * scale)", 32),
-    "div.float64": _unfolded("x / y", 64),
+    # A driver may multiply by the inverse, which for the largest divisors is flushed to zero.
+    "div.float32": _division(32, "let by = select(1.0f, 0.25f, abs(b) > 8e37f);\nreturn (x * by) / (y * by);"),
+    "div.float64": _division(64, "return x / y;"),
     "round": "round($a)",
     # lavapipe's is wrong. The sum has no bits of fraction, and the minimum keeps it from being cancelled.
     "round.float64": """

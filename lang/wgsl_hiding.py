@@ -26,7 +26,8 @@ class Hiding:
                 self._bounded.add(stmt.target.name)
 
     def assigned(self, target: ir.Var, value: ir.Expr) -> None:
-        self._held[target.name] = self._number(value)
+        # Variables that merely start from one constant, as those of a loop do, are not alike.
+        self._held[target.name] = self._interned(object()) if isinstance(value, ir.Const) else self._number(value)
         if self._is_sum(value):
             self._sums.add(target.name)
         if self._is_bounded(value):

@@ -91,10 +91,11 @@ class Int(Number):
 class Real(Number):
     """`points` are the ends of the interval, the zeros in it, and NaN if that is possible."""
 
-    __slots__ = ("points", "unrounded")
+    __slots__ = ("points", "terms", "unrounded")
 
-    def __init__(self, type, values, unrounded=False):
+    def __init__(self, type, values, unrounded=False, terms=()):
         self.type = type
+        self.terms = terms  # If it is a sum that a device may regroup, the sizes of what was added.
         self.unrounded = unrounded  # Inexact, and a device may fuse or regroup it with the next operation.
         numbers = [float(value) for value in values if value == value]
         if Machine.relaxed and type != "f16":
@@ -207,10 +208,19 @@ def _real(op, type, args):
         if Machine.relaxed:  # A subnormal number that is compared as zero may be chosen as it is.
             results += [x for each in points for x in each if abs(x) < FLOATS[type].smallest_normal]
     if Machine.relaxed and op in ("mul", "div") and (0 in points[0] or (op == "mul" and 0 in points[1])):
-        results.append(0.0)  # Whatever the other operand is.
+        # Whatever the other operand is. A subnormal number that is taken for zero may be given as it is.
+        results += [0.0, *(x for each in points for x in each if abs(x) < FLOATS[type].smallest_normal)]
     if Machine.relaxed and op in ("add", "sub"):  # x - 0.5 * x may be regrouped as 0.5 * x.
         both = (each for each in itertools.product(*points) if all(map(math.isinf, each)))
         results += [-math.inf, math.inf] * any(math.isnan(_REAL[op](*each)) for each in both)
+    terms = ()
+    if Machine.relaxed and op in ("add", "sub") and type != "f16":
+        terms = [abs(point) for x in args for point in x.points if math.isfinite(point)]
+        # (a - b) + c may be done as a + (c - b), and be rounded although it was exact.
+        others = [term + size for x in args for term in x.terms for size in terms]
+        if lossy := [each for each in others if float(make(each)) != each or (type == "f64" and each % 1)]:
+            slack = min(max(lossy), float(FLOATS[type].max)) * float(FLOATS[type].eps)
+            results += [result + way * slack for result in results for way in (-1, 1)]
     bounds = RELAXED_ULPS if Machine.relaxed else ULPS
     if op == "floordiv" and any(abs(result) >= 2**21 for result in results):
         results, op = results + [np.divide(*each) for each in itertools.product(*points)], "div"
@@ -222,7 +232,9 @@ def _real(op, type, args):
     # Small whole numbers aside, the reference cannot tell whether an f64 was rounded.
     inexact |= type == "f64" and not all(abs(x) < 2**53 and x % 1 == 0 for x in itertools.chain(results, *points))
     keeps = op not in ("add", "sub") and any(x.unrounded for x in args)
-    return Real(type, rounded, keeps or (inexact and (op == "mul" or (Machine.relaxed and op in ("add", "sub")))))
+    return Real(
+        type, rounded, keeps or (inexact and (op == "mul" or (Machine.relaxed and op in ("add", "sub")))), terms
+    )
 
 
 def _widened(values, type, ulps):

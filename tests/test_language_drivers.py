@@ -45,6 +45,7 @@ def test_nan_is_outside_every_range(device, value):
     [
         *("out[i] = a + -a", "out[i] = -a + a", "c = -a; out[i] = a + c", "c = a; out[i] = a - c"),
         *("out[i] = x[i] - x[i]", "c, d = a * 3.0, a * 3.0; out[i] = c - d", "c = -a; out[i] = a / c + 1.0"),
+        "out[i] = a // a - 1.0",
     ],
 )
 def test_nan_and_infinity_do_not_cancel(device, body):
