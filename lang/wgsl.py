@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from . import ir, wgsl_forms
 from .clike_nodes import Access, Let, Step
 from .clike_values import braced
@@ -11,6 +13,8 @@ from .wgsl_memory import MemoryPrinter
 from .wgsl_scalars import deeply_used
 
 __all__ = ["generate"]
+
+_FOLDED_WITH_ZERO = ("mul", "div", "fma", "floordiv", "mod")  # As if the other operand could not be NaN.
 
 _CUT_LOOPS = """\
 // lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
@@ -32,6 +36,7 @@ class WgslPrinter(MemoryPrinter):
         super().__init__(kernel)
         self._ids = {of: self._names.new(f"{of}_index") for of in ("local", "block")}
         self._hiding = Hiding(kernel)
+        self._zero = ""  # The name, once it is needed, of a u32 that is 0 although no driver can prove it.
 
     def _parts(self, arrays: Sequence[ir.Array], body: Sequence[str]) -> list[str]:
         buffers = [param for param in self._kernel.params if isinstance(param, ir.Array)]
@@ -47,9 +52,11 @@ class WgslPrinter(MemoryPrinter):
             for var in (var for var in scalars if var.name in self._used):
                 source, text = {"bool": "uint32", "float16": "float32"}.get(var.type, var.type), f"{uniform}.{var.name}"
                 if var.name in hidden and source.endswith("32"):
-                    self._used.add(block := self._ids["block"])
-                    text = f"bitcast<{self._type(source)}>(bitcast<u32>({text}) | ({block}.z >> 31u))"
+                    text = self._unknown(f"bitcast<u32>({text})", source)
                 opening.append(f"let {var.name} = {self._cast(text, source, var.type)};")
+        if self._zero:
+            self._used.add(block := self._ids["block"])
+            opening.insert(0, f"{self._zero} = u32({block}.x * {block}.x == 5u);")
         for array in arrays:
             (shared if array.space == "shared" else opening).append(self._array(array))
         builtins = {"local": "local_invocation_id", "block": "workgroup_id"}
@@ -64,10 +71,6 @@ class WgslPrinter(MemoryPrinter):
         if isinstance(expr, ir.Id):
             self._used.add(self._ids[expr.of])
             return f"i32({self._ids[expr.of]}.{'xyz'[expr.axis]})"
-        if isinstance(expr, ir.Op) and expr.op in wgsl_forms.UNFOLDED and expr.type in ir.FLOATS:
-            sizes = {abs(arg.value) for arg in expr.args if isinstance(arg, ir.Const)}
-            if math.inf in sizes or (0 in sizes and expr.op not in ("add", "sub")):
-                return super()._expr(ir.Op(expr.type, f"unfolded_{expr.op}", expr.args))
         if masking := self._hiding.masking(expr):
             return super()._expr(ir.Op(expr.type, "hidden_and", masking))
         return super()._expr(expr)
@@ -77,10 +80,27 @@ class WgslPrinter(MemoryPrinter):
         # In a constant expression, overflow, NaN and infinity are errors. A call of our own function is not one.
         if all(isinstance(operand, ir.Const) for operand in operands):
             texts = [self._at_run_time(operand.type, text) for operand, text in zip(operands, texts, strict=True)]
+        if isinstance(expr, ir.Op) and expr.op in _FOLDED_WITH_ZERO and expr.type in ir.FLOATS:
+            for k, operand in enumerate(operands):
+                if isinstance(operand, ir.Const) and operand.value == 0:
+                    texts[k] = self._unknown_float(operand)
         if isinstance(expr, ir.Op) and len(operands) == 2 and operands[0].type in ir.FLOATS:
             for k in self._hiding.operands(expr.op, *operands):
                 texts[k] = self._apply("settled", operands[k].type, [operands[k].type], texts[k])
         return texts
+
+    def _literal(self, const: ir.Const) -> str:
+        # NVIDIA's driver may drop any code that depends on a NaN or an infinity that it knows of.
+        return super()._literal(const) if math.isfinite(const.value) else self._unknown_float(const)
+
+    def _unknown_float(self, const: ir.Const) -> str:
+        type, word = ("float64", "uint64") if const.type == "float64" else ("float32", "uint32")
+        bits = np.dtype(type).type(const.value).view(word)
+        return self._unknown(f"{bits:#x}{'lu' if word == 'uint64' else 'u'}", type)
+
+    def _unknown(self, bits: str, type: str) -> str:
+        self._zero = self._define("zero", "var<private> $name: u32;")
+        return f"bitcast<{self._type(type)}>({bits} | {f'u64({self._zero})' if type == 'float64' else self._zero})"
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:

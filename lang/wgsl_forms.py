@@ -4,18 +4,6 @@ from . import softmath
 
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 
-UNFOLDED = {"add": "x + y", "sub": "x - y", "mul": "x * y", "div": "x / y", "fma": "fma(x, y, z)"}
-UNFOLDED |= {"floordiv": "$floordiv(x, y)", "mod": "$mod(x, y)"}
-
-
-def _unfolded(text: str, bits: int) -> str:
-    """An operation with 0 or infinity, whose result a driver would take to be known, as if there were no NaN."""
-    pairs, word = list(zip("xyz" if "z" in text else "xy", "abc", strict=False)), f"i{bits}"
-    # This is 0 unless an operand is one certain NaN, and then it does not matter.
-    nothing = " | ".join(f"(bitcast<{word}>({given}) == -1)" for _, given in pairs)
-    lines = [f"let {name} = bitcast<$T>(bitcast<{word}>({given}) | nothing);" for name, given in pairs]
-    return "\n".join([f"let nothing = {word}({nothing});", *lines, f"return {text};"])
-
 
 def _division(bits: int, ending: str) -> str:
     """Each operand is changed, in its own way, where the other is one certain NaN. For if they can prove the case,
@@ -48,7 +36,6 @@ FORMS = {
     # No algebra sees through this minimum, which changes only one NaN into another.
     "settled.float32": "return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));",
     "settled.float64": "return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));",
-    **{f"unfolded_{op}.float{bits}": _unfolded(text, bits) for op, text in UNFOLDED.items() for bits in (32, 64)},
     "aligned": "($b & 3) == 0",
     **dict.fromkeys(("aligned.float16", "aligned.float64", "aligned.int64")),  # These gain nothing by it.
     "select": "select($c, $b, $a)",
@@ -64,9 +51,8 @@ FORMS = {
     "add": "$a + $b",
     "sub": "$a - $b",
     "mul": "$a * $b",
-    # NVIDIA's driver drops a negation that it merges into a minimum or maximum of three. No square is 5.
-    "neg.int": "return ~a + $T(a * a != 5);",
-    "neg.int64": "-$a",
+    # NVIDIA's driver can drop a negation that it merges into a minimum, a maximum or a sum. No square is 5.
+    "neg.int": "return ~a + $T(u32(a) * u32(a) != 5);",
     "neg": "-$a",
     "abs": "abs($a)",
     "min.int": "min($a, $b)",

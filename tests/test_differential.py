@@ -22,9 +22,10 @@ FIRST = int(os.environ.get("ANYDEVICE_FUZZ_SEED", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 20)))
 # Kernels whose whole text it takes to show a fault that the generators work round in NVIDIA's compilers: a lost
 # negation (4206, 6021), 0 / x taken for 0 (3223, 6096), an infinite product taken for finite (20399), a NaN taken for
-# no less than 0 (30048), a long step that overflows when unrolled (30311), the last bit of an i64 (60228), and an
-# infinite f64 taken for finite (60421). And in lavapipe's: a power of scalars that it never finishes compiling (70883).
-TRAPS = [3223, 4206, 6021, 6096, 20399, 30048, 30311, 60228, 60421, 70883]
+# no less than 0 (30048), a long step that overflows when unrolled (30311), the last bit of an i64 (60228), an
+# infinite f64 taken for finite (60421), an i64's lost negation (100099), and a store dropped for its infinity (100238).
+# And in lavapipe's: a power of scalars that it never finishes compiling (70883).
+TRAPS = [3223, 4206, 6021, 6096, 20399, 30048, 30311, 60228, 60421, 70883, 100099, 100238]
 SHRINK_SECONDS = float(os.environ.get("ANYDEVICE_FUZZ_SHRINK", 20))
 GUARD = 0xA5
 

@@ -148,3 +148,15 @@ def test_infinity_is_not_finite_whatever_else_a_kernel_asks(device, type):
         out = device.empty(4, "int32")
         kernel(device.upload(np.array([2, np.inf, -np.inf, np.nan], "f4")), out, threads=4)
         assert out.read().tolist() == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("type", ["f32", "f64"])
+@pytest.mark.parametrize("constant", ["-math.inf", "math.nan"])
+def test_code_that_depends_on_a_constant_that_is_not_finite_still_runs(device, type, constant):
+    require(device, type)
+    start = f"own, c = al.local(2, al.i32), al.{type}({constant}); "
+    values = ["c + own[i]", "al.floor(c + (1 if a > 0 else 3))", "c if a > 0 else c * 2", "min(c, 8.0) - own[1]"]
+    for kernel in compiled(("f32", f"{start}out[i] = al.f32({value})") for value in values):
+        out = device.upload(np.zeros(2, "float32"))
+        kernel(device.upload(np.array([2, -2], "f4")), out, threads=2)
+        assert_array_equal(out.read(), [eval(constant, {"math": np})] * 2)
