@@ -84,7 +84,7 @@ class WgslPrinter(MemoryPrinter):
             for k, operand in enumerate(operands):
                 if isinstance(operand, ir.Const) and operand.value == 0:
                     texts[k] = self._unknown_float(operand)
-        if isinstance(expr, ir.Op) and len(operands) == 2 and operands[0].type in ir.FLOATS:
+        if isinstance(expr, ir.Op) and len(operands) == 2 and operands[0].type in (*ir.FLOATS, "int64"):
             for k in self._hiding.operands(expr.op, *operands):
                 texts[k] = self._apply("settled", operands[k].type, [operands[k].type], texts[k])
         return texts

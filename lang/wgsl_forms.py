@@ -36,6 +36,7 @@ FORMS = {
     # No algebra sees through this minimum, which changes only one NaN into another.
     "settled.float32": "return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));",
     "settled.float64": "return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));",
+    "settled.int64": "return a ^ i64(u32(a) * u32(a) == 5);",  # No square is 5.
     "aligned": "($b & 3) == 0",
     **dict.fromkeys(("aligned.float16", "aligned.float64", "aligned.int64")),  # These gain nothing by it.
     "select": "select($c, $b, $a)",
@@ -51,8 +52,9 @@ FORMS = {
     "add": "$a + $b",
     "sub": "$a - $b",
     "mul": "$a * $b",
-    # NVIDIA's driver can drop a negation that it merges into a minimum, a maximum or a sum. No square is 5.
-    "neg.int": "return ~a + $T(u32(a) * u32(a) != 5);",
+    # NVIDIA's driver drops a negation that it merges into a minimum or maximum of three.
+    "neg.int": "return ~a + $T(a * a != 5);",
+    "neg.int64": "-$a",
     "neg": "-$a",
     "abs": "abs($a)",
     "min.int": "min($a, $b)",

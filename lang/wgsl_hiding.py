@@ -39,13 +39,13 @@ class Hiding:
 
     def operands(self, op: str, a: ir.Expr, b: ir.Expr) -> list[int]:
         """The places of those to hide."""
+        first, second = self._number(a), self._number(b)
+        if a.type == "int64":  # NVIDIA can take a + a for positive.
+            return [1] if op == "add" and first == second else []
+        if (first == second and op in ("sub", "div", *ir.PREDICATES)) or (first == -second and op in ("add", "div")):
+            return [0]
         if op in _ORDERINGS:
             return self._in_ordering(op, a, b)
-        if op not in ("add", "sub", "div"):
-            return []
-        first, second = self._number(a), self._number(b)
-        if (first == second and op != "add") or (first == -second and op != "sub"):
-            return [0]
         if op == "sub":  # (a + b) - a is how a sum's rounding error is found.
             sums, leaves = [self._is_sum(each) for each in (a, b)], [not isinstance(each, ir.Op) for each in (a, b)]
             return [k for k in (0, 1) if sums[k] and (sums[1 - k] or leaves[1 - k])]

@@ -20,12 +20,18 @@ from anydevice import registry
 
 FIRST = int(os.environ.get("ANYDEVICE_FUZZ_SEED", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 20)))
-# Kernels whose whole text it takes to show a fault that the generators work round in NVIDIA's compilers: a lost
-# negation (4206, 6021), 0 / x taken for 0 (3223, 6096), an infinite product taken for finite (20399), a NaN taken for
-# no less than 0 (30048), a long step that overflows when unrolled (30311), the last bit of an i64 (60228), an
-# infinite f64 taken for finite (60421), an i64's lost negation (100099), and a store dropped for its infinity (100238).
-# And in lavapipe's: a power of scalars that it never finishes compiling (70883).
-TRAPS = [3223, 4206, 6021, 6096, 20399, 30048, 30311, 60228, 60421, 70883, 100099, 100238]
+# Kernels whose whole text it takes to show a driver's fault that the generators work round. The last is lavapipe's.
+TRAPS = {
+    "a lost negation": [4206, 6021],
+    "0 / x taken for 0": [3223, 6096],
+    "infinity taken for finite": [20399, 60421],
+    "a store dropped for its infinity": [100238],
+    "NaN taken for no less than 0": [30048],
+    "a long step that overflows when unrolled": [30311],
+    "the last bit of an i64": [60228],
+    "a doubled i64 taken for positive": [100099],
+    "a power of scalars that is never compiled": [70883],
+}
 SHRINK_SECONDS = float(os.environ.get("ANYDEVICE_FUZZ_SHRINK", 20))
 GUARD = 0xA5
 
@@ -102,7 +108,7 @@ def report(device, case, relaxed):
     return "\n".join([f"seed {case.seed}, threads={case.threads}:", source, *problems(source)[:5]])
 
 
-@pytest.mark.parametrize("seed", sorted({*SEEDS, *TRAPS}))
+@pytest.mark.parametrize("seed", sorted(set(SEEDS).union(*TRAPS.values())))
 def test_a_random_kernel_agrees_with_python(device, seed):
     relaxed = "wgsl" in device.attrs.formats
     case, run = settled(seed, relaxed)

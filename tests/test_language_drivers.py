@@ -14,6 +14,7 @@ USES = [
     "if -({}) <= 0.0: out[i] = 1",
     "out[i] = ({}) > floor",
     "held = {}; out[i] = floor <= held",
+    "held = {}; out[i] = held == held",
 ]
 
 
