@@ -1,6 +1,7 @@
 """Where source comes from, and what happens to source that is odd, damaged or huge."""
 
 import contextlib
+import gc
 import os
 import random
 import re
@@ -253,7 +254,10 @@ def test_long_expressions_are_cut_up(device):
         "if x[{0}] == n:\n        return",
     ],
 )
-def test_compile_time_is_linear(unit):
+def test_compile_time_is_linear(unit, request):
+    gc.freeze()  # A full collection of what other tests have left would fall on the longer kernel alone.
+    request.addfinalizer(gc.unfreeze)
+
     def seconds(count):
         text = "def k(x: Array[i32], n: i32):\n" + "".join(f"    {unit.format(k)}\n" for k in range(count))
         start = time.process_time()
