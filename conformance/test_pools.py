@@ -190,8 +190,8 @@ def test_dropped_devices_give_their_memory_back(backend, dev, logged):
         gc.collect()
         resident.append(resident_bytes())
     assert logged("free") == logged("alloc") == len(resident)
-    # By the low points, as a driver may hold one device's memory until the next but one opens.
-    assert (min(resident[-3:]) - min(resident[1:4])) / (len(resident) - 4) < data.nbytes / 2
+    # A driver may hold one device's memory until the next but one opens, and the heap may take a step up once.
+    assert np.median(np.subtract(resident[3:], resident[1:-2])) / 2 < data.nbytes / 2
 
 
 @rule("core-workspace")
