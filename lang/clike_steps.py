@@ -4,10 +4,12 @@ NVIDIA's compilers unroll a loop that has a constant step by comparing the dista
 They do not see that either may overflow, and the loop then ends too soon, too late or never.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from . import ir
 from .clike_facts import BITS, LIMITS, Fact, Facts, anything
+from .clike_nodes import test
+from .walks import leaves
 
 _MOST_UNROLLED = 64
 
@@ -19,15 +21,11 @@ def may_overflow(type: str, start: Fact, stop: Fact, step: Fact) -> bool:
     return max(distance, _MOST_UNROLLED * abs(step.low)) >= 2 ** (BITS[type] - 1)
 
 
-def counters(inside: Iterable[ir.Stmt], facts: Facts) -> dict[ir.Var, Fact]:
+def counters(inside: Sequence[ir.Stmt], facts: Facts) -> dict[ir.Var, Fact]:
     """The integers that a loop both changes and compares, as they are before it."""
-    found: list[ir.Stmt | ir.Expr] = list(inside)
-    changed = {var for stmt in found if isinstance(stmt, ir.Assign) for var in ir.assigned(stmt)}
-    for node in found:
-        found += ir.operands(node)
-    compared: list[ir.Expr] = [node for node in found if isinstance(node, ir.Op) and node.op in ir.PREDICATES]
-    for node in compared:
-        compared += ir.operands(node)
+    changed = {stmt.target for stmt in inside if isinstance(stmt, ir.Assign)}
+    tests = (node for stmt in inside for node in leaves(stmt) if isinstance(node, ir.Op) and node.op in ir.PREDICATES)
+    compared = (value for each in tests for value in leaves(each))
     return {var: facts.of(var) for var in compared if isinstance(var, ir.Var) and var in changed and var.type in LIMITS}
 
 
@@ -38,6 +36,6 @@ def hidden(value: ir.Expr, starts: Mapping[ir.Var, Fact], facts: Facts) -> ir.Ex
             if isinstance(var, ir.Var) and var in starts:
                 by = facts.of(step if value.op == "add" else ir.Op(var.type, "neg", (step,)))
                 if may_overflow(var.type, starts[var], anything(var.type), by):
-                    never = ir.Op("bool", "eq", (ir.Op(var.type, "mul", (var, var)), ir.Const(var.type, 5)))
+                    never = test("eq", ir.Op(var.type, "mul", (var, var)), ir.Const(var.type, 5))
                     return ir.Op(var.type, "add", (value, ir.Cast(var.type, never)))
     return value

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from . import ir
 from .clike_facts import BITS
+from .walks import leaves
 
 _ORDERINGS = ("lt", "le", "gt", "ge")
 _NEVER_NEGATIVE = ("abs", "copysign", "sqrt", "rsqrt")  # Or so a driver may find, as it may of a square.
@@ -17,9 +18,7 @@ class Hiding:
         self._bounded: set[str] = set()  # Those that have held a value whose range a driver may know.
         self._numbers: dict[Hashable, int] = {}  # Values that are worked out alike have the same number.
         self._held: dict[str, int] = {}  # By variable. A negation has the negative of its operand's number.
-        nodes: list[ir.Expr | ir.Stmt] = list(ir.statements(kernel.body))
-        for node in nodes:
-            nodes += ir.operands(node)
+        nodes = [node for stmt in ir.statements(kernel.body) for node in (stmt, *leaves(stmt))]
         self._kept, self._masks = _kept_values(nodes), _masks_to_hide(nodes)
         for stmt in ir.statements(kernel.body):  # A loop brings a value round to the text before it.
             if isinstance(stmt, ir.Assign) and self._is_bounded(stmt.value):

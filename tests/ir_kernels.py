@@ -94,7 +94,8 @@ def evaluate(device, expressions, inputs, change=lambda kernel: kernel):
 
 
 def need(device, *types):
-    for feature in {FEATURES[type] for type in types if type in FEATURES} - device.attrs.features:
+    """Skip the test if the device lacks one of these, which have NumPy's names or the language's."""
+    for feature in ({FEATURES.get(type, type) for type in types} & set(FEATURES.values())) - device.attrs.features:
         pytest.skip(f"{device.name} has no {feature}")
 
 

@@ -6,17 +6,13 @@ import types
 
 import numpy as np
 import pytest
+from ir_kernels import need
 from numpy.testing import assert_allclose, assert_array_equal
 
 from anydevice import lang as al
 from anydevice import registry
 
 Floats, Ints = al.Array[al.f32], al.Array[al.i32]
-
-
-def need(device, *features):
-    if missing := set(features) - device.attrs.features:
-        pytest.skip(f"{device.name} lacks {', '.join(missing)}")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ir_kernels import need
 from numpy.testing import assert_array_equal
 
 from anydevice import lang as al
@@ -16,11 +17,6 @@ USES = [
     "held = {}; out[i] = floor <= held",
     "held = {}; out[i] = held == held",
 ]
-
-
-def require(device, type):
-    if type.endswith("64") and type not in device.attrs.features:
-        pytest.skip(f"{device.name} has no {type}")
 
 
 def compiled(bodies):
@@ -93,7 +89,7 @@ def k(starts: Array[i32], stops: Array[i16], x: Array[i32], out: Array[i32]):
     ],
 )
 def test_merged_bits_may_be_one_side_of_a_choice(device, type, merged):
-    require(device, type)
+    need(device, type)
     source = f"""
 def k(x: Array2D[{type}], out: Array[{type}]):
     i = al.global_id(0)
@@ -108,7 +104,7 @@ def k(x: Array2D[{type}], out: Array[{type}]):
 
 @pytest.mark.parametrize("value", ["al.i64(n)", "al.popcount(al.i64(n))", "al.clz(al.i64(n))"])
 def test_a_widened_integer_is_in_order_with_a_constant(device, value):
-    require(device, "i64")
+    need(device, "i64")
     source = f"""
 def k(x: Array[i32], out: Array[i64]):
     n = x[al.global_id(0)]
@@ -122,7 +118,7 @@ def k(x: Array[i32], out: Array[i64]):
 
 @pytest.mark.parametrize("type", ["f32", "f64"])
 def test_division_by_a_zero_that_a_driver_can_prove(device, type):
-    require(device, type)
+    need(device, type)
     out = device.upload(np.zeros(3, "float32"))
     (kernel,) = compiled([("f32", f"out[i] = al.f32(al.{type}(a) / al.{type}(al.i32(b) << 38))")])
     kernel(device.upload(np.array([2, -2, 0], "f4")), out, threads=3)
@@ -131,7 +127,7 @@ def test_division_by_a_zero_that_a_driver_can_prove(device, type):
 
 @pytest.mark.parametrize("value", ["a // b & 1", "a % -7 % 2", "al.i32(a // -8) & 1", "(a // b & 1) == 0"])
 def test_the_last_bit_of_a_wide_integer(device, value):
-    require(device, "i64")
+    need(device, "i64")
     source = f"""
 def k(x: Array[i64], out: Array[i64]):
     a, b = x[al.global_id(0)], x[al.global_id(0) + 1]
@@ -143,7 +139,7 @@ def k(x: Array[i64], out: Array[i64]):
 
 @pytest.mark.parametrize("type", ["f32", "f64"])
 def test_infinity_is_not_finite_whatever_else_a_kernel_asks(device, type):
-    require(device, type)
+    need(device, type)
     body = f"c, d = al.{type}(a), al.{type}(b); out[i] = al.isfinite({{}}); x[i] = al.f32(al.hypot(c, d))"
     for kernel in compiled(("i32", body.format(value)) for value in ("al.floor(c)", "abs(c)", "c * d", "c + d")):
         out = device.empty(4, "int32")
@@ -154,7 +150,7 @@ def test_infinity_is_not_finite_whatever_else_a_kernel_asks(device, type):
 @pytest.mark.parametrize("type", ["f32", "f64"])
 @pytest.mark.parametrize("constant", ["-math.inf", "math.nan"])
 def test_code_that_depends_on_a_constant_that_is_not_finite_still_runs(device, type, constant):
-    require(device, type)
+    need(device, type)
     start = f"own, c = al.local(2, al.i32), al.{type}({constant}); "
     values = ["c + own[i]", "al.floor(c + (1 if a > 0 else 3))", "c if a > 0 else c * 2", "min(c, 8.0) - own[1]"]
     for kernel in compiled(("f32", f"{start}out[i] = al.f32({value})") for value in values):

@@ -9,6 +9,7 @@ from typing import Any
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError
 from .. import ir, serial
+from ..walks import leaves
 from . import annotations, memory, rewrite, uniformity
 from .arithmetic import settle
 from .builder import Budget, Builder, int32, stem
@@ -75,7 +76,7 @@ class _Assembly:
         written = {stmt.array.name for stmt in stmts if isinstance(stmt, ir.Store | ir.Atomic)}
         shown = {name: self._marked(value, written) for name, value in arguments.items()}
         body, sites = self._relabelled(body, {each.name: each for each in shown.values()})
-        exprs = [expr for stmt in stmts for expr in rewrite.leaves(stmt)]
+        exprs = [expr for stmt in stmts for expr in leaves(stmt)]
         self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
         if result:
             self._hide(result, "result")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from .. import ir
+from ..walks import leaves
 from . import fold
 from .builder import Builder
 
@@ -22,14 +23,6 @@ def each_body(body: Sequence[ir.Stmt], change: Callable[[Sequence[ir.Stmt]], Ite
             stmt = replace(stmt, body=each_body(stmt.body, change))
         inner.append(stmt)
     return tuple(change(inner))
-
-
-def leaves(node: ir.Expr | ir.Stmt) -> Iterator[ir.Expr]:
-    """Every expression in an expression, or directly in a statement."""
-    todo = list(ir.operands(node))
-    while todo:
-        yield (expr := todo.pop())
-        todo += ir.operands(expr)
 
 
 def reads(stmt: ir.Stmt) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
-from .rewrite import leaves
+from ..walks import leaves
 
 
 @dataclass(eq=False)

@@ -5,6 +5,7 @@ import re
 from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
 from ...registry import CompileError
 from .. import ir, softmath
+from ..walks import leaves
 from . import cost, half, strides
 from .blocks import BlockWriter
 from .definitions import Definitions
@@ -18,9 +19,7 @@ _WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four t
 
 def generate(kernel: ir.Kernel) -> str:
     """The WAT text of a module that exports the kernel."""
-    values = [value for stmt in ir.statements(kernel.body) for value in (*ir.operands(stmt), *ir.assigned(stmt))]
-    for value in values:
-        values += ir.operands(value)
+    values = [value for stmt in ir.statements(kernel.body) for value in (*leaves(stmt), *ir.assigned(stmt))]
     if any(value.type == "float16" for value in values):
         kernel = half.remove(kernel)
     if any(isinstance(value, ir.Op) and _is_soft(value.op, value.type) for value in values):

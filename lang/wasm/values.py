@@ -84,19 +84,16 @@ class Values:
         yield
         self.emit("end")
 
-    @contextmanager
-    def likely(self, tests: Sequence[str]) -> Iterator[None]:
-        """Code to run if all the tests pass. A branch for each is shorter than combining them."""
-        self.emit("block", *(line for test in tests for line in (f"(i32.eqz {test})", UNLIKELY, "br_if 0")))
-        yield
-        self.emit("end")
-
     def assume(self, tests: Sequence[str] | None) -> bool:
         """If the code can restart, make it do so unless all the tests pass. Returns whether it can."""
         if self.restart is None or tests is None:
             return False
-        self.emit(*(line for test in tests for line in (f"(i32.eqz {test})", UNLIKELY, f"br_if {self.restart}")))
+        self._leave_unless(tests, self.restart)
         return True
+
+    def _leave_unless(self, tests: Sequence[str], label: str) -> None:
+        """A branch for each test is shorter than combining them."""
+        self.emit(*(line for test in tests for line in (f"(i32.eqz {test})", UNLIKELY, f"br_if {label}")))
 
     def either(self, tests: Sequence[str] | None, usual: Callable[[], object], rare: Callable[[], object]) -> None:
         """Write `usual` for when all the tests pass, and `rare` for when they do not, or if there are none to make."""
@@ -105,9 +102,10 @@ class Values:
             return
         self.emit("block")
         if tests is not None:
-            with self.likely(tests):
-                usual()
-                self.emit("(br 1)")
+            self.emit("block")
+            self._leave_unless(tests, "0")
+            usual()
+            self.emit("(br 1)", "end")
         rare()
         self.emit("end")
 
