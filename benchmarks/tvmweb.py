@@ -2,7 +2,7 @@
 
     ANYDEVICE_TVMWEB_LIBRARY=snowflake-arctic-embed-s-q0f32-ctx512_cs512_batch4-webgpu.wasm python benchmarks/tvmweb.py
 
-The library is that of web-llm's v0_2_80, and the weights are as tests/bert.py loads them. A pass is timed from NumPy
+The library is that of web-llm's v0_2_80, with the weights of tests/helpers/bert.py. A pass is timed from NumPy
 token ids to NumPy hidden states. Its budget, which applies on a GPU, is twice the device time of its 127 kernels, or
 5 ms if that is more. That time is the profiler's sum or a replayed graph's, whichever is less. PyTorch runs the same
 weights and ids in float32 on all its threads, and the two results must agree within 1e-4.
@@ -118,7 +118,7 @@ def main() -> None:
     if not library:
         print("tvmweb is passed over: ANYDEVICE_TVMWEB_LIBRARY does not name a library.")
         return
-    weights = runpy.run_path(str(ROOT / "tests/bert.py"))["load_weights"]()
+    weights = runpy.run_path(str(ROOT / "tests/helpers/bert.py"))["load_weights"]()
     fuse = runpy.run_path(str(ROOT / "examples/semantic_search.py"))["library_weights"]
     rng = np.random.default_rng(0)
     for name in sys.argv[1:] or ["webgpu"]:

@@ -1,18 +1,5 @@
-import os
-
 import pytest
-
-from anydevice import devices, registry
-
-
-def open_or_skip(name, **options):
-    """Only absence skips, and not even that for the devices named in ANYDEVICE_REQUIRE."""
-    try:
-        return devices.open(name, **options)
-    except registry.DeviceUnavailable as absent:
-        if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
-            pytest.fail(f"{name} is required, but: {absent}")
-        pytest.skip(str(absent))
+from helpers.devices import open_or_skip
 
 
 @pytest.fixture(params=["wasm", "webgpu", "cuda"], scope="session")

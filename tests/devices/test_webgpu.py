@@ -1,0 +1,523 @@
+"""What is special to the WebGPU backend. Each test runs on wgpu's private calls and on the public fallback."""
+
+import gc
+import signal
+import subprocess
+import sys
+import threading
+import time
+import types
+import weakref
+
+import numpy as np
+import pytest
+from helpers.devices import open_or_skip
+
+from anydevice import devices, modules, registry
+from anydevice.devices.webgpu import batch, transfer
+
+wgpu = pytest.importorskip("wgpu")
+
+AXPY = """
+struct Scalars { a: i32 }
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    if id.x < arrayLength(&y) { y[id.x] += scalars.a * x[id.x]; }
+}
+"""
+OUT = "@group(0) @binding(0) var<storage, read_write> out: array<i32>;\n"
+SHARED = "STORAGE|COPY_SRC|COPY_DST"
+
+
+def function(code):
+    return modules.from_source(code)["main"]
+
+
+axpy = function(AXPY)
+
+
+@pytest.fixture(params=["private", "public"], scope="module")
+def dev(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANYDEVICE_WGPU_PUBLIC", str(int(request.param == "public")))
+        with open_or_skip("webgpu") as opened:
+            assert type(opened.api._driver).__name__ == {"private": "PrivateDriver", "public": "Driver"}[request.param]
+            yield opened
+
+
+@pytest.fixture
+def plain(dev):
+    """A user's own wgpu device, with WebGPU's default of 8 storage bindings and no optional feature."""
+    return dev.api.device.adapter.request_device_sync(required_limits={"max-storage-buffers-per-shader-stage": 8})
+
+
+def ints(dev, *values):
+    return dev.upload(np.array(values, "int32"))
+
+
+def run_python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+
+
+def test_importing_the_backend_does_not_import_wgpu():
+    code = "import sys, anydevice.devices.webgpu, anydevice.modules.reflect.wgsl; sys.exit('wgpu' in sys.modules)"
+    assert run_python(code).returncode == 0
+
+
+def test_a_real_gpu_ranks_first_and_is_listed_once():
+    from anydevice.devices.webgpu.adapter import ranked
+
+    kinds = [("CPU", "Vulkan"), ("DiscreteGPU", "OpenGL"), ("IntegratedGPU", "Vulkan"), ("DiscreteGPU", "Vulkan")]
+    found = [types.SimpleNamespace(info={"adapter_type": kind, "backend_type": api}) for kind, api in kinds]
+    assert ranked(found) == [found[3], found[2], found[0]]
+    assert ranked(found[:2]) == [found[1]]
+
+
+def test_bad_options_are_refused(dev):
+    with pytest.raises(registry.DeviceUnavailable, match="webgpu:0"):
+        devices.open("webgpu:99")
+    with pytest.raises(TypeError, match="wgpu.GPUDevice"):
+        devices.open("webgpu", device="gpu")
+
+
+def test_an_unknown_wgpu_falls_back_to_its_public_api(dev, plain, monkeypatch):
+    monkeypatch.setenv("ANYDEVICE_WGPU_PUBLIC", "0")
+    monkeypatch.setattr("anydevice.devices.webgpu.private.lib_version_info", (99, 0, 0, 0))
+    with devices.open("webgpu", device=plain) as own:
+        assert type(own.api._driver).__name__ == "Driver"
+        assert ints(own, 4).read().tolist() == [4]
+
+
+def test_limits_are_the_adapters(dev):
+    limits = dev.api.device.adapter.limits
+    assert dev.attrs.max_buffers == limits["max-storage-buffers-per-shader-stage"]
+    assert dev.attrs.max_threads == limits["max-compute-invocations-per-workgroup"]
+
+
+def test_a_write_does_not_overtake_batched_launches(dev):
+    x, y = ints(dev, 0), ints(dev, 0)
+    for value in range(1, 700):
+        x.write(np.array([value], "int32"))
+        axpy(x, y, 1, grid=1)
+    assert y.read().tolist() == [sum(range(700))]
+
+
+def test_scalars_without_immediates_each_reach_their_launch(plain):
+    with devices.open("webgpu", device=plain) as own:
+        x, ys = ints(own, 1), [ints(own, 0), ints(own, 0)]
+        for a in range(1000):
+            axpy(x, ys[a % 2], a // 3, grid=1)
+        assert [y.read().item() for y in ys] == [sum(a // 3 for a in range(k, 1000, 2)) for k in (0, 1)]
+
+
+def test_large_uniforms_and_uploads_spill_into_further_batches(dev):
+    code = OUT + "struct P { @size(60000) a: i32, b: i32 } @group(0) @binding(1) var<uniform> p: P;"
+    code += "@group(2) @binding(0) var<uniform> c: i32;"
+    add = function(code + "@compute @workgroup_size(1) fn main() { out[0] += p.a * p.b + c; }")
+    out, others = ints(dev, 0), [dev.empty(batch.MAX_OP_BYTES // 4, "int32") for _ in range(12)]
+    for i in range(60):
+        add(out, i, 2, 1, grid=1)
+    for i, other in enumerate(others):
+        other.write(np.full(other.shape, i, "int32"))
+    assert out.read().item() == sum(2 * i + 1 for i in range(60))
+    assert all((other.read() == i).all() for i, other in enumerate(others))
+
+
+def test_batches_are_bounded_and_start_unasked(dev):
+    x, y, queue = ints(dev, 1), ints(dev, 0), dev.api._queue
+    for _ in range(3 * batch.BATCH_OPS + 5):
+        axpy(x, y, 1, grid=1)
+        assert len(queue.ops) <= batch.BATCH_OPS
+    for _ in range(2):  # The second time, the timer has to start again.
+        deadline = time.monotonic() + 30
+        while (queue.ops or queue.room) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        assert not queue.ops and not queue.room
+        axpy(x, y, 1, grid=1)
+
+
+def test_a_profiled_launch_is_submitted_with_both_its_timestamps(dev, monkeypatch):
+    x, y, queue, submitted = ints(dev, 1), ints(dev, 0), dev.api._queue, []
+    submit = queue._submit
+
+    def watched(commands, ops, count):
+        submitted.append("".join("L" if isinstance(op[0], batch.Bound) else "-" for op in ops[:count]))
+        submit(commands, ops, count)
+
+    axpy(x, y, 1, grid=1)
+    dev.sync()
+    if not dev.api._clock:
+        pytest.skip("this driver has no timestamps")
+    monkeypatch.setattr(queue, "_submit", watched)
+    with dev.profile():
+        for _ in range(400):
+            axpy(x, y, 1, grid=1)
+    assert sum(ops.count("-L-") for ops in submitted) == 400  # Else the wait for the host would count as its time.
+
+
+@pytest.mark.parametrize(("source", "target"), [(0, 0), (1, 1), (1, 2), (0, 3), (3, 0)])
+def test_copies_of_several_chunks_at_any_alignment(dev, source, target):
+    count = 2 * transfer._CHUNK_BYTES + 4 + source
+    expected = np.random.default_rng(0).integers(0, 256, 2 * count + 64, "uint8")
+    buffer, start = dev.upload(expected), (count + 16) // 4 * 4 + target
+    buffer[start : start + count].write(buffer[source : source + count])
+    expected[start : start + count] = expected[source : source + count]
+    assert np.array_equal(buffer[target:].read(), expected[target:])
+
+
+def test_a_large_asynchronous_read_sees_the_values_of_its_turn(dev):
+    buffer = dev.upload(np.full(5 * transfer._CHUNK_BYTES, 7, "uint8"))
+    pending = buffer.read_async()
+    buffer.zero()
+    assert not buffer[-4:].read().any()
+    assert (pending.result() == 7).all()
+
+
+def test_one_buffer_may_be_read_only_and_writable_at_once(dev):
+    both = dev.upload(np.arange(256, dtype="int32"))
+    axpy(both[:64], both[128:192], 2, grid=1)
+    axpy(both[:64], both[:64], 1, grid=1)
+    assert both.read()[[1, 129]].tolist() == [2, 131]
+
+
+def test_one_buffer_may_be_a_uniform_and_written(dev):
+    code = OUT + "@group(0) @binding(1) var<uniform> table: array<vec4i, 2>;"
+    reverse = function(
+        code
+        + "@compute @workgroup_size(1) fn main() { for (var i = 0; i < 8; i++) { out[7 - i] = table[i / 4][i % 4]; } }"
+    )
+    values = ints(dev, *range(8))
+    for _ in range(3):
+        reverse(values, values, grid=1)
+    assert values.read().tolist() == list(range(8))[::-1]
+
+
+def test_the_wide_variant_runs_where_its_bindings_can_be_whole_vectors(dev):
+    code = """
+    @group(0) @binding(0) var<storage, read_write> y: array<i32>; // wide: {}
+    @compute @workgroup_size(1) fn main() {{
+        y[0] = 1; // wide: y[0][0] = 2;
+    }}""".format("@group(0) @binding(0) var<storage, read_write> y: array<vec4<i32>>;")
+    tight = dev.wrap(dev.api.device.create_buffer(size=20, usage=SHARED), 5, "int32")
+    for y, variant in ((dev.alloc(4, "int32"), 2), (dev.alloc(5, "int32"), 2), (tight, 1), (tight[:4], 2)):
+        function(code)(y, grid=1)
+        assert y.read()[0] == (1 if "Metal" in dev.attrs.name else variant)
+
+
+def test_an_info_may_disagree_with_the_code_about_access(dev):
+    params = [modules.Param("x", "buffer"), modules.Param("y", "buffer"), modules.Param("a", "scalar", "int32")]
+    y = ints(dev, 1)
+    modules.from_source(AXPY, fmap={"main": modules.FunctionInfo("main", params)})["main"](ints(dev, 2), y, 3, grid=1)
+    assert y.read().tolist() == [7]
+
+
+def test_a_buffer_smaller_than_an_element_fails_alone_and_an_empty_one_is_fine(dev):
+    code = OUT + "@group(0) @binding(1) var<storage> rows: array<mat4x4f>;"
+    count = function(code + "@compute @workgroup_size(1) fn main() { out[0] += 1 + i32(rows[0][0][0]); }")
+    out = ints(dev, 0)
+    count(out, dev.alloc(16), grid=1)
+    count(out, dev.alloc(0), grid=1)
+    with pytest.raises(registry.ArgumentError, match="main cannot take these buffers"):
+        count(out, dev.alloc(4), grid=1)
+    assert out.read().tolist() == [2]
+
+
+def test_an_operation_that_wgpu_refuses_does_not_take_the_batch_with_it(dev):
+    x, y = ints(dev, 1), ints(dev, 0)
+    launch = dev.api.load("wgsl", AXPY, axpy.info)
+    for blocks in (1, dev.attrs.max_grid[1] + 1, 1):
+        launch((x._arg, y._arg, 1), (1, blocks, 1), (64, 1, 1), 0, None)
+    with pytest.raises(registry.DeviceError, match="refused"):
+        dev.sync()
+    assert y.read().tolist() == [2]
+
+
+def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
+    y, api, freed = ints(dev, 3), dev.api, dev.api.alloc(4)
+    api.free(freed)
+    api._queue.put([(batch.ENCODE, transfer._clear, (freed.buffer, 0, 4))])
+    axpy(y, y, 1, grid=1)
+    with pytest.raises(registry.DeviceError, match="refused"):
+        dev.sync()
+    assert y.read().tolist() == [6]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGUSR1"), reason="this system has no SIGUSR1")
+def test_ctrl_c_during_a_read_is_raised_and_loses_nothing(dev):
+    done = run_python(f"""
+import os, signal, threading
+from anydevice import devices, modules
+signal.signal(signal.SIGUSR1, signal.default_int_handler)
+dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
+x, y = dev.upload([1] * 2**18, "int32"), dev.alloc(2**18, "int32")
+for turn in range(1, 6):
+    for _ in range(20):
+        f(x, y, 1, threads=x.size)
+    try:
+        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        for _ in range(1000):
+            y[:1].read()
+    except KeyboardInterrupt:
+        assert y[:1].read() == 20 * turn
+        print("raised")
+""")
+    assert done.returncode == 0 and "raised" in done.stdout, done.stderr
+
+
+def test_cached_bind_groups_keep_no_freed_buffer(dev):
+    x, y = ints(dev, 1), dev.alloc(12345, "int32")
+    axpy(x, y, 1, grid=1)
+    y.view("uint8")[1:2].zero()
+    gc.collect()
+    dev.trim()
+    groups, freed = wgpu.diagnostics.object_counts.get_dict()["BindGroup"]["count"], weakref.ref(y._arg[0].buffer)
+    y.free()
+    dev.trim()
+    assert freed() is None
+    assert wgpu.diagnostics.object_counts.get_dict()["BindGroup"]["count"] == groups - 2
+
+
+def test_no_command_buffer_is_left_unsubmitted(dev):
+    """wgpu would keep it, and its buffers, for ever."""
+
+    def kept():
+        return wgpu.diagnostics.wgpu_native_counts.get_dict()["CommandBuffer"]["count"]
+
+    before, x = kept(), dev.upload(np.ones(2**18, "int32"))
+    for count in (3, 2, 1):
+        axpy(x[:count], x[:count], 1, grid=1)
+        dev.sync()
+    assert x[:4].read().tolist() == [8, 4, 2, 1]
+    assert kept() == before
+
+
+def test_block_sets_an_override_that_has_no_default(dev):
+    code = OUT + "@id(3) override side: u32; @compute @workgroup_size(side, side)"
+    mark = function(code + "fn main(@builtin(local_invocation_index) i: u32) { out[i] += 1; }")
+    out = dev.alloc(10, "int32")
+    mark(out, grid=1, block=(2, 2))
+    with dev.capture() as graph:
+        mark(out, grid=1, block=(3, 3))
+    graph.replay()
+    for block in [(2, 3), (2, 2, 2)]:
+        with pytest.raises(ValueError, match="does not fit"):
+            mark(out, grid=1, block=block)
+    assert out.read().tolist() == [2] * 4 + [1] * 5 + [0]
+
+
+def test_enable_subgroups_is_accepted(dev):
+    if "subgroups" not in dev.attrs.features:
+        pytest.skip("this adapter has no subgroups")
+    out = ints(dev, 0)
+    function(f"enable subgroups; {OUT} @compute @workgroup_size(4) fn main() {{ out[0] = subgroupAdd(1); }}")(
+        out, grid=1
+    )
+    assert out.read().tolist() == [4]
+
+
+def test_a_compile_error_quotes_the_users_line(dev):
+    with pytest.raises(registry.CompileError, match=r"(?s):10:.*scalars\.b"):
+        function("/* two\nlines */" + AXPY.replace("{ y[", "{\ny[").replace("scalars.a", "scalars.b")).__call__(
+            ints(dev, 1), ints(dev, 1), 1, grid=1
+        )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"out[0] = {'(' * 5000}1{')' * 5000};",
+        f"out[0] = {'~ ' * 40000}out[1];",
+        f"out[0] = {'max(1, out[1]) + ' * 40000}1;",
+        f"var a: {'array<' * 5000}i32{', 1>' * 5000};",
+        "if out[0] == 0 {}" + " else if out[0] == 1 {}" * 40000,
+    ],
+    ids=["brackets", "unary", "chain", "types", "else-if"],
+)
+def test_code_that_would_overflow_the_compilers_stack_is_refused(dev, body):
+    with pytest.raises(registry.LimitError, match="2,000"):
+        function(f"{OUT} @compute @workgroup_size(1) fn main() {{ {body} }}")(ints(dev, 0, 0), grid=1)
+
+
+def test_eight_storage_bindings_limit_only_the_kernels_that_need_more(plain):
+    def total(count):
+        code = "".join(f"@group(0) @binding({i}) var<storage> x{i}: array<i32>;" for i in range(1, count))
+        terms = " + ".join(f"x{i}[0]" for i in range(1, count))
+        return function(f"{OUT} {code} @compute @workgroup_size(1) fn main() {{ out[0] = {terms}; }}")
+
+    with devices.open("webgpu", device=plain) as own:
+        out, one = ints(own, 0), ints(own, 1)
+        total(8)(out, *[one] * 7, grid=1)
+        with pytest.raises(registry.LimitError, match=r"\b9\b.*\b8\b"):
+            total(9)(out, *[one] * 8, grid=1)
+        assert out.read().tolist() == [7]
+
+
+def test_work_on_a_wrapped_buffer_is_in_order_with_its_owners(plain):
+    theirs = plain.create_buffer(size=4, usage=SHARED)
+    with devices.open("webgpu", device=plain) as own:
+        assert own.api.device is plain
+        x, y = own.wrap(theirs, 1, "int32"), ints(own, 0)
+        for value in (1, 10, 100):
+            plain.queue.write_buffer(theirs, 0, np.int32([value]))
+            axpy(x, y, 1, grid=1)
+        axpy(own.wrap(theirs, 1, "int32"), x, 1, grid=1)
+        assert plain.queue.read_buffer(theirs).cast("i")[0] == 200
+        assert y.read().tolist() == [111]
+    assert plain.queue.read_buffer(theirs).cast("i")[0] == 200
+
+
+@pytest.mark.parametrize(("source", "target"), [(0, 4), (4, 0), (1, 5), (5, 1), (0, 1), (3, 2)])
+def test_two_wrappers_of_one_buffer_may_overlap(dev, source, target):
+    count = transfer._CHUNK_BYTES + 16
+    expected = np.random.default_rng(0).integers(0, 256, count + 8, "uint8")
+    theirs = dev.api.device.create_buffer_with_data(data=expected, usage=SHARED)
+    first, second = (dev.wrap(theirs, expected.shape, "uint8") for _ in range(2))
+    second[target : target + count].write(first[source : source + count])
+    expected[target : target + count] = expected[source : source + count].copy()
+    assert np.array_equal(first.read(), expected)
+
+
+def test_a_native_buffer_shows_earlier_and_later_work(dev):
+    x, y, queue = ints(dev, 1), ints(dev, 0), dev.api.device.queue
+    axpy(x, y, 1, grid=1)
+    with dev.capture() as graph:
+        axpy(x, y, 100, grid=1)
+    native = y.native
+    assert queue.read_buffer(native, 0, 4).cast("i")[0] == 1
+    axpy(x, y, 10, grid=1)
+    assert queue.read_buffer(native, 0, 4).cast("i")[0] == 11
+    graph.replay()
+    assert queue.read_buffer(native, 0, 4).cast("i")[0] == 111
+    graph.release()
+    y.free()
+    dev.trim()
+
+
+def test_buffers_that_cannot_be_wrapped(dev, plain):
+    make = dev.api.device.create_buffer
+    for native, message in [
+        (1234, "wgpu.GPUBuffer"),
+        (make(size=4, usage=SHARED), "need 8"),
+        (make(size=8, usage="VERTEX"), "STORAGE"),
+        (make(size=8, usage=SHARED, mapped_at_creation=True), "unmap"),
+        (plain.create_buffer(size=8, usage=SHARED), "of this device"),
+    ]:
+        with pytest.raises(registry.Error, match=message):
+            dev.wrap(native, 2, "int32")
+    with pytest.raises(ValueError, match="COPY_SRC"):
+        dev.wrap(make(size=8, usage="STORAGE"), 2, "int32").read()
+
+
+def test_a_wrapped_buffer_that_was_destroyed_never_reaches_the_queue(dev):
+    theirs = dev.api.device.create_buffer(size=4, usage=SHARED)
+    x, y, wrapped = ints(dev, 1), ints(dev, 0), dev.wrap(theirs, 1, "int32")
+    axpy(x, wrapped, 1, grid=1)
+    with dev.capture() as graph:
+        wrapped.zero()
+    theirs.destroy()
+    axpy(x, y, 5, grid=1)
+    for use in (
+        lambda: axpy(x, wrapped, 1, grid=1),
+        wrapped.read,
+        wrapped.zero,
+        lambda: y.write(wrapped),
+        graph.replay,
+    ):
+        with pytest.raises(ValueError, match="destroyed"):
+            use()
+    assert y.read().tolist() == [5]
+
+
+def test_a_lost_device_is_reported_as_such(plain):
+    with devices.open("webgpu", device=plain) as own:
+        x, y = ints(own, 1), ints(own, 0)
+        axpy(x, y, 1, grid=1)
+        own.sync()
+        plain.destroy()
+        axpy(x, y, 1, grid=1)
+        for use in (y.read, own.sync, lambda: own.alloc(10**6), lambda: own.api.load("wgsl", AXPY, axpy.info)):
+            with pytest.raises(registry.DeviceLost, match="devices.open"):
+                use()
+
+
+def test_events_time_the_device_across_pages_of_queries(dev):
+    x, y = dev.alloc(2**20, "int32"), dev.alloc(2**20, "int32")
+    axpy(x, y, 1, threads=x.size)
+    dev.sync()
+    start, events = time.perf_counter(), [dev.event()]
+    axpy(x, y, 1, threads=x.size)
+    events += [dev.event() for _ in range(600)]
+    first, whole = events[0].elapsed(events[1]), events[0].elapsed(events[-1])
+    assert 0 < first <= whole <= time.perf_counter() - start
+
+
+def test_sixteen_threads_share_the_queue_and_its_staging(dev):
+    results = {}
+
+    def work(k):
+        x, y = dev.upload(np.full(100_000, k, "int32")), dev.alloc(64, "int32")
+        for _ in range(20):
+            for _ in range(10):
+                axpy(x, y, 1, grid=1)
+            y.view("uint8")[5:6].write(np.uint8([k]))
+            results[k] = y.read()[0], y.view("uint8").read()[5]
+
+    threads = [threading.Thread(target=work, args=(k,)) for k in range(16)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert results == {k: (200 * k, k) for k in range(16)}
+
+
+def test_exit_with_queued_work_is_quiet(dev):
+    done = run_python(f"""
+import os
+os.environ.pop("XDG_RUNTIME_DIR", None)
+from anydevice import devices, modules
+dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
+x, y = dev.alloc(2**21, "int32"), dev.alloc(2**21, "int32")
+reads, event = [x[:4].read_async(), x.read_async()], dev.event()
+for _ in range(300):
+    f(x, y, 1, grid=64)
+""")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_out_of_memory_is_a_memory_error(dev):
+    if not (dev.attrs.software and sys.platform == "linux"):
+        pytest.skip("only a software adapter's memory can be limited from outside")
+    done = run_python("""
+import resource
+from anydevice import devices
+dev = devices.get("webgpu")
+kept = dev.upload([1, 2])
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**30, -1))
+try:
+    dev.empty(dev.attrs.max_buffer_bytes, "uint8")
+except MemoryError:
+    print(kept.read())
+""")
+    assert done.stdout == "[1 2]\n", done.stderr
+
+
+def test_a_dropped_device_is_released_without_a_collection(monkeypatch):
+    monkeypatch.setenv("ANYDEVICE_WGPU_PUBLIC", "0")  # The public API leaves the device in a cycle.
+    gc.disable()
+    try:
+        own = open_or_skip("webgpu")
+        device, x = weakref.ref(own._queue.api.device), own.upload(np.ones(2**20 + 1, "int32"))
+        axpy(x, x, 1, grid=1)
+        x.view("uint8")[1:2].zero()
+        x.read()
+        del own, x
+        deadline = time.monotonic() + 10
+        while device() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert device() is None
+    finally:
+        gc.enable()
