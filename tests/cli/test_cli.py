@@ -251,9 +251,8 @@ def test_conformance_ignores_the_project_around_it():
 
 @pytest.mark.parametrize("fill", ["os.kill(os.getpid(), 9)", "time.sleep(60)"])
 def test_conformance_names_the_rule_under_which_a_backend_died(fill):
-    source = (
-        "import os, time\nfrom anydevice import registry\nfrom helpers.kit_backends import Lazy\nclass Dying(Lazy):\n"
-    )
+    source = "import os, time\nfrom anydevice import registry\nfrom helpers.kit_backends import Lazy\n"
+    source += "class Dying(Lazy):\n"
     source += (
         f"    def fill(self, *args): {fill}\n@registry.hookimpl\ndef anydevice_backends(): return {{'dying': Dying}}"
     )

@@ -1,0 +1,116 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "long_steps_kernel") (param $out_1 i32) (param $stop_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $loop.3 i32) (local $total_1 i32) (local $j_1 i32) (local $end_1 i32) (local $end_2 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1 i32) (local $loop.2 i32) (local $k_1 i32) (local $loop.4 i32) (local $loop.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $i32:3 i32) (local $i32:4 i32)
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $x (local.get $first))
+      loop $blocks
+        block $block
+          (local.set $survivors (i32.const 0))
+          (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)))
+          (local.set $on (i32.const 15))
+          (local.set $alive (local.get $on))
+          block $skip:0
+            (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+            (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+            block $past:1
+              block
+                block
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (br $past:1)
+                  (br 1)
+                end
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 4) (i64.lt_s (local.get $i64:1) (i64.const 4))))
+                (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 15))))
+                (i32.eqz (local.get $i32:1))
+                (@metadata.code.branch_hint "\01")
+                br_if $past:1
+                (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                (local.set $on (local.get $i32:1))
+              end
+              block $skip:2
+                (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                (local.set $on (i32.const 0))
+                (br $skip:2)
+              end
+              (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+              (br_if $skip:0 (i32.eqz (local.get $on)))
+            end
+            (local.set $i32:2 (i32.add (local.get $out_1) (i32.mul (i32.const 0) (i32.const 4))))
+            (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+            (local.set $t_1 (local.get $i32:1))
+            (local.set $loop.3 (i32.const 0))
+            (local.set $total_1 (local.get $loop.3))
+            (local.set $j_1 (local.get $t_1))
+            (local.set $i32:2 (i32.add (local.get $out_1) (i32.mul (i32.const 1) (i32.const 4))))
+            (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+            (local.set $end_1 (local.get $i32:1))
+            (local.set $end_2 (select (local.get $stop_1) (i32.const 30000) (i32.lt_s (local.get $stop_1) (i32.const 30000))))
+            (local.set $low.1 (local.get $end_2))
+            (local.set $low.2 (local.get $end_1))
+            (local.set $loop.1 (local.get $loop.3))
+            block $done:4
+              loop $again:3
+                (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
+                (i32.eqz (i32.lt_s (local.get $low.2) (local.get $low.1)))
+                if
+                  (local.set $loop.2 (local.get $loop.1))
+                  (br $done:4)
+                end
+                (local.set $k_1 (local.get $low.2))
+                (local.set $low.2 (i32.add (local.get $k_1) (i32.const 536870913)))
+                (local.set $loop.1 (i32.add (local.get $loop.1) (local.get $k_1)))
+                (br $again:3)
+              end
+            end
+            (local.set $total_1 (local.get $loop.2))
+            (local.set $loop.4 (local.get $j_1))
+            block $done:6
+              loop $again:5
+                (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
+                (i32.eqz (i32.lt_s (local.get $loop.4) (local.get $stop_1)))
+                if
+                  (local.set $loop.5 (local.get $loop.4))
+                  (br $done:6)
+                end
+                (local.set $loop.4 (i32.add (local.get $loop.4) (i32.const 268435457)))
+                (br $again:5)
+              end
+            end
+            (local.set $j_1 (local.get $loop.5))
+            (local.set $v128:1 (i32x4.splat (i32.add (local.get $total_1) (local.get $j_1))))
+            (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (local.get $global_x_1) (i32.const 4))))
+            block
+              block
+                (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
+                (br 1)
+              end
+              (v128.store $scratch (i32.const 384) (local.get $v128:1))
+              (local.tee $i32:2 (local.get $on))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
+              end
+            end
+          end
+        end
+        (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end)
+  (func (export "long_steps_kernel.cost") (param $out_1 i32) (param $stop_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.add (f32.add (f32.const 0x1.3000000000000p+4) (f32.mul (f32.const 0x1.9000000000000p+6) (f32.min (f32.const 0x1.0000000000000p+2) (f32.const 0x1.0000000000000p+50)))) (f32.mul (f32.const 0x1.9000000000000p+6) (f32.min (f32.const 0x1.0000000000000p+1) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-2))))

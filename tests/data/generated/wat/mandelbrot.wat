@@ -1,0 +1,224 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "mandelbrot_kernel") (param $step_1 f32) (param $out_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
+    (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
+    (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
+    (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
+    (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $row (i32.const 0))
+      loop
+        (local.set $x (local.get $first))
+        loop $blocks
+          block $block
+            (local.set $survivors (i32.const 0))
+            (local.set $gang (i32.add (i32.mul (local.get $row) (i32.const 1)) (i32.const 0)))
+            (local.set $on (i32.const 65535))
+            (local.set $alive (local.get $on))
+            block $skip:0
+              (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+              (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+              (local.set $block_y_1 (i32.add (local.get $y) (local.get $base_y_1)))
+              (local.set $global_y_1 (i32.add (i32.mul (local.get $block_y_1) (i32.const 16)) (local.get $row)))
+              block $past:1
+                block
+                  block
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (@metadata.code.branch_hint "\00")
+                    br_if 0
+                    (i32.eqz (i32.eqz (i32.ge_s (local.get $global_y_1) (local.get $threads_y_1))))
+                    (@metadata.code.branch_hint "\00")
+                    br_if 0
+                    (br $past:1)
+                    (br 1)
+                  end
+                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                  (local.set $i32:1 (i32.and (local.get $on) (i32.or (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535)) (select (i32.const 65535) (i32.const 0) (i32.ge_s (local.get $global_y_1) (local.get $threads_y_1))))))
+                  (i32.eqz (local.get $i32:1))
+                  (@metadata.code.branch_hint "\01")
+                  br_if $past:1
+                  (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                  (local.set $on (local.get $i32:1))
+                end
+                block $skip:2
+                  (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                  (local.set $on (i32.const 0))
+                  (br $skip:2)
+                end
+                (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+                (br_if $skip:0 (i32.eqz (local.get $on)))
+              end
+              (local.set $j_1 (local.get $global_x_1))
+              (local.set $i_1 (local.get $global_y_1))
+              (local.set $v128:1 (i32x4.splat (local.get $j_1)))
+              (local.set $v128:2 (f32x4.splat (local.get $step_1)))
+              (f32x4.sub (f32x4.mul (f32x4.convert_i32x4_s (i32x4.add (local.get $v128:1) (v128.const i32x4 0 1 2 3))) (local.get $v128:2)) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
+              (f32x4.sub (f32x4.mul (f32x4.convert_i32x4_s (i32x4.add (local.get $v128:1) (v128.const i32x4 4 5 6 7))) (local.get $v128:2)) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
+              (f32x4.sub (f32x4.mul (f32x4.convert_i32x4_s (i32x4.add (local.get $v128:1) (v128.const i32x4 8 9 10 11))) (local.get $v128:2)) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
+              (f32x4.sub (f32x4.mul (f32x4.convert_i32x4_s (i32x4.add (local.get $v128:1) (v128.const i32x4 12 13 14 15))) (local.get $v128:2)) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
+              (local.set $cx_1:3)
+              (local.set $cx_1:2)
+              (local.set $cx_1:1)
+              (local.set $cx_1:0)
+              (local.set $cy_1 (f32.sub (f32.mul (f32.convert_i32_s (local.get $i_1)) (local.get $step_1)) (f32.const 0x1.8000000000000p+0)))
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (local.set $x_1:3)
+              (local.set $x_1:2)
+              (local.set $x_1:1)
+              (local.set $x_1:0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+              (local.set $y_1:3)
+              (local.set $y_1:2)
+              (local.set $y_1:1)
+              (local.set $y_1:0)
+              (local.set $loop.3 (i32.const 0))
+              (local.set $v128:1 (i32x4.splat (local.get $loop.3)))
+              (local.get $v128:1)
+              (local.get $v128:1)
+              (local.get $v128:1)
+              (local.get $v128:1)
+              (local.set $turn_1:3)
+              (local.set $turn_1:2)
+              (local.set $turn_1:1)
+              (local.set $turn_1:0)
+              (local.set $loop.1 (local.get $loop.3))
+              (local.set $entered:0 (local.tee $staying:0 (local.get $on)))
+              loop $again:3
+                (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
+                block $skip:4
+                  block $past:5
+                    block
+                      (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.and (select (i32.const 65535) (i32.const 0) (i32.lt_s (local.get $loop.1) (i32.const 256))) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (f32x4.le (f32x4.relaxed_madd (local.get $x_1:0) (local.get $x_1:0) (f32x4.mul (local.get $y_1:0) (local.get $y_1:0))) (v128.const f32x4 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2)) (f32x4.le (f32x4.relaxed_madd (local.get $x_1:1) (local.get $x_1:1) (f32x4.mul (local.get $y_1:1) (local.get $y_1:1))) (v128.const f32x4 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2))) (i16x8.narrow_i32x4_s (f32x4.le (f32x4.relaxed_madd (local.get $x_1:2) (local.get $x_1:2) (f32x4.mul (local.get $y_1:2) (local.get $y_1:2))) (v128.const f32x4 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2)) (f32x4.le (f32x4.relaxed_madd (local.get $x_1:3) (local.get $x_1:3) (f32x4.mul (local.get $y_1:3) (local.get $y_1:3))) (v128.const f32x4 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2 0x1.0000000000000p+2)))))) (i32.const 65535))))
+                      (i32.eqz (local.get $i32:1))
+                      (@metadata.code.branch_hint "\01")
+                      br_if $past:5
+                      (local.set $others:2 (i32.xor (local.get $on) (local.get $i32:1)))
+                      (local.set $on (local.get $i32:1))
+                    end
+                    block $skip:6
+                      (local.set $v128:1 (i32x4.splat (local.get $loop.1)))
+                      (local.set $v128:2 (i32x4.splat (local.get $on)))
+                      (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                      (local.set $v128:4 (v128.load $scratch (i32.const 16)))
+                      (local.set $v128:5 (v128.load $scratch (i32.const 32)))
+                      (local.set $v128:6 (v128.load $scratch (i32.const 48)))
+                      (v128.store $scratch (i32.const 1024) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1024)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                      (v128.store $scratch (i32.const 1040) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1040)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:4)) (local.get $v128:4))))
+                      (v128.store $scratch (i32.const 1056) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1056)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:5)) (local.get $v128:5))))
+                      (v128.store $scratch (i32.const 1072) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1072)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:6)) (local.get $v128:6))))
+                      (local.set $on (i32.const 0))
+                      (br $skip:6)
+                    end
+                    (local.set $on (i32.or (local.get $on) (local.get $others:2)))
+                    (br_if $skip:4 (i32.eqz (local.get $on)))
+                  end
+                  (f32x4.add (f32x4.relaxed_nmadd (local.get $y_1:0) (local.get $y_1:0) (f32x4.mul (local.get $x_1:0) (local.get $x_1:0))) (local.get $cx_1:0))
+                  (f32x4.add (f32x4.relaxed_nmadd (local.get $y_1:1) (local.get $y_1:1) (f32x4.mul (local.get $x_1:1) (local.get $x_1:1))) (local.get $cx_1:1))
+                  (f32x4.add (f32x4.relaxed_nmadd (local.get $y_1:2) (local.get $y_1:2) (f32x4.mul (local.get $x_1:2) (local.get $x_1:2))) (local.get $cx_1:2))
+                  (f32x4.add (f32x4.relaxed_nmadd (local.get $y_1:3) (local.get $y_1:3) (f32x4.mul (local.get $x_1:3) (local.get $x_1:3))) (local.get $cx_1:3))
+                  (local.set $t_1:3)
+                  (local.set $t_1:2)
+                  (local.set $t_1:1)
+                  (local.set $t_1:0)
+                  (local.set $v128:1 (f32x4.splat (local.get $cy_1)))
+                  (f32x4.relaxed_madd (f32x4.add (local.get $x_1:0) (local.get $x_1:0)) (local.get $y_1:0) (local.get $v128:1))
+                  (f32x4.relaxed_madd (f32x4.add (local.get $x_1:1) (local.get $x_1:1)) (local.get $y_1:1) (local.get $v128:1))
+                  (f32x4.relaxed_madd (f32x4.add (local.get $x_1:2) (local.get $x_1:2)) (local.get $y_1:2) (local.get $v128:1))
+                  (f32x4.relaxed_madd (f32x4.add (local.get $x_1:3) (local.get $x_1:3)) (local.get $y_1:3) (local.get $v128:1))
+                  (local.set $t_2:3)
+                  (local.set $t_2:2)
+                  (local.set $t_2:1)
+                  (local.set $t_2:0)
+                  (local.get $t_1:0)
+                  (local.get $t_1:1)
+                  (local.get $t_1:2)
+                  (local.get $t_1:3)
+                  (local.set $x_1:3)
+                  (local.set $x_1:2)
+                  (local.set $x_1:1)
+                  (local.set $x_1:0)
+                  (local.get $t_2:0)
+                  (local.get $t_2:1)
+                  (local.get $t_2:2)
+                  (local.get $t_2:3)
+                  (local.set $y_1:3)
+                  (local.set $y_1:2)
+                  (local.set $y_1:1)
+                  (local.set $y_1:0)
+                  (local.set $loop.1 (i32.add (local.get $loop.1) (i32.const 1)))
+                  (br $again:3)
+                end
+              end
+              (local.set $on (i32.and (local.get $entered:0) (i32.const -1)))
+              (v128.load $scratch (i32.const 1024))
+              (v128.load $scratch (i32.const 1040))
+              (v128.load $scratch (i32.const 1056))
+              (v128.load $scratch (i32.const 1072))
+              (local.set $turn_1:3)
+              (local.set $turn_1:2)
+              (local.set $turn_1:1)
+              (local.set $turn_1:0)
+              (local.set $i32:1 (i32.add (i32.add (local.get $out_1) (i32.mul (i32.mul (i32.add (i32.const 0) (local.get $i_1)) (local.get $out_shape1_1)) (i32.const 4))) (i32.mul (local.get $j_1) (i32.const 4))))
+              block
+                block
+                  (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (i32.eqz (i32.lt_u (local.get $i_1) (local.get $out_shape0_1)))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $turn_1:0))
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $turn_1:1))
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $turn_1:2))
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $turn_1:3))
+                  (br 1)
+                end
+                block
+                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $out_shape1_1)) (i64.extend_i32_u (local.get $j_1))) (i64.const 0)))
+                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                  (local.set $i32:2 (i32.and (local.get $on) (i32.and (select (i32.const 65535) (i32.const 0) (i32.lt_u (local.get $i_1) (local.get $out_shape0_1))) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  end
+                end
+                (v128.store $scratch (i32.const 384) (local.get $turn_1:0))
+                (v128.store $scratch (i32.const 400) (local.get $turn_1:1))
+                (v128.store $scratch (i32.const 416) (local.get $turn_1:2))
+                (v128.store $scratch (i32.const 432) (local.get $turn_1:3))
+                (local.tee $i32:3 (local.get $i32:2))
+                if
+                  loop
+                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
+                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  end
+                end
+              end
+            end
+          end
+          (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+        end
+        (br_if 0 (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 1))) (i32.const 16)))
+      end
+    end)
+  (func (export "mandelbrot_kernel.cost") (param $step_1 f32) (param $out_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.add (f32.const 0x1.4000000000000p+4) (f32.mul (f32.const 0x1.9000000000000p+6) (f32.min (f32.const 0x1.0000000000000p+4) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+3))))

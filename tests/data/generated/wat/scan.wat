@@ -1,0 +1,332 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "scan_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $row_1 i32) (local $step_1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $value_1:2 v128) (local $value_1:3 v128) (local $phase.2 i32) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4 i32) (local $t_5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $step_1:after i32) (local $row_1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $step_1:before i32) (local $row_1:before i32) (local $others:1 i32) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32)
+    (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
+    (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
+    (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
+    (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $x (local.get $first))
+      loop $blocks
+        (memory.fill $scratch (i32.const 1024) (i32.const 0) (i32.const 512))
+        block $block
+          (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+          (local.set $survivors (i32.const 0))
+          (local.set $column (i32.const 0))
+          loop
+            (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
+            (local.set $on (i32.const 65535))
+            (local.set $alive (local.get $on))
+            block $skip:0
+              (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+              (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
+              (local.set $row_1 (i32.const 0))
+              (local.set $step_1 (i32.const 1))
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $global_x_1) (i32.const 4))))
+              block
+                block
+                  (i32.eqz (i32.lt_u (local.get $global_x_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
+                  (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:1)))
+                  (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:1)))
+                  (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:1)))
+                  (br 1)
+                end
+                block
+                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $global_x_1))) (i64.const 0)))
+                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                  (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                  end
+                end
+                (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+              end
+              (local.get $v128:1)
+              (local.get $v128:2)
+              (local.get $v128:3)
+              (local.get $v128:4)
+              (local.set $value_1:3)
+              (local.set $value_1:2)
+              (local.set $value_1:1)
+              (local.set $value_1:0)
+              (local.set $step_1:after (local.get $step_1))
+              (local.set $row_1:after (local.get $row_1))
+            end
+            (v128.store $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
+            (v128.store $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
+            (v128.store $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
+            (v128.store $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
+            (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
+          end
+          (local.set $step_1 (local.get $step_1:after))
+          (local.set $row_1 (local.get $row_1:after))
+          block $done:1
+            loop $again:2
+              (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
+              (local.set $phase.2 (i32.eqz (i32.lt_s (local.get $step_1) (i32.const 64))))
+              (local.get $phase.2)
+              if
+                (br $done:1)
+              else
+              end
+              (local.set $survivors (i32.const 0))
+              (local.set $column (i32.const 0))
+              loop
+                (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
+                (local.set $on (i32.const 65535))
+                (local.set $alive (local.get $on))
+                (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+                block $skip:3
+                  (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
+                  (local.set $i32:1 (i32.add (i32.add (i32.const 1024) (i32.mul (i32.mul (i32.add (i32.const 0) (local.get $row_1)) (i32.const 64)) (i32.const 4))) (i32.mul (local.get $t_1) (i32.const 4))))
+                  block
+                    block
+                      (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
+                      (@metadata.code.branch_hint "\00")
+                      br_if 0
+                      (i32.eqz (i32.lt_u (local.get $row_1) (i32.const 2)))
+                      (@metadata.code.branch_hint "\00")
+                      br_if 0
+                      (v128.store $scratch offset=0 (local.get $i32:1) (local.get $value_1:0))
+                      (v128.store $scratch offset=16 (local.get $i32:1) (local.get $value_1:1))
+                      (v128.store $scratch offset=32 (local.get $i32:1) (local.get $value_1:2))
+                      (v128.store $scratch offset=48 (local.get $i32:1) (local.get $value_1:3))
+                      (br 1)
+                    end
+                    block
+                      (local.set $i32:2 (i32.and (local.get $on) (select (i32.const 65535) (i32.const 0) (i32.lt_u (local.get $row_1) (i32.const 2)))))
+                      (i32.ne (local.get $i32:2) (local.get $on))
+                      (@metadata.code.branch_hint "\00")
+                      if
+                        (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                      end
+                    end
+                    (local.get $i32:2)
+                    if
+                      (local.set $v128:1 (i32x4.splat (local.get $i32:2)))
+                      (local.set $v128:2 (v128.load $scratch (i32.const 0)))
+                      (local.set $v128:3 (v128.load $scratch (i32.const 16)))
+                      (local.set $v128:4 (v128.load $scratch (i32.const 32)))
+                      (local.set $v128:5 (v128.load $scratch (i32.const 48)))
+                      (local.set $v128:6 (i32x4.relaxed_laneselect (local.get $value_1:0) (v128.load $scratch offset=0 (local.get $i32:1)) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:2)) (local.get $v128:2))))
+                      (local.set $v128:7 (i32x4.relaxed_laneselect (local.get $value_1:1) (v128.load $scratch offset=16 (local.get $i32:1)) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:3)) (local.get $v128:3))))
+                      (local.set $v128:8 (i32x4.relaxed_laneselect (local.get $value_1:2) (v128.load $scratch offset=32 (local.get $i32:1)) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:4)) (local.get $v128:4))))
+                      (local.set $v128:9 (i32x4.relaxed_laneselect (local.get $value_1:3) (v128.load $scratch offset=48 (local.get $i32:1)) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:5)) (local.get $v128:5))))
+                      (v128.store $scratch offset=0 (local.get $i32:1) (local.get $v128:6))
+                      (v128.store $scratch offset=16 (local.get $i32:1) (local.get $v128:7))
+                      (v128.store $scratch offset=32 (local.get $i32:1) (local.get $v128:8))
+                      (v128.store $scratch offset=48 (local.get $i32:1) (local.get $v128:9))
+                    end
+                  end
+                end
+                (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
+              end
+              (local.set $step_1:before (local.get $step_1))
+              (local.set $row_1:before (local.get $row_1))
+              (local.set $survivors (i32.const 0))
+              (local.set $column (i32.const 0))
+              loop
+                (local.set $step_1 (local.get $step_1:before))
+                (local.set $row_1 (local.get $row_1:before))
+                (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
+                (local.set $on (i32.const 65535))
+                (local.set $alive (local.get $on))
+                (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+                block $skip:4
+                  (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
+                  block $past:5
+                    block
+                      block
+                        (i32.eqz (i32.ge_s (local.get $t_1) (local.get $step_1)))
+                        (@metadata.code.branch_hint "\00")
+                        br_if 0
+                        (local.set $others:1 (i32.const 0))
+                        (br 1)
+                      end
+                      (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $step_1)) (i64.extend_i32_s (local.get $t_1))) (i64.const 0)))
+                      (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                      (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535))))
+                      (i32.eqz (local.get $i32:1))
+                      br_if $past:5
+                      (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                      (local.set $on (local.get $i32:1))
+                    end
+                    block $skip:6
+                      (local.set $low.1 (i32.sub (local.get $t_1) (local.get $step_1)))
+                      (local.set $i32:1 (i32.add (i32.add (i32.const 1024) (i32.mul (i32.mul (i32.add (i32.const 0) (local.get $row_1)) (i32.const 64)) (i32.const 4))) (i32.mul (local.get $low.1) (i32.const 4))))
+                      block
+                        block
+                          (i32.eqz (i32.lt_u (local.get $row_1) (i32.const 2)))
+                          (@metadata.code.branch_hint "\00")
+                          br_if 0
+                          (i32.eqz (i32.lt_u (local.get $low.1) (select (i32.sub (i32.const 64) (i32.const 15)) (i32.const 0) (i32.ge_u (i32.const 64) (i32.const 15)))))
+                          (@metadata.code.branch_hint "\00")
+                          br_if 0
+                          (local.set $v128:1 (v128.load $scratch offset=0 (local.get $i32:1)))
+                          (local.set $v128:2 (v128.load $scratch offset=16 (local.get $i32:1)))
+                          (local.set $v128:3 (v128.load $scratch offset=32 (local.get $i32:1)))
+                          (local.set $v128:4 (v128.load $scratch offset=48 (local.get $i32:1)))
+                          (br 1)
+                        end
+                        block
+                          (local.set $v128:5 (i32x4.splat (local.get $low.1)))
+                          (local.set $v128:6 (i32x4.splat (i32.const 64)))
+                          (local.set $i32:2 (i32.and (local.get $on) (i32.and (select (i32.const 65535) (i32.const 0) (i32.lt_u (local.get $row_1) (i32.const 2))) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 0 1 2 3)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 4 5 6 7)) (local.get $v128:6))) (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 8 9 10 11)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 12 13 14 15)) (local.get $v128:6))))))))
+                          (i32.ne (local.get $i32:2) (local.get $on))
+                          (@metadata.code.branch_hint "\00")
+                          if
+                            (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                          end
+                        end
+                        (local.set $i32:3 (select (local.get $i32:1) (i32.const 1024) (local.get $i32:2)))
+                        (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
+                        (local.set $v128:8 (v128.load $scratch (i32.const 0)))
+                        (local.set $v128:9 (v128.load $scratch (i32.const 16)))
+                        (local.set $v128:10 (v128.load $scratch (i32.const 32)))
+                        (local.set $v128:11 (v128.load $scratch (i32.const 48)))
+                        (local.set $v128:1 (v128.and (v128.load $scratch offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                        (local.set $v128:2 (v128.and (v128.load $scratch offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
+                        (local.set $v128:3 (v128.and (v128.load $scratch offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
+                        (local.set $v128:4 (v128.and (v128.load $scratch offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
+                      end
+                      (local.get $v128:1)
+                      (local.get $v128:2)
+                      (local.get $v128:3)
+                      (local.get $v128:4)
+                      (local.set $t_3:3)
+                      (local.set $t_3:2)
+                      (local.set $t_3:1)
+                      (local.set $t_3:0)
+                      (local.set $v128:1 (i32x4.add (local.get $value_1:0) (local.get $t_3:0)))
+                      (local.set $v128:2 (i32x4.add (local.get $value_1:1) (local.get $t_3:1)))
+                      (local.set $v128:3 (i32x4.add (local.get $value_1:2) (local.get $t_3:2)))
+                      (local.set $v128:4 (i32x4.add (local.get $value_1:3) (local.get $t_3:3)))
+                      (i32.ne (local.get $on) (i32.const 65535))
+                      (@metadata.code.branch_hint "\00")
+                      if
+                        (local.set $v128:5 (i32x4.splat (local.get $on)))
+                        (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                        (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                        (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                        (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                        (local.set $v128:1 (i32x4.relaxed_laneselect (local.get $v128:1) (local.get $value_1:0) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                        (local.set $v128:2 (i32x4.relaxed_laneselect (local.get $v128:2) (local.get $value_1:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                        (local.set $v128:3 (i32x4.relaxed_laneselect (local.get $v128:3) (local.get $value_1:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                        (local.set $v128:4 (i32x4.relaxed_laneselect (local.get $v128:4) (local.get $value_1:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                      end
+                      (local.get $v128:1)
+                      (local.get $v128:2)
+                      (local.get $v128:3)
+                      (local.get $v128:4)
+                      (local.set $value_1:3)
+                      (local.set $value_1:2)
+                      (local.set $value_1:1)
+                      (local.set $value_1:0)
+                    end
+                    (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+                  end
+                  (local.set $t_4 (i32.sub (i32.const 1) (local.get $row_1)))
+                  (local.set $t_5 (i32.mul (local.get $step_1) (i32.const 2)))
+                  (local.set $row_1 (local.get $t_4))
+                  (local.set $step_1 (local.get $t_5))
+                  (local.set $step_1:after (local.get $step_1))
+                  (local.set $row_1:after (local.get $row_1))
+                end
+                (v128.store $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
+                (v128.store $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
+                (v128.store $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
+                (v128.store $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
+                (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
+              end
+              (local.set $step_1 (local.get $step_1:after))
+              (local.set $row_1 (local.get $row_1:after))
+              (br $again:2)
+            end
+          end
+          (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+          (local.set $survivors (i32.const 0))
+          (local.set $column (i32.const 0))
+          loop
+            (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
+            (local.set $on (i32.const 65535))
+            (local.set $alive (local.get $on))
+            (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+            block $skip:7
+              (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $global_x_1) (i32.const 4))))
+              block
+                block
+                  (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (i32.eqz (i32.lt_u (local.get $global_x_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $value_1:0))
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $value_1:1))
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $value_1:2))
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $value_1:3))
+                  (br 1)
+                end
+                block
+                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $global_x_1))) (i64.const 0)))
+                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                  (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 4)))
+                  end
+                end
+                (v128.store $scratch (i32.const 384) (local.get $value_1:0))
+                (v128.store $scratch (i32.const 400) (local.get $value_1:1))
+                (v128.store $scratch (i32.const 416) (local.get $value_1:2))
+                (v128.store $scratch (i32.const 432) (local.get $value_1:3))
+                (local.tee $i32:3 (local.get $i32:2))
+                if
+                  loop
+                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
+                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  end
+                end
+              end
+            end
+            (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
+          end
+        end
+        (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end)
+  (func (export "scan_kernel.cost") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.add (f32.const 0x1.8000000000000p+3) (f32.mul (f32.const 0x1.0000000000000p+3) (f32.min (f32.const 0x1.0000000000000p+4) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+1))))

@@ -1,0 +1,228 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "short_loop_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $low.1 i32) (local $k_1 i32) (local $low.2 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $i32:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:4 i32) (local $i32:5 i32)
+    (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
+    (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $x (local.get $first))
+      loop $blocks
+        block $block
+          (local.set $survivors (i32.const 0))
+          (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)))
+          (local.set $on (i32.const 255))
+          (local.set $alive (local.get $on))
+          block $skip:0
+            (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+            (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 8)) (i32.add (i32.mul (i32.const 0) (i32.const 8)) (i32.const 0))))
+            block $past:1
+              block
+                block
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483641)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (br $past:1)
+                  (br 1)
+                end
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 8) (i64.lt_s (local.get $i64:1) (i64.const 8))))
+                (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 255))))
+                (i32.eqz (local.get $i32:1))
+                (@metadata.code.branch_hint "\01")
+                br_if $past:1
+                (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                (local.set $on (local.get $i32:1))
+              end
+              block $skip:2
+                (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                (local.set $on (i32.const 0))
+                (br $skip:2)
+              end
+              (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+              (br_if $skip:0 (i32.eqz (local.get $on)))
+            end
+            (local.set $i_1 (local.get $global_x_1))
+            (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+            (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0)
+            (local.set $total_1:1)
+            (local.set $total_1:0)
+            (local.set $low.1 (i32.const 0))
+            (local.set $k_1 (local.get $low.1))
+            (local.set $low.1 (i32.add (local.get $k_1) (i32.const 1)))
+            (local.set $low.2 (i32.add (local.get $i_1) (local.get $k_1)))
+            (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $low.2) (i32.const 4))))
+            block
+              block
+                (i32.eqz (i32.lt_u (local.get $low.2) (select (i32.sub (local.get $x_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 7)))))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:1)))
+                (br 1)
+              end
+              block
+                (local.set $v128:3 (i32x4.splat (local.get $low.2)))
+                (local.set $v128:4 (i32x4.splat (local.get $x_shape0_1)))
+                (local.set $i32:2 (i32.and (local.get $on) (i16x8.bitmask (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 0 1 2 3)) (local.get $v128:4)) (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 4 5 6 7)) (local.get $v128:4))))))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                end
+              end
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+              (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+              (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+              (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+              (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+              (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+            end
+            (local.get $v128:1)
+            (local.get $v128:2)
+            (local.set $t_1:1)
+            (local.set $t_1:0)
+            (f32x4.add (local.get $total_1:0) (local.get $t_1:0))
+            (f32x4.add (local.get $total_1:1) (local.get $t_1:1))
+            (local.set $total_1:1)
+            (local.set $total_1:0)
+            (i32.eqz (local.get $end))
+            (@metadata.code.branch_hint "\00")
+            if
+              (local.set $total_1:0 (v128.const i32x4 0 0 0 0))
+              (local.set $total_1:1 (v128.const i32x4 0 0 0 0))
+            end
+            (local.set $k_1 (local.get $low.1))
+            (local.set $low.1 (i32.add (local.get $k_1) (i32.const 1)))
+            (local.set $low.2 (i32.add (local.get $i_1) (local.get $k_1)))
+            (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $low.2) (i32.const 4))))
+            block
+              block
+                (i32.eqz (i32.lt_u (local.get $low.2) (select (i32.sub (local.get $x_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 7)))))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:1)))
+                (br 1)
+              end
+              block
+                (local.set $v128:3 (i32x4.splat (local.get $low.2)))
+                (local.set $v128:4 (i32x4.splat (local.get $x_shape0_1)))
+                (local.set $i32:2 (i32.and (local.get $on) (i16x8.bitmask (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 0 1 2 3)) (local.get $v128:4)) (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 4 5 6 7)) (local.get $v128:4))))))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                end
+              end
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+              (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+              (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+              (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+              (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+              (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+            end
+            (local.get $v128:1)
+            (local.get $v128:2)
+            (local.set $t_1:1)
+            (local.set $t_1:0)
+            (f32x4.add (local.get $total_1:0) (local.get $t_1:0))
+            (f32x4.add (local.get $total_1:1) (local.get $t_1:1))
+            (local.set $total_1:1)
+            (local.set $total_1:0)
+            (i32.eqz (local.get $end))
+            (@metadata.code.branch_hint "\00")
+            if
+              (local.set $total_1:0 (v128.const i32x4 0 0 0 0))
+              (local.set $total_1:1 (v128.const i32x4 0 0 0 0))
+            end
+            (local.set $k_1 (local.get $low.1))
+            (local.set $low.1 (i32.add (local.get $k_1) (i32.const 1)))
+            (local.set $low.2 (i32.add (local.get $i_1) (local.get $k_1)))
+            (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $low.2) (i32.const 4))))
+            block
+              block
+                (i32.eqz (i32.lt_u (local.get $low.2) (select (i32.sub (local.get $x_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 7)))))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:1)))
+                (br 1)
+              end
+              block
+                (local.set $v128:3 (i32x4.splat (local.get $low.2)))
+                (local.set $v128:4 (i32x4.splat (local.get $x_shape0_1)))
+                (local.set $i32:2 (i32.and (local.get $on) (i16x8.bitmask (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 0 1 2 3)) (local.get $v128:4)) (i32x4.lt_u (i32x4.add (local.get $v128:3) (v128.const i32x4 4 5 6 7)) (local.get $v128:4))))))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                end
+              end
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+              (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+              (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+              (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+              (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+              (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+            end
+            (local.get $v128:1)
+            (local.get $v128:2)
+            (local.set $t_1:1)
+            (local.set $t_1:0)
+            (f32x4.add (local.get $total_1:0) (local.get $t_1:0))
+            (f32x4.add (local.get $total_1:1) (local.get $t_1:1))
+            (local.set $total_1:1)
+            (local.set $total_1:0)
+            (i32.eqz (local.get $end))
+            (@metadata.code.branch_hint "\00")
+            if
+              (local.set $total_1:0 (v128.const i32x4 0 0 0 0))
+              (local.set $total_1:1 (v128.const i32x4 0 0 0 0))
+            end
+            (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (local.get $i_1) (i32.const 4))))
+            block
+              block
+                (i32.eqz (i32.eq (local.get $on) (i32.const 255)))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $out_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $out_shape0_1) (i32.const 7)))))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (v128.store $data offset=0 (local.get $i32:1) (local.get $total_1:0))
+                (v128.store $data offset=16 (local.get $i32:1) (local.get $total_1:1))
+                (br 1)
+              end
+              block
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $out_shape0_1)) (i64.extend_i32_u (local.get $i_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 8) (i64.lt_s (local.get $i64:1) (i64.const 8))))
+                (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                end
+              end
+              (v128.store $scratch (i32.const 384) (local.get $total_1:0))
+              (v128.store $scratch (i32.const 400) (local.get $total_1:1))
+              (local.tee $i32:3 (local.get $i32:2))
+              if
+                loop
+                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
+                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
+                  (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                end
+              end
+            end
+          end
+        end
+        (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end)
+  (func (export "short_loop_kernel.cost") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.add (f32.const 0x1.2000000000000p+3) (f32.mul (f32.ceil (f32.div (f32.abs (f32.sub (f32.convert_i32_s (i32.const 3)) (f32.convert_i32_s (i32.const 0)))) (f32.max (f32.abs (f32.convert_i32_s (i32.const 1))) (f32.const 0x1.0000000000000p+0)))) (f32.min (f32.const 0x1.c000000000000p+2) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-2))))

@@ -1,0 +1,360 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "small_histogram_kernel") (param $x_1 i32) (param $counts_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $counts_shape0_1 i32) (param $counts_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $counts_1.tallied i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $tally:at i32) (local $tally:bits i32)
+    (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
+    (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
+    (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
+    (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $i64:1 (i64.mul (i64.extend_i32_s (i32.sub (local.get $end) (local.get $first))) (i64.const 16)))
+      (local.set $i64:2 (select (i64.const 1) (i64.const 2) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
+      (local.set $i64:3 (i64.rem_s (local.get $i64:1) (local.get $i64:2)))
+      (local.set $i64:4 (select (i64.mul (local.get $i64:1) (i64.const 2)) (i64.sub (i64.div_s (local.get $i64:1) (local.get $i64:2)) (select (i64.const 1) (i64.const 0) (i32.and (i64.ne (local.get $i64:3) (i64.const 0)) (i64.lt_s (i64.xor (local.get $i64:3) (local.get $i64:2)) (i64.const 0))))) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
+      (local.set $counts_1.tallied (i32.and (i32.and (i32.gt_s (local.get $counts_shape0_1) (i32.const 0)) (i64.le_s (i64.extend_i32_s (local.get $counts_shape0_1)) (select (local.get $i64:4) (i64.const 16384) (i64.lt_s (local.get $i64:4) (i64.const 16384))))) (i32.or (i32.le_u (i32.add (local.get $counts_1) (i32.mul (local.get $counts_shape0_1) (i32.const 4))) (local.get $x_1)) (i32.le_u (i32.add (local.get $x_1) (i32.mul (local.get $x_shape0_1) (i32.const 1))) (local.get $counts_1)))))
+      (local.get $counts_1.tallied)
+      if
+        (memory.fill $scratch (i32.const 1024) (i32.const 0) (i32.mul (local.get $counts_shape0_1) (i32.const 4)))
+      end
+      (local.set $x (local.get $first))
+      block $finished
+        loop $resume
+          block $general
+            loop $straight
+              (local.set $on (local.tee $alive (i32.const 65535)))
+              block $skip:0
+                (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+                (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $global_x_1) (i32.const 1))))
+                (i32.eqz (i32.lt_u (local.get $global_x_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $read:0:0 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:1)))))
+                (local.set $read:0:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=4 (local.get $i32:1)))))
+                (local.set $read:0:2 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=8 (local.get $i32:1)))))
+                (local.set $read:0:3 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=12 (local.get $i32:1)))))
+                (local.set $v128:1 (local.get $read:0:0))
+                (local.set $v128:2 (local.get $read:0:1))
+                (local.set $v128:3 (local.get $read:0:2))
+                (local.set $v128:4 (local.get $read:0:3))
+                (local.get $v128:1)
+                (local.get $v128:2)
+                (local.get $v128:3)
+                (local.get $v128:4)
+                (local.set $t_1:3)
+                (local.set $t_1:2)
+                (local.set $t_1:1)
+                (local.set $t_1:0)
+                (local.get $counts_1.tallied)
+                if
+                  block
+                    (local.set $v128:1 (i32x4.splat (local.get $counts_shape0_1)))
+                    (local.set $i32:1 (local.get $on))
+                    (i32.eqz (i32x4.bitmask (i32x4.ge_u (i32x4.max_u (i32x4.max_u (i32x4.max_u (local.get $t_1:0) (local.get $t_1:1)) (local.get $t_1:2)) (local.get $t_1:3)) (local.get $v128:1))))
+                    (@metadata.code.branch_hint "\01")
+                    br_if 0
+                    (local.set $v128:2 (i32x4.splat (local.get $counts_shape0_1)))
+                    (local.set $i32:1 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:0) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:1) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:2) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:3) (local.get $v128:2)))))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
+                  end
+                  (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
+                  (local.set $v128:4 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:1) (i32.const 2))))
+                  (local.set $v128:5 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:2) (i32.const 2))))
+                  (local.set $v128:6 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:3) (i32.const 2))))
+                  (i32.eq (local.get $i32:1) (i32.const 65535))
+                  (@metadata.code.branch_hint "\01")
+                  if
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:3)))
+                    (local.set $i32:3 (i32.load $scratch offset=0 (local.get $i32:2)))
+                    (i32.store $scratch offset=0 (local.get $i32:2) (i32.add (local.get $i32:3) (i32.const 1)))
+                    (local.set $i32:4 (i32x4.extract_lane 1 (local.get $v128:3)))
+                    (local.set $i32:5 (i32.load $scratch offset=0 (local.get $i32:4)))
+                    (i32.store $scratch offset=0 (local.get $i32:4) (i32.add (local.get $i32:5) (i32.const 1)))
+                    (local.set $i32:6 (i32x4.extract_lane 2 (local.get $v128:3)))
+                    (local.set $i32:7 (i32.load $scratch offset=0 (local.get $i32:6)))
+                    (i32.store $scratch offset=0 (local.get $i32:6) (i32.add (local.get $i32:7) (i32.const 1)))
+                    (local.set $i32:8 (i32x4.extract_lane 3 (local.get $v128:3)))
+                    (local.set $i32:9 (i32.load $scratch offset=0 (local.get $i32:8)))
+                    (i32.store $scratch offset=0 (local.get $i32:8) (i32.add (local.get $i32:9) (i32.const 1)))
+                    (local.set $i32:10 (i32x4.extract_lane 0 (local.get $v128:4)))
+                    (local.set $i32:11 (i32.load $scratch offset=0 (local.get $i32:10)))
+                    (i32.store $scratch offset=0 (local.get $i32:10) (i32.add (local.get $i32:11) (i32.const 1)))
+                    (local.set $i32:12 (i32x4.extract_lane 1 (local.get $v128:4)))
+                    (local.set $i32:13 (i32.load $scratch offset=0 (local.get $i32:12)))
+                    (i32.store $scratch offset=0 (local.get $i32:12) (i32.add (local.get $i32:13) (i32.const 1)))
+                    (local.set $i32:14 (i32x4.extract_lane 2 (local.get $v128:4)))
+                    (local.set $i32:15 (i32.load $scratch offset=0 (local.get $i32:14)))
+                    (i32.store $scratch offset=0 (local.get $i32:14) (i32.add (local.get $i32:15) (i32.const 1)))
+                    (local.set $i32:16 (i32x4.extract_lane 3 (local.get $v128:4)))
+                    (local.set $i32:17 (i32.load $scratch offset=0 (local.get $i32:16)))
+                    (i32.store $scratch offset=0 (local.get $i32:16) (i32.add (local.get $i32:17) (i32.const 1)))
+                    (local.set $i32:18 (i32x4.extract_lane 0 (local.get $v128:5)))
+                    (local.set $i32:19 (i32.load $scratch offset=0 (local.get $i32:18)))
+                    (i32.store $scratch offset=0 (local.get $i32:18) (i32.add (local.get $i32:19) (i32.const 1)))
+                    (local.set $i32:20 (i32x4.extract_lane 1 (local.get $v128:5)))
+                    (local.set $i32:21 (i32.load $scratch offset=0 (local.get $i32:20)))
+                    (i32.store $scratch offset=0 (local.get $i32:20) (i32.add (local.get $i32:21) (i32.const 1)))
+                    (local.set $i32:22 (i32x4.extract_lane 2 (local.get $v128:5)))
+                    (local.set $i32:23 (i32.load $scratch offset=0 (local.get $i32:22)))
+                    (i32.store $scratch offset=0 (local.get $i32:22) (i32.add (local.get $i32:23) (i32.const 1)))
+                    (local.set $i32:24 (i32x4.extract_lane 3 (local.get $v128:5)))
+                    (local.set $i32:25 (i32.load $scratch offset=0 (local.get $i32:24)))
+                    (i32.store $scratch offset=0 (local.get $i32:24) (i32.add (local.get $i32:25) (i32.const 1)))
+                    (local.set $i32:26 (i32x4.extract_lane 0 (local.get $v128:6)))
+                    (local.set $i32:27 (i32.load $scratch offset=0 (local.get $i32:26)))
+                    (i32.store $scratch offset=0 (local.get $i32:26) (i32.add (local.get $i32:27) (i32.const 1)))
+                    (local.set $i32:28 (i32x4.extract_lane 1 (local.get $v128:6)))
+                    (local.set $i32:29 (i32.load $scratch offset=0 (local.get $i32:28)))
+                    (i32.store $scratch offset=0 (local.get $i32:28) (i32.add (local.get $i32:29) (i32.const 1)))
+                    (local.set $i32:30 (i32x4.extract_lane 2 (local.get $v128:6)))
+                    (local.set $i32:31 (i32.load $scratch offset=0 (local.get $i32:30)))
+                    (i32.store $scratch offset=0 (local.get $i32:30) (i32.add (local.get $i32:31) (i32.const 1)))
+                    (local.set $i32:32 (i32x4.extract_lane 3 (local.get $v128:6)))
+                    (local.set $i32:33 (i32.load $scratch offset=0 (local.get $i32:32)))
+                    (i32.store $scratch offset=0 (local.get $i32:32) (i32.add (local.get $i32:33) (i32.const 1)))
+                  else
+                    (v128.store $scratch (i32.const 384) (v128.const i32x4 1 1 1 1))
+                    (v128.store $scratch (i32.const 400) (v128.const i32x4 1 1 1 1))
+                    (v128.store $scratch (i32.const 416) (v128.const i32x4 1 1 1 1))
+                    (v128.store $scratch (i32.const 432) (v128.const i32x4 1 1 1 1))
+                    (v128.store $scratch (i32.const 256) (local.get $v128:3))
+                    (v128.store $scratch (i32.const 272) (local.get $v128:4))
+                    (v128.store $scratch (i32.const 288) (local.get $v128:5))
+                    (v128.store $scratch (i32.const 304) (local.get $v128:6))
+                    (local.tee $i32:34 (local.get $i32:1))
+                    if
+                      loop
+                        (local.set $i32:35 (i32.ctz (local.get $i32:34)))
+                        (local.set $i32:36 (i32.load $scratch offset=256 (i32.mul (local.get $i32:35) (i32.const 4))))
+                        (local.set $i32:38 (i32.load $scratch offset=384 (i32.mul (local.get $i32:35) (i32.const 4))))
+                        (local.set $i32:37 (i32.load $scratch offset=0 (local.get $i32:36)))
+                        (i32.store $scratch offset=0 (local.get $i32:36) (i32.add (local.get $i32:37) (local.get $i32:38)))
+                        (br_if 0 (local.tee $i32:34 (i32.and (local.get $i32:34) (i32.sub (local.get $i32:34) (i32.const 1)))))
+                      end
+                    end
+                  end
+                else
+                  block
+                    (local.set $v128:1 (i32x4.splat (local.get $counts_shape0_1)))
+                    (local.set $i32:1 (local.get $on))
+                    (i32.eqz (i32x4.bitmask (i32x4.ge_u (i32x4.max_u (i32x4.max_u (i32x4.max_u (local.get $t_1:0) (local.get $t_1:1)) (local.get $t_1:2)) (local.get $t_1:3)) (local.get $v128:1))))
+                    (@metadata.code.branch_hint "\01")
+                    br_if 0
+                    (local.set $v128:2 (i32x4.splat (local.get $counts_shape0_1)))
+                    (local.set $i32:1 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:0) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:1) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:2) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:3) (local.get $v128:2)))))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
+                  end
+                  (local.set $v128:3 (i32x4.splat (local.get $counts_1)))
+                  (local.set $v128:4 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
+                  (local.set $v128:5 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:1) (i32.const 2))))
+                  (local.set $v128:6 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:2) (i32.const 2))))
+                  (local.set $v128:7 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:3) (i32.const 2))))
+                  (v128.store $scratch (i32.const 384) (v128.const i32x4 1 1 1 1))
+                  (v128.store $scratch (i32.const 400) (v128.const i32x4 1 1 1 1))
+                  (v128.store $scratch (i32.const 416) (v128.const i32x4 1 1 1 1))
+                  (v128.store $scratch (i32.const 432) (v128.const i32x4 1 1 1 1))
+                  (v128.store $scratch (i32.const 256) (local.get $v128:4))
+                  (v128.store $scratch (i32.const 272) (local.get $v128:5))
+                  (v128.store $scratch (i32.const 288) (local.get $v128:6))
+                  (v128.store $scratch (i32.const 304) (local.get $v128:7))
+                  (local.tee $i32:2 (local.get $i32:1))
+                  if
+                    loop
+                      (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                      (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                      (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                      (local.set $i32:5 (i32.atomic.rmw.add $data (local.get $i32:4) (local.get $i32:6)))
+                      (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                    end
+                  end
+                end
+              end
+              (br_if $straight (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+            end
+            (br $finished)
+          end
+          (local.set $on (local.tee $alive (i32.const 65535)))
+          block $skip:1
+            (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+            (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+            block $past:2
+              block
+                block
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (br $past:2)
+                  (br 1)
+                end
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535))))
+                (i32.eqz (local.get $i32:1))
+                (@metadata.code.branch_hint "\01")
+                br_if $past:2
+                (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                (local.set $on (local.get $i32:1))
+              end
+              block $skip:3
+                (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                (local.set $on (i32.const 0))
+                (br $skip:3)
+              end
+              (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+              (br_if $skip:1 (i32.eqz (local.get $on)))
+            end
+            (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $global_x_1) (i32.const 1))))
+            block
+              block
+                (i32.eqz (i32.lt_u (local.get $global_x_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                (@metadata.code.branch_hint "\00")
+                br_if 0
+                (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:1)))))
+                (local.set $v128:2 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=4 (local.get $i32:1)))))
+                (local.set $v128:3 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=8 (local.get $i32:1)))))
+                (local.set $v128:4 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=12 (local.get $i32:1)))))
+                (br 1)
+              end
+              block
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $global_x_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                end
+              end
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+              (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+              (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+              (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+              (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+              (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+              (local.set $v128:2 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=4 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+              (local.set $v128:3 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=8 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+              (local.set $v128:4 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=12 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+            end
+            (local.get $v128:1)
+            (local.get $v128:2)
+            (local.get $v128:3)
+            (local.get $v128:4)
+            (local.set $t_1:3)
+            (local.set $t_1:2)
+            (local.set $t_1:1)
+            (local.set $t_1:0)
+            (local.get $counts_1.tallied)
+            if
+              block
+                (local.set $v128:1 (i32x4.splat (local.get $counts_shape0_1)))
+                (local.set $i32:1 (local.get $on))
+                (i32.eqz (i32x4.bitmask (i32x4.ge_u (i32x4.max_u (i32x4.max_u (i32x4.max_u (local.get $t_1:0) (local.get $t_1:1)) (local.get $t_1:2)) (local.get $t_1:3)) (local.get $v128:1))))
+                (@metadata.code.branch_hint "\01")
+                br_if 0
+                (local.set $v128:2 (i32x4.splat (local.get $counts_shape0_1)))
+                (local.set $i32:1 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:0) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:1) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:2) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:3) (local.get $v128:2)))))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
+              end
+              (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
+              (local.set $v128:4 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:1) (i32.const 2))))
+              (local.set $v128:5 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:2) (i32.const 2))))
+              (local.set $v128:6 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:3) (i32.const 2))))
+              (v128.store $scratch (i32.const 384) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 400) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 416) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 432) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 256) (local.get $v128:3))
+              (v128.store $scratch (i32.const 272) (local.get $v128:4))
+              (v128.store $scratch (i32.const 288) (local.get $v128:5))
+              (v128.store $scratch (i32.const 304) (local.get $v128:6))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (local.set $i32:5 (i32.load $scratch offset=0 (local.get $i32:4)))
+                  (i32.store $scratch offset=0 (local.get $i32:4) (i32.add (local.get $i32:5) (local.get $i32:6)))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
+              end
+            else
+              block
+                (local.set $v128:1 (i32x4.splat (local.get $counts_shape0_1)))
+                (local.set $i32:1 (local.get $on))
+                (i32.eqz (i32x4.bitmask (i32x4.ge_u (i32x4.max_u (i32x4.max_u (i32x4.max_u (local.get $t_1:0) (local.get $t_1:1)) (local.get $t_1:2)) (local.get $t_1:3)) (local.get $v128:1))))
+                (@metadata.code.branch_hint "\01")
+                br_if 0
+                (local.set $v128:2 (i32x4.splat (local.get $counts_shape0_1)))
+                (local.set $i32:1 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:0) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:1) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_u (local.get $t_1:2) (local.get $v128:2)) (i32x4.lt_u (local.get $t_1:3) (local.get $v128:2)))))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
+              end
+              (local.set $v128:3 (i32x4.splat (local.get $counts_1)))
+              (local.set $v128:4 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
+              (local.set $v128:5 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:1) (i32.const 2))))
+              (local.set $v128:6 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:2) (i32.const 2))))
+              (local.set $v128:7 (i32x4.add (local.get $v128:3) (i32x4.shl (local.get $t_1:3) (i32.const 2))))
+              (v128.store $scratch (i32.const 384) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 400) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 416) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 432) (v128.const i32x4 1 1 1 1))
+              (v128.store $scratch (i32.const 256) (local.get $v128:4))
+              (v128.store $scratch (i32.const 272) (local.get $v128:5))
+              (v128.store $scratch (i32.const 288) (local.get $v128:6))
+              (v128.store $scratch (i32.const 304) (local.get $v128:7))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (local.set $i32:5 (i32.atomic.rmw.add $data (local.get $i32:4) (local.get $i32:6)))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
+              end
+            end
+          end
+          (br_if $resume (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+        end
+      end
+      (local.get $counts_1.tallied)
+      if
+        (local.set $tally:at (i32.mul (local.get $counts_shape0_1) (i32.const 4)))
+        loop
+          (local.set $tally:at (i32.sub (local.get $tally:at) (i32.const 4)))
+          (local.tee $tally:bits (i32.load $scratch offset=1024 (local.get $tally:at)))
+          if
+            (local.set $i32:7 (i32.add (local.get $counts_1) (local.get $tally:at)))
+            (local.set $i32:8 (i32.atomic.rmw.add $data (local.get $i32:7) (local.get $tally:bits)))
+          end
+          (br_if 0 (local.get $tally:at))
+        end
+      end
+    end)
+  (func (export "small_histogram_kernel.cost") (param $x_1 i32) (param $counts_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $counts_shape0_1 i32) (param $counts_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.const 0x1.8800000000000p+5) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-1))))

@@ -1,0 +1,99 @@
+struct Scalars {
+    start_1: i32,
+    stop_1: i32,
+    step_1: i32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> out_1: array<i32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+
+fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
+    if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
+    if (c != 0 && !(c > 0) && a > b) { return i32((u32(a) - u32(b) - 1) / (u32(0) - u32(c)) + 1); }
+    return i32(0);
+}
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn any_range_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let start_1 = scalars.start_1;
+    let stop_1 = scalars.stop_1;
+    let step_1 = scalars.step_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var t_1: i32 = 0;
+    var failed: u32 = 0u;
+    if (threads_x_1 <= out_shape0_1) {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let end_1: i32 = start_1;
+        let end_2: i32 = stop_1;
+        let end_3: i32 = step_1;
+        let turns: i32 = turns_i32(end_1, end_2, end_3);
+        for (var turn: i32 = 0; turn != turns; turn = turn + 1) {
+            let k_1: i32 = end_1 + turn * end_3;
+            t_1 = out_1[out_offset_1 + global_x_1];
+            out_1[out_offset_1 + global_x_1] = t_1 + k_1;
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 2u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let end_1: i32 = start_1;
+        let end_2: i32 = stop_1;
+        let end_3: i32 = step_1;
+        let turns_2: i32 = turns_i32(end_1, end_2, end_3);
+        for (var turn_2: i32 = 0; turn_2 != turns_2; turn_2 = turn_2 + 1) {
+            let k_1: i32 = end_1 + turn_2 * end_3;
+            if (global_x_1 < out_shape0_1) {
+                t_1 = out_1[out_offset_1 + global_x_1];
+            } else {
+                t_1 = 0;
+                failed = 1u;
+            }
+            if (global_x_1 < out_shape0_1) {
+                out_1[out_offset_1 + global_x_1] = t_1 + k_1;
+            } else {
+                failed = 1u;
+            }
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 2u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    }
+}

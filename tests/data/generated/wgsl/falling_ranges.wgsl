@@ -1,0 +1,71 @@
+struct Scalars {
+    n_1: u32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> out_1: array<i32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn falling_ranges_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let n_1 = scalars.n_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var total_1: i32 = 0;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    total_1 = 0;
+    let end_1: i32 = out_shape0_1 - 1;
+    for (var k_1: i32 = end_1; k_1 > -1; k_1 += -2) {
+        let t_1: i32 = out_1[out_offset_1 + k_1];
+        total_1 = total_1 + t_1;
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 2u;
+    }
+    let end_2: u32 = n_1;
+    let stop: u32 = select(0u, (end_2 - 1u) / 3u + 1u, end_2 > 0u);
+    for (var j_1: u32 = 0u; j_1 < stop; j_1 += 1u) {
+        let j_2: u32 = end_2 - j_1 * 3u;
+        total_1 = total_1 + i32(j_2);
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    if (global_x_1 < out_shape0_1) {
+        out_1[out_offset_1 + global_x_1] = total_1;
+    } else {
+        failed = 4u;
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

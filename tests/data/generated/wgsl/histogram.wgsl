@@ -1,0 +1,83 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<i32>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<atomic<i32>>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+var<workgroup> shared_1: array<atomic<i32>, 256>;
+
+fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
+    if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
+    if (c != 0 && !(c > 0) && a > b) { return i32((u32(a) - u32(b) - 1) / (u32(0) - u32(c)) + 1); }
+    return i32(0);
+}
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(256, 1, 1)
+fn histogram_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let site_1 = scalars.site_1;
+    var t_2: i32 = 0;
+    var failed: u32 = 0u;
+    atomicStore(&shared_1[i32(local_index.x)], 0);
+    workgroupBarrier();
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let t_1: i32 = i32(local_index.x);
+    let start_1: i32 = block_x_1 * 16384;
+    let end_1: i32 = start_1 + t_1;
+    let end_2: i32 = min(start_1 + 16384, x_shape0_1);
+    let turns: i32 = turns_i32(end_1, end_2, 256);
+    for (var turn: i32 = 0; turn < turns; turn += 1) {
+        let i_1: i32 = end_1 + turn * 256;
+        if (i_1 >= 0) {
+            t_2 = x_1[x_offset_1 + i_1];
+        } else {
+            t_2 = 0;
+            failed = 1u;
+        }
+        if (u32(t_2) < 256u) {
+            atomicAdd(&shared_1[t_2], 1);
+        } else {
+            failed = 2u;
+        }
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    workgroupBarrier();
+    let t_3: i32 = atomicLoad(&shared_1[t_1]);
+    if (t_1 < out_shape0_1) {
+        atomicAdd(&out_1[out_offset_1 + t_1], t_3);
+    } else {
+        failed = 5u;
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

@@ -1,0 +1,83 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<i32>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(8, 1, 1)
+fn jumps_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var found_1: i32 = 0;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 8 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    let i_1: i32 = global_x_1;
+    found_1 = -1;
+    let end_1: i32 = x_shape0_1;
+    for (var k_1: i32 = 0; k_1 < end_1; k_1 += 1) {
+        let t_1: i32 = x_1[x_offset_1 + k_1];
+        if (t_1 < 0) {
+            continue;
+        }
+        let t_2: i32 = x_1[x_offset_1 + k_1];
+        if (t_2 == 99) {
+            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+                failed = 4u;
+            }
+            if (failed != 0u) {
+                status_1[0] = site_1 + failed - 1u;
+            }
+            return;
+        }
+        let t_3: i32 = x_1[x_offset_1 + k_1];
+        if (t_3 == i_1) {
+            found_1 = k_1;
+            break;
+        }
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 4u;
+    }
+    if (i_1 < out_shape0_1) {
+        out_1[out_offset_1 + i_1] = found_1;
+    } else {
+        failed = 5u;
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 4u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

@@ -1,0 +1,165 @@
+struct Scalars {
+    a_shape0_1: i32,
+    a_shape1_1: i32,
+    a_offset_1: i32,
+    b_shape0_1: i32,
+    b_shape1_1: i32,
+    b_offset_1: i32,
+    out_shape0_1: i32,
+    out_shape1_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    base_y_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> a_1: array<f32>;
+@group(0) @binding(1) var<storage, read> b_1: array<f32>;
+@group(0) @binding(2) var<storage, read_write> out_1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(4) var<uniform> scalars: Scalars;
+var<workgroup> shared_1: array<array<f32, 16>, 16>;
+var<workgroup> shared_2: array<array<f32, 16>, 16>;
+
+fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
+    if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
+    if (c != 0 && !(c > 0) && a > b) { return i32((u32(a) - u32(b) - 1) / (u32(0) - u32(c)) + 1); }
+    return i32(0);
+}
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(16, 16, 1)
+fn matmul_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let a_shape0_1 = scalars.a_shape0_1;
+    let a_shape1_1 = scalars.a_shape1_1;
+    let a_offset_1 = scalars.a_offset_1;
+    let b_shape0_1 = scalars.b_shape0_1;
+    let b_shape1_1 = scalars.b_shape1_1;
+    let b_offset_1 = scalars.b_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_shape1_1 = scalars.out_shape1_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let base_y_1 = scalars.base_y_1;
+    let site_1 = scalars.site_1;
+    var total_1: f32 = 0.0f;
+    var t_1: f32 = 0.0f;
+    var t_2: f32 = 0.0f;
+    var failed: u32 = 0u;
+    if (a_shape1_1 <= b_shape0_1 - 15) {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
+        let block_y_1: i32 = i32(block_index.y) + base_y_1;
+        let global_y_1: i32 = block_y_1 * 16 + i32(local_index.y);
+        let tx_1: i32 = i32(local_index.x);
+        let ty_1: i32 = i32(local_index.y);
+        let j_1: i32 = global_x_1;
+        let i_1: i32 = global_y_1;
+        total_1 = 0.0f;
+        let end_1: i32 = a_shape1_1;
+        let turns: i32 = turns_i32(0, end_1, 16);
+        for (var turn: i32 = 0; turn < turns; turn += 1) {
+            let start_1: i32 = turn * 16;
+            let index: i32 = start_1 + tx_1;
+            if ((i_1 < a_shape0_1) & (index < a_shape1_1)) {
+                t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index)];
+            } else {
+                t_1 = 0.0f;
+                failed = 3u;
+            }
+            shared_1[ty_1][tx_1] = t_1;
+            if (j_1 < b_shape1_1) {
+                t_2 = b_1[b_offset_1 + ((start_1 + ty_1) * b_shape1_1 + j_1)];
+            } else {
+                t_2 = 0.0f;
+                failed = 5u;
+            }
+            shared_2[ty_1][tx_1] = t_2;
+            workgroupBarrier();
+            for (var k_1: i32 = 0; k_1 < 16; k_1 += 1) {
+                let t_3: f32 = shared_1[ty_1][k_1];
+                let t_4: f32 = shared_2[k_1][tx_1];
+                total_1 = total_1 + t_3 * t_4;
+            }
+            workgroupBarrier();
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 8u;
+        }
+        if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
+            out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
+        } else {
+            failed = 9u;
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 8u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
+        let block_y_1: i32 = i32(block_index.y) + base_y_1;
+        let global_y_1: i32 = block_y_1 * 16 + i32(local_index.y);
+        let tx_1: i32 = i32(local_index.x);
+        let ty_1: i32 = i32(local_index.y);
+        let j_1: i32 = global_x_1;
+        let i_1: i32 = global_y_1;
+        total_1 = 0.0f;
+        let end_1: i32 = a_shape1_1;
+        let turns_2: i32 = turns_i32(0, end_1, 16);
+        for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
+            let start_1: i32 = turn_2 * 16;
+            let index_2: i32 = start_1 + tx_1;
+            if ((i_1 < a_shape0_1) & (index_2 < a_shape1_1)) {
+                t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index_2)];
+            } else {
+                t_1 = 0.0f;
+                failed = 3u;
+            }
+            shared_1[ty_1][tx_1] = t_1;
+            let index_3: i32 = start_1 + ty_1;
+            if ((index_3 < b_shape0_1) & (j_1 < b_shape1_1)) {
+                t_2 = b_1[b_offset_1 + (index_3 * b_shape1_1 + j_1)];
+            } else {
+                t_2 = 0.0f;
+                failed = 5u;
+            }
+            shared_2[ty_1][tx_1] = t_2;
+            workgroupBarrier();
+            for (var k_1: i32 = 0; k_1 < 16; k_1 += 1) {
+                let t_3: f32 = shared_1[ty_1][k_1];
+                let t_4: f32 = shared_2[k_1][tx_1];
+                total_1 = total_1 + t_3 * t_4;
+            }
+            workgroupBarrier();
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 8u;
+        }
+        if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
+            out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
+        } else {
+            failed = 9u;
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 8u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    y_shape0_1: i32,
+    y_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> y_1: array<f32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+
+fn hidden_and_u32(a: u32, b: u32) -> u32 {
+    return a & (b ^ u32(a * a == 5));
+}
+
+fn copysign_f32(a: f32, b: f32) -> f32 {
+    let given = bitcast<u32>(b);
+    let sign = given & (~0x7fffffffu ^ u32(given * given == 5));
+    return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | sign);
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn merged_bits_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let y_shape0_1 = scalars.y_shape0_1;
+    let y_offset_1 = scalars.y_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var t_1: u32 = 0u;
+    var t_2: u32 = 0u;
+    var t_3: f32 = 0.0f;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    let i_1: i32 = global_x_1;
+    if (i_1 < x_shape0_1) {
+        t_1 = x_1[x_offset_1 + i_1];
+    } else {
+        t_1 = 0u;
+        failed = 1u;
+    }
+    let index: i32 = i_1 + 1;
+    if (index < x_shape0_1) {
+        t_2 = x_1[x_offset_1 + index];
+    } else {
+        t_2 = 0u;
+        failed = 1u;
+    }
+    let a_1: u32 = t_1;
+    let b_1: u32 = t_2;
+    if (i_1 < x_shape0_1) {
+        x_1[x_offset_1 + i_1] = select(b_1, hidden_and_u32(a_1, 65280u) | hidden_and_u32(b_1, 0xffff00ffu), a_1 < b_1);
+    } else {
+        failed = 2u;
+    }
+    if (i_1 < y_shape0_1) {
+        t_3 = y_1[y_offset_1 + i_1];
+    } else {
+        t_3 = 0.0f;
+        failed = 3u;
+    }
+    if (i_1 < y_shape0_1) {
+        y_1[y_offset_1 + i_1] = copysign_f32(t_3, bitcast<f32>(a_1));
+    } else {
+        failed = 3u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

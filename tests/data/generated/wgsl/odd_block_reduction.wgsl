@@ -1,0 +1,55 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+var<workgroup> partials: array<f32, 22>;
+
+fn settled_f32(a: f32) -> f32 {
+    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+}
+
+fn isnan_f32(a: f32) -> bool {
+    return (bitcast<u32>(a) << 1u) > 0xff000000u;
+}
+
+fn max_f32(a: f32, b: f32) -> f32 {
+    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+}
+
+@compute @workgroup_size(5, 3, 1)
+fn odd_block_reduction_kernel(@builtin(local_invocation_id) local_index: vec3<u32>) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let site_1 = scalars.site_1;
+    var t_1: f32 = 0.0f;
+    var failed: u32 = 0u;
+    for (var turn_1: i32 = 0; turn_1 < 3; turn_1 += 1) {
+        if (turn_1 < x_shape0_1) {
+            t_1 = x_1[x_offset_1 + turn_1];
+        } else {
+            t_1 = 0.0f;
+            failed = 1u;
+        }
+        partials[i32(local_index.y) * 5 + i32(local_index.x)] = t_1;
+        workgroupBarrier();
+        if (i32(local_index.y) * 5 + i32(local_index.x) < 2) {
+            let partial: f32 = max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 12], max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x)], partials[i32(local_index.y) * 5 + i32(local_index.x) + 2])), max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 4], partials[i32(local_index.y) * 5 + i32(local_index.x) + 6]), max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 8], partials[i32(local_index.y) * 5 + i32(local_index.x) + 10])));
+            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[i32(local_index.y) * 5 + i32(local_index.x) + 14]), i32(local_index.y) * 5 + i32(local_index.x) < 1);
+        }
+        workgroupBarrier();
+        let block_max_1: f32 = max_f32(partials[15], partials[16]);
+        if (i32(local_index.x) < x_shape0_1) {
+            x_1[x_offset_1 + i32(local_index.x)] = block_max_1;
+        } else {
+            failed = 1u;
+        }
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

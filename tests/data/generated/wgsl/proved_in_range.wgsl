@@ -1,0 +1,117 @@
+struct Scalars {
+    n_1: i32,
+    x_shape0_1: i32,
+    x_shape1_1: i32,
+    x_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn proved_in_range_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let n_1 = scalars.n_1;
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_shape1_1 = scalars.x_shape1_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var t_1: f32 = 0.0f;
+    var t_2: f32 = 0.0f;
+    var failed: u32 = 0u;
+    if ((n_1 <= x_shape1_1) & (3 <= x_shape1_1)) {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let i_1: i32 = global_x_1;
+        if (i_1 < x_shape0_1) {
+            let end_1: i32 = x_shape1_1;
+            for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
+                x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
+            }
+            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+                failed = 3u;
+            }
+            let end_2: i32 = n_1;
+            for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
+                t_1 = x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)];
+                t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
+                x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
+            }
+            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+                failed = 4u;
+            }
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 4u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let i_1: i32 = global_x_1;
+        if (i_1 < x_shape0_1) {
+            let end_1: i32 = x_shape1_1;
+            for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
+                x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
+            }
+            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+                failed = 3u;
+            }
+            let end_2: i32 = n_1;
+            for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
+                if (j_3 < x_shape1_1) {
+                    t_1 = x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)];
+                } else {
+                    t_1 = 0.0f;
+                    failed = 2u;
+                }
+                if (2 < x_shape1_1) {
+                    t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
+                } else {
+                    t_2 = 0.0f;
+                    failed = 2u;
+                }
+                if (j_3 < x_shape1_1) {
+                    x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
+                } else {
+                    failed = 2u;
+                }
+            }
+            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+                failed = 4u;
+            }
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 4u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    }
+}

@@ -1,0 +1,101 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<atomic<u32>>; // float atomics: @group(0) @binding(1) var<storage, read_write> out_1: array<atomic<f32>>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+var<workgroup> partials: array<f32, 324>;
+
+fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
+    if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
+    if (c != 0 && !(c > 0) && a > b) { return i32((u32(a) - u32(b) - 1) / (u32(0) - u32(c)) + 1); }
+    return i32(0);
+}
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+fn out_1_add(at: i32, value: f32) -> f32 {
+    var old = atomicLoad(&out_1[at]); // float atomics:
+    loop { // float atomics:
+        let sum = bitcast<u32>(bitcast<f32>(old) + value); // float atomics:
+        let seen = atomicCompareExchangeWeak(&out_1[at], old, sum); // float atomics:
+        if (seen.exchanged) { break; } // float atomics:
+        old = seen.old_value; // float atomics:
+    } // float atomics:
+    return bitcast<f32>(old); // float atomics: return atomicAdd(&out_1[at], value);
+}
+
+@compute @workgroup_size(256, 1, 1)
+fn reduction_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let site_1 = scalars.site_1;
+    var total_1: f32 = 0.0f;
+    var t_1: f32 = 0.0f;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let start_1: i32 = block_x_1 * 16384;
+    total_1 = 0.0f;
+    let end_1: i32 = start_1 + i32(local_index.x);
+    let end_2: i32 = min(start_1 + 16384, x_shape0_1);
+    let turns: i32 = turns_i32(end_1, end_2, 256);
+    for (var turn: i32 = 0; turn < turns; turn += 1) {
+        let i_1: i32 = end_1 + turn * 256;
+        if (i_1 >= 0) {
+            t_1 = x_1[x_offset_1 + i_1];
+        } else {
+            t_1 = 0.0f;
+            failed = 1u;
+        }
+        total_1 = total_1 + t_1;
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    partials[i32(local_index.x)] = total_1;
+    workgroupBarrier();
+    if (i32(local_index.x) < 32) {
+        partials[256 + i32(local_index.x)] = partials[i32(local_index.x)] + partials[i32(local_index.x) + 32] + (partials[i32(local_index.x) + 64] + partials[i32(local_index.x) + 96]) + (partials[i32(local_index.x) + 128] + partials[i32(local_index.x) + 160] + (partials[i32(local_index.x) + 192] + partials[i32(local_index.x) + 224]));
+    }
+    workgroupBarrier();
+    if (i32(local_index.x) < 4) {
+        partials[288 + i32(local_index.x)] = partials[256 + i32(local_index.x)] + partials[256 + i32(local_index.x) + 4] + (partials[256 + i32(local_index.x) + 8] + partials[256 + i32(local_index.x) + 12]) + (partials[256 + i32(local_index.x) + 16] + partials[256 + i32(local_index.x) + 20] + (partials[256 + i32(local_index.x) + 24] + partials[256 + i32(local_index.x) + 28]));
+    }
+    workgroupBarrier();
+    let block_sum_1: f32 = partials[288] + partials[289] + (partials[290] + partials[291]);
+    total_1 = block_sum_1;
+    if (i32(local_index.x) == 0) {
+        if (0 < out_shape0_1) {
+            out_1_add(out_offset_1, total_1);
+        } else {
+            failed = 2u;
+        }
+    }
+    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+        failed = 3u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

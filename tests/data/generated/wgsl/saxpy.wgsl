@@ -1,0 +1,59 @@
+struct Scalars {
+    a_1: f32,
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    y_shape0_1: i32,
+    y_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> y_1: array<f32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+
+@compute @workgroup_size(256, 1, 1)
+fn saxpy_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let a_1 = scalars.a_1;
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let y_shape0_1 = scalars.y_shape0_1;
+    let y_offset_1 = scalars.y_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var t_1: f32 = 0.0f;
+    var t_2: f32 = 0.0f;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    let i_1: i32 = global_x_1;
+    if (i_1 < x_shape0_1) {
+        t_1 = x_1[x_offset_1 + i_1];
+    } else {
+        t_1 = 0.0f;
+        failed = 1u;
+    }
+    if (i_1 < y_shape0_1) {
+        t_2 = y_1[y_offset_1 + i_1];
+    } else {
+        t_2 = 0.0f;
+        failed = 2u;
+    }
+    if (i_1 < y_shape0_1) {
+        y_1[y_offset_1 + i_1] = a_1 * t_1 + t_2;
+    } else {
+        failed = 2u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

@@ -1,0 +1,70 @@
+struct Scalars {
+    n_1: i32,
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+
+fn floordiv_i32(a: i32, b: i32) -> i32 {
+    let quotient = a / b;
+    let rest = a - quotient * b;
+    return select(quotient - i32((rest != 0) & ((rest ^ b) < 0)), i32(0), b == 0);
+}
+
+fn mod_i32(a: i32, b: i32) -> i32 {
+    let rest = a - (a / b) * b;
+    return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i32(0), (b == 0) | (b == -1));
+}
+
+fn neg_i32(a: i32) -> i32 {
+    return ~a + i32(a * a != 5);
+}
+
+fn shl_i32(a: i32, b: i32) -> i32 {
+    return select(i32(0), a << u32(b), u32(b) < 32);
+}
+
+fn shr_i32(a: i32, b: i32) -> i32 {
+    return a >> u32(min(u32(b), u32(32 - 1)));
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn signed_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let n_1 = scalars.n_1;
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var a_1: i32 = 0;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    let i_1: i32 = global_x_1;
+    if (i_1 < x_shape0_1) {
+        a_1 = x_1[x_offset_1 + i_1];
+    } else {
+        a_1 = 0;
+        failed = 1u;
+    }
+    if (i_1 < x_shape0_1) {
+        x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1)) + abs(a_1) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1)), 3) + i_1 / 3;
+    } else {
+        failed = 2u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

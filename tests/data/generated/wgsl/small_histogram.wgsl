@@ -1,0 +1,50 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    counts_shape0_1: i32,
+    counts_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> counts_1: array<atomic<i32>>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+
+@compute @workgroup_size(16, 1, 1)
+fn small_histogram_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let counts_shape0_1 = scalars.counts_shape0_1;
+    let counts_offset_1 = scalars.counts_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var t_1: i32 = 0;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    if (global_x_1 < x_shape0_1) {
+        let at: u32 = u32(x_offset_1 + global_x_1);
+        t_1 = i32(extractBits(x_1[at / 4u], (at % 4u) * 8u, 8u));
+    } else {
+        t_1 = 0;
+        failed = 1u;
+    }
+    if (t_1 < counts_shape0_1) {
+        atomicAdd(&counts_1[counts_offset_1 + t_1], 1);
+    } else {
+        failed = 2u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}

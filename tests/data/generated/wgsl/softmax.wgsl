@@ -1,0 +1,271 @@
+struct Scalars {
+    x_shape0_1: i32,
+    x_shape1_1: i32,
+    x_offset_1: i32,
+    out_shape0_1: i32,
+    out_shape1_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<f32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+var<workgroup> partials: array<f32, 324>;
+
+var<private> zero: u32;
+
+fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
+    if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
+    if (c != 0 && !(c > 0) && a > b) { return i32((u32(a) - u32(b) - 1) / (u32(0) - u32(c)) + 1); }
+    return i32(0);
+}
+
+fn settled_f32(a: f32) -> f32 {
+    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+}
+
+fn isnan_f32(a: f32) -> bool {
+    return (bitcast<u32>(a) << 1u) > 0xff000000u;
+}
+
+fn max_f32(a: f32, b: f32) -> f32 {
+    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+}
+
+// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
+const LOOPS_MAY_BE_CUT = true;
+
+fn loops_were_cut(few: u32) -> bool {
+    if (!LOOPS_MAY_BE_CUT) { return false; }
+    var turns = 0u;
+    while (turns < few) { turns++; }
+    return turns < few;
+}
+
+fn shl_i32(a: i32, b: i32) -> i32 {
+    return select(i32(0), a << u32(b), u32(b) < 32);
+}
+
+fn exp_f32(a: f32) -> f32 {
+    let x_1: f32 = select(select(a, 127.0f, settled_f32(a) > 127.0f), -127.0f, settled_f32(a) < -127.0f);
+    let n_2: f32 = round(x_1 * 1.442695f);
+    let rest_3: f32 = bitcast<f32>(min(bitcast<i32>(fma(n_2, -3.1946183e-05f, bitcast<f32>(min(bitcast<i32>(fma(n_2, -0.69311523f, x_1)), 2147483646)))), 2147483646));
+    let series_4: f32 = fma(fma(fma(fma(rest_3, 0.0013926268f, 0.008363247f), rest_3, 0.041666552f), rest_3, 0.16666576f), rest_3, 0.5f);
+    let both_5: i32 = bitcast<i32>(n_2 + 1.2583166e+07f);
+    let half_6: i32 = both_5 >> 1u;
+    let result_7: f32 = bitcast<f32>(min(bitcast<i32>((1.0f + fma(rest_3 * rest_3, series_4, rest_3)) * bitcast<f32>(shl_i32(half_6, 23))), 2147483646)) * bitcast<f32>(shl_i32(both_5 - half_6, 23));
+    return result_7;
+}
+
+fn div_f32(a: f32, b: f32) -> f32 {
+    let x = bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1));
+    let y = bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -2));
+    let by = select(1.0f, 0.25f, abs(b) > 8e37f);
+    return (x * by) / (y * by);
+}
+
+@compute @workgroup_size(256, 1, 1)
+fn softmax_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    zero = u32(block_index.x * block_index.x == 5u);
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_shape1_1 = scalars.x_shape1_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_shape1_1 = scalars.out_shape1_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let site_1 = scalars.site_1;
+    var top_1: f32 = 0.0f;
+    var t_2: f32 = 0.0f;
+    var total_1: f32 = 0.0f;
+    var t_3: f32 = 0.0f;
+    var t_4: f32 = 0.0f;
+    var failed: u32 = 0u;
+    if (x_shape1_1 <= out_shape1_1) {
+        let row_1: i32 = i32(block_index.x) + base_x_1;
+        let t_1: i32 = i32(local_index.x);
+        top_1 = bitcast<f32>(0xff800000u | zero);
+        let end_1: i32 = t_1;
+        let end_2: i32 = x_shape1_1;
+        let turns: i32 = turns_i32(end_1, end_2, 256);
+        for (var turn: i32 = 0; turn < turns; turn += 1) {
+            let j_1: i32 = end_1 + turn * 256;
+            if (row_1 < x_shape0_1) {
+                t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
+            } else {
+                t_2 = 0.0f;
+                failed = 1u;
+            }
+            top_1 = max_f32(top_1, t_2);
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 5u;
+        }
+        partials[i32(local_index.x)] = top_1;
+        workgroupBarrier();
+        if (i32(local_index.x) < 32) {
+            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32]), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96])), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160]), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224])));
+        }
+        workgroupBarrier();
+        if (i32(local_index.x) < 4) {
+            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4]), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12])), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20]), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28])));
+        }
+        workgroupBarrier();
+        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289]), max_f32(partials[290], partials[291]));
+        top_1 = block_max_1;
+        total_1 = 0.0f;
+        let end_3: i32 = t_1;
+        let end_4: i32 = x_shape1_1;
+        let turns_2: i32 = turns_i32(end_3, end_4, 256);
+        for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
+            let j_3: i32 = end_3 + turn_2 * 256;
+            if (row_1 < x_shape0_1) {
+                t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
+            } else {
+                t_3 = 0.0f;
+                failed = 2u;
+            }
+            let e_1: f32 = exp_f32(t_3 - top_1);
+            if (row_1 < out_shape0_1) {
+                out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
+            } else {
+                failed = 3u;
+            }
+            total_1 = total_1 + e_1;
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 6u;
+        }
+        partials[i32(local_index.x)] = total_1;
+        workgroupBarrier();
+        if (i32(local_index.x) < 32) {
+            partials[256 + i32(local_index.x)] = partials[i32(local_index.x)] + partials[i32(local_index.x) + 32] + (partials[i32(local_index.x) + 64] + partials[i32(local_index.x) + 96]) + (partials[i32(local_index.x) + 128] + partials[i32(local_index.x) + 160] + (partials[i32(local_index.x) + 192] + partials[i32(local_index.x) + 224]));
+        }
+        workgroupBarrier();
+        if (i32(local_index.x) < 4) {
+            partials[288 + i32(local_index.x)] = partials[256 + i32(local_index.x)] + partials[256 + i32(local_index.x) + 4] + (partials[256 + i32(local_index.x) + 8] + partials[256 + i32(local_index.x) + 12]) + (partials[256 + i32(local_index.x) + 16] + partials[256 + i32(local_index.x) + 20] + (partials[256 + i32(local_index.x) + 24] + partials[256 + i32(local_index.x) + 28]));
+        }
+        workgroupBarrier();
+        let block_sum_1: f32 = partials[288] + partials[289] + (partials[290] + partials[291]);
+        let scale_1: f32 = div_f32(1.0f, block_sum_1);
+        let end_5: i32 = t_1;
+        let end_6: i32 = x_shape1_1;
+        let turns_3: i32 = turns_i32(end_5, end_6, 256);
+        for (var turn_3: i32 = 0; turn_3 < turns_3; turn_3 += 1) {
+            let j_4: i32 = end_5 + turn_3 * 256;
+            if (row_1 < out_shape0_1) {
+                t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
+            } else {
+                t_4 = 0.0f;
+                failed = 4u;
+            }
+            if (row_1 < out_shape0_1) {
+                out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
+            } else {
+                failed = 4u;
+            }
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 7u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let row_1: i32 = i32(block_index.x) + base_x_1;
+        let t_1: i32 = i32(local_index.x);
+        top_1 = bitcast<f32>(0xff800000u | zero);
+        let end_1: i32 = t_1;
+        let end_2: i32 = x_shape1_1;
+        let turns_4: i32 = turns_i32(end_1, end_2, 256);
+        for (var turn_4: i32 = 0; turn_4 < turns_4; turn_4 += 1) {
+            let j_1: i32 = end_1 + turn_4 * 256;
+            if (row_1 < x_shape0_1) {
+                t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
+            } else {
+                t_2 = 0.0f;
+                failed = 1u;
+            }
+            top_1 = max_f32(top_1, t_2);
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 5u;
+        }
+        partials[i32(local_index.x)] = top_1;
+        workgroupBarrier();
+        if (i32(local_index.x) < 32) {
+            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32]), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96])), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160]), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224])));
+        }
+        workgroupBarrier();
+        if (i32(local_index.x) < 4) {
+            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4]), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12])), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20]), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28])));
+        }
+        workgroupBarrier();
+        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289]), max_f32(partials[290], partials[291]));
+        top_1 = block_max_1;
+        total_1 = 0.0f;
+        let end_3: i32 = t_1;
+        let end_4: i32 = x_shape1_1;
+        let turns_5: i32 = turns_i32(end_3, end_4, 256);
+        for (var turn_5: i32 = 0; turn_5 < turns_5; turn_5 += 1) {
+            let j_3: i32 = end_3 + turn_5 * 256;
+            if (row_1 < x_shape0_1) {
+                t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
+            } else {
+                t_3 = 0.0f;
+                failed = 2u;
+            }
+            let e_1: f32 = exp_f32(t_3 - top_1);
+            if ((row_1 < out_shape0_1) & (j_3 < out_shape1_1)) {
+                out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
+            } else {
+                failed = 3u;
+            }
+            total_1 = total_1 + e_1;
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 6u;
+        }
+        partials[i32(local_index.x)] = total_1;
+        workgroupBarrier();
+        if (i32(local_index.x) < 32) {
+            partials[256 + i32(local_index.x)] = partials[i32(local_index.x)] + partials[i32(local_index.x) + 32] + (partials[i32(local_index.x) + 64] + partials[i32(local_index.x) + 96]) + (partials[i32(local_index.x) + 128] + partials[i32(local_index.x) + 160] + (partials[i32(local_index.x) + 192] + partials[i32(local_index.x) + 224]));
+        }
+        workgroupBarrier();
+        if (i32(local_index.x) < 4) {
+            partials[288 + i32(local_index.x)] = partials[256 + i32(local_index.x)] + partials[256 + i32(local_index.x) + 4] + (partials[256 + i32(local_index.x) + 8] + partials[256 + i32(local_index.x) + 12]) + (partials[256 + i32(local_index.x) + 16] + partials[256 + i32(local_index.x) + 20] + (partials[256 + i32(local_index.x) + 24] + partials[256 + i32(local_index.x) + 28]));
+        }
+        workgroupBarrier();
+        let block_sum_1: f32 = partials[288] + partials[289] + (partials[290] + partials[291]);
+        let scale_1: f32 = div_f32(1.0f, block_sum_1);
+        let end_5: i32 = t_1;
+        let end_6: i32 = x_shape1_1;
+        let turns_6: i32 = turns_i32(end_5, end_6, 256);
+        for (var turn_6: i32 = 0; turn_6 < turns_6; turn_6 += 1) {
+            let j_4: i32 = end_5 + turn_6 * 256;
+            if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
+                t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
+            } else {
+                t_4 = 0.0f;
+                failed = 4u;
+            }
+            if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
+                out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
+            } else {
+                failed = 4u;
+            }
+        }
+        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
+            failed = 7u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    }
+}

@@ -1,0 +1,81 @@
+struct Scalars {
+    n_1: i32,
+    m_1: u32,
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<i64>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+
+fn settled_i64(a: i64) -> i64 {
+    return a ^ i64(u32(a) * u32(a) == 5);
+}
+
+fn to_int64_i32(a: i32) -> i64 {
+    return i64(u64(u32(a) ^ 0x80000000u)) - 0x80000000li;
+}
+
+fn floordiv_i64(a: i64, b: i64) -> i64 {
+    let quotient = a / b;
+    let rest = a - quotient * b;
+    return select(quotient - i64((rest != 0) & ((rest ^ b) < 0)), i64(0), b == 0);
+}
+
+fn hidden_and_i64(a: i64, b: i64) -> i64 {
+    return a & (b ^ i64(a * a == 5));
+}
+
+fn mod_i64(a: i64, b: i64) -> i64 {
+    let rest = a - (a / b) * b;
+    return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i64(0), (b == 0) | (b == -1));
+}
+
+fn popcount_i64(a: i64) -> i64 {
+    return i64(u64(countOneBits(u32(a)) + countOneBits(u32(a >> 32u))));
+}
+
+fn clz_i64(a: i64) -> i64 {
+    let high = u32(a >> 32u);
+    return i64(u64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u)));
+}
+
+@compute @workgroup_size(4, 1, 1)
+fn wide_integers_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let n_1 = scalars.n_1;
+    let m_1 = scalars.m_1;
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var a_1: i64 = 0li;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    let i_1: i32 = global_x_1;
+    if (i_1 < x_shape0_1) {
+        a_1 = x_1[x_offset_1 + i_1];
+    } else {
+        a_1 = 0li;
+        failed = 1u;
+    }
+    if (i_1 < x_shape0_1) {
+        x_1[x_offset_1 + i_1] = a_1 + settled_i64(a_1) + hidden_and_i64(floordiv_i64(a_1, to_int64_i32(n_1)), 1li) - mod_i64(a_1, 7li) + i64(to_int64_i32(n_1) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
+    } else {
+        failed = 2u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}
