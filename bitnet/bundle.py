@@ -5,7 +5,6 @@ import difflib
 import os
 import re
 import reprlib
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -17,12 +16,13 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from .. import devices
+from .._plumbing.download import CONNECTIONS
 from ..registry import ArgumentError, ArgumentTypeError, NotFound
 from . import huggingface, manifest
 from .files import File, about, file_errors, read_inside, read_json
 from .linear import Linear, find_device
 from .progress import Callback, Progress, reporter
-from .remote import CONNECTIONS, Remote
+from .remote import Remote
 from .weights import Weights
 
 _AHEAD = 4  # Layers whose files are fetched at once, and so held in memory.
@@ -108,15 +108,14 @@ class _Files:
 
     @contextlib.contextmanager
     def reader(self) -> Iterator[Callable[[str], _Pending]]:
-        place, stop = self._place, threading.Event()
+        place = self._place
         with contextlib.ExitStack() as stack:
             http: Any = stack.enter_context(place.connect()) if isinstance(place, Remote) else None
             pool = ThreadPoolExecutor(CONNECTIONS, "anydevice-bitnet")
             stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # An error need not wait for the rest.
-            stack.callback(stop.set)
 
             def read(file: File, advance: Callable[[int], None]) -> bytes:
-                return place.read(http, file, advance, stop) if isinstance(place, Remote) else read_inside(place, file)
+                return place.read(http, file, advance) if isinstance(place, Remote) else read_inside(place, file)
 
             def begin(name: str) -> _Pending:
                 entry, arrived = self._entries[name], []

@@ -1,11 +1,10 @@
-"""Reading the files that a manifest names, with no trust in the manifest; and writing files whole or not at all."""
+"""Reading the files that a manifest names, with no trust in the manifest."""
 
 import hashlib
 import json
 import os
 import reprlib
 import stat
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -107,17 +106,6 @@ def field(record: dict[str, Any], key: str, kind: type) -> Any:
     if type(record[key]) is not kind and (type(record[key]), kind) != (int, float):
         raise FormatError(f"{key!r} must be of type {kind.__name__}, not {reprlib.repr(record[key])}.")
     return record[key]
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Readers see the old file or the new one, even if this process is killed or another writes it too."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from .._plumbing.files import write_whole
 from ..registry import FormatError, LimitError, NotSupported
-from .files import File, about, field, file_errors, relative_path, write_whole
+from .files import File, about, field, file_errors, relative_path
 from .weights import ZEROS, Weights, check_size, clean
 
 MANIFEST = "manifest.json"
@@ -182,6 +183,7 @@ def write(folder: Path, layers: Iterable[tuple[str, Weights]]) -> None:
             "layers": [_write_layer(folder / "layers", name, weights) for name, weights in layers],
             "runtime": {"files": {"wgsl": "runtime/bitnet_linear.wgsl"}},  # Where a browser looks for its shader.
         }
+        folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, sort_keys=True).encode() + b"\n")
 
 
@@ -223,5 +225,6 @@ def _write_tensor(folder: Path, stem: str, role: str, values: Any) -> dict[str, 
     data = array.tobytes()
     sha256 = hashlib.sha256(data).hexdigest()
     path = f"{stem}_{sha256[:16]}.{role}.bin"
+    (folder / path).parent.mkdir(parents=True, exist_ok=True)
     write_whole(folder / path, data)
     return {"path": path, "dtype": _DTYPES[role], "shape": array.shape, "bytes": len(data), "sha256": sha256}

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 
+from .._plumbing import wasm
 from ..registry import FormatError, LimitError, hookimpl
 from . import native, source, tvm, wasm_data
 from .module import Module
@@ -19,7 +20,7 @@ def _load_native(data: bytes) -> Module | None:
 
 
 def _load_tvm(data: bytes, kinds: tuple[str, ...] = tvm.KINDS) -> Module | None:
-    if data.startswith(wasm_data.MAGIC):
+    if data.startswith(wasm.MAGIC):
         return Module(*tvm.search(wasm_data.initial_memory(data), kinds)) if _WEB_LIBRARY_EXPORT in data else None
     is_packed = data.startswith(_GZIP_MAGIC)  # The .tar that TVM exports is compressed.
     image = _unpack(data) if is_packed else data
@@ -53,7 +54,7 @@ def _is_cuda_image(data: bytes) -> bool:
 
 
 def _load_wasm(data: bytes) -> Module | None:
-    is_kernel = data.startswith(wasm_data.MAGIC) and _WEB_LIBRARY_EXPORT not in data
+    is_kernel = data.startswith(wasm.MAGIC) and _WEB_LIBRARY_EXPORT not in data
     return Module(*source.parse(data, "wasm", None)) if is_kernel else None
 
 

@@ -4,13 +4,13 @@ import contextlib
 import dataclasses
 import os
 import reprlib
-import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from .. import devices
+from .._plumbing.files import write_whole
 from ..devices import Device, FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound, get_function
 from ..registry.manager import offered
@@ -118,24 +118,14 @@ class Module:
         data = self.to_bytes(format)
         if not isinstance(path, str | os.PathLike):
             raise ArgumentTypeError(f"save() takes a path, not a {type(path).__name__}: for bytes, use to_bytes().")
-        temporary = None
         try:
             target = Path(os.path.realpath(path))
             if target.exists() and not target.is_file():
                 raise OSError("it is not a regular file")
-            temporary = target.with_name(f".anydevice-{secrets.token_hex(8)}")
-            with temporary.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(target)
+            write_whole(target, data, durable=True)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise FileError(f"cannot save the module as {path}: {reason}. Choose another path.") from None
-        finally:
-            if temporary:
-                with contextlib.suppress(OSError):
-                    temporary.unlink()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (native.dumps(self.fmap, self._smaps, self.kind),)

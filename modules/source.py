@@ -6,14 +6,14 @@ import importlib
 import re
 from collections.abc import Mapping
 
+from .._plumbing import wasm
 from ..devices.info import FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, Error, FormatError
-from . import wasm_data
 from .native import Code, Parts
 
 TEXT_FORMATS = ("wat", "ptx", "cuda", "wgsl")
 _REFLECTORS = {"wgsl": "wgsl", "cuda": "cuda", "ptx": "ptx", "wat": "wasm", "wasm": "wasm"}
-_BINARY_MAGIC = {"wasm": wasm_data.MAGIC, "cubin": b"\x7fELF", "fatbin": b"\x50\xed\x55\xba"}
+_BINARY_MAGIC = {"wasm": wasm.MAGIC, "cubin": b"\x7fELF", "fatbin": b"\x50\xed\x55\xba"}
 _BOMS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF32_LE: "utf-32",

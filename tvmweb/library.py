@@ -1,12 +1,11 @@
 """The bytes of a library, from a path or a URL."""
 
-import http.client
 import os
-import urllib.error
-import urllib.request
 from pathlib import Path
 
-from ..registry import ArgumentTypeError, FileError, FormatError, LimitError, MissingFile
+from .._plumbing import wasm
+from .._plumbing.download import Downloader
+from ..registry import ArgumentTypeError, Error, FileError, FormatError, LimitError, MissingFile
 
 MAX_LIBRARY_BYTES = 2**28
 _TIMEOUT_SECONDS = 60
@@ -23,7 +22,7 @@ def read(source: Source) -> bytes:
         raise ArgumentTypeError(f"a library is a path, a URL or bytes, not {type(source).__name__}.")
     if len(data) > MAX_LIBRARY_BYTES:
         raise LimitError(f"{where} is past the limit of {MAX_LIBRARY_BYTES:,} bytes for a library.")
-    if not data.startswith(b"\0asm"):
+    if not data.startswith(wasm.MAGIC):
         raise FormatError(
             f"{where} is not a .wasm file: it starts {data[:24]!r}. From GitHub, take the raw file, not its page."
         )
@@ -33,14 +32,16 @@ def read(source: Source) -> bytes:
 def _fetch(source: str | os.PathLike[str]) -> bytes:
     try:
         if isinstance(source, str) and source.lower().startswith(("http://", "https://")):
-            with urllib.request.urlopen(source, timeout=_TIMEOUT_SECONDS) as response:
-                return response.read(MAX_LIBRARY_BYTES + 1)
+            with Downloader(source, _TIMEOUT_SECONDS) as downloader:
+                return downloader.fetch(source, MAX_LIBRARY_BYTES, bytes)
         path = Path(source)
         if path.exists() and not path.is_file():
             raise OSError("it is not a regular file")
         with path.open("rb") as file:
             return file.read(MAX_LIBRARY_BYTES + 1)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        if isinstance(error, FileNotFoundError) or (isinstance(error, urllib.error.HTTPError) and error.code == 404):
-            raise MissingFile(f"there is no library at {source}: check the path or URL.") from None
+    except FileNotFoundError:
+        raise MissingFile(f"there is no library at {source}: check the path or URL.") from None
+    except Error:
+        raise
+    except (OSError, ValueError) as error:
         raise FileError(f"cannot read the library at {source}: {error}.") from None

@@ -3,10 +3,9 @@
 import contextlib
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
-import platformdirs
+from ..._plumbing.files import cache_folder, write_whole
 
 MAX_BYTES = 256 * 2**20
 MAX_ENTRIES = 4096
@@ -14,7 +13,7 @@ _SUFFIX = ".nvrtc"
 
 
 def folder() -> Path:
-    return Path(os.environ.get("ANYDEVICE_CACHE_DIR") or platformdirs.user_cache_dir("anydevice")) / "nvrtc"
+    return cache_folder("nvrtc")
 
 
 def get(key: str) -> bytes | None:
@@ -35,11 +34,7 @@ def put(key: str, value: bytes) -> None:
     with contextlib.suppress(OSError):
         where = folder()
         where.mkdir(parents=True, exist_ok=True)
-        # A rename is atomic, so processes need no lock. A part that a crash leaves is evicted like any entry.
-        descriptor, part = tempfile.mkstemp(_SUFFIX, "part-", where)
-        with open(descriptor, "wb") as file:
-            file.write(_digest(key, value) + value)
-        os.replace(part, where / (key + _SUFFIX))
+        write_whole(where / (key + _SUFFIX), _digest(key, value) + value)  # So processes need no lock.
         _evict(where)
 
 

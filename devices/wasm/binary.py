@@ -1,18 +1,13 @@
 """Reads the outline of a WebAssembly binary: its sections, signatures, memory, globals and data."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._plumbing.wasm import CUSTOM, DATA, EXPORT, FUNCTION, GLOBAL, IMPORT, MEMORY, PASSIVE, TYPE, Reader, sections
 from ...registry import CompileError, FormatError, LimitError
 
-MAGIC = b"\0asm\1\0\0\0"
 PAGE = 2**16
 MAX_CODE_BYTES = 2**26
-
-CUSTOM, TYPE, IMPORT, FUNCTION, TABLE, MEMORY, GLOBAL, EXPORT, START, ELEMENT, CODE, DATA = range(12)
-_VALUE_TYPES = {0x7F: "i32", 0x7E: "i64", 0x7D: "f32", 0x7C: "f64", 0x7B: "v128", 0x70: "funcref", 0x6F: "externref"}
-_KINDS = ("function", "table", "memory", "global", "tag")
 
 # The convention for code that runs on several host threads, which docs/wasm.md describes. Saved modules rely on all
 # of it, so a change needs a new version, with the old one still served.
@@ -32,82 +27,6 @@ class Signature(NamedTuple):
 class Global(NamedTuple):
     mutable: bool
     value: int | None  # None unless it starts as a constant i32.
-
-
-class Reader:
-    """A cursor over `data[at:end]`."""
-
-    def __init__(self, data: bytes, at: int, end: int) -> None:
-        self.data, self.at, self.end = data, at, end
-
-    def error(self, cause: str) -> FormatError:
-        return FormatError(f"cannot read this WebAssembly module at offset {self.at}: {cause}.")
-
-    def byte(self) -> int:
-        if self.at >= self.end:
-            raise self.error("it is cut short")
-        self.at += 1
-        return self.data[self.at - 1]
-
-    def number(self, signed: bool = False) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            byte = self.byte()
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value - (0x80 << shift) if signed and byte & 0x40 else value
-        raise self.error("a number is longer than ten bytes")
-
-    def take(self, size: int) -> "Reader":
-        if size > self.end - self.at:
-            raise self.error(f"{size:,} bytes are called for and {self.end - self.at:,} are left")
-        self.at += size
-        return Reader(self.data, self.at - size, self.at)
-
-    def sized(self) -> "Reader":
-        return self.take(self.number())
-
-    def rest(self) -> bytes:
-        return self.data[self.at : self.end]
-
-    def name(self) -> str:
-        try:
-            return self.sized().rest().decode()
-        except UnicodeDecodeError:
-            raise self.error("a name is not UTF-8") from None
-
-    def items(self) -> range:
-        """One turn for each item of a vector. Each takes at least a byte, so an absurd count ends soon."""
-        return range(self.number())
-
-    def value_type(self) -> str:
-        if (code := self.byte()) not in _VALUE_TYPES:
-            raise self.error(f"value type {code:#x} is not supported")
-        return _VALUE_TYPES[code]
-
-    def kind(self) -> str:
-        if (code := self.byte()) >= len(_KINDS):
-            raise self.error(f"import or export kind {code:#x} is not supported")
-        return _KINDS[code]
-
-    def limits(self) -> int:
-        """The least size of a memory or table."""
-        if (flags := self.byte()) > 3:
-            raise self.error("only 32-bit memories and tables, with pages of 64 KiB, are supported")
-        least = self.number()
-        if flags & 1:
-            self.number()
-        return least
-
-    def constant(self) -> int | None:
-        """The value of an initialiser, if that is one `i32.const`."""
-        values: list[int | None] = []
-        while (opcode := self.byte()) != 0x0B:
-            if opcode in (0x43, 0x44, 0xFD):
-                self.take({0x43: 4, 0x44: 8, 0xFD: 17}[opcode])
-            number = self.number(signed=True) if opcode in (0x23, 0x41, 0x42, 0xD0, 0xD2) else 0
-            values.append(number % 2**32 if opcode == 0x41 else None)
-        return values[0] if len(values) == 1 else None
 
 
 @dataclass
@@ -140,7 +59,7 @@ class Outline:
         names: dict[int, dict[int, str]] = {}
         section = self.custom.get("name", b"")
         try:
-            for code, part in _sections(Reader(section, 0, len(section))):
+            for code, part in Reader(section, 0, len(section)).sections():
                 for _ in part.items() if code == 2 else ():
                     function = part.number()
                     names[function] = {part.number(): part.name() for _ in part.items()}
@@ -165,13 +84,9 @@ def assemble(code: str | bytes) -> bytes:
 
 def read(data: bytes) -> Outline:
     """The outline of a binary. Whether its code is valid is for wasmtime to say."""
-    reader = Reader(data, 0, len(data))
-    if not data.startswith(MAGIC):
-        raise reader.error("it does not start as a core module of version 1 does")
-    reader.take(len(MAGIC))
     module = Outline()
     types: list[Signature] = []
-    for code, section in _sections(reader):
+    for code, section in sections(data):
         module.sections.append((code, section.rest()))
         if code == CUSTOM:
             name = section.name()
@@ -180,11 +95,6 @@ def read(data: bytes) -> Outline:
             for _ in section.items():
                 _read_item(code, section, module, types)
     return module
-
-
-def _sections(reader: Reader) -> Iterator[tuple[int, Reader]]:
-    while reader.at < reader.end:
-        yield reader.byte(), reader.sized()
 
 
 def _read_item(code: int, reader: Reader, module: Outline, types: list[Signature]) -> None:
@@ -230,9 +140,5 @@ def _read_item(code: int, reader: Reader, module: Outline, types: list[Signature
         name = reader.name()
         module.exports[name] = (reader.kind(), reader.number())
     else:
-        mode = reader.number()
-        if mode == 2:
-            reader.number()
-        start = 0 if mode == 1 else reader.constant()
-        size = len(reader.sized().rest())
-        module.data_ends.append(start if start is None or mode == 1 else start + size)
+        start, content = reader.data_segment()
+        module.data_ends.append(0 if start == PASSIVE else start if start is None else start + len(content))

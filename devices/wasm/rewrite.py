@@ -1,8 +1,10 @@
 """Fits a module to the device: it gets the device's memory, room for its own data, and loops that can be stopped."""
 
+from ..._plumbing import wasm
+from ..._plumbing.wasm import Reader
 from ...registry import CompileError
 from . import binary
-from .binary import CANCEL, PAGE, Outline, Reader
+from .binary import CANCEL, PAGE, Outline
 
 LEAST_PAGES = CANCEL // PAGE + 1
 MOST_PAGES = 2**16
@@ -87,19 +89,19 @@ def own_bytes(module: Outline) -> int | None:
 
 def adapt(module: Outline) -> bytes:
     """The binary that the device compiles in place of `module`, which wasmtime has found valid."""
-    sections = [section for section in module.sections if section[0] not in (binary.IMPORT, binary.MEMORY)]
-    after_types = next((k + 1 for k, (code, _) in enumerate(sections) if code == binary.TYPE), 0)
-    sections.insert(after_types, (binary.IMPORT, b"\2" + _MEMORY + _SCRATCH))
+    sections = [section for section in module.sections if section[0] not in (wasm.IMPORT, wasm.MEMORY)]
+    after_types = next((k + 1 for k, (code, _) in enumerate(sections) if code == wasm.TYPE), 0)
+    sections.insert(after_types, (wasm.IMPORT, b"\2" + _MEMORY + _SCRATCH))
     if binary.PARALLEL_MARK not in module.exports:
         # Debugging sections and branch hints point into code that moves.
-        sections = [(code, data) for code, data in sections if code != binary.CUSTOM or data.startswith(b"\4name")]
+        sections = [(code, data) for code, data in sections if code != wasm.CUSTOM or data.startswith(b"\4name")]
         pages = sum(module.memories) if _is_linked(module) else None
-        sections = [(code, _adapt_code(data, pages) if code == binary.CODE else data) for code, data in sections]
-    return binary.MAGIC + b"".join(bytes([code]) + _sized(data) for code, data in sections)
+        sections = [(code, _adapt_code(data, pages) if code == wasm.CODE else data) for code, data in sections]
+    return wasm.HEADER + b"".join(bytes([code]) + _sized(data) for code, data in sections)
 
 
 def _has_start(module: Outline) -> bool:
-    return any(code == binary.START for code, _ in module.sections)
+    return any(code == wasm.START for code, _ in module.sections)
 
 
 def _stack_top(module: Outline) -> int:

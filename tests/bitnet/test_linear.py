@@ -1,8 +1,6 @@
-import ast
 import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -283,11 +281,3 @@ def test_bad_calls_are_refused(device):
             layer(*arguments)
         assert isinstance(raised.value, registry.Error)
     assert layer([1, 2, 3, 4]).tolist() == [10, 10, 10]
-
-
-def test_bitnet_imports_only_public_names():
-    for path in Path(bitnet.__file__).parent.glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
-                public = __import__(f"anydevice.{node.module}", fromlist=["_"]).__all__
-                assert "." not in node.module and {alias.name for alias in node.names} <= set(public), path

@@ -14,7 +14,7 @@ import pytest
 from helpers.bitnet_reference import Copy, assert_right
 
 from anydevice import bitnet, registry
-from anydevice.bitnet import remote
+from anydevice._plumbing.download import Downloader
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -54,6 +54,7 @@ class Server(http.server.ThreadingHTTPServer):
         self.bundle, self.url = bundle, f"http://127.0.0.1:{self.server_port}/model"
         self.requests, self.counts, self.faults = [], collections.Counter(), collections.defaultdict(list)
         self.ended = threading.Event()
+        self.pauses = []  # Those that the client would have made between its attempts.
 
     def handle_error(self, *_):
         pass  # The client hangs up on purpose.
@@ -67,10 +68,10 @@ def server(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("ANYDEVICE_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(remote, "_PAUSES", tuple(pause / 10 for pause in remote._PAUSES))
     bundle = Copy(tmp_path / "bundle")
     bundle.saved()
     with Server(bundle) as running:
+        monkeypatch.setattr(Downloader, "_pause", lambda _, seconds: running.pauses.append(seconds))
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
         yield running
         running.ended.set()
@@ -115,18 +116,16 @@ def test_faults_that_pass_are_retried(server, kind, fault):
 
 def test_five_attempts_with_growing_pauses(server):
     server.faults["bias"] = [503] * 5
-    start = time.monotonic()
     with pytest.raises(registry.FileError, match=r"bias.* 5 attempts.*503"):
         server.check()
-    assert time.monotonic() - start >= sum(remote._PAUSES)
+    assert server.pauses == [0.15, 0.3, 0.6, 1.2]
     assert server.counts["bias"] == 5
 
 
 def test_retry_after_is_heeded(server):
     server.faults["manifest"] = [429]
-    start = time.monotonic()
     bitnet.load(server.url)
-    assert time.monotonic() - start >= 1
+    assert server.pauses == [1]
 
 
 @pytest.mark.parametrize("kind", ["manifest", "bias"])

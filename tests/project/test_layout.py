@@ -12,7 +12,8 @@ from helpers import ROOT
 from anydevice import devices
 from anydevice.devices.cuda.nvrtc import compile_source
 
-LAYERS = {"registry": 0, "devices": 1, "modules": 2, "lang": 3, "bitnet": 4, "tvmweb": 4, "conformance": 4, "cli": 5}
+LAYERS = {"registry": 0, "_plumbing": 1, "devices": 2, "modules": 3, "lang": 4}
+LAYERS |= {"bitnet": 5, "tvmweb": 5, "conformance": 5, "cli": 6}
 SOURCES = sorted(path.relative_to(ROOT) for folder in LAYERS for path in (ROOT / folder).rglob("*.py"))
 
 
@@ -45,7 +46,7 @@ def test_imports_point_one_way():
 def test_workloads_import_only_public_names(folder):
     for path in (path for path in SOURCES if path.parts[0] == folder):
         for top, *rest in imports(path):
-            if top != folder and rest:
+            if top not in (folder, "_plumbing") and rest:
                 assert rest[0] in __import__(f"anydevice.{top}", fromlist=["__all__"]).__all__, (path, top, rest)
 
 

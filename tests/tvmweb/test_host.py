@@ -356,9 +356,15 @@ def test_wrong_libraries_and_devices_are_named(gpu, open_device):
         assert isinstance(caught.value, registry.Error)
 
 
-def test_a_library_loads_from_a_url(gpu, monkeypatch):
+def test_a_library_loads_from_a_url_at_the_second_attempt(gpu, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=TINY.parent)
+    faults = [503]
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            return self.send_error(faults.pop()) if faults else super().do_GET()
+
+    handler = functools.partial(Handler, directory=TINY.parent)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
