@@ -232,7 +232,7 @@ class DeviceAPI(ABC):
         """The backend's own stages for `anydevice doctor`, or None for the general ones."""
         return None
 
-    def _unbroken(self) -> AbstractContextManager[None]:
+    def unbroken(self) -> AbstractContextManager[None]:
         """Surrounds an operation and the two events that time it, for a backend that submits in batches."""
         return nullcontext()
 

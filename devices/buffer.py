@@ -12,12 +12,12 @@ import numpy as np
 from ..registry import ArgumentError, ArgumentTypeError, BoundsError, StateError
 from . import dlpack
 from .api import Attrs, Copy, Fill
-from .host import Shape, as_array, as_dtype, as_shape, check_fits
+from .convert import Shape, as_array, as_dtype, as_shape, check_fits
 from .pool import Block, Pin
 
 if TYPE_CHECKING:
     from .device import Device
-    from .work import Queue
+    from .queue import Queue
 
 
 class Buffer:

@@ -12,12 +12,12 @@ from ..registry import ArgumentError, ArgumentTypeError, OutOfMemory
 from . import dlpack, lifetime
 from .api import Attrs, DeviceAPI, Fill
 from .buffer import Buffer, is_plain, over
+from .convert import Shape, as_array, as_dtype, as_shape
 from .graph import Graph, capture
-from .host import Shape, as_array, as_dtype, as_shape
 from .pool import Block, Memory, size_class
 from .profile import Profile, profile
+from .queue import Queue
 from .streams import Event, Stream
-from .work import Queue
 
 _new = object.__new__
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..registry import ArgumentTypeError, NotSupported
 from .api import DeviceAPI
-from .host import Shape, as_dtype, as_shape
+from .convert import Shape, as_dtype, as_shape
 
 if TYPE_CHECKING:
     from .buffer import Buffer

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..registry import StateError
 from .api import Command, Launch
+from .error_words import Word
 from .pool import Block, Pin
-from .status import Word
-from .work import Queue
+from .queue import Queue
 
 if TYPE_CHECKING:
     from .device import Device

@@ -8,7 +8,7 @@ import threading
 import weakref
 
 from ..registry import DeviceError
-from .work import Queue
+from .queue import Queue
 
 FORK_ADVICE = "Start processes with multiprocessing.get_context('spawn'), or open devices only after the fork."
 

@@ -13,7 +13,7 @@ from ..registry import ArgumentError, LimitError, OutOfMemory, StateError
 
 if TYPE_CHECKING:
     from .api import DeviceAPI
-    from .status import Word
+    from .error_words import Word
 
 log = logging.getLogger("anydevice")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..registry import FileError
-from .work import Queue, Span
+from .queue import Queue, Span
 
 
 @dataclass(frozen=True)

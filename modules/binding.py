@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
-from ..devices.work import Queue
+from ..devices.queue import Queue
 from ..registry import CompileError, LimitError, NotSupported, StateError
 from .geometry import GEOMETRIC, Part, Planner, Request
 

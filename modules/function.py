@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..devices import Device, FunctionInfo
 from ..devices.opening import ranked
-from ..devices.work import Queue
+from ..devices.queue import Queue
 from ..registry import NotSupported
 from . import arguments, launcher
 from .binding import Binding, check_fit

@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
-from ..devices.host import as_dtype
+from ..devices.convert import as_dtype
 from . import arguments
 from .binding import shifted
 from .geometry import GEOMETRIC

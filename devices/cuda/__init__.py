@@ -1,5 +1,5 @@
 """NVIDIA GPUs, through cuda-bindings and NVRTC. Neither is imported until a device opens or source is compiled."""
 
-from .backend import CudaAPI
+from .api import CudaAPI
 
 __all__ = ["CudaAPI"]

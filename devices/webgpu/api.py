@@ -11,7 +11,7 @@ from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
 from ..api import Command, Copy, DeviceAPI, Launch, Launcher, Triple
 from ..info import FunctionInfo
 from . import shader
-from .batch import Memory, Op, Queue
+from .batch import Batcher, Memory, Op
 from .events import Clock
 from .kernel import Code, Kernel
 from .layout import round_up
@@ -31,8 +31,8 @@ class WebGPUAPI(DeviceAPI):
         self._driver = adapter.open_driver(index, device)
         self.device = self._driver.device
         self.attrs = adapter.attrs_of(self.device)
-        self._queue = Queue(self._driver, self.attrs.alignment)
-        self._transfers = Transfers(self._queue, self.attrs.alignment)
+        self._batcher = Batcher(self._driver, self.attrs.alignment)
+        self._transfers = Transfers(self._batcher, self.attrs.alignment)
         tick = self._driver.tick_seconds
         self._clock = Clock(self._transfers, tick) if tick and "timestamp-query" in self.device.features else None
         self._lock = threading.Lock()
@@ -54,20 +54,20 @@ class WebGPUAPI(DeviceAPI):
         elif isinstance(dst, memoryview):
             self._transfers.begin_read([(src, src_offset, dst[dst_offset : dst_offset + nbytes])])()
         else:
-            self._queue.put(self._transfers.copy_ops(src, src_offset, dst, dst_offset, nbytes), (src, dst))
+            self._batcher.put(self._transfers.copy_ops(src, src_offset, dst, dst_offset, nbytes), (src, dst))
 
     def close(self) -> None:
         # The wgpu device itself goes with its last reference, which may be a buffer that the user took from us.
         self._transfers.release_spares()
 
     def fill(self, handle: Memory, offset: int, nbytes: int, stream: Any) -> None:
-        self._queue.put(self._transfers.fill_ops(handle, offset, nbytes), (handle,))
+        self._batcher.put(self._transfers.fill_ops(handle, offset, nbytes), (handle,))
 
     def begin_read(self, parts: Sequence[tuple[Any, int, memoryview]], stream: Any) -> Callable[[], None]:
         return self._transfers.begin_read(parts) if parts else lambda: None
 
     def stream_sync(self, stream: Any) -> None:
-        self._queue.sync()
+        self._batcher.sync()
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
         variants = self._variants(code if isinstance(code, str) else code.decode(errors="replace"))
@@ -108,18 +108,18 @@ class WebGPUAPI(DeviceAPI):
             else:
                 ops += self._transfers.fill_ops(*command)
                 touched.add(command.handle)
-        queue = self._queue
-        return lambda stream: queue.put(ops, touched)
+        batcher = self._batcher
+        return lambda stream: batcher.put(ops, touched)
 
-    def _unbroken(self) -> AbstractContextManager[None]:
-        return self._queue.unbroken()
+    def unbroken(self) -> AbstractContextManager[None]:
+        return self._batcher.unbroken()
 
     def record_event(self, stream: Any) -> Any:
         return self._clock.record() if self._clock else super().record_event(stream)
 
     def event_sync(self, event: Any) -> None:
         if self._clock:
-            self._queue.sync()
+            self._batcher.sync()
 
     def elapsed(self, start: Any, end: Any) -> float:
         return self._clock.elapsed(start, end) if self._clock else super().elapsed(start, end)
@@ -135,7 +135,7 @@ class WebGPUAPI(DeviceAPI):
             )
         if not self._transfers.can(Memory(buffer), "STORAGE"):
             raise ArgumentError("only a wgpu buffer with BufferUsage.STORAGE can be wrapped. Add it where it is made.")
-        self._queue.check_usable(buffer)
+        self._batcher.check_usable(buffer)
         return Memory(buffer, shared=True), 0
 
     def unwrap(self, handle: Memory) -> None:
@@ -147,7 +147,7 @@ class WebGPUAPI(DeviceAPI):
         if not handle.shared:
             handle.shared = True
             self._forget(handle)
-            self._queue.flush()
+            self._batcher.flush()
         return handle.buffer
 
     def _variants(self, code: str) -> Code:

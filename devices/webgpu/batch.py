@@ -49,7 +49,7 @@ class Bound:
     owners: tuple[Any, ...]  # The objects that the raw ones above point into.
 
 
-class Queue:
+class Batcher:
     """Runs operations in the order they were put. Appending to `ops` needs no lock: see `Kernel.launcher`."""
 
     def __init__(self, driver: "Driver", alignment: int) -> None:

@@ -34,7 +34,7 @@ def _resolve(encoder: Any, queries: Any, count: int, buffer: Any) -> None:
 class Clock:
     def __init__(self, transfers: Transfers, tick_seconds: float) -> None:
         self._transfers, self._tick_seconds = transfers, tick_seconds
-        self._driver = transfers.queue.driver
+        self._driver = transfers.batcher.driver
         self._lock = threading.Lock()
         self._page: _Page | None = None
 
@@ -46,7 +46,7 @@ class Clock:
                 except self._driver.failure as error:
                     raise self._driver.translate(error, "cannot make an event") from None
             event = Event(self._page, self._page.used)
-            self._transfers.queue.put([(ENCODE, _stamp, (event.page.queries, event.slot))])
+            self._transfers.batcher.put([(ENCODE, _stamp, (event.page.queries, event.slot))])
             event.page.used += 1
             return event
 
@@ -60,7 +60,7 @@ class Clock:
                 # Only those in use: Vulkan would wait for ever for a query that is never written.
                 ticks = np.empty(page.used, np.uint64)
                 resolved = Memory(self._driver.buffer(ticks.nbytes, "QUERY_RESOLVE|COPY_SRC"))
-                self._transfers.queue.put([(ENCODE, _resolve, (page.queries, page.used, resolved.buffer))])
+                self._transfers.batcher.put([(ENCODE, _resolve, (page.queries, page.used, resolved.buffer))])
                 self._transfers.begin_read([(resolved, 0, ticks.data.cast("B"))])()
                 page.ticks = ticks
             return int(page.ticks[event.slot])

@@ -10,7 +10,7 @@ from ...registry import ArgumentError, CompileError, LimitError
 from ..api import Launcher, Triple
 from ..info import FunctionInfo
 from . import shader
-from .batch import Bound, Memory, Op, Queue
+from .batch import Batcher, Bound, Memory, Op
 from .layout import Binding, Layout, round_up
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class Kernel:
 
     def __init__(self, transfers: "Transfers", code: Code, info: FunctionInfo, constants: dict[str, int]) -> None:
         self._transfers, self._code, self._info, self._constants = transfers, code, info, constants
-        self._queue: Queue = transfers.queue
-        self._driver = self._queue.driver
+        self._batcher: Batcher = transfers.batcher
+        self._driver = self._batcher.driver
         self._limits = self._driver.device.limits
         self._layout = Layout(info, self._limits, transfers.alignment)
         self._lock = threading.RLock()
@@ -64,9 +64,9 @@ class Kernel:
         self._pipeline(aliased=False, wide=bool(code.wide))
 
     def launcher(self) -> Launcher:
-        queue, plain = self._queue, self._plain
+        batcher, plain = self._batcher, self._plain
         ops, buffers_of, scalars_of, pack = (
-            queue.ops,
+            batcher.ops,
             self._layout.buffers_of,
             self._layout.scalars_of,
             self._layout.pack,
@@ -75,10 +75,10 @@ class Kernel:
         def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> None:
             bound = plain.get(buffers_of(args))
             if bound is None:
-                return queue.put(self.ops(args, grid), [memory for memory, _, _ in buffers_of(args)])
+                return batcher.put(self.ops(args, grid), [memory for memory, _, _ in buffers_of(args)])
             ops.append((bound, pack(*scalars_of(args)), grid))
-            if len(ops) > queue.room:
-                queue.attend()
+            if len(ops) > batcher.room:
+                batcher.attend()
 
         return launch
 
@@ -180,7 +180,7 @@ class Kernel:
         before, ranges = [], []
         for (param, memory, offset, nbytes), size in zip(given, sizes, strict=True):
             if memory.shared:
-                self._queue.check_usable(memory.buffer)
+                self._batcher.check_usable(memory.buffer)
             if param.uniform and size > (limit := self._limits["max-uniform-buffer-binding-size"]):
                 raise LimitError(
                     f"{self._info.name}: {param.name!r} is a uniform, which holds at most {limit:,} bytes here, "
@@ -222,7 +222,7 @@ class Kernel:
         layout, driver = self._layout, self._driver
         resources = {binding: place for (_, binding), place in zip(layout.buffers, ranges, strict=True)}
         uniforms = {} if pipeline.immediates else layout.uniforms
-        resources |= {binding: (self._queue.arena, *place) for binding, place in uniforms.items()}
+        resources |= {binding: (self._batcher.arena, *place) for binding, place in uniforms.items()}
         groups = [
             driver.device.create_bind_group(
                 layout=group_layout,
@@ -247,6 +247,6 @@ class Kernel:
         # a command buffer that is not, nor the memory that it uses.
         sizes, proven = [size for _, _, size in ranges], pipeline.proven_sizes
         if not proven or any(size < least for size, least in zip(sizes, proven, strict=True)):
-            self._queue.submit_ahead([(bound, bytes(layout.nbytes), (0, 0, 0))])
+            self._batcher.submit_ahead([(bound, bytes(layout.nbytes), (0, 0, 0))])
             pipeline.proven_sizes = list(map(min, sizes, proven or sizes))
         return bound

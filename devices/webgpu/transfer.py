@@ -9,7 +9,7 @@ from typing import Any
 
 from ...registry import ArgumentError, DeviceError, Error
 from ..info import FunctionInfo, Param
-from .batch import ENCODE, HOST, MAX_OP_BYTES, WRITE, Memory, Op, Queue
+from .batch import ENCODE, HOST, MAX_OP_BYTES, WRITE, Batcher, Memory, Op
 from .kernel import Code, Kernel
 from .layout import round_up
 
@@ -69,9 +69,9 @@ def _split(offset: int, nbytes: int) -> Iterator[tuple[int, int, bool]]:
 
 
 class Transfers:
-    def __init__(self, queue: Queue, alignment: int) -> None:
-        self.queue, self.alignment = queue, alignment
-        self._driver = queue.driver
+    def __init__(self, batcher: Batcher, alignment: int) -> None:
+        self.batcher, self.alignment = batcher, alignment
+        self._driver = batcher.driver
         self._upload_lock = threading.Lock()
         # By size. An upload's staging buffer comes with the ticket of the submission that reads it.
         self._uploads: defaultdict[int, deque[tuple[Any, int]]] = defaultdict(deque)
@@ -138,7 +138,7 @@ class Transfers:
             else:
                 for done in range(0, count, _CHUNK_BYTES):
                     self._upload(piece[done : done + _CHUNK_BYTES], dst, offset + start + done)
-        self.queue.put(ops, (dst,), min(host.nbytes, MAX_OP_BYTES))
+        self.batcher.put(ops, (dst,), min(host.nbytes, MAX_OP_BYTES))
 
     def begin_read(self, parts: Sequence[Part]) -> Callable[[], None]:
         sources = [memory for memory, _, _ in parts]
@@ -146,8 +146,8 @@ class Transfers:
             self._need(memory, "COPY_SRC")
         if sum(host.nbytes + 8 for _, _, host in parts) <= _CHUNK_BYTES:
             ops, finish = self._download(parts)
-            self.queue.put(ops, sources)
-            ticket = self.queue.flush_to_wait()
+            self.batcher.put(ops, sources)
+            ticket = self.batcher.flush_to_wait()
             return lambda: finish(ticket)
 
         # Staging for all of it would be slow to allocate, so the read takes its turn in the queue, piece by piece.
@@ -163,11 +163,11 @@ class Transfers:
                 outcome[0] = error
 
         def wait() -> None:
-            self.queue.flush()
+            self.batcher.flush()
             if outcome[0]:
                 raise outcome[0]
 
-        self.queue.put([(HOST, read, ())], sources)
+        self.batcher.put([(HOST, read, ())], sources)
         return wait
 
     @cached_property
@@ -200,8 +200,8 @@ class Transfers:
                 self._driver.write_staged(staging, ticket, host)
             except self._driver.failure as error:
                 raise self._driver.translate(error, "writing to the device failed") from None
-            self.queue.put([(ENCODE, _copy, (staging, 0, dst.buffer, offset, host.nbytes))], (dst,))
-            ring.append((staging, self.queue.flush()))
+            self.batcher.put([(ENCODE, _copy, (staging, 0, dst.buffer, offset, host.nbytes))], (dst,))
+            ring.append((staging, self.batcher.flush()))
 
     def _download(self, parts: Sequence[Part]) -> tuple[list[Op], Callable[[int], None]]:
         """The copies into one staging buffer, and what fills the host's memory from it, given their ticket."""
@@ -237,7 +237,7 @@ class Transfers:
                     finish, ticket = flying.popleft()
                     finish(ticket)
                 ops, finish = self._download([(memory, offset + done, host[done : done + step])])
-                flying.append((finish, self.queue.submit_ahead(ops)))
+                flying.append((finish, self.batcher.submit_ahead(ops)))
         for finish, ticket in flying:
             finish(ticket)
 

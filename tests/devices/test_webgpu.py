@@ -127,7 +127,7 @@ def test_large_uniforms_and_uploads_spill_into_further_batches(dev):
 
 
 def test_batches_are_bounded_and_start_unasked(dev):
-    x, y, queue = ints(dev, 1), ints(dev, 0), dev.api._queue
+    x, y, queue = ints(dev, 1), ints(dev, 0), dev.api._batcher
     for _ in range(3 * batch.BATCH_OPS + 5):
         axpy(x, y, 1, grid=1)
         assert len(queue.ops) <= batch.BATCH_OPS
@@ -140,7 +140,7 @@ def test_batches_are_bounded_and_start_unasked(dev):
 
 
 def test_a_profiled_launch_is_submitted_with_both_its_timestamps(dev, monkeypatch):
-    x, y, queue, submitted = ints(dev, 1), ints(dev, 0), dev.api._queue, []
+    x, y, queue, submitted = ints(dev, 1), ints(dev, 0), dev.api._batcher, []
     submit = queue._submit
 
     def watched(commands, ops, count):
@@ -238,7 +238,7 @@ def test_an_operation_that_wgpu_refuses_does_not_take_the_batch_with_it(dev):
 def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
     y, api, freed = ints(dev, 3), dev.api, dev.api.alloc(4)
     api.free(freed)
-    api._queue.put([(batch.ENCODE, transfer._clear, (freed.buffer, 0, 4))])
+    api._batcher.put([(batch.ENCODE, transfer._clear, (freed.buffer, 0, 4))])
     axpy(y, y, 1, grid=1)
     with pytest.raises(registry.DeviceError, match="refused"):
         dev.sync()

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..registry import StateError
 from .api import Command, Copy, DeviceAPI, Launch
-from .host import bytes_of
+from .convert import bytes_of
+from .error_words import Status, Word
 from .pool import Block, log
-from .status import Status, Word
 
 
 class Recorder(Protocol):
@@ -127,7 +127,7 @@ class Queue:
                     self._first_use(block, stream)
         if not self.profiles:
             return call(*args, stream)
-        with self.api._unbroken():
+        with self.api.unbroken():
             start = self.api.record_event(stream)
             result = call(*args, stream)
             span = Span(kind, name, size, stream, start, self.api.record_event(stream))
