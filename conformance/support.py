@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from .. import devices, lang, modules, registry
+from ..devices.hidden import HIDDEN, Call
 from .report import MARK
 
 Triple = tuple[int, int, int]
@@ -215,13 +216,9 @@ class RawProbe:
         gx, gy, gz = (-(-n // size) for n, size in zip(extent, BLOCK, strict=True))
         grid = (gx, gy, gz)
         given = iter((y, x, a, b, *(guard or extent)))
-        args: list[Any] = [None if param.hidden else next(given) for param in self.info.params]
-        for k, param in enumerate(self.info.params):
-            if param.hidden == "shape":
-                args[k] = args[param.of][2] // 4
-            elif param.hidden:
-                counts = {"threads": grid[param.axis] * BLOCK[param.axis], "grid": grid[param.axis]}
-                args[k] = counts.get(param.hidden, 0)
+        threads = [blocks * size for blocks, size in zip(grid, BLOCK, strict=True)]
+        call = Call(threads, grid, (0, 0, 0), shapes=[(y[2] // 4,), (x[2] // 4,)], offsets=(0, 0))
+        args = [HIDDEN[p.hidden].value(call, p.of, p.axis) if p.hidden else next(given) for p in self.info.params]
         return devices.Launch(self.launcher, tuple(args), grid, BLOCK, 0)
 
     def __call__(self, y: Any, x: Any, a: int, b: float, extent: Triple, stream: Any = None, **more: Triple) -> None:

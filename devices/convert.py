@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..registry import ArgumentError, ArgumentTypeError, LimitError, RangeError
-from .info import DTYPES
+from .dtypes import DTYPES
 
 Shape = tuple[int, ...]
 

@@ -9,31 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..registry import ArgumentError, FormatError
+from .dtypes import DTYPES
+from .hidden import HIDDEN, OF_ARGUMENT
 
-DTYPES = (
-    "bool",
-    *("int8", "int16", "int32", "int64"),
-    *("uint8", "uint16", "uint32", "uint64"),
-    *("float16", "float32", "float64"),
-)
 SHARED_TAGS = ("tir.use_dyn_shared_memory", "tirx.use_dyn_shared_memory")
 LAUNCH_TAGS = (*(f"{kind}.{axis}" for kind in ("blockIdx", "threadIdx") for axis in "xyz"), *SHARED_TAGS)
 MAX_PARAMS = 4096
-
-# What the launcher passes for a parameter that the caller does not see.
-_HIDDEN_SCALARS = (
-    "shape",  # params[of].shape[axis]
-    "offset",  # Elements from the bound address of params[of] to its first one; 0 where attrs.alignment is 1.
-    "threads",  # How many threads were asked for along `axis`. Declaring it is optional for `threads=`.
-    "grid",  # Blocks along `axis`, in the whole launch.
-    "base",  # First block along `axis` of this part, where a grid past the device's limit runs in parts.
-    "last_block",  # TVM's packGridDimX: blocks along x, less one. A wide x is then folded into z.
-    "site",  # A kernel that fails at sites[k] stores this number plus k in the status word.
-)
-_HIDDEN_BUFFERS = (
-    "status",  # The device's error word: one uint32.
-    "result",  # One element, which the call reads back and returns.
-)
+_HIDDEN_BY_KIND = {kind: tuple(name for name in HIDDEN if HIDDEN[name].kind == kind) for kind in ("scalar", "buffer")}
 
 
 def _need(holds: object, what: str, value: object) -> None:
@@ -78,7 +60,7 @@ class Param:
     binding: tuple[int, int] | None = None  # WGSL: group and binding of the buffer, or of a scalar's uniform.
     offset: int | None = None  # WGSL: a scalar's byte offset in its uniform. With one, a float16 is not widened.
     uniform: bool = False  # WGSL: the buffer is bound as a uniform.
-    hidden: str | None = None  # Filled in by the launcher; see the lists above.
+    hidden: str | None = None  # Filled in by the launcher; see `hidden.HIDDEN`.
     of: int = 0
     axis: int = 0
 
@@ -100,9 +82,9 @@ class Param:
             pair = _tuple(self.binding, f"{its} binding")
             _need(len(pair) == 2 and all(map(_is_count, pair)), f"{its} binding must be (group, binding)", pair)
             object.__setattr__(self, "binding", pair)
-        choices = {"buffer": _HIDDEN_BUFFERS, "scalar": _HIDDEN_SCALARS}.get(self.kind, ())
+        choices = _HIDDEN_BY_KIND.get(self.kind, ())
         _need(self.hidden in (None, *choices), f"{its} hidden must be None or one of {choices}", self.hidden)
-        if self.hidden in _HIDDEN_SCALARS:
+        if self.hidden and self.kind == "scalar":
             _need(self.dtype in ("int32", "uint32"), f"{its} a hidden scalar must be int32 or uint32", self.dtype)
 
 
@@ -151,7 +133,7 @@ class FunctionInfo:
             self._check_hidden(param, its)
 
     def _check_hidden(self, param: Param, its: str) -> None:
-        if param.hidden in ("shape", "offset"):
+        if param.hidden in OF_ARGUMENT:
             array = self.params[param.of] if param.of < len(self.params) else None
             sound = array and array.kind == "buffer" and array.dtype and not array.hidden
             sound = sound and array and (param.hidden == "offset" or param.axis < (array.ndim or 0))

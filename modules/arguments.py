@@ -1,6 +1,5 @@
 """Checks a call's arguments against its parameters. Every message names the function and the argument."""
 
-import functools
 import math
 import numbers
 import operator
@@ -12,18 +11,10 @@ import numpy as np
 
 from .. import devices
 from ..devices import Buffer, Device, FunctionInfo, Param, dlpack
+from ..devices.dtypes import DTYPES
 from ..registry import ArgumentError, ArgumentTypeError, Error, LimitError, RangeError
 
 MISSING: Any = object()
-
-
-@functools.cache
-def limits(dtype: str) -> tuple[Any, Any]:
-    """The least and greatest finite values of a numeric dtype, as Python numbers."""
-    if dtype.startswith("float"):
-        most = float(np.finfo(dtype).max)
-        return -most, most
-    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
 def arrange(
@@ -95,18 +86,17 @@ def scalar(info: FunctionInfo, param: Param, value: Any) -> bool | int | float:
     dtype = param.dtype or ""
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
-    is_float = dtype.startswith("float")
+    is_float, least, most = DTYPES[dtype].is_float, DTYPES[dtype].least, DTYPES[dtype].most
     if not isinstance(value, numbers.Real if is_float else numbers.Integral):
         advice = " Convert it with int() or round()." if isinstance(value, numbers.Real) else ""
         got = repr(value) if isinstance(value, numbers.Real) else f"a {type(value).__name__}"
         raise ArgumentTypeError(f"{_where(info, param)} must be a scalar of {dtype}, not {got}.{advice}")
-    least, most = (0, 1) if dtype == "bool" else limits(dtype)
     number: Any = value if is_float else operator.index(value)  # type: ignore[arg-type]
     if least <= number <= most or (isinstance(number, float) and not math.isfinite(number)):
         return bool(number) if dtype == "bool" else float(number) if is_float else int(number)
     if is_float and abs(number) < 2 * most:  # A literal such as 3.4028235e38 lies past the greatest, but rounds to it.
         with np.errstate(over="ignore"):
-            if abs(number) <= limits("float64")[1] and math.isfinite(rounded := float(np.dtype(dtype).type(number))):
+            if abs(number) <= DTYPES["float64"].most and math.isfinite(rounded := float(np.dtype(dtype).type(number))):
                 return rounded
     shown = number if abs(number) < 10**400 else "a number of over 400 digits"
     raise RangeError(f"{_where(info, param)} is {shown}, which does not fit {dtype} ({least} to {most}).")

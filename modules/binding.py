@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.queue import Queue
 from ..registry import CompileError, LimitError, NotSupported, StateError
-from .geometry import GEOMETRIC, Part, Planner, Request
+from .geometry import Part, Planner, Request
 
 MAX_PLANS = 1024
 MAX_PLANNED_PARTS = 64
@@ -89,8 +90,19 @@ class Binding:
                 elif param.hidden == "status":
                     word = queue.status.word()
             args = [
-                word.arg if word and p.hidden == "status" else self._arg(i, slots) for i, p in enumerate(info.params)
+                self._arg(p, value) if isinstance(value, Buffer) else value
+                for p, value in zip(info.params, slots, strict=True)
             ]
+            call = Call(
+                shapes=[isinstance(value, Buffer) and value.shape for value in slots],
+                offsets=[isinstance(value, Buffer) and _lead(value) // value.dtype.itemsize for value in slots],
+                site=self.site,
+                status=word and word.arg,
+                result=None if result is None else result._arg,
+            )
+            for index, param in enumerate(info.params):
+                if param.hidden and param.hidden not in GEOMETRIC:
+                    args[index] = HIDDEN[param.hidden].value(call, param.of, param.axis)
             buffers = [(p, value) for p, value in zip(info.params, slots, strict=True) if isinstance(value, Buffer)]
             blocks = [buffer._block for _, buffer in buffers]
             returned = None
@@ -111,23 +123,14 @@ class Binding:
                     original.write(np.where(after != before, after, original.read()))
             return returned if result is None else result.read().item()
 
-    def _arg(self, index: int, slots: Sequence[Any]) -> Any:
-        param, value = self.info.params[index], slots[index]
-        if isinstance(value, Buffer):
-            handle, offset, nbytes = value._arg
-            lead = _lead(value)
-            if lead + nbytes > value.device.attrs.max_binding_bytes:
-                raise LimitError(
-                    f"{self.info.name}: argument {param.name!r} has {nbytes:,} bytes, and a launch on "
-                    f"{value.device.attrs.name} can take {value.device.attrs.max_binding_bytes:,} of one buffer "
-                    "(max_binding_bytes). Pass it in slices."
-                )
-            return handle, offset - lead, lead + nbytes
-        if param.hidden == "shape":
-            return slots[param.of].shape[param.axis]
-        if param.hidden == "offset":
-            return _lead(slots[param.of]) // slots[param.of].dtype.itemsize
-        return self.site if param.hidden == "site" else value
+    def _arg(self, param: Param, buffer: Buffer) -> tuple[Any, int, int]:
+        (handle, offset, nbytes), lead, attrs = buffer._arg, _lead(buffer), buffer.device.attrs
+        if lead + nbytes > attrs.max_binding_bytes:
+            raise LimitError(
+                f"{self.info.name}: argument {param.name!r} has {nbytes:,} bytes, and a launch on {attrs.name} can "
+                f"take {attrs.max_binding_bytes:,} of one buffer (max_binding_bytes). Pass it in slices."
+            )
+        return handle, offset - lead, lead + nbytes
 
     def _stage(self, device: Device, slots: list[Any], stack: ExitStack) -> list[tuple[Buffer, Buffer, Any]]:
         """Put an aligned copy in place of each slice that the code cannot take. Returns those to copy back.

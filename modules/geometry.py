@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..devices.api import Attrs, Triple
+from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.info import SHARED_TAGS, FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, LimitError
 
 MAX_PARTS = 2**16
-GEOMETRIC = ("threads", "grid", "base", "last_block")  # The hidden parameters whose values come from here.
 _INT32_MAX = 2**31 - 1
 
 # As the caller gave them: grid, block, threads, shared_bytes, and the tuple of trailing values.
@@ -27,7 +27,7 @@ class Planner:
     def __init__(self, info: FunctionInfo, attrs: Attrs, generated: bool) -> None:
         self._info, self._attrs = info, attrs
         hidden = [(param.hidden, param.axis) for param in info.params if param.hidden in GEOMETRIC]
-        self._picks = [3 * GEOMETRIC.index(role) + (role != "last_block") * axis for role, axis in hidden]
+        self._hidden = [(HIDDEN[role].value, axis) for role, axis in hidden if role]
         self._folds = any(role == "last_block" for role, _ in hidden)
         self._splits = [not self._folds and (generated or ("base", axis) in hidden) for axis in range(3)]
         self._numbered = generated or any(role != "last_block" for role, _ in hidden)
@@ -51,8 +51,8 @@ class Planner:
         most, parts = self._attrs.max_grid, []
         fits = grid[0] <= most[0] and grid[1] <= most[1] and grid[2] <= most[2]
         for part, base in [(grid, (0, 0, 0))] if fits and not self._folds else self._divide(grid):
-            values = (*threads, *grid, *base, grid[0] - 1)
-            parts.append((part, block, shared, *[values[pick] for pick in self._picks]))
+            call = Call(threads, grid, base)
+            parts.append((part, block, shared, *[value(call, 0, axis) for value, axis in self._hidden]))
         return parts
 
     def _by_keyword(self, grid: Any, block: Any, threads: Any, shared: Any) -> tuple[Triple, Triple, Any, int]:

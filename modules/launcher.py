@@ -3,6 +3,12 @@
 The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device where the
 function is compiled. It hands anything else, and so every error, to the general path. No name from a module
 goes into its text.
+
+For speed it reads private fields, where no type checker sees it. They are one contract with `devices`:
+
+    Buffer    _device, _dtype, _shape; _arg, as a backend takes it; _plain, that any code can take `_arg` as it is;
+              _block and _lease, which equals `_block.lease` while the buffer lives; `_block.writer`, which it sets
+    Device    _queue, and of that `special`, `submit` and `status.words`
 """
 
 import functools
@@ -14,9 +20,10 @@ from typing import Any
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
 from ..devices.convert import as_dtype
+from ..devices.dtypes import DTYPES
+from ..devices.hidden import GEOMETRIC, HIDDEN
 from . import arguments
 from .binding import shifted
-from .geometry import GEOMETRIC
 
 _TEMPLATE = """
 def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
@@ -56,7 +63,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     params = list(enumerate(info.params))
     shown = [(i, param) for i, param in params if not param.hidden]
     checked = any(param.hidden == "status" for param in info.params)
-    fast = not any(param.hidden == "result" for param in info.params)
+    fast = all(p.hidden in GEOMETRIC or HIDDEN[p.hidden].inline for p in info.params if p.hidden)
     offsets = {param.of for param in info.params if param.hidden == "offset"}
     args = "".join(f"{_arg(i, param, i in offsets)}, " for i, param in params)
     checks = [line for i, param in shown for line in _checks(i, param, i in offsets)]
@@ -98,22 +105,13 @@ def _compiled(text: str) -> CodeType:
 
 
 def _arg(i: int, param: Param, takes_offset: bool) -> str:
-    match param.hidden:
-        case None if takes_offset or param.kind == "either":
-            return f"v{i}"
-        case None:
-            return f"a{i}._arg" if param.kind == "buffer" else f"a{i}"
-        case "offset":
-            return f"o{param.of}"
-        case "shape":
-            return f"a{param.of}._shape[{param.axis}]"
-        case "site":
-            return "binding.site"
-        case "status":
-            return "word.arg"
-        case "result":
-            return "0"
-    return f"h{i}"
+    if param.hidden in GEOMETRIC:
+        return f"h{i}"
+    if param.hidden:
+        return (HIDDEN[param.hidden].inline or "None").format(of=param.of, axis=param.axis)
+    if takes_offset or param.kind == "either":
+        return f"v{i}"
+    return f"a{i}._arg" if param.kind == "buffer" else f"a{i}"
 
 
 def _checks(i: int, param: Param, takes_offset: bool) -> list[str]:
@@ -167,5 +165,5 @@ def _scalar_checks(i: int, param: Param) -> list[str]:
 def _in_range(i: int, param: Param) -> str:
     if param.dtype == "bool":
         return f"type(a{i}) is bool"
-    least, most = arguments.limits(param.dtype or "")
-    return f"type(a{i}) is {type(most).__name__} and {least!r} <= a{i} <= {most!r}"
+    dtype = DTYPES[str(param.dtype)]
+    return f"type(a{i}) is {type(dtype.most).__name__} and {dtype.least!r} <= a{i} <= {dtype.most!r}"

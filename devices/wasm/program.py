@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...registry import CompileError
+from ..dtypes import DTYPES
 from ..info import FunctionInfo, Param
 from . import binary, engine, rewrite, scheduler
 
@@ -89,7 +90,7 @@ def _packer(kernel: Kernel, params: tuple[Param, ...]) -> Callable[..., None]:
     """`pack(memory, address, args, grid, block)`, which writes a command and an END after it."""
     codes, values = "", []
     for k, param in enumerate(params):
-        floating = param.kind != "buffer" and str(param.dtype).startswith("float")
+        floating = param.kind != "buffer" and DTYPES[str(param.dtype)].is_float
         codes += "d" if floating else "Q" if param.kind != "buffer" and param.dtype == "uint64" else "q"
         address = f"a{k}[0] + a{k}[1]"
         scalar = f"half(a{k})" if param.dtype == "float16" else f"a{k}"

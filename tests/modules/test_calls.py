@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from helpers import DATA
 
 from anydevice import devices, modules, registry
 from anydevice.modules import FunctionInfo, Module, Param
@@ -223,8 +224,8 @@ def test_lookup():
     assert module["echo"] is len
 
 
-def test_tvms_special_names(request):
-    module = modules.load(request.path.parent / "data/tvm/webgpu_vector_add.bin")
+def test_tvms_special_names():
+    module = modules.load(DATA / "tvm/webgpu_vector_add.bin")
     assert list(json.loads(module["webgpu.get_fmap"]())) == ["vector_add_kernel"]
     assert "@compute" in module["webgpu.get_shader"]("vector_add_kernel")
     module["webgpu.update_prebuild"]("vector_add_kernel", len)

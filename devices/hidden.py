@@ -1,0 +1,55 @@
+"""The one table of hidden parameters: those that the launcher passes, and the caller does not see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+
+@dataclass(slots=True)
+class Call:
+    """What is known of one launch. A caller gives the fields that the parameters it asks about come from."""
+
+    threads: Sequence[int] = ()
+    grid: Sequence[int] = ()
+    base: Sequence[int] = ()
+    shapes: Sequence[Any] = ()  # These two are indexed as the function's parameters are.
+    offsets: Sequence[Any] = ()
+    site: int = 0
+    status: Any = None  # These two are buffers as a backend takes them.
+    result: Any = None
+
+
+class Hidden(NamedTuple):
+    kind: Literal["scalar", "buffer"]
+    dtype: str | None  # As generated kernels declare it. None: the function's result's.
+    source: Literal["argument", "geometry", "device"]  # An "argument" is the buffer `params[of]`.
+    value: Callable[[Call, int, int], Any]  # Of the call, `of` and `axis`.
+    # The same, as Python text for `modules.launcher`, which takes geometry from the plan instead. With neither, the
+    # function has no fast path.
+    inline: str | None = None
+
+
+HIDDEN = {
+    "shape": Hidden(
+        "scalar", "int32", "argument", lambda call, of, axis: call.shapes[of][axis], "a{of}._shape[{axis}]"
+    ),
+    # Items from the bound address of the buffer to its first one; 0 where attrs.alignment is 1.
+    "offset": Hidden("scalar", "int32", "argument", lambda call, of, axis: call.offsets[of], "o{of}"),
+    # How many were asked for. Declaring it is optional for `threads=`.
+    "threads": Hidden("scalar", "int32", "geometry", lambda call, of, axis: call.threads[axis]),
+    # Blocks in the whole launch.
+    "grid": Hidden("scalar", "int32", "geometry", lambda call, of, axis: call.grid[axis]),
+    # The first block of this part, where a grid past the device's limit runs in parts.
+    "base": Hidden("scalar", "int32", "geometry", lambda call, of, axis: call.base[axis]),
+    # TVM's packGridDimX. A wide x is then folded into z.
+    "last_block": Hidden("scalar", "int32", "geometry", lambda call, of, axis: call.grid[0] - 1),
+    # A kernel that fails at sites[k] stores this number plus k in the status word.
+    "site": Hidden("scalar", "uint32", "device", lambda call, of, axis: call.site, "binding.site"),
+    # The device's error word.
+    "status": Hidden("buffer", "uint32", "device", lambda call, of, axis: call.status, "word.arg"),
+    # One item, which the call reads back and returns.
+    "result": Hidden("buffer", None, "device", lambda call, of, axis: call.result),
+}
+
+OF_ARGUMENT = frozenset(name for name, hidden in HIDDEN.items() if hidden.source == "argument")
+GEOMETRIC = frozenset(name for name, hidden in HIDDEN.items() if hidden.source == "geometry")
