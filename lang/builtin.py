@@ -6,7 +6,8 @@ from collections.abc import Callable
 from .. import registry
 from ..devices import FunctionInfo
 from ..registry.manager import offered
-from . import ir, serial
+from . import ir
+from .ir import serial
 
 
 def _on_demand(module: str) -> Callable[[ir.Kernel], str]:

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from ..devices import FunctionInfo
-from . import clike_forms, ir, softmath
+from . import clike_forms, ir
 from .clike_lower import Lowering
 from .clike_nodes import Access, Branch, CheckLoops, Count, Forever, Let, Names, Report, Step, Sync, array_size, plain
 from .clike_values import INDENT, ValuePrinter, braced
+from .passes import softmath
 
 __all__ = ["Printer"]
 

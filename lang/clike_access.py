@@ -1,7 +1,7 @@
 """What must be tested before an access: at the access itself, or once for the whole launch."""
 
 from . import ir
-from .clike_facts import Fact
+from .analysis.intervals import Interval
 from .clike_nodes import int32, plain, test, unsigned
 
 _MAX_HOPES = 32
@@ -25,7 +25,7 @@ class Hopes:
         self.conditions |= dict.fromkeys(conditions)
         return True
 
-    def inside(self, index: Fact, extent: ir.Const | ir.Var, items: int) -> bool:
+    def inside(self, index: Interval, extent: ir.Const | ir.Var, items: int) -> bool:
         """Hope that `items` from `index` end within `extent`, if that can be said in terms of parameters."""
         if index.low == index.high:
             return 0 <= index.low < 2**30 and self._hope(test("le", int32(index.low + items), extent))

@@ -7,9 +7,12 @@ The result is IR, with the statements of `clike_nodes` in place of some, and wit
 import math
 from collections.abc import Callable, Sequence
 
+from ..devices.dtypes import DTYPES
 from . import clike_reduce, clike_steps, ir
+from .analysis.intervals import LIMITS, Interval, anything, exactly, fits, unwrapped
+from .analysis.ranges import Ranges
+from .analysis.zeroing import arrays_to_zero
 from .clike_access import Hopes, checks
-from .clike_facts import BITS, LIMITS, Fact, Facts, anything, exactly, fits, unwrapped
 from .clike_nodes import (
     Access,
     Branch,
@@ -30,9 +33,13 @@ from .clike_nodes import (
     thread_index,
     unsigned,
 )
-from .clike_zeroing import arrays_to_zero
 
-_STORED = {"int8": Fact(-128, 127), "uint8": Fact(0, 255), "int16": Fact(-32768, 32767), "uint16": Fact(0, 65535)}
+_STORED = {
+    "int8": Interval(-128, 127),
+    "uint8": Interval(0, 255),
+    "int16": Interval(-32768, 32767),
+    "uint16": Interval(0, 65535),
+}
 _MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
 _SHORT_LOOPS = 4096  # Turns that no driver cuts short: lavapipe allows 65,535, and our own loops count too.
 _HIDDEN_TURNS = 256  # What to allow for the loop in a remainder of floats, or in an atomic operation that retries.
@@ -62,9 +69,9 @@ class Lowering:
         self.arrays = kernel.arrays + tuple(self._reducer.arrays)
 
     def _version(self, hopeful: bool) -> tuple[Step, ...]:
-        self._facts, self._hopes = Facts(self._kernel), Hopes(self._kernel, hopeful)
+        self._facts, self._hopes = Ranges(self._kernel), Hopes(self._kernel, hopeful)
         self._loops: list[int | None] = []  # The sites of those we are in.
-        self._counters: dict[ir.Var, Fact] = {}  # Of the innermost, if it is a `Loop`.
+        self._counters: dict[ir.Var, Interval] = {}  # Of the innermost, if it is a `Loop`.
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
         self._long_site: int | None = None  # Of the last loop that a driver may have cut short.
         self._turns, self._repeats = 0, 1  # At most: of all loops so far, and of the present statement.
@@ -97,10 +104,10 @@ class Lowering:
 
     # Expressions.
 
-    def _value(self, expr: ir.Expr) -> tuple[ir.Expr, Fact]:
+    def _value(self, expr: ir.Expr) -> tuple[ir.Expr, Interval]:
         return self._rewrite(expr)[:2]
 
-    def _rewrite(self, expr: ir.Expr) -> tuple[ir.Expr, Fact, int]:
+    def _rewrite(self, expr: ir.Expr) -> tuple[ir.Expr, Interval, int]:
         """The expression to print, what is known of it, and its depth."""
         if not ir.operands(expr):
             return expr, self._facts.given(expr, ()), 0
@@ -212,7 +219,7 @@ class Lowering:
         self._turns += self._repeats
         return self._nested(body)
 
-    def _for(self, stmt: ir.For, ends: Sequence[tuple[ir.Expr, Fact]], changed: set[ir.Var]) -> None:
+    def _for(self, stmt: ir.For, ends: Sequence[tuple[ir.Expr, Interval]], changed: set[ir.Var]) -> None:
         def steady(expr: ir.Expr, hint: str) -> ir.Expr:
             return expr if isinstance(expr, ir.Var) and expr not in changed | {var} else self._let(expr, hint)
 
@@ -221,11 +228,11 @@ class Lowering:
         stop, step = steady(stop, "stop"), steady(step, "step")
         zeros = min(first.zeros, stride.zeros)
         if stride.low >= 0:
-            fact = Fact(first.low, max(first.low, last.high - 1), zeros, {n: k - 1 for n, k in last.under.items()})
+            fact = Interval(first.low, max(first.low, last.high - 1), zeros, {n: k - 1 for n, k in last.under.items()})
         elif stride.high <= 0:
-            fact = Fact(min(last.low + 1, first.high), first.high, zeros, first.under)
+            fact = Interval(min(last.low + 1, first.high), first.high, zeros, first.under)
         else:
-            fact = Fact(min(first.low, last.low), max(first.high, last.high), zeros)
+            fact = Interval(min(first.low, last.low), max(first.high, last.high), zeros)
         fact = fact._replace(high=max(fact.low, fact.high >> zeros << zeros))
         self._facts.set(var, fact)
         most = (fact.high - fact.low) // max(1, stride.low, -stride.high) + 1
@@ -290,7 +297,7 @@ class Lowering:
             self._facts.set(target, _STORED.get(array.dtype) or anything(target.type))
 
 
-def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: Fact | None) -> ir.Expr:
+def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Interval], result: Interval | None) -> ir.Expr:
     """An integer operation, by the target's own operator if that is known to mean the same."""
     type, a, b = args[0].type, facts[0], facts[-1]
     # Targets have their own ways with a negation, so they must see each.
@@ -305,7 +312,7 @@ def _plainest(op: str, args: Sequence[ir.Expr], facts: Sequence[Fact], result: F
     if op in ("shl", "shr") and result is not None and (op == "shr" or (safe and a.low >= 0)):
         return ir.Op(type, "<<" if op == "shl" else ">>", (args[0], unsigned(args[1])))
     if op in ("floordiv", "mod") and b.low > 0:
-        if b[:3] == exactly(1 << b.zeros)[:3] and b.zeros < BITS[type]:
+        if b[:3] == exactly(1 << b.zeros)[:3] and b.zeros < DTYPES[type].bits:
             if op == "mod":
                 return ir.Op(type, "and", (args[0], ir.Const(type, b.low - 1)))
             return ir.Op(type, ">>", (args[0], ir.Const("uint32", b.zeros)))

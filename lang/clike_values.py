@@ -10,9 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..registry import CompileError
-from . import ir, softmath
-from .clike_facts import LIMITS
+from . import ir
+from .analysis.intervals import LIMITS
 from .clike_nodes import Names
+from .passes import softmath
 
 INDENT = "    "
 

@@ -1,6 +1,6 @@
 """How WGSL differs from C, as forms for `clike.Printer`."""
 
-from . import softmath
+from .passes import softmath
 
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
+from ..devices.dtypes import DTYPES
 from . import ir
-from .clike_facts import BITS
-from .walks import leaves
+from .ir.walk import subexpressions
 
 _ORDERINGS = ("lt", "le", "gt", "ge")
 _NEVER_NEGATIVE = ("abs", "copysign", "sqrt", "rsqrt")  # Or so a driver may find, as it may of a square.
@@ -18,7 +18,7 @@ class Hiding:
         self._bounded: set[str] = set()  # Those that have held a value whose range a driver may know.
         self._numbers: dict[Hashable, int] = {}  # Values that are worked out alike have the same number.
         self._held: dict[str, int] = {}  # By variable. A negation has the negative of its operand's number.
-        nodes = [node for stmt in ir.statements(kernel.body) for node in (stmt, *leaves(stmt))]
+        nodes = [node for stmt in ir.statements(kernel.body) for node in (stmt, *subexpressions(stmt))]
         self._kept, self._masks = _kept_values(nodes), _masks_to_hide(nodes)
         for stmt in ir.statements(kernel.body):  # A loop brings a value round to the text before it.
             if isinstance(stmt, ir.Assign) and self._is_bounded(stmt.value):
@@ -113,7 +113,7 @@ def _kept_values(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[Hashable]:
 
 
 def _masking(node: ir.Expr | ir.Stmt) -> tuple[ir.Expr, ir.Const] | None:
-    if isinstance(node, ir.Op) and node.op == "and" and node.type in BITS:
+    if isinstance(node, ir.Op) and node.op == "and" and node.type in ir.INTEGERS:
         for value, mask in (node.args, node.args[::-1]):
             if isinstance(mask, ir.Const) and not isinstance(value, ir.Const):
                 return value, mask
@@ -121,7 +121,7 @@ def _masking(node: ir.Expr | ir.Stmt) -> tuple[ir.Expr, ir.Const] | None:
 
 
 def _bits(mask: ir.Const, flipped: bool = False) -> int:
-    return (int(mask.value) ^ -flipped) % 2 ** BITS[mask.type]
+    return (int(mask.value) ^ -flipped) % 2 ** DTYPES[mask.type].bits
 
 
 def _masks_to_hide(nodes: Sequence[ir.Expr | ir.Stmt]) -> set[int]:

@@ -6,7 +6,8 @@ at each step, so that one `pow` takes it minutes. It stops at the first value of
 
 from collections.abc import Sequence
 
-from . import ir, softmath
+from . import ir
+from .passes import softmath
 
 _DEEP = 10
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...devices.dtypes import DTYPES
 from .. import ir
-from . import fold
+from ..ir import evaluate
+from . import constants
 from .builder import FALSE, TRUE, Builder
 from .source import Refusal
 from .types import short, spelt
@@ -16,12 +18,16 @@ _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>", "not": 
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
 
 
+def _ends(dtype: str) -> tuple[int, int]:
+    return int(DTYPES[dtype].least), int(DTYPES[dtype].most)
+
+
 def common_type(values: Sequence[Value]) -> str:
     """The type in which numbers meet."""
     types = {value.type for value in values if isinstance(value, ir.Expr)}
     defaults = {default_type(value) for value in values if not isinstance(value, ir.Expr)}
     if floats := types.intersection(ir.FLOATS):
-        return max(floats)
+        return max(floats, key=lambda dtype: DTYPES[dtype].bits)
     if "float32" in defaults:
         return "float32"
     if "int64" in types:
@@ -37,13 +43,13 @@ def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr
         return b.select(value.condition, *(as_type(b, arm, dtype, wraps) for arm in (value.if_true, value.if_false)))
     if isinstance(value, ir.Expr):
         return b.cast(value, ir.value_type(dtype))
-    low, high = fold.RANGES.get(dtype, (value, value))
+    low, high = _ends(dtype) if DTYPES[dtype].kind in ("signed", "unsigned") else (value, value)
     if isinstance(value, int) and not low <= value <= high and not (wraps and isinstance(value, Computed)):
         raise Refusal(
             f"{describe(value)} does not fit {short(dtype)}: give it a type that holds it, as in "
             f"al.{'u32' if 0 <= value < 2**32 else 'i64'}(...){f', or wrap it with {spelt(dtype)}(...)' * wraps}."
         )
-    return fold.constant(fold.wrap(value, dtype) if dtype in ir.NARROW else value, ir.value_type(dtype))
+    return evaluate.constant(evaluate.wrap(value, dtype) if dtype in ir.NARROW else value, ir.value_type(dtype))
 
 
 def settle(b: Builder, value: Value) -> ir.Expr:
@@ -71,12 +77,12 @@ def cast(b: Builder, value: Value, dtype: str) -> ir.Expr:
     if isinstance(value, Choice):
         return b.select(value.condition, cast(b, value.if_true, dtype), cast(b, value.if_false, dtype))
     if dtype not in ir.NARROW:
-        return b.cast(value, dtype) if isinstance(value, ir.Expr) else fold.constant(value, dtype)
-    low, high = fold.RANGES[dtype]
+        return b.cast(value, dtype) if isinstance(value, ir.Expr) else evaluate.constant(value, dtype)
+    low, high = _ends(dtype)
     word = cast(b, value, "int32")
     if source in ir.FLOATS:
         return apply(b, "min", apply(b, "max", word, low), high)
-    spare = 32 - (high - low).bit_length()
+    spare = 32 - DTYPES[dtype].bits
     return apply(b, "shr", apply(b, "shl", word, spare), spare) if low else apply(b, "and", word, high)
 
 
@@ -109,7 +115,7 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
             raise Refusal(f"`{_SYMBOLS.get(op, op)}` needs integers, not {short(dtype)}: cast with al.i32(...).")
         dtype = "int32" if "int32" in allowed else "float32"
     if all(isinstance(arg, int | float) for arg in args) and op not in ("popcount", "clz"):
-        result = fold.untyped(op, *args)
+        result = constants.untyped(op, *args)
         if isinstance(result, bool):
             return ir.Const("bool", result)
         literal = op == "neg" and type(args[0]) is int
@@ -121,7 +127,7 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
     if op == "mod" and dtype == "uint32" and isinstance(args[1], int) and args[1] == 2**32:  # How Python code wraps.
         return args[0]
     if op in ir.PREDICATES and dtype in ir.INTEGERS:
-        low, high = fold.RANGES[dtype]
+        low, high = _ends(dtype)
         if any(isinstance(arg, int) and not low <= arg <= high for arg in args):  # Every value compares as 0 does.
             return apply(b, op, *(arg if isinstance(arg, int) else 0 for arg in args))
     return b.op(op, *(as_type(b, arg, dtype, op in _MODULAR) for arg in args))
@@ -134,14 +140,14 @@ def _each_way(b: Builder, op: str, args: Sequence[Value]) -> Value:
         if isinstance(arg, Choice):
             arms = [_each_way(b, op, (*args[:k], arm, *args[k + 1 :])) for arm in (arg.if_true, arg.if_false)]
             return Choice(arg.condition, arms[0], arms[1], "float32")
-    return fold.real(op, args, "float64")
+    return constants.real(op, args)
 
 
 def power(b: Builder, base: Value, exponent: Value) -> Value:
     dtype = common_type((base, exponent))
     dtype = "int32" if dtype == "bool" else dtype
     if isinstance(base, int | float) and isinstance(exponent, int | float):
-        result = fold.untyped("pow", base, exponent)
+        result = constants.untyped("pow", base, exponent)
         return Computed(result) if isinstance(result, int) else result
     known = exponent.value if isinstance(exponent, ir.Const) else exponent
     if dtype in ir.FLOATS and known not in (0, 1, 2, 3, 4):
@@ -153,8 +159,8 @@ def power(b: Builder, base: Value, exponent: Value) -> Value:
         return _integer_power(b, as_type(b, base, dtype), as_type(b, exponent, dtype))
     if known < 0:
         raise Refusal("an integer has no negative power: make the base a float, with al.f32(...).")
-    if dtype == "float16" and known > 2:  # It is one operation, and so is rounded once.
-        return as_type(b, power(b, as_type(b, as_type(b, base, dtype), "float32"), int(known)), dtype)
+    if (wide := DTYPES[dtype].compute) and wide != dtype and known > 2:  # It is one operation, and so is rounded once.
+        return as_type(b, power(b, as_type(b, as_type(b, base, dtype), wide), int(known)), dtype)
     base, result = b.reusable(as_type(b, base, dtype)), None
     for bit in f"{int(known):b}" if known else "":
         if result is not None:
@@ -162,7 +168,7 @@ def power(b: Builder, base: Value, exponent: Value) -> Value:
             result = b.op("mul", result, result)
         if bit == "1":
             result = base if result is None else b.op("mul", result, base)
-    return result or fold.constant(1, dtype)
+    return result or evaluate.constant(1, dtype)
 
 
 def _integer_power(b: Builder, base: ir.Expr, exponent: ir.Expr) -> ir.Expr:

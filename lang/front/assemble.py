@@ -6,21 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...devices.dtypes import DTYPES
+from ...devices.hidden import HIDDEN
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError
-from .. import ir, serial
-from ..walks import leaves
-from . import annotations, memory, rewrite, uniformity
+from .. import ir
+from ..ir import serial, uniformity
+from ..ir.build import int32
+from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
+from ..passes import simplify
+from . import annotations
 from .arithmetic import settle
-from .builder import Budget, Builder, int32, stem
+from .builder import Budget, Builder, stem
 from .definition import Definition
 from .source import Refusal
-from .statements import Function
+from .statements import FunctionCompiler
 from .types import ArrayType
 from .values import NUMBER, describe
 
 DEFAULT_BLOCK = (256, 1, 1)
-FEATURES = {"float16": "f16", "float64": "f64", "int64": "i64"}
 
 
 def assemble(
@@ -53,7 +57,7 @@ def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads:
     """With the most scratch that a generator takes for reductions, since wgpu does not check a device's limit."""
     reduced = {stmt.value.type.replace("16", "32") for stmt in stmts if isinstance(stmt, ir.Reduce)}
     scratch = sum((threads + threads // 4 + 4) * (8 if dtype.endswith("64") else 4) for dtype in reduced)
-    return scratch + sum(memory.nbytes(array) for array in arrays if array.space == "shared")
+    return scratch + sum(byte_count(array) for array in arrays if array.space == "shared")
 
 
 class _Assembly:
@@ -62,31 +66,33 @@ class _Assembly:
         self._params: list[tuple[Param, ir.Var | ir.Array]] = []
 
     def kernel(self) -> ir.Kernel:
-        b, function = self._b, Function(self._b, self._definition)
+        b, function = self._b, FunctionCompiler(self._b, self._definition)
         arguments = self._arguments(function)
         value = function.run(dict(arguments), ends_thread=not self._gives_result)
         result = self._store_result(value) if self._gives_result and value is not None else None
         guard = self._guard()
-        body = rewrite.scalarise(b, (*b.ids.values(), *guard, *b.body))
+        body = simplify.scalarise((*b.ids.values(), *guard, *b.body), b.arrays, self._item_of)
         self._check_barriers(body)
-        body = rewrite.prune(body)
-        if serial.nesting(body) > serial.MAX_NESTING:
+        body = simplify.prune(body)
+        if nesting(body) > serial.MAX_NESTING:
             raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
         stmts = list(ir.statements(body))
-        written = {stmt.array.name for stmt in stmts if isinstance(stmt, ir.Store | ir.Atomic)}
+        written = written_arrays(body)
         shown = {name: self._marked(value, written) for name, value in arguments.items()}
         body, sites = self._relabelled(body, {each.name: each for each in shown.values()})
-        exprs = [expr for stmt in stmts for expr in leaves(stmt)]
+        exprs = [expr for stmt in stmts for expr in subexpressions(stmt)]
         self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
         if result:
             self._hide(result, "result")
         status = site_base = None
         if sites:
-            status = self._hide(ir.Array(b.fresh("status"), "uint32", "global", (int32(1),)), "status")
-            site_base = self._hide(b.variable("uint32", "site"), "site")
+            status = self._hide(
+                ir.Array(b.fresh("status"), str(HIDDEN["status"].dtype), "global", (int32(1),)), "status"
+            )
+            site_base = self._hide(b.variable(str(HIDDEN["site"].dtype), "site"), "site")
         if len(self._params) > MAX_PARAMS:
             raise Refusal(f"with the shapes of its arrays, this has over {MAX_PARAMS} parameters: pack them in arrays.")
-        touched = {stmt.array.name for stmt in stmts if isinstance(stmt, rewrite.Access)}
+        touched = {array.name for array in map(array_of, stmts) if array}
         arrays = tuple(array for array in b.arrays if array.name in touched)
         variables = tuple({target.name: target for stmt in stmts for target in ir.assigned(stmt)}.values())
         types = {each.type for each in (*exprs, *variables)} | {each.dtype for each in arrays}
@@ -103,7 +109,10 @@ class _Assembly:
         )
         return ir.Kernel(info, tuple(each for _, each in self._params), variables, arrays, body, status, site_base)
 
-    def _arguments(self, function: Function) -> dict[str, Any]:
+    def _item_of(self, array: ir.Array) -> ir.Var:
+        return self._b.variable(array.dtype, self._b.labels.get(array.name, "item"))
+
+    def _arguments(self, function: FunctionCompiler) -> dict[str, Any]:
         b, definition, arguments = self._b, self._definition, {}
         defaults = [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]
         if defaults and not self._gives_result:  # That may be a helper, whose defaults are for other kernels.
@@ -142,13 +151,15 @@ class _Assembly:
         return [ir.If(test, (ir.Return(),)) for test in past]
 
     def _check_barriers(self, body: Sequence[ir.Stmt]) -> None:
-        places = self._b.places
         if found := uniformity.divergent(body, math.prod(self._b.block)):
             stmt, tests = found
-            causes = [places[id(test)][1] for test in tests if id(test) in places]
+            # Branches that the compiler adds have the place of a whole statement.
+            places = [test.location.origin for test in tests if test.location]
+            causes = [place for place in places if isinstance(place.node, ast.expr)]
             cause = f"`{ast.unparse(causes[0].node)[:80]}` ({causes[0]})" if causes else "a condition"
             what = "barrier" if isinstance(stmt, ir.Barrier) else "reduction, which is also a barrier"
-            raise places[id(stmt)][1].error(
+            assert stmt.location
+            raise stmt.location.origin.error(
                 f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "
                 "that branch or loop, and guard the other work with `if` in place of an early `return` or `break`."
             )
@@ -157,20 +168,20 @@ class _Assembly:
     def _marked(value: Any, written: set[str]) -> Any:
         return replace(value, writable=value.name in written) if isinstance(value, ir.Array) else value
 
-    def _relabelled(self, body: rewrite.Body, params: dict[str, Any]) -> tuple[rewrite.Body, tuple[Any, ...]]:
+    def _relabelled(self, body: Body, params: dict[str, Any]) -> tuple[Body, tuple[Any, ...]]:
         """The body with its arrays as the parameters have them, and only the sites that are left, renumbered."""
         numbers: dict[int, int] = {}
 
         def change(stmts: Sequence[Any]) -> Iterator[ir.Stmt]:
             for stmt in stmts:
                 fields = {}
-                if (site := getattr(stmt, "site", None)) is not None:
+                if (site := site_of(stmt)) is not None:
                     fields["site"] = numbers.setdefault(site, len(numbers))
-                if isinstance(stmt, rewrite.Access):
-                    fields["array"] = params.get(stmt.array.name, stmt.array)
+                if array := array_of(stmt):
+                    fields["array"] = params.get(array.name, array)
                 yield replace(stmt, **fields) if fields else stmt
 
-        body, sites = rewrite.each_body(body, change), list(self._b.sites)
+        body, sites = each_body(body, change), list(self._b.sites)
         return body, tuple(sites[site] for site in numbers)
 
     def _list_params(self, shown: dict[str, Any], read: set[str]) -> None:
@@ -190,8 +201,8 @@ class _Assembly:
                 self._hide(variable, kind, axis=axis)
 
     def _hide(self, value: Any, hidden: str, **which: Any) -> Any:
-        kind, dtype = ("buffer", value.dtype) if isinstance(value, ir.Array) else ("scalar", value.type)
-        self._params.append((Param(value.name, kind, dtype, hidden=hidden, **which), value))
+        dtype = value.dtype if isinstance(value, ir.Array) else value.type
+        self._params.append((Param(value.name, HIDDEN[hidden].kind, dtype, hidden=hidden, **which), value))
         return value
 
     def _launch_tags(self) -> tuple[str, ...]:
@@ -202,5 +213,6 @@ class _Assembly:
         return tuple(f"{kind}.{axis}" for kind in ("blockIdx", "threadIdx") for axis in axes)
 
     def _requires(self, types: set[str]) -> tuple[tuple[str, str], ...]:
-        places = {dtype: self._b.first_use.get(dtype, self._definition.place()) for dtype in FEATURES if dtype in types}
-        return tuple((FEATURES[dtype], f"{place}: {place.text()}") for dtype, place in places.items())
+        features = sorted((feature, dtype) for dtype in types if (feature := DTYPES[dtype].feature))
+        places = {feature: self._b.first_use.get(dtype, self._definition.place()) for feature, dtype in features}
+        return tuple((feature, f"{place}: {place.text()}") for feature, place in places.items())

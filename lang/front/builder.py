@@ -1,12 +1,10 @@
 """Collects one kernel's statements, variables and sites, and simplifies each operation as it is made."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
 from .. import ir
-from . import fold
+from ..ir import build, evaluate
+from ..ir.build import int32
 from .source import Place, Refusal
 from .values import Value, capture
 
@@ -15,10 +13,6 @@ MAX_DEPTH = 24  # Deeper expressions are cut by a variable, so that no reader of
 
 TRUE, FALSE = ir.Const("bool", True), ir.Const("bool", False)
 _NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "shr": 0, "mul": 1, "floordiv": 1}
-
-
-def int32(value: int) -> ir.Const:
-    return ir.Const("int32", value)
 
 
 def stem(name: str) -> str:
@@ -42,11 +36,12 @@ class Budget:
             )
 
 
-class Builder:
+class Builder(build.Builder):
     def __init__(self, name: str, place: Place, block: tuple[int, int, int], checked: bool, budget: Budget) -> None:
+        names = build.Names()
+        super().__init__(lambda hint: names.numbered(stem(hint)))
         self.name, self.block, self.checked, self.budget = name, block, checked, budget
         self.place = place  # Of the call, access or statement that is being compiled.
-        self.body: list[Any] = []
         self.loops = 0  # How many run-time loops are open, in all callers together.
         self.cooperative = False  # Whether threads wait for one another.
         self.arrays: list[ir.Array] = []
@@ -57,18 +52,8 @@ class Builder:
         self.ids: dict[tuple[str, int], ir.Assign] = {}
         self.first_use: dict[str, Place] = {}  # Of each type.
         # By `id`, with the node itself so that the id stays taken.
-        self.places: dict[int, tuple[object, Place]] = {}
         self._tables: dict[int, tuple[object, Value]] = {}
         self._depths: dict[int, tuple[object, int]] = {}
-        self._counts: dict[str, int] = {}
-
-    def fresh(self, hint: str) -> str:
-        base = stem(hint)
-        self._counts[base] = self._counts.get(base, 0) + 1
-        return f"{base}_{self._counts[base]}"
-
-    def variable(self, dtype: str, hint: str = "t") -> ir.Var:
-        return ir.Var(dtype, self.fresh(hint))
 
     def capture(self, thing: object) -> Value:
         """As `values.capture`, but a table is converted once, however often it is named."""
@@ -80,37 +65,13 @@ class Builder:
             self._tables[id(thing)] = (thing, value)
         return self._tables[id(thing)][1]
 
-    def emit(self, stmt: object) -> None:
-        self.budget.spend()
-        self.body.append(stmt)
-
-    @contextmanager
-    def nested(self, body: list[Any] | None = None) -> Iterator[list[Any]]:
-        """Send statements to another list for a while."""
-        outer, self.body = self.body, [] if body is None else body
-        try:
-            yield self.body
-        finally:
-            self.body = outer
+    def emit(self, *stmts: ir.Stmt) -> None:
+        self.budget.spend(len(stmts))
+        super().emit(*stmts)
 
     def copy(self, value: ir.Expr, hint: str = "t") -> ir.Expr:
         """The value as it is now, whatever is assigned later."""
-        if isinstance(value, ir.Const):
-            return value
-        target = self.variable(value.type, hint)
-        self.emit(ir.Assign(target, value))
-        return target
-
-    def reusable(self, value: ir.Expr, hint: str = "t") -> ir.Expr:
-        """The value in a form that may be written twice without being computed twice."""
-        return value if isinstance(value, ir.Var | ir.Id) else self.copy(value, hint)
-
-    def mark(self, node: Any) -> Any:
-        """Remember where a barrier or a condition is, for the error about threads that part ways."""
-        if isinstance(node, ir.Var):
-            node = ir.Var(node.type, node.name)
-        self.places[id(node)] = (node, self.place)
-        return node
+        return value if isinstance(value, ir.Const) else self.let(value, hint)
 
     def site(self, kind: str, problem: str) -> int | None:
         if not self.checked:
@@ -146,8 +107,9 @@ class Builder:
 
     def op(self, name: str, *args: ir.Expr) -> ir.Expr:
         first, last = args[0], args[-1]
-        if all(isinstance(arg, ir.Const) for arg in args):
-            return fold.typed(name, args)
+        known = [arg for arg in args if isinstance(arg, ir.Const)]
+        if len(known) == len(args):
+            return evaluate.fold(name, known)
         if first.type in ir.INTEGERS and len(args) == 2:
             if isinstance(first, ir.Const) and name in ("add", "mul") and first.value == _NEUTRAL[name]:
                 return last
@@ -167,18 +129,16 @@ class Builder:
         if value.type == dtype:
             return value
         if isinstance(value, ir.Const):
-            return fold.constant(value.value, dtype)
+            return evaluate.constant(value.value, dtype)
         return self._made(ir.Cast(dtype, value), (value,))
 
     def bitcast(self, value: ir.Expr, dtype: str) -> ir.Expr:
         if value.type == dtype:
             return value
         if isinstance(value, ir.Const):
-            if folded := fold.bitcast(value, dtype):
+            if folded := evaluate.bitcast(value, dtype):
                 return folded
-            variable = self.variable(value.type)  # WGSL refuses a constant expression whose value is NaN.
-            self.emit(ir.Assign(variable, value))
-            value = variable
+            value = self.let(value)  # WGSL refuses a constant expression whose value is NaN.
         return self._made(ir.Bitcast(dtype, value), (value,))
 
     def select(self, condition: ir.Expr, if_true: ir.Expr, if_false: ir.Expr) -> ir.Expr:

@@ -8,7 +8,8 @@ from typing import Any, overload
 
 from ... import modules
 from ...registry import ArgumentError, ArgumentTypeError
-from .. import ir, serial
+from .. import ir
+from ..ir import serial
 from .assemble import assemble
 from .definition import Definition, define
 from .values import Inlinable

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from ...devices.dtypes import DTYPES
 from ...registry import StateError
 from .. import ir
 from . import memory
@@ -100,7 +101,7 @@ def local(b: Builder, /, shape: Value, dtype: Value) -> Value:
 def barrier(b: Builder, /) -> None:
     """Wait for every thread of the block, and see what they have written."""
     b.cooperative = True
-    b.emit(b.mark(ir.Barrier()))
+    b.emit(ir.Barrier(location=b.place.location()))
 
 
 def _reduction(name: str, op: str, what: str) -> Intrinsic:
@@ -114,7 +115,7 @@ def _reduction(name: str, op: str, what: str) -> Intrinsic:
         if count == 1:
             return value
         target = b.variable(value.type, name)
-        b.emit(b.mark(ir.Reduce(target, op, value, count)))
+        b.emit(ir.Reduce(target, op, value, count, location=b.place.location()))
         return target
 
     doc = f"Give every thread the {what} of `value` over its block, or over its group of `width` threads in a row."
@@ -177,7 +178,7 @@ def bitcast(b: Builder, /, value: Value, dtype: Value) -> Value:
     """The bits of `value` as another type of the same width, 32 or 64."""
     unsigned = isinstance(value, int) and 2**31 <= value < 2**32
     value, target = cast(b, value, "uint32") if unsigned else settle(b, value), constant_dtype(dtype)
-    if (value.type[-2:], target[-2:]) not in (("32", "32"), ("64", "64")):
+    if not DTYPES[value.type].bits == DTYPES[target].bits >= 32:
         raise Refusal(
             f"bitcast is between types of 32 bits, or of 64, not from {short(value.type)} to {short(target)}: "
             "cast the value first."

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import ir
+from ..ir.declare import JUMPS, Statement
+from ..ir.walk import map_bodies
 from .builder import FALSE, TRUE, Builder
 
 _MAX_NESTED = 4  # Past this many early exits in a row, a flag keeps the code flat.
 
 
-@dataclass(eq=False)
-class Jump:
+@dataclass(frozen=True, eq=False)
+class Jump(Statement, effects=(JUMPS,)):
     """Run `before`, then go to the end of the code that `label` stands for."""
 
     label: object
@@ -50,15 +52,16 @@ class _Resolver:
                 break
             if isinstance(stmt, ir.If):
                 arms = [list(stmt.then), list(stmt.otherwise)]
-                leaves = [self._always_jumps(arm) for arm in arms]
-                takes_rest = any(leaves) and nested < _MAX_NESTED
+                exits = [self._always_jumps(arm) for arm in arms]
+                takes_rest = any(exits) and nested < _MAX_NESTED
                 if takes_rest:
-                    arms[leaves[0]] += body[k + 1 :]
-                runs[-1].append(ir.If(stmt.condition, *(tuple(self.straight(arm, nested + 1)) for arm in arms)))
+                    arms[exits[0]] += body[k + 1 :]
+                then, otherwise = (tuple(self.straight(arm, nested + 1)) for arm in arms)
+                runs[-1].append(replace(stmt, then=then, otherwise=otherwise))
                 if takes_rest:
                     break
             else:
-                runs[-1].append(replace(stmt, body=self._looping(stmt.body)))
+                runs[-1].append(map_bodies(stmt, self._looping))
             runs.append([])
         return runs[0] + [ir.If(ir.Op("bool", "not", (self.flag,)), tuple(run)) for run in runs[1:] if run]
 
@@ -70,7 +73,7 @@ class _Resolver:
             elif isinstance(stmt, Jump):
                 result += [*stmt.before, ir.Assign(self.flag, TRUE), ir.Break()]
             elif isinstance(stmt, ir.If):
-                result.append(ir.If(stmt.condition, self._looping(stmt.then), self._looping(stmt.otherwise)))
+                result.append(map_bodies(stmt, self._looping))
             else:
-                result += [replace(stmt, body=self._looping(stmt.body)), ir.If(self.flag, (ir.Break(),))]
+                result += [map_bodies(stmt, self._looping), ir.If(self.flag, (ir.Break(),))]
         return tuple(result)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...devices.dtypes import DTYPES
 from .. import ir
-from . import fold
+from . import constants
 from .arithmetic import apply, as_type, common_type, power, shared_form
 from .builder import TRUE, Builder
 from .intrinsics import Intrinsic
@@ -59,10 +60,10 @@ def _derived(formula: Callable[..., Value]) -> Intrinsic:
         if len(args) != formula.__code__.co_argcount - 1:
             raise Refusal(f"write {formula.__name__}({', '.join('xy'[: formula.__code__.co_argcount - 1])}).")
         if all(isinstance(arg, int | float) for arg in args):
-            return fold.untyped(formula.__name__, *args)
+            return constants.untyped(formula.__name__, *args)
         args = _floats(b, *args)
         dtype = args[0].type
-        wide = shared_form(b, tuple(b.cast(arg, builtins.max(dtype, "float32")) for arg in args))
+        wide = shared_form(b, tuple(b.cast(arg, str(DTYPES[dtype].compute)) for arg in args))
         return b.cast(formula(b, *wide), dtype)
 
     return Intrinsic(lower)

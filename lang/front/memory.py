@@ -1,30 +1,20 @@
 """Arrays: their declaration, and loads, stores and atomics with their checks."""
 
 import itertools
-import math
-
-import numpy as np
 
 from .. import ir
-from . import fold
+from ..ir import evaluate
+from ..ir.build import int32
+from ..ir.operators import ATOMICS
+from ..ir.serial import MAX_BYTES
+from ..ir.walk import byte_count, extents, item_count
 from .arithmetic import apply, as_type, convert, select, shared_form
-from .builder import Builder, int32
+from .builder import Builder
 from .source import Refusal
 from .types import short
 from .values import Value, constant_dtype, constant_int, default_type, describe
 
-# Of all such arrays in a kernel. Each device has its own, lower limit for shared memory.
-MAX_BYTES = {"shared": 2**24, "local": 2**14}
 _MAX_ZEROED_INLINE = 256
-
-
-def nbytes(array: ir.Array) -> int:
-    return math.prod(extents(array)) * np.dtype(array.dtype).itemsize
-
-
-def extents(array: ir.Array) -> list[int]:
-    """The shape of a shared or local array."""
-    return [int(extent.value) for extent in array.shape if isinstance(extent, ir.Const)]
 
 
 def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
@@ -36,7 +26,7 @@ def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
     array = ir.Array(b.fresh(space), constant_dtype(dtype), space, tuple(map(int32, sizes)))
     b.arrays.append(array)
     b.budget.spend(len(b.arrays))
-    if sum(nbytes(each) for each in b.arrays if each.space == space) > MAX_BYTES[space]:
+    if sum(byte_count(each) for each in b.arrays if each.space == space) > MAX_BYTES[space]:
         raise Refusal(f"a kernel's {space} arrays hold at most {MAX_BYTES[space]:,} bytes: pass a buffer instead.")
     if space == "local" and b.loops:
         _zero(b, array)
@@ -44,8 +34,8 @@ def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
 
 
 def _zero(b: Builder, array: ir.Array) -> None:
-    zero = (fold.constant(0, ir.value_type(array.dtype)),)
-    if math.prod(extents(array)) <= _MAX_ZEROED_INLINE:  # Constant indices let the array become variables.
+    zero = (evaluate.constant(0, ir.value_type(array.dtype)),)
+    if item_count(array) <= _MAX_ZEROED_INLINE:  # Constant indices let the array become variables.
         for position in itertools.product(*map(range, extents(array))):
             b.emit(ir.Store(zero, array, tuple(map(int32, position)), None))
         return
@@ -98,7 +88,7 @@ def load(b: Builder, array: Value, index: Value, width: int = 1) -> tuple[ir.Exp
     indices, site = _access(b, array, index, width)
     dtype = ir.value_type(array.dtype)
     if indices is None:
-        return (fold.constant(0, dtype),) * width
+        return (evaluate.constant(0, dtype),) * width
     targets = tuple(b.variable(dtype) for _ in range(width))
     b.emit(ir.Load(targets, array, indices, site))
     return targets
@@ -116,20 +106,16 @@ def store(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> 
         b.emit(ir.Store(stored, array, indices, site))
 
 
-def atomic_types(op: str) -> tuple[str, ...]:
-    return ("int32", "uint32") if op in ("and", "or", "xor", "cas") else ("int32", "uint32", "float32")
-
-
 def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> ir.Expr:
     indices, site = _access(b, array, index, 1)
     if array.space == "local":
         raise Refusal("a local array belongs to one thread and needs no atomics: assign to its item.")
-    dtypes = atomic_types(op)
+    dtypes = ATOMICS["add" if op == "sub" else op][1]
     if array.dtype not in dtypes:
         raise Refusal(f"atomic_{op} needs an array of {' or '.join(map(short, dtypes))}, not of {short(array.dtype)}.")
     operands = _stored(b, array, values)
     if indices is None:
-        return fold.constant(0, array.dtype)
+        return evaluate.constant(0, array.dtype)
     if op == "sub":
         op, operands = "add", (b.op("neg", operands[0]),)
     target = b.variable(array.dtype, "old")

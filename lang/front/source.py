@@ -1,6 +1,7 @@
 """The user's text: where a node is in it, and errors that point there."""
 
 import ast
+import functools
 import os
 import threading
 import unicodedata
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...registry import CompileError
+from ..ir.declare import Location
 
 _SHOWN = 160  # The most characters of one line that an error shows.
 _parsing = threading.RLock()  # In some versions of Python, two threads in `ast.parse` spoil its count of depth.
@@ -23,6 +25,11 @@ class Refusal(Exception):
 class Source:
     filename: str
     lines: Sequence[str]
+
+    @functools.cached_property
+    def basename(self) -> str:
+        """No folder, so that a saved kernel has the same bytes wherever it was built."""
+        return os.path.basename(self.filename)
 
     def parse(self, text: str, first_line: int = 1) -> ast.Module:
         """The tree of `text`, which starts at `first_line` of this source."""
@@ -63,8 +70,10 @@ class Place:
     caller: "Place | None" = None
 
     def __str__(self) -> str:
-        # No folder, so that a saved kernel has the same bytes wherever it was built.
-        return f"{os.path.basename(self.source.filename)}, line {self.node.lineno}"
+        return f"{self.source.basename}, line {self.node.lineno}"
+
+    def location(self) -> Location:
+        return Location(self.source.basename, self.node.lineno, self.function, origin=self)
 
     def text(self) -> str:
         return self.source.line(self.node.lineno).strip()[:_SHOWN]

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import ir
@@ -36,10 +36,10 @@ class _Loop:
     continues: list[State] = field(default_factory=list)  # The list is also the label of a turn's end.
 
 
-class Function(Expressions):
-    """One function, in one place where it is inlined."""
+class FunctionCompiler(Expressions):
+    """Compiles one function, in one place where it is inlined."""
 
-    def __init__(self, b: Builder, definition: Definition, parent: "Function | None" = None) -> None:
+    def __init__(self, b: Builder, definition: Definition, parent: "FunctionCompiler | None" = None) -> None:
         super().__init__(b, definition, parent and b.place)
         self.callers: tuple[Definition, ...] = (*parent.callers, parent.definition) if parent else ()
         self._loops: list[_Loop] = []
@@ -85,7 +85,7 @@ class Function(Expressions):
             raise Refusal(f"{name} calls itself, and a device has no stack for that: write a loop.")
         if len(self.callers) >= MAX_CALLS:
             raise Refusal(f"helpers can call helpers {MAX_CALLS} deep: merge some of them.")
-        callee = Function(self.b, definition, self)
+        callee = FunctionCompiler(self.b, definition, self)
         self.b.inlined.add(definition)
         return callee.run(callee._bind(args, kwargs))
 
@@ -115,9 +115,11 @@ class Function(Expressions):
         return given
 
     def block(self, nodes: Sequence[ast.stmt]) -> None:
+        around = self.b.location
         for node in nodes:
             if not self.scope.reachable:
-                return
+                break
+            self.b.location = self.place(node).location()
             try:
                 self.b.budget.spend()
                 method = getattr(self, f"_{type(node).__name__.lower()}", None)
@@ -126,6 +128,7 @@ class Function(Expressions):
                 method(node)
             except Refusal as refusal:
                 raise self.place(node).error(refusal) from None
+        self.b.location = around
 
     def _pass(self, node: ast.Pass) -> None:
         pass
@@ -185,7 +188,7 @@ class Function(Expressions):
 
     def _if(self, node: ast.If) -> None:
         b, scope, mark = self.b, self.scope, self.scope.mark()
-        arms: list[tuple[list[Any], ir.Expr, list[Any]]] = []  # What the test needs, the test, and what it guards.
+        arms: list[tuple[list[Any], ir.If]] = []  # What each test needs, and the test with what it guards.
         states: list[State] = []
         rest: list[ast.stmt] = [node]
         before: list[Any] = []
@@ -195,9 +198,9 @@ class Function(Expressions):
             rest = arm.body if test == TRUE else arm.orelse
             if not isinstance(test, ir.Const):
                 b.place, state = self.place(arm.test), scope.save()
-                arms.append((before, b.mark(test), []))
-                with b.nested(arms[-1][2]):
+                with b.nested() as then:
                     self.block(arm.body)
+                arms.append((before, ir.If(test, tuple(then), location=self.place(arm.test).location())))
                 states.append(scope.save())
                 scope.restore(state)
                 before = []
@@ -205,12 +208,12 @@ class Function(Expressions):
             self.block(rest)
         scope.merge([*states, scope.save()], mark)
         if len(arms) > _MAX_NESTED_ARMS:  # Shader compilers limit nesting, and each `elif` would be a level.
-            leave: Any = jumps.Jump(arms)
-            flat = [stmt for head, test, then in arms for stmt in (*head, ir.If(test, (*then, leave)))]
+            leave = jumps.Jump(arms)
+            flat = [stmt for head, branch in arms for stmt in (*head, replace(branch, then=(*branch.then, leave)))]
             b.body += jumps.resolve(b, flat + otherwise, arms)
             return
-        for head, test, then in reversed(arms):
-            otherwise = [*head, ir.If(test, tuple(then), tuple(otherwise))]
+        for head, branch in reversed(arms):
+            otherwise = [*head, replace(branch, otherwise=tuple(otherwise)) if otherwise else branch]
         b.body += otherwise
 
     def _while(self, node: ast.While) -> None:
@@ -226,7 +229,7 @@ class Function(Expressions):
             if test != TRUE:
                 b.place = self.place(node.test)
                 stop = b.op("not", test)
-                b.emit(ir.Break() if stop == TRUE else ir.If(b.mark(stop), (ir.Break(),)))
+                b.emit(ir.Break() if stop == TRUE else ir.If(stop, (ir.Break(),), location=b.place.location()))
                 scope.reachable = stop != TRUE
             loop = self._turn(node, start)
         scope.merge(exits + loop.breaks, mark)
@@ -256,7 +259,7 @@ class Function(Expressions):
         b.place = self.place(node.iter)
         ends, first_value, stride = _counted(b, steps, dtype)
         known = [int(end.value) for end in ends if isinstance(end, ir.Const)]
-        start, stop, step = map(b.mark, ends)
+        (start, stop, step), location = ends, b.place.location()
         counter, site = b.variable(dtype, name), b.loop_site()
         mark, first = scope.mark(), scope.forget(self.definition.stored(node))
         before = scope.save()
@@ -270,7 +273,7 @@ class Function(Expressions):
         runs = len(known) == 3 and bool(range(*known))
         scope.merge(loop.breaks + loop.continues + ([] if runs else [before]), mark)
         scope.forget((name,))  # The counter itself ends with the loop.
-        b.emit(ir.For(counter, start, stop, step, tuple(body), site))
+        b.emit(ir.For(counter, start, stop, step, tuple(body), site, location=location))
 
     def _unrolled(self, node: ast.For, steps: tuple[Value, ...]) -> None:
         _no_else(node)

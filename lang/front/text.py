@@ -20,7 +20,7 @@ from .decorators import Func, block_shape, func, kernel, module_of
 from .definition import Definition
 from .expressions import Namespace, Outside
 from .source import Place, Refusal, Source
-from .statements import Function
+from .statements import FunctionCompiler
 from .types import Array, dtype_of
 from .values import Value, constant_int
 
@@ -84,7 +84,7 @@ class _Reader:
         assert isinstance(top, ast.FunctionDef)
         top.name = "<module>"
         self._b = Builder(top.name, Place(source, top), DEFAULT_BLOCK, False, budget)
-        self._top = Function(self._b, Definition(top, source, self._names))
+        self._top = FunctionCompiler(self._b, Definition(top, source, self._names))
 
     def read(self, node: ast.stmt) -> None:
         try:

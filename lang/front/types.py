@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from ...devices.dtypes import DTYPES
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import fold
-
-_SHORT = {"int": "i", "uint": "u", "float": "f"}
+from ..ir import evaluate
 
 
 class _Int64(np.int64):
@@ -33,7 +32,7 @@ class Scalar:
         number = value.item() if isinstance(value, np.generic) else value
         if not isinstance(number, int | float):
             raise ArgumentTypeError(f"al.{cls.__name__} takes one number, not {value!r}.")
-        return WIDE.get(cls.dtype.name, cls.dtype.type)(fold.constant(number, cls.dtype.name).value)
+        return WIDE.get(cls.dtype.name, cls.dtype.type)(evaluate.constant(number, cls.dtype.name).value)
 
 
 def _scalar(dtype: str, doc: str) -> Any:
@@ -43,8 +42,7 @@ def _scalar(dtype: str, doc: str) -> Any:
 
 def short(dtype: str) -> str:
     """The language's name for one of NumPy's: "f32" for "float32"."""
-    kind = dtype.rstrip("0123456789")
-    return _SHORT.get(kind, kind) + dtype[len(kind) :]
+    return DTYPES[dtype].short
 
 
 def spelt(dtype: str) -> str:

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from .. import ir
-from . import fold
+from ..ir import evaluate
+from . import constants
 from .definition import Definition
 from .source import Refusal
 from .types import WIDE, ArrayType, dtype_of, short, spelt
@@ -75,9 +76,9 @@ def _captured(thing: Any, depth: int, count: Iterator[int]) -> Value:
         return ir.Const("bool", bool(thing))
     # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those count as plain numbers.
     if isinstance(thing, np.generic) and type(thing) in _TYPED:
-        return fold.constant(thing.item(), thing.dtype.name)
+        return evaluate.constant(thing.item(), thing.dtype.name)
     if isinstance(thing, int | np.integer):
-        return fold.bounded(int(thing))
+        return constants.bounded(int(thing))
     if isinstance(thing, float | np.floating):
         return float(thing)
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
@@ -146,7 +147,7 @@ def same(a: Value, b: Value) -> bool:
 def describe(value: Value) -> str:
     """A value, for an error message."""
     if isinstance(value, ir.Expr):
-        return f"{'a' if value.type[0] in 'bu' else 'an'} {short(value.type)}"
+        return f"{'a' if short(value.type)[0] in 'bu' else 'an'} {short(value.type)}"
     if isinstance(value, ir.Array):
         return f"an {ArrayType(value.dtype, len(value.shape))}"
     if isinstance(value, tuple):

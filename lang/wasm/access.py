@@ -6,11 +6,11 @@ A whole load may read idle lanes' items, up to 128 bytes past either end of an a
 
 from collections.abc import Callable, Sequence
 
+from ...devices.dtypes import DTYPES
 from .. import ir
 from . import instructions as ins
 from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
-from .lower import PARKING, Access
-from .rewriting import itemsize
+from .lower import PARKING, MemoryOp
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ON = get("$on")
@@ -19,21 +19,23 @@ _READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exc
 
 
 class AccessWriter:
-    """Writes one `Access`. `fail` is the code that reports its site; without `unroll`, lanes go through a loop."""
+    """Writes one `MemoryOp`. `fail` is the code that reports its site; without `unroll`, lanes go through a loop."""
 
-    def __init__(self, values: Values, access: Access, fail: str, unroll: bool) -> None:
+    def __init__(self, values: Values, access: MemoryOp, fail: str, unroll: bool) -> None:
         self.v, self.access, self._fail, self._unroll = values, access, fail, unroll
         self._type = ir.value_type(access.dtype)
-        self._kind, self._size = SCALAR[self._type], itemsize(access.dtype)
-        self._shape = values.shapes.shape(access.address)
+        self._kind, self._size = SCALAR[self._type], DTYPES[access.dtype].itemsize
+        self._spacing = values.divergence.stride_of(access.address)
         self._single = len(access.targets or access.values) == 1
-        self.neighbours = self._single and self._shape is not None and self._shape.stride == self._size
+        self.neighbours = self._single and self._spacing is not None and self._spacing.stride == self._size
 
     def is_uniform(self) -> bool:
         """Whether one scalar access serves the gang."""
         access = self.access
-        operands = [access.address, *access.values, *([access.valid] if access.valid else [])]
-        return self.v.lanes == 1 or (access.op in ("load", "store") and all(map(self.v.shapes.is_uniform, operands)))
+        operands = ir.operands(access)
+        return self.v.lanes == 1 or (
+            access.op in ("load", "store") and all(map(self.v.divergence.is_uniform, operands))
+        )
 
     def once(self) -> list[str]:
         """The scalar results of a uniform access."""
@@ -166,7 +168,7 @@ class AccessWriter:
         if not self._unroll:
             self._loop(lanes, self._parked(addresses, 0, "i32"), [], results)
             return
-        hopeful = self._single and self._shape is None
+        hopeful = self._single and self._spacing is None
         if hopeful:
             test, first = self._are_neighbours(addresses, lanes)
             v.emit(test, "if")
@@ -193,7 +195,7 @@ class AccessWriter:
         v, access = self.v, self.access
         values = [[v.keep(part) for part in v.vectors(value)] for value in access.values]
         lanes = self._passing()
-        if access.op == "add" and not results and v.shapes.is_uniform(access.address):
+        if access.op == "add" and not results and v.divergence.is_uniform(access.address):
             nothing = [vector_constant(self._type, -0.0)] * len(values[0])
             with v.when(lanes):
                 total = v.fold("add", self._type, v.only(lanes, values[0], nothing, self._type))
@@ -216,7 +218,7 @@ class AccessWriter:
             rows = [row for columns in zip(*values, strict=True) for row in self._transposed(columns)]
             v.emit(*(f"(v128.store {access.memory} {at} {row})" for at, row in zip(each, rows, strict=True)))
             return
-        hopeful = access.op == "store" and self._shape is None
+        hopeful = access.op == "store" and self._spacing is None
         if hopeful:
             test, first = self._are_neighbours(addresses, v.all_lanes)
             v.emit(test, "if")
@@ -224,7 +226,7 @@ class AccessWriter:
             v.emit("else")
         columns = [
             [v.keep(v.scalar(value), self._kind)] * v.lanes
-            if v.shapes.is_uniform(value)
+            if v.divergence.is_uniform(value)
             else v.each_lane(parts, self._type)
             for value, parts in zip(access.values, values, strict=True)
         ]

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from .. import ir
-from . import cost, tallies
+from ..ir.build import op
+from ..ir.declare import UnknownNode
+from ..ir.walk import bodies
+from ..simd import cost, privatise
+from ..simd.gangs import Gangs
+from ..simd.nodes import Phase
+from ..simd.plan import Plan
 from .access import ON, AccessWriter
-from .analysis import Divergence, Liveness, statements
 from .control import ALIVE, GangWriter, poll
-from .exits import copy_at_exits
-from .lower import Access, Gangs, Lowered, assigned, operands
-from .phases import Phase, split
-from .rewriting import op, variables_in
+from .lower import Lowered, MemoryOp
 from .values import Values, get, i32
 
 _LIGHT_STATEMENTS = 48
@@ -20,43 +21,29 @@ _LIGHT_TURN = 48  # In operations.
 
 
 class BlockWriter:
-    def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs) -> None:
+    def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs, plan: Plan) -> None:
         self._kernel, self._lowered, self._gangs = kernel, lowered, gangs
         # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
         self._by_rows = not lowered.phased and not lowered.zeroed
-        live = Liveness(lowered.stmts)
-        zeros = [ir.Assign(var, ir.Const(var.type, 0)) for var in live.members(live.at_start)]
-        body, leavings = copy_at_exits(lowered.stmts, live)
-        self._body = body = split([*zeros, *body])
-        self._live = Liveness(body)
-        everything = list(statements(body))
-        tested = {var.name for stmt in everything if isinstance(stmt, ir.If) for var in variables_in(stmt.condition)}
-        self.v = Values(Divergence(body, self._live, gangs.lanes), gangs.lanes, tested)
-        self.v.parked = {var.name: lowered.reserve(8 * gangs.lanes) for var in leavings if not self.v.shapes.shape(var)}
+        self._body, self._live, self._common = plan.body, plan.live, plan.common
+        self.v = Values(plan.divergence, gangs.lanes, plan.tested)
+        varying = (var for var in plan.leavings if not plan.divergence.stride_of(var))
+        self.v.parked = {var.name: lowered.reserve(8 * gangs.lanes) for var in varying}
         self._gang = GangWriter(self.v, kernel)
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
-        early = statements(body[:-1] if body and isinstance(body[-1], Phase) else body)
-        self._alive_slot = lowered.reserve(8 * gangs.count) if any(isinstance(s, ir.Return) for s in early) else None
-        self._common = self._common_variables(everything) if lowered.phased else 0
+        self._alive_slot = lowered.reserve(8 * gangs.count) if plan.returns_early else None
         for var in self._live.variables:
             self.v.locals.update(self.v.parts(var))
         self.v.locals.update(dict.fromkeys(("$gang", "$on", "$alive", "$survivors"), "i32"))
-
-    def _common_variables(self, everything: list[Any]) -> int:
-        """Those that are the same in the whole block, and so need no place in scratch."""
-        totals = self._live.bits(stmt.target for stmt in everything if isinstance(stmt, ir.Reduce))
-        across = Divergence(self._body, self._live, self._gangs.lanes, whole_block=True)
-        uniform = (var for var in self._live.variables if across.is_uniform(var) and self.v.shapes.is_uniform(var))
-        return totals | self._live.bits(uniform)
 
     def write(self) -> None:
         """The code for the blocks from `$x` to `$end`."""
         v = self.v
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
-        with self._tallying(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
+        with self._privatising(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
             v.set("$x", get("$first"))
-            if self._by_rows and self._is_light(body := [stmt for phase in self._body for stmt in phase.body]):
+            if self._by_rows and self._is_light(body := [stmt for phase in self._body for stmt in bodies(phase)[0]]):
                 self._two_forms(lambda: self._lone_gang(body), [*self._counters(rows=1), ("$x", get("$end"))])
             else:
                 self._blocks()
@@ -74,13 +61,13 @@ class BlockWriter:
         self._collective(self._body)
         v.emit("end", f"(br_if $blocks (i32.lt_u {_next('$x')} {get('$end')}))", "end")
 
-    def _is_light(self, body: Sequence[Any]) -> bool:
+    def _is_light(self, body: Sequence[ir.Stmt]) -> bool:
         """Whether detours round the edges would take much of the time of these statements."""
-        inside = list(statements(body))
+        inside = list(ir.statements(body))
         if self._gangs.in_block or self.v.lanes == 1 or any(isinstance(stmt, ir.Loop) for stmt in inside):
             return False
-        loads = (stmt for stmt in inside if isinstance(stmt, Access) and stmt.targets)
-        return len(inside) <= _LIGHT_STATEMENTS and all(self.v.shapes.shape(stmt.address) for stmt in loads)
+        loads = (stmt for stmt in inside if isinstance(stmt, MemoryOp) and stmt.targets)
+        return len(inside) <= _LIGHT_STATEMENTS and all(self.v.divergence.stride_of(stmt.address) for stmt in loads)
 
     def _two_forms(self, gang: Callable[[], None], counters: Sequence[tuple[str, str]]) -> None:
         """A straight form for gangs that are clear of all edges, and the general form for the rest.
@@ -109,25 +96,28 @@ class BlockWriter:
     def _counters(self, rows: int) -> list[tuple[str, str]]:
         return [(name, i32(end)) for name, end in (("$column", self._gangs.columns), ("$row", rows)) if end > 1]
 
-    def _lone_gang(self, body: list[Any]) -> None:
+    def _lone_gang(self, body: list[ir.Stmt]) -> None:
         self.v.set("$on", f"(local.tee $alive {self.v.all_lanes})")
         self._gang.skippable(body)
 
     @contextmanager
-    def _tallying(self) -> Iterator[None]:
+    def _privatising(self) -> Iterator[None]:
         v, blocks = self.v, op("sub", ir.Var("int32", "end"), ir.Var("int32", "first"))
-        for tally, place in self._lowered.tallies.values():
-            v.set(v.local(f"${tally.in_use.name}"), v.scalar(tallies.is_worthwhile(self._kernel, tally, blocks)))
-            with v.when(v.scalar(tally.in_use)):
-                v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', tally.items, 4))})")
+        for private, place in self._lowered.privatised.values():
+            worthwhile = privatise.is_worthwhile(
+                self._kernel, private, blocks, lambda each: ir.Var("uint32", each.name)
+            )
+            v.set(v.local(f"${private.in_use.name}"), v.scalar(worthwhile))
+            with v.when(v.scalar(private.in_use)):
+                v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', private.items, 4))})")
         yield
-        for tally, place in self._lowered.tallies.values():
-            array, at, bits = tally.array, v.local("$tally:at"), v.local("$tally:bits")
+        for private, place in self._lowered.privatised.values():
+            array, at, bits = private.array, v.local("$tally:at"), v.local("$tally:bits")
             address = op("add", ir.Var("int32", array.name), ir.Var("int32", "tally:at"))
             amount = ir.Bitcast(array.dtype, ir.Var("int32", "tally:bits"))
-            add = Access("add", "$data", array.dtype, address, address, None, None, (), (amount,))
-            with v.when(v.scalar(tally.in_use)):
-                v.set(at, v.scalar(op("mul", tally.items, 4)))
+            add = MemoryOp("add", array, "$data", array.dtype, address, address, None, None, (), (amount,))
+            with v.when(v.scalar(private.in_use)):
+                v.set(at, v.scalar(op("mul", private.items, 4)))
                 v.emit("loop", f"(local.set {at} (i32.sub {get(at)} {i32(4)}))")
                 with v.when(f"(local.tee {bits} (i32.load $scratch offset={place} {get(at)}))"):
                     AccessWriter(v, add, "", unroll=False).once()
@@ -141,7 +131,7 @@ class BlockWriter:
         if count > 1:
             self.v.emit(f"(br_if 0 (i32.lt_u {_next(counter)} {i32(count)}))", "end")
 
-    def _collective(self, body: Sequence[Any]) -> None:
+    def _collective(self, body: Sequence[ir.Stmt]) -> None:
         v = self.v
         for stmt in body:
             match stmt:
@@ -159,8 +149,11 @@ class BlockWriter:
                     self._collective(stmt.body)
                     v.emit(f"(br {again})", "end", "end")
                     self._loops.pop()
+                case ir.Break() | ir.Continue():
+                    done, again = self._loops[-1]
+                    v.emit(f"(br {done if isinstance(stmt, ir.Break) else again})")
                 case _:
-                    v.emit(f"(br {self._loops[-1][isinstance(stmt, ir.Continue)]})")
+                    raise UnknownNode(stmt, "the wasm generator")
 
     def _first_thread(self, test: ir.Var) -> str:
         if self._common & self._live.bits([test]):
@@ -169,18 +162,18 @@ class BlockWriter:
 
     def _phase(self, phase: Phase) -> None:
         v, live, body = self.v, self._live, list(phase.body)
-        inside = list(statements(body))
-        written = live.bits(var for stmt in inside for var in assigned(stmt))
+        inside = list(ir.statements(body))
+        written = live.bits(var for stmt in inside for var in ir.assigned(stmt))
         used = written | live.bits(var for stmt in inside for var in live.reads(stmt))
         before, after = live.before[id(phase)], live.after[id(phase)]
         once = 0  # The leading statements that give every gang the same values.
         while once < len(body) and self._is_common(body[once]):
             self._gang.statement(body[once])
-            before |= live.bits([body[once].target])
+            before |= live.bits(ir.assigned(body[once]))
             once += 1
         if not (body := body[once:]):
             return
-        rewritten = live.bits(var for stmt in statements(body) for var in assigned(stmt))
+        rewritten = live.bits(var for stmt in ir.statements(body) for var in ir.assigned(stmt))
         # Each gang starts from the common values as they were, and those of the last to finish are kept.
         read, left = (
             [v.parts(var)[0] for var in live.members(at & rewritten & self._common)] for at in (before, after)
@@ -208,10 +201,10 @@ class BlockWriter:
         if total:
             self._gang.finish_total(total)
 
-    def _is_common(self, stmt: Any) -> bool:
+    def _is_common(self, stmt: ir.Stmt) -> bool:
         return isinstance(stmt, ir.Assign) and bool(self._common & self._live.bits([stmt.target]))
 
-    def _gang_in_phase(self, body: list[Any], loaded: int, stored: int, finish: list[str]) -> None:
+    def _gang_in_phase(self, body: list[ir.Stmt], loaded: int, stored: int, finish: list[str]) -> None:
         v, in_block = self.v, self._gangs.in_block
         v.next_statement()
         v.set("$gang", v.scalar(self._gangs.number))
@@ -239,11 +232,11 @@ class BlockWriter:
         return [(*part, f"$scratch offset={self._slots[var.name] + 16 * k} {where}") for k, part in enumerate(parts)]
 
 
-def _streams(body: Sequence[Any]) -> bool:
+def _streams(body: Sequence[ir.Stmt]) -> bool:
     """Whether these statements do little but reach global memory."""
-    inside = list(statements(body))
-    reaches = any(isinstance(stmt, Access) and stmt.memory == "$data" for stmt in inside)
-    return reaches and sum(cost.size(value) for stmt in inside for value in operands(stmt)) <= _LIGHT_TURN
+    inside = list(ir.statements(body))
+    reaches = any(isinstance(stmt, MemoryOp) and stmt.memory == "$data" for stmt in inside)
+    return reaches and sum(cost.size(value) for stmt in inside for value in ir.operands(stmt)) <= _LIGHT_TURN
 
 
 def _next(counter: str) -> str:

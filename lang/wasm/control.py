@@ -2,16 +2,18 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...devices.wasm.binary import CANCEL
 from .. import ir
-from ..clike_facts import LIMITS
-from . import cost
+from ..analysis.intervals import LIMITS
+from ..ir.declare import JUMPS, UnknownNode
+from ..ir.walk import effects, has_effect
+from ..simd import cost
+from ..simd.nodes import ShortLoop
 from . import instructions as ins
 from .access import ON, AccessWriter
-from .analysis import statements
-from .lower import JUMPS, Access, ShortLoop
+from .lower import MemoryOp
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ALIVE = get("$alive")  # The lanes that have not returned.
@@ -32,7 +34,7 @@ def poll(loop: ir.Loop) -> str:
 
 class GangWriter:
     def __init__(self, values: Values, kernel: ir.Kernel) -> None:
-        self.v, self._kernel, self._shapes = values, kernel, values.shapes
+        self.v, self._kernel, self._divergence = values, kernel, values.divergence
         self._labels = itertools.count()
         self._loops: list[_Loop] = []
         self._skips: list[str] = []  # Where to go when no lane is left on.
@@ -44,7 +46,7 @@ class GangWriter:
     def label(self, name: str) -> str:
         return f"${name}:{next(self._labels)}"
 
-    def skippable(self, body: Sequence[Any], test: bool = False, finish: Sequence[str] = ()) -> None:
+    def skippable(self, body: Sequence[ir.Stmt], test: bool = False, finish: Sequence[str] = ()) -> None:
         self._forget()
         self._skips.append(self.label("skip"))
         self.v.emit(f"block {self._skips[-1]}")
@@ -55,25 +57,25 @@ class GangWriter:
         self.v.emit(*finish, "end")
         self._skips.pop()
 
-    def statement(self, stmt: Any) -> None:
+    def statement(self, stmt: ir.Stmt) -> None:
         v = self.v
         v.next_statement()
-        branches = isinstance(stmt, ir.If) or (isinstance(stmt, Access) and not stmt.targets)
-        loads = isinstance(stmt, Access) and stmt.targets
+        branches = isinstance(stmt, ir.If) or (isinstance(stmt, MemoryOp) and not stmt.targets)
+        loads = isinstance(stmt, MemoryOp) and stmt.targets
         if (branches and self._computed >= _SETTLE_OPERATIONS) or (loads and self._loaded >= _SETTLE_LOADS):
             self._settle()
         match stmt:
             case ir.Assign(target=target, value=value):
-                if self._shapes.shape(target):
+                if self._divergence.stride_of(target):
                     v.set(f"${target.name}", v.scalar(value))
                 else:
                     self._assign(stmt, target, [v.lanes_where(value)] if v.is_lane_set(target) else v.vectors(value))
                     self._computed += cost.size(value)
                     self._unsettled |= {local: None for local, kind in v.parts(target) if kind == "v128"}
-            case Access():
+            case MemoryOp():
                 self._access(stmt)
                 v.restart = v.restart if stmt.op == "load" else None
-            case ir.If() if self._shapes.shape(stmt.condition):
+            case ir.If() if self._divergence.stride_of(stmt.condition):
                 with v.when(v.scalar(stmt.condition)):
                     for each in stmt.then:
                         self.statement(each)
@@ -85,19 +87,21 @@ class GangWriter:
                 if isinstance(stmt, ir.If):
                     self._parting_if(stmt)
                 else:
-                    self._parted |= bool(self._shapes.partings[id(stmt)])
+                    self._parted |= bool(self._divergence.partings[id(stmt)])
                     self._loop(stmt)
                 self._parted = outer
             case ir.Fail():
                 v.emit(self._fail(stmt.site))
             case ir.Reduce():
                 self._accumulate(stmt)
-            case _:
+            case ir.Break() | ir.Continue() | ir.Return():
                 self._jump(stmt)
+            case _:
+                raise UnknownNode(stmt, "the wasm generator")
 
-    def _assign(self, stmt: Any, target: ir.Var, parts: list[str]) -> None:
+    def _assign(self, stmt: ir.Stmt, target: ir.Var, parts: list[str]) -> None:
         v, names = self.v, [local for local, _ in self.v.parts(target)]
-        if (id(stmt), target.name) in self._shapes.blended:
+        if (id(stmt), target.name) in self._divergence.blended:
             if v.is_lane_set(target):
                 parts = [f"(i32.xor {get(names[0])} (i32.and {ON} (i32.xor {get(names[0])} {parts[0]})))"]
             elif self._parted:
@@ -119,7 +123,7 @@ class GangWriter:
             return ""
         return f"(i32.store $data {get('$' + status.name)} (i32.add {self.v.scalar(base)} {i32(site)}))"
 
-    def _access(self, access: Access) -> None:
+    def _access(self, access: MemoryOp) -> None:
         v = self.v
         self._loaded += sum(len(v.parts(target)) for target in access.targets)
         unroll = self._unrolled < _UNROLLED_ACCESSES and (access.op == "load" or not self.at_edges)
@@ -130,7 +134,7 @@ class GangWriter:
                 self._assign(access, target, parts)
             return
         for target, result in zip(access.targets, writer.once(), strict=True):
-            if self._shapes.shape(target):
+            if self._divergence.stride_of(target):
                 v.set(f"${target.name}", result)
             else:
                 self._assign(access, target, [f"({ins.VECTOR[target.type]}.splat {result})"] * len(v.parts(target)))
@@ -156,11 +160,11 @@ class GangWriter:
 
     def _parting_if(self, stmt: ir.If) -> None:
         v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
-        jumps = any(isinstance(each, JUMPS) for each in statements([stmt]))
-        leaves = not stmt.otherwise and bool(stmt.then) and isinstance(stmt.then[-1], JUMPS)
-        self._parted |= (usual := v.surely(stmt.condition, not leaves)) is None
+        jumps = has_effect([stmt], JUMPS)
+        exits = not stmt.otherwise and bool(stmt.then) and JUMPS in effects(stmt.then[-1])
+        self._parted |= (usual := v.surely(stmt.condition, not exits)) is None
         if v.assume(usual):
-            for each in () if leaves else stmt.then:
+            for each in () if exits else stmt.then:
                 self.statement(each)
             return
         v.restart = None  # Lanes are expected to part here, so what follows would often have to start again.
@@ -168,12 +172,12 @@ class GangWriter:
         v.emit(f"block {past}")
 
         def together() -> None:
-            v.emit(f"(br {past})" if leaves else f"(local.set {others} {i32(0)})")
+            v.emit(f"(br {past})" if exits else f"(local.set {others} {i32(0)})")
 
         def apart() -> None:
             chosen = v.keep(f"(i32.and {ON} {v.exact_lanes(stmt.condition)})", "i32")
             if not stmt.otherwise:
-                v.emit(f"(i32.eqz {chosen})", LIKELY * leaves, f"br_if {past}")
+                v.emit(f"(i32.eqz {chosen})", LIKELY * exits, f"br_if {past}")
             v.set(others, f"(i32.xor {ON} {chosen})")
             v.set("$on", chosen)
 
@@ -197,7 +201,7 @@ class GangWriter:
             self._settle()
             v.lines += v.lines[start:] * (stmt.turns - 1)
             return
-        if not self._shapes.partings[id(stmt)]:
+        if not self._divergence.partings[id(stmt)]:
             self._loops.append(loop := _Loop(self.label("done"), again, None))
             v.emit(f"block {loop.done}", f"loop {again}", poll(stmt))
             for each in stmt.body:
@@ -206,10 +210,10 @@ class GangWriter:
             self._loops.pop()
             return
         entered, staying = v.local(f"$entered:{depth}"), v.local(f"$staying:{depth}")
-        returns = any(isinstance(each, ir.Return) for each in statements(stmt.body))
+        returns = any(isinstance(each, ir.Return) for each in ir.statements(stmt.body))
         alive = ALIVE if returns else i32(-1)
         v.emit(f"(local.set {entered} (local.tee {staying} {ON}))", f"loop {again}", poll(stmt))
-        if any(isinstance(each, ir.Continue) for each in statements(stmt.body)):
+        if any(isinstance(each, ir.Continue) for each in ir.statements(stmt.body)):
             self._loops.append(_Loop("", "", staying))
             self.skippable(stmt.body)
             v.emit(f"(br_if {again} (local.tee $on (i32.and {get(staying)} {alive})))")

@@ -7,6 +7,9 @@ numbers that follow. Where there is no vector recipe, the writer takes the lanes
 import math
 from functools import cache
 
+from ...devices.dtypes import DTYPES
+from ..ir.operators import ORDERINGS
+
 Recipe = tuple[str, ...]
 
 SCALAR = {"bool": "i32", "int32": "i32", "uint32": "i32", "int64": "i64", "float32": "f32", "float64": "f64"}
@@ -15,11 +18,10 @@ VECTOR = {dtype: _LANES[scalar] for dtype, scalar in SCALAR.items()}
 PER_VECTOR = {dtype: 128 // int(scalar[1:]) for dtype, scalar in SCALAR.items()}
 
 _RENAMED = {"round": "nearest", "popcount": "popcnt"}
-_ORDERINGS = ("lt", "le", "gt", "ge")
 
 
 def literal(dtype: str, value: float) -> str:
-    if not dtype.startswith("float"):
+    if not DTYPES[dtype].is_float:
         return str(int(value))
     return "-" * (math.copysign(1, value) < 0) + abs(float(value)).hex()
 
@@ -92,7 +94,7 @@ def scalar(op: str, dtype: str, count: int) -> Recipe:
                 a, b = (f"(i32.extend8_s (i32.shr_u {{{side}}} (i32.const {8 * k})))" for side in range(2))
                 total = f"(i32.add {total} (i32.mul {a} {b}))"
             return (total,)
-    return _plain(t, f"{op}_{sign}" if op in _ORDERINGS else op, count)
+    return _plain(t, f"{op}_{sign}" if op in ORDERINGS else op, count)
 
 
 @cache
@@ -144,7 +146,7 @@ def _division(op: str, sign: str) -> Recipe:
 
 def _sign(source: str, target: str) -> str:
     """Of the integer side of a cast, or of its source if both are."""
-    return "u" if (target if source.startswith("float") else source) == "uint32" else "s"
+    return "u" if (target if DTYPES[source].is_float else source) == "uint32" else "s"
 
 
 @cache

@@ -9,14 +9,19 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
+from ...devices.dtypes import DTYPES
 from .. import ir
-from ..clike_facts import LIMITS, Fact, Facts, anything
-from . import cost, tallies
-from .definitions import Definitions
-from .overlaps import Overlap, Overlaps
-from .rewriting import Rewriter, int32, itemsize, op, select, with_operands
+from ..analysis.definitions import Definitions
+from ..analysis.intervals import LIMITS, Interval, anything
+from ..analysis.ranges import Ranges
+from ..ir.build import Names, Rewriter, int32, op, select
+from ..ir.declare import Statement, effects_of_op
+from ..ir.walk import with_operands
+from ..simd import cost, privatise
+from ..simd.gangs import LANE, Gangs
+from ..simd.nodes import ShortLoop
+from ..simd.overlaps import Overlap, Overlaps
 
-LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
 JUMPS = (ir.Break, ir.Continue, ir.Return)
 PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
 _ARRAYS = 1024
@@ -25,10 +30,11 @@ _UNROLLED_SIZE = 320  # In operations, for all turns.
 
 
 @dataclass(frozen=True)
-class Access:
+class MemoryOp(Statement, operands="address *values ?valid", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
 
     op: str
+    array: ir.Array
     memory: str  # "$data" or "$scratch"
     dtype: str
     address: ir.Expr
@@ -40,55 +46,13 @@ class Access:
     overlap: Overlap | None = None
 
 
-@dataclass(frozen=True)
-class ShortLoop(ir.Loop):
-    """A loop that ends too soon to be worth polling the cancel word. Its first statement is its test.
-
-    With `turns`, it is written out that many times, and the addresses that become constants need no bounds check.
-    """
-
-    turns: int = 0
-
-
-def operands(stmt: Any) -> tuple[ir.Expr, ...]:
-    if isinstance(stmt, Access):
-        return (stmt.address, *stmt.values, *([stmt.valid] if stmt.valid else []))
-    return ir.operands(stmt)
-
-
-def assigned(stmt: Any) -> tuple[ir.Var, ...]:
-    return stmt.targets if isinstance(stmt, Access) else ir.assigned(stmt)
-
-
-class Gangs:
-    """How a block is cut into gangs. Each lies along one row, so the last of a row may have idle lanes."""
-
-    def __init__(self, block: tuple[int, int, int], most_lanes: int) -> None:
-        self.block, self.threads = block, math.prod(block)
-        self.axis = next((axis for axis in range(3) if block[axis] > 1), 0)
-        row = block[self.axis]
-        self.lanes = 1 if row == 1 else max(4, min(most_lanes, 1 << (row - 1).bit_length()))
-        self.columns, self.rows = -(-row // self.lanes), self.threads // row
-        self.count = self.columns * self.rows
-        self._column, self._row = COLUMN if self.columns > 1 else int32(0), ROW if self.rows > 1 else int32(0)
-        self.number = op("add", op("mul", self._row, self.columns), self._column)
-        self.in_block = op("lt", self.local_id(self.axis), row) if row % self.lanes else None
-
-    def local_id(self, axis: int) -> ir.Expr:
-        if self.block[axis] == 1:
-            return int32(0)
-        if axis == self.axis:
-            return op("add", op("mul", self._column, self.lanes), LANE)
-        if self.block[axis] == self.rows:
-            return self._row
-        return ir.Cast("int32", op("mod" if axis == 1 else "floordiv", ir.Cast("uint32", self._row), self.block[1]))
-
-
-def _counter(start: Fact, stop: Fact, step: Fact) -> Fact:
+def _counter(start: Interval, stop: Interval, step: Interval) -> Interval:
     if step.low >= 0:
-        return Fact(start.low, max(start.low, stop.high - 1), 0, {name: k - 1 for name, k in stop.under.items()})
+        return Interval(start.low, max(start.low, stop.high - 1), 0, {name: k - 1 for name, k in stop.under.items()})
     least = min(stop.low + 1, start.low)
-    return Fact(least, start.high, 0, start.under) if step.high <= 0 else Fact(least, max(start.high, stop.high))
+    return (
+        Interval(least, start.high, 0, start.under) if step.high <= 0 else Interval(least, max(start.high, stop.high))
+    )
 
 
 def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
@@ -103,11 +67,9 @@ def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
 class Lowered(Rewriter):
     """`stmts` is the new body. The scratch from `zeroed.start` to `zeroed.stop` holds arrays, and the rest is free."""
 
-    prefix = "low"
-
     def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions) -> None:
-        super().__init__()
-        self._gangs, self._definitions, self._facts = gangs, definitions, Facts(kernel)
+        super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
+        self._gangs, self._definitions, self._facts = gangs, definitions, Ranges(kernel)
         waits = any(isinstance(stmt, ir.Barrier | ir.Reduce) for stmt in ir.statements(kernel.body))
         self.phased = waits and gangs.threads > 1
         self._starts: dict[str, ir.Expr] = {}
@@ -116,10 +78,10 @@ class Lowered(Rewriter):
         for array in kernel.arrays:
             self._place(array)
         self.zeroed = range(_ARRAYS, self.top)
-        self.tallies = {
-            name: (each, self.reserve(4 * tallies.MOST_ITEMS)) for name, each in tallies.find(kernel).items()
+        self.privatised = {
+            name: (each, self.reserve(4 * privatise.MOST_ITEMS)) for name, each in privatise.find(kernel).items()
         }
-        self.stmts = self.body(kernel.body)
+        self.stmts = self.rewrite(kernel.body)
 
     def reserve(self, nbytes: int) -> int:
         start, self.top = self.top, self.top + -(-nbytes // 64) * 64
@@ -127,17 +89,17 @@ class Lowered(Rewriter):
 
     def _place(self, array: ir.Array) -> None:
         """A local array's lanes are interleaved, so that one index for all of them is a whole load."""
-        nbytes = itemsize(array.dtype) * math.prod(self._facts.of(size).high for size in array.shape)
+        nbytes = DTYPES[array.dtype].itemsize * math.prod(self._facts.of(size).high for size in array.shape)
         if array.space == "shared":
             self._starts[array.name] = int32(self.reserve(nbytes))
             return
         nbytes *= self._gangs.lanes
-        start = op("add", op("mul", LANE, itemsize(array.dtype)), self.reserve(nbytes * self._gangs.count))
+        start = op("add", op("mul", LANE, DTYPES[array.dtype].itemsize), self.reserve(nbytes * self._gangs.count))
         self._starts[array.name] = op("add", start, op("mul", self._gangs.number, nbytes))
 
-    def body(self, stmts: Iterable[Any]) -> tuple[Any, ...]:
+    def rewrite(self, stmts: Iterable[Any]) -> tuple[Any, ...]:
         self._overlaps.passed(None)
-        result = super().body(stmts)
+        result = super().rewrite(stmts)
         self._overlaps.passed(None)
         return result
 
@@ -148,7 +110,7 @@ class Lowered(Rewriter):
     def _statement(self, stmt: Any) -> None:
         match stmt:
             case ir.Assign():
-                self.out.append(ir.Assign(stmt.target, self._value(stmt.value)))
+                self.body.append(ir.Assign(stmt.target, self._value(stmt.value)))
                 self._facts.set(stmt.target, self._facts.of(stmt.value))
                 return
             case ir.If():
@@ -156,7 +118,7 @@ class Lowered(Rewriter):
             case ir.Loop():
                 self._facts.enter_loop(ir.statements([stmt]))
                 with self._facts.branch():
-                    self.out.append(ir.Loop(self.body(stmt.body), None))
+                    self.body.append(ir.Loop(self.rewrite(stmt.body), None))
             case ir.For():
                 self._for(stmt)
             case ir.Load():
@@ -170,20 +132,20 @@ class Lowered(Rewriter):
             case ir.Barrier() if not self.phased:
                 pass
             case _:
-                self.out.append(stmt)
+                self.body.append(stmt)
         for target in ir.assigned(stmt):
             is_byte = isinstance(stmt, ir.Load) and stmt.array.dtype == "uint8"
-            self._facts.set(target, Fact(0, 255) if is_byte else anything(target.type))
+            self._facts.set(target, Interval(0, 255) if is_byte else anything(target.type))
 
     def _if(self, stmt: ir.If) -> None:
         condition, arms, ends = self._value(stmt.condition), [], []
         for holds, body in ((True, stmt.then), (False, stmt.otherwise)):
             with self._facts.branch() as learnt:
                 self._facts.assume(stmt.condition, holds)
-                arms.append(self.body(body))
+                arms.append(self.rewrite(body))
             ends += [] if body and isinstance(body[-1], JUMPS) else [learnt]
         self._facts.join(ends)
-        self.out.append(ir.If(condition, *arms))
+        self.body.append(ir.If(condition, *arms))
 
     def _value(self, value: ir.Expr) -> ir.Expr:
         args = tuple(map(self._value, ir.operands(value)))
@@ -216,8 +178,8 @@ class Lowered(Rewriter):
     def _for(self, loop: ir.For) -> None:
         starts, stops, steps = map(self._facts.of, ir.operands(loop))
         start, stop, step = (self._value(each) for each in ir.operands(loop))
-        stop, step = (each if isinstance(each, ir.Const) else self.copy(each) for each in (stop, step))
-        upcoming, dtype = self.copy(start), loop.var.type
+        stop, step = (each if isinstance(each, ir.Const) else self.let(each) for each in (stop, step))
+        upcoming, dtype = self.let(start), loop.var.type
         least, most = LIMITS[dtype]
 
         def before(value: ir.Expr, end: ir.Expr) -> ir.Expr:
@@ -230,25 +192,25 @@ class Lowered(Rewriter):
         if least <= stops.low + 1 + min(steps.low, -1) and stops.high - 1 + max(steps.high, 1) <= most:
             more = before(upcoming, stop)
         else:  # A step could wrap round, so ask before taking it.
-            more = self.copy(before(upcoming, stop))
+            more = self.let(before(upcoming, stop))
             last_up = op("sub", op("max", stop, op("add", step, least)), step)
             last_down = op("sub", op("min", stop, op("add", step, most)), step)
-            last = self.copy(last_up if steps.low >= 0 else select(op("gt", step, 0), last_up, last_down))
+            last = self.let(last_up if steps.low >= 0 else select(op("gt", step, 0), last_up, last_down))
             turn.append(ir.Assign(more, before(loop.var, last)))
         inside = list(ir.statements(loop.body))
         self._facts.enter_loop([loop, *inside])
         with self._facts.branch():
             self._facts.set(loop.var, _counter(starts, stops, steps))
-            body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.body(loop.body))
+            body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.rewrite(loop.body))
         span = max(stops.high - starts.low, starts.high - stops.low)
         if span > _SHORT_TURNS or any(isinstance(stmt, ir.For | ir.Loop) for stmt in inside):
-            self.out.append(ir.Loop(body, None))
+            self.body.append(ir.Loop(body, None))
             return
         fixed = all(fact.low == fact.high for fact in (starts, stops, steps)) and steps.low
         turns = len(range(starts.low, stops.low, steps.low)) if fixed else 0
         straight = all(isinstance(stmt, ir.Assign | ir.Load | ir.Store) for stmt in inside)
         small = turns * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
-        self.out.append(ShortLoop(body, None, turns if straight and small else 0))
+        self.body.append(ShortLoop(body, None, turns if straight and small else 0))
 
     def _access(self, kind: str, stmt: Any, targets: tuple[ir.Var, ...], values: tuple[ir.Expr, ...]) -> None:
         array, count = stmt.array, len(targets or values) if kind in ("load", "store") else 1
@@ -264,7 +226,7 @@ class Lowered(Rewriter):
         row: ir.Expr = int32(0)
         for index, size in zip(indices[:-1], array.shape[1:], strict=True):
             row = op("mul", op("add", row, index), size)
-        apart = itemsize(array.dtype) * (self._gangs.lanes if array.space == "local" else 1)
+        apart = DTYPES[array.dtype].itemsize * (self._gangs.lanes if array.space == "local" else 1)
 
         def address_from(start: ir.Expr) -> ir.Expr:
             """The row's part stands apart, so that Cranelift can work it out once for a loop along the row."""
@@ -278,21 +240,21 @@ class Lowered(Rewriter):
         if dtype == "bool":
             values = tuple(select(value, int32(1), int32(0)) for value in values)
             dtype, results = "uint8", tuple(self.variable("int32") for _ in targets)
-        access = Access(kind, memory, dtype, address, harmless, valid, stmt.site, results, values)
-        if array.name in self.tallies:
-            tally, place = self.tallies[array.name]
+        access = MemoryOp(kind, array, memory, dtype, address, harmless, valid, stmt.site, results, values)
+        if array.name in self.privatised:
+            each, place = self.privatised[array.name]
             private = replace(access, memory="$scratch", address=address_from(int32(place)))
             arms: list[Any] = [(private,), (access,)]
-            self.out.append(ir.If(tally.in_use, *arms))
-        elif count == 1 or apart == itemsize(dtype) == 4:
-            self.out.append(replace(access, overlap=self._overlaps.of(stmt)) if kind == "load" else access)
+            self.body.append(ir.If(each.in_use, *arms))
+        elif count == 1 or apart == DTYPES[dtype].itemsize == 4:
+            self.body.append(replace(access, overlap=self._overlaps.of(stmt)) if kind == "load" else access)
         else:
-            address, valid = self.copy(address), valid and self.copy(valid)
+            address, valid = self.let(address), valid and self.let(valid)
             for k in range(count):
                 at, item = op("add", address, k * apart), slice(k, k + 1)
-                self.out.append(replace(access, address=at, valid=valid, targets=results[item], values=values[item]))
+                self.body.append(replace(access, address=at, valid=valid, targets=results[item], values=values[item]))
         if results is not targets:
-            self.out += [ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)]
+            self.body += [ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)]
 
     def _reduce(self, stmt: ir.Reduce) -> None:
         """What is left of `Reduce` is over the whole block, and its target is set at the `Barrier` that follows."""
@@ -302,8 +264,8 @@ class Lowered(Rewriter):
             return
         total = self.variable(dtype)
         if stmt.width == threads:
-            self.out += [ir.Reduce(total, stmt.op, self._value(stmt.value), threads), ir.Barrier()]
-            self.out.append(ir.Assign(stmt.target, total))
+            self.body += [ir.Reduce(total, stmt.op, self._value(stmt.value), threads), ir.Barrier()]
+            self.body.append(ir.Assign(stmt.target, total))
             return
         x, y, z = (ir.Id("local", axis) for axis in range(3))
         thread = op("add", op("mul", op("add", op("mul", z, rows), y), columns), x)

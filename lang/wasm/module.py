@@ -4,31 +4,34 @@ import re
 
 from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
 from ...registry import CompileError
-from .. import ir, softmath
-from ..walks import leaves
-from . import cost, half, strides
+from .. import ir
+from ..analysis.definitions import Definitions
+from ..ir.walk import subexpressions
+from ..passes import small_floats as half
+from ..passes import softmath
+from ..simd import cost, strides
+from ..simd.gangs import Gangs
+from ..simd.plan import Plan
 from .blocks import BlockWriter
-from .definitions import Definitions
 from .instructions import SCALAR
-from .lower import Gangs, Lowered
+from .lower import Lowered
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
 _MOST_LOCALS = 50_000  # wasmtime's limit.
-_WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four times over.
 
 
 def generate(kernel: ir.Kernel) -> str:
     """The WAT text of a module that exports the kernel."""
-    values = [value for stmt in ir.statements(kernel.body) for value in (*leaves(stmt), *ir.assigned(stmt))]
+    values = [value for stmt in ir.statements(kernel.body) for value in (*subexpressions(stmt), *ir.assigned(stmt))]
     if any(value.type == "float16" for value in values):
         kernel = half.remove(kernel)
     if any(isinstance(value, ir.Op) and _is_soft(value.op, value.type) for value in values):
         kernel = softmath.expand(kernel, _is_soft)
     _check_locals(kernel, len(kernel.variables))
     definitions = Definitions(kernel)
-    gangs = Gangs(kernel.info.block or (1, 1, 1), _most_lanes(kernel))
+    gangs = Gangs(kernel, vector_bits=128)
     lowered = Lowered(strides.take_turns(kernel, definitions), gangs, definitions)
-    block = BlockWriter(kernel, lowered, gangs)
+    block = BlockWriter(kernel, lowered, gangs, Plan(lowered.stmts, gangs, lowered.phased))
     block.write()
     if lowered.top > _SCRATCH_BYTES:
         raise CompileError(
@@ -66,13 +69,6 @@ def _check_locals(kernel: ir.Kernel, count: int) -> None:
 
 def _is_soft(op: str, dtype: str) -> bool:
     return dtype in ir.FLOATS and op in softmath.OPERATORS and op != "rsqrt"
-
-
-def _most_lanes(kernel: ir.Kernel) -> int:
-    """Four vectors at a time hide the latency of each operation, and share the cost of scalar work."""
-    size = sum(map(cost.size, ir.statements(kernel.body)))
-    wide = 2 * sum(var.type in ("int64", "float64") for var in kernel.variables) > len(kernel.variables) // 2
-    return 4 if size > 2 * _WIDE_KERNEL_SIZE else 8 if wide or size > _WIDE_KERNEL_SIZE else 16
 
 
 def _wasm_type(param: ir.Var | ir.Array) -> str:

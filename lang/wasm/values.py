@@ -1,4 +1,4 @@
-"""Writes expressions. A value that has a `Shape` is one scalar, that of lane 0, and any other is a list of vectors.
+"""Writes expressions. A value that has a `LaneStride` is one scalar, lane 0's, and any other is a list of vectors.
 
 A set of lanes is an i32 with a bit for each: that is the form of `$on`, the lanes that are running, and of the
 variables that `If`s test. Other bools are vectors of 32-bit masks.
@@ -12,14 +12,15 @@ from contextlib import contextmanager
 from functools import reduce
 
 from .. import ir
-from ..clike_facts import LIMITS
+from ..analysis.intervals import LIMITS
+from ..ir.declare import UnknownNode
+from ..ir.operators import OPPOSITE
+from ..simd.divergence import Divergence
 from . import instructions as ins
-from .analysis import Divergence
 from .instructions import PER_VECTOR, SCALAR, VECTOR, constant, vector_constant
 
 _ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
-_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 # Hints for the next branch, which move rare code out of the way.
 LIKELY, UNLIKELY = (f'(@metadata.code.branch_hint "\\0{taken}")' for taken in (1, 0))
 ZEROS = vector_constant("int32", 0)
@@ -34,8 +35,8 @@ def i32(value: int) -> str:
 
 
 class Values:
-    def __init__(self, shapes: Divergence, lanes: int, tested: set[str]) -> None:
-        self.shapes, self.lanes, self._tested = shapes, lanes, tested
+    def __init__(self, divergence: Divergence, lanes: int, tested: set[str]) -> None:
+        self.divergence, self.lanes, self._tested = divergence, lanes, tested
         self.all_lanes = i32(2**lanes - 1)
         self.lines: list[str] = []
         self.locals: dict[str, str] = {}
@@ -111,12 +112,12 @@ class Values:
 
     def parts(self, var: ir.Var) -> list[tuple[str, str]]:
         """The locals that hold a variable, with their types."""
-        if self.shapes.shape(var) or self.is_lane_set(var):
+        if self.divergence.stride_of(var) or self.is_lane_set(var):
             return [(f"${var.name}", SCALAR[var.type])]
         return [(f"${var.name}:{k}", "v128") for k in range(self.lanes // PER_VECTOR[var.type])]
 
     def is_lane_set(self, var: ir.Var) -> bool:
-        return var.type == "bool" and var.name in self._tested and not self.shapes.shape(var)
+        return var.type == "bool" and var.name in self._tested and not self.divergence.stride_of(var)
 
     def apply(self, recipe: ins.Recipe, args: Sequence[str], kind: str) -> str:
         whole, known = "".join(recipe), []
@@ -139,7 +140,9 @@ class Values:
                 )
             case ir.Select():
                 return f"(select {' '.join(map(self.scalar, (value.if_true, value.if_false, value.condition)))})"
-        return self._on_scalars(value, [self.scalar(arg) for arg in ir.operands(value)])
+            case ir.Op() | ir.Cast() | ir.Bitcast():
+                return self._on_scalars(value, [self.scalar(arg) for arg in ir.operands(value)])
+        raise UnknownNode(value, "the wasm generator")
 
     def _on_scalars(self, value: ir.Op | ir.Cast | ir.Bitcast, args: list[str]) -> str:
         dtype = ir.operands(value)[0].type
@@ -153,8 +156,8 @@ class Values:
     # All lanes.
 
     def vectors(self, value: ir.Expr) -> list[str]:
-        if shape := self.shapes.shape(value):
-            return self._spread(value, shape.stride)
+        if spacing := self.divergence.stride_of(value):
+            return self._spread(value, spacing.stride)
         match value:
             case ir.Var() if value.name in self.parked:
                 return [
@@ -166,7 +169,7 @@ class Values:
                 return self.masks(parts[0]) if self.is_lane_set(value) else parts
             case ir.Select():
                 pairs = zip(self.vectors(value.if_true), self.vectors(value.if_false), strict=True)
-                if self.shapes.shape(value.condition):
+                if self.divergence.stride_of(value.condition):
                     condition = self.keep(self.scalar(value.condition), "i32")
                     return [f"(select {a} {b} {condition})" for a, b in pairs]
                 masks = self.widened(self.vectors(value.condition), value.type)
@@ -175,8 +178,9 @@ class Values:
                 return self.vectors(value.value)
             case ir.Cast():
                 return self._cast(value)
-        assert isinstance(value, ir.Op)
-        return self._op(value)
+            case ir.Op():
+                return self._op(value)
+        raise UnknownNode(value, "the wasm generator")
 
     def _spread(self, value: ir.Expr, stride: int) -> list[str]:
         dtype, count = value.type, self.lanes // PER_VECTOR[value.type]
@@ -192,9 +196,11 @@ class Values:
 
     def _op(self, value: ir.Op) -> list[str]:
         op, dtype, args = value.op, value.args[0].type, value.args
-        if op in ("shl", "shr") and self.shapes.is_uniform(args[1]):
+        if op in ("shl", "shr") and self.divergence.is_uniform(args[1]):
             return self._shifted(value)
-        if op in ("mul", "fma", "fnma") and self.shapes.shape(args[0]):  # x86-64's fma overwrites its first factor.
+        if op in ("mul", "fma", "fnma") and self.divergence.stride_of(
+            args[0]
+        ):  # x86-64's fma overwrites its first factor.
             args = (args[1], args[0], *args[2:])
         recipe, last = ins.vector(op, dtype, len(args)), args[-1]
         if isinstance(last, ir.Const):
@@ -289,7 +295,7 @@ class Values:
 
     def lanes_where(self, condition: ir.Expr) -> str:
         """The set of lanes in which a bool is true."""
-        everywhere = None if self.shapes.shape(condition) else self.surely(condition)
+        everywhere = None if self.divergence.stride_of(condition) else self.surely(condition)
         if everywhere is None:
             return self.exact_lanes(condition)
         result = self.temporary()
@@ -299,7 +305,7 @@ class Values:
         return get(result)
 
     def exact_lanes(self, condition: ir.Expr) -> str:
-        if self.shapes.shape(condition):
+        if self.divergence.stride_of(condition):
             return f"(select {self.all_lanes} {i32(0)} {self.scalar(condition)})"
         match condition:
             case ir.Var() if self.is_lane_set(condition):
@@ -308,7 +314,7 @@ class Values:
                 return f"(i32.xor {self.exact_lanes(condition.args[0])} {self.all_lanes})"
             case ir.Op(op="and" | "or" | "xor"):
                 return f"(i32.{condition.op} {' '.join(map(self.exact_lanes, condition.args))})"
-            case ir.Select() if self.shapes.shape(condition.condition):
+            case ir.Select() if self.divergence.stride_of(condition.condition):
                 result = self.temporary()
                 with self.when(self.scalar(condition.condition)):
                     self.set(result, self.lanes_where(condition.if_true))
@@ -327,8 +333,8 @@ class Values:
         if isinstance(condition, ir.Op) and condition.op in _MIRRORED:
             a, b = condition.args
             for op, rising, bound in ((condition.op, a, b), (_MIRRORED[condition.op], b, a)):
-                shape = self.shapes.shape(rising)
-                if shape and 0 < shape.stride < 2**20 and self.shapes.is_uniform(bound):
+                spacing = self.divergence.stride_of(rising)
+                if spacing and 0 < spacing.stride < 2**20 and self.divergence.is_uniform(bound):
                     return op, rising, bound
         return None
 
@@ -338,13 +344,13 @@ class Values:
     def _counted_lanes(self, condition: ir.Expr) -> str | None:
         """Without vectors, the lanes that pass a comparison of consecutive numbers."""
         op, rising, bound = self._comparison(condition) or ("", condition, condition)
-        shape = self.shapes.shape(rising)
-        if not op or not shape or shape.stride != 1:
+        spacing = self.divergence.stride_of(rising)
+        if not op or not spacing or spacing.stride != 1:
             return None
         if op in ("eq", "ne"):
             lane = self.keep(f"(i32.sub {self.scalar(bound)} {self.scalar(rising)})", "i32")
             lanes = f"(i32.shl (i32.lt_u {lane} {i32(self.lanes)}) {lane})"
-        elif 2**shape.zeros >= self.lanes:  # So they do not wrap round.
+        elif 2**spacing.zeros >= self.lanes:  # So they do not wrap round.
             count = (
                 f"(i64.add (i64.sub {self._wide(bound)} {self._wide(rising)}) (i64.const {int(op in ('le', 'gt'))}))"
             )
@@ -357,7 +363,7 @@ class Values:
 
     def all_below(self, check: ir.Expr) -> str | None:
         """For the bounds check of one scattered index, a test of the greatest in the gang."""
-        if not (isinstance(check, ir.Op) and check.op == "lt") or self.shapes.shape(check.args[0]):
+        if not (isinstance(check, ir.Op) and check.op == "lt") or self.divergence.stride_of(check.args[0]):
             return None
         index, size = check.args  # Both uint32, and the size is the same in every lane.
         greatest = reduce(lambda a, b: f"(i32x4.max_u {a} {b})", self.vectors(index))
@@ -366,7 +372,7 @@ class Values:
 
     def surely(self, condition: ir.Expr, holds: bool = True) -> list[str] | None:
         """Cheap scalar tests which, when all pass, show that `condition` is `holds` in every lane."""
-        if self.shapes.shape(condition):
+        if self.divergence.stride_of(condition):
             return [self.scalar(condition) if holds else f"(i32.eqz {self.scalar(condition)})"]
         if isinstance(condition, ir.Op) and condition.op == "not":
             return self.surely(condition.args[0], not holds)
@@ -374,17 +380,17 @@ class Values:
             a, b = (self.surely(arg, holds) for arg in condition.args)
             return a and b and a + b
         op, rising, bound = self._comparison(condition) or ("eq", condition, condition)
-        shape = self.shapes.shape(rising)
-        if op in ("eq", "ne") or not shape:
+        spacing = self.divergence.stride_of(rising)
+        if op in ("eq", "ne") or not spacing:
             return None
-        op, dtype, first = op if holds else _OPPOSITE[op], rising.type, self.scalar(rising)
-        span, (least, most) = shape.stride * (self.lanes - 1), LIMITS[dtype]
+        op, dtype, first = op if holds else OPPOSITE[op], rising.type, self.scalar(rising)
+        span, (least, most) = spacing.stride * (self.lanes - 1), LIMITS[dtype]
         if op in ("lt", "le"):  # The room is the same for many gangs, so Cranelift works it out once.
             end = self.keep(self.scalar(bound), "i32")
             fits = self.scalar_op("ge", dtype, end, i32(least + span))
             room = f"(select (i32.sub {end} {i32(span)}) {i32(least)} {fits})"
             return [self.scalar_op("lt", dtype, first, room)]
-        unwrapped = [] if 2**shape.zeros > span else [self.scalar_op("le", dtype, first, i32(most - span))]
+        unwrapped = [] if 2**spacing.zeros > span else [self.scalar_op("le", dtype, first, i32(most - span))]
         return [self.scalar_op(op, dtype, first, self.scalar(bound)), *unwrapped]
 
 

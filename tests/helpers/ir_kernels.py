@@ -4,6 +4,7 @@ import ctypes
 import itertools
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import numpy as np
 import pytest
 
 from anydevice import devices, modules
+from anydevice import lang as al
 from anydevice.lang import clike, cuda, ir, wgsl
+from anydevice.lang.ir import serial
 from helpers.devices import need
 
 
@@ -25,6 +28,23 @@ class PlainC(clike.Printer):
         "pack": "union { _Float16 value; $R bits; } both = {a};\nreturn both.bits;",
         "unpack": "union { $T bits; _Float16 value; } both = {a};\nreturn both.value;",
     }
+
+
+def kernel_of(source, name="k"):
+    """The IR of a text, as a generator is given it."""
+    module = al.compile(source)
+    return serial.loads(module.source(name, "ir"), module.fmap[name])
+
+
+def count_calls(work):
+    """A measure of work that, unlike its time, is the same in every run."""
+    counter = itertools.count()
+    sys.setprofile(lambda *event: next(counter))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return next(counter)
 
 
 def edges(type):

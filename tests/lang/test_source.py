@@ -1,7 +1,6 @@
 """Where source comes from, and what happens to source that is odd, damaged or huge."""
 
 import contextlib
-import gc
 import os
 import random
 import re
@@ -12,11 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import TESTS
+from helpers.ir_kernels import count_calls, kernel_of
 from helpers.python_cases import CASES, compiled
 
 from anydevice import lang as al
 from anydevice import registry
-from anydevice.lang import serial
+from anydevice.lang.ir import serial
 
 PROGRAM = """from anydevice import lang as al
 
@@ -255,17 +255,12 @@ def test_long_expressions_are_cut_up(device):
         "if x[{0}] == n:\n        return",
     ],
 )
-def test_compile_time_is_linear(unit, request):
-    gc.freeze()  # A full collection of what other tests have left would fall on the longer kernel alone.
-    request.addfinalizer(gc.unfreeze)
-
-    def seconds(count):
+def test_the_work_of_compiling_is_linear(unit):
+    def calls(count):
         text = "def k(x: Array[i32], n: i32):\n" + "".join(f"    {unit.format(k)}\n" for k in range(count))
-        start = time.process_time()
-        serial.kernel_of(al.compile(text), "k")
-        return time.process_time() - start
+        return count_calls(lambda: kernel_of(text))
 
-    assert min(seconds(1000), seconds(1000)) < 30 * min(seconds(100), seconds(100))
+    assert calls(500) < 11 * calls(50)
 
 
 def mutations(seed, count):
@@ -324,7 +319,7 @@ def test_any_operands_give_our_error_or_valid_ir():
     accepted = 0
     for text in expressions(0, 1500):
         with contextlib.suppress(registry.CompileError):
-            accepted += bool(serial.kernel_of(al.compile(text), "k"))
+            accepted += bool(kernel_of(text))
     assert accepted > 100
 
 
@@ -336,5 +331,7 @@ def test_damaged_source_gives_our_error_or_valid_ir():
         except registry.CompileError:
             outcomes.add("refused")
         else:
-            outcomes.update(type(serial.kernel_of(module, name)).__name__ for name in module)
+            outcomes.update(
+                type(serial.loads(module.source(name, "ir"), module.fmap[name])).__name__ for name in module
+            )
     assert outcomes == {"refused", "Kernel"}

@@ -4,6 +4,7 @@ import sys
 import types
 
 import pytest
+from helpers import DATA
 
 from anydevice import devices, modules, registry
 
@@ -176,8 +177,8 @@ def test_global_functions():
         registry.get_function("tests.doubel")
 
 
-def test_a_loader_from_the_table_gives_a_module(request):
-    data = (request.path.parent / "data/tvm/webgpu_vector_add.bin").read_bytes()
+def test_a_loader_from_the_table_gives_a_module():
+    data = (DATA / "tvm/webgpu_vector_add.bin").read_bytes()
     module = registry.get_function("ffi.Module.load_from_bytes.webgpu")(data)
     assert isinstance(module, modules.Module)
     assert list(module) == ["vector_add_kernel"]

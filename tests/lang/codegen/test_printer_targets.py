@@ -1,21 +1,15 @@
 """`clike.Printer` as a third party meets it."""
 
-import sys
-
 import numpy as np
 import pytest
 from helpers.devices import need
-from helpers.ir_kernels import PlainC, applied, elementwise, operand
+from helpers.ir_kernels import PlainC, applied, count_calls, elementwise, kernel_of, operand
 
 from anydevice import lang as al
 from anydevice import registry
-from anydevice.lang import cuda, ir, serial, wgsl
+from anydevice.lang import cuda, ir, wgsl
 
 X = operand("float32", 0)
-
-
-def kernel_of(source):
-    return serial.kernel_of(al.compile(source), "k")
 
 
 def printer(**attributes):
@@ -104,13 +98,7 @@ def k(x: al.Array[al.i32]):
         al.barrier()
         x[i] = al.block_sum(tile[i])
 """)
-        events = []
-        sys.setprofile(lambda *event: events.append(None))
-        try:
-            generate(kernel)
-        finally:
-            sys.setprofile(None)
-        return len(events)
+        return count_calls(lambda: generate(kernel))
 
     assert calls(100) < 11 * calls(10)
 

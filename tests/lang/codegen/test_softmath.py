@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from helpers.ir_kernels import applied, combinations, edges, elementwise, evaluate, operand
 
-from anydevice.lang import ir, softmath
+from anydevice.lang import ir
+from anydevice.lang.passes import softmath
 
 COUNT = int(os.environ.get("ANYDEVICE_SAMPLES", "3000"))  # Of each kind of argument.
 

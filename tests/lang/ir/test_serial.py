@@ -11,7 +11,7 @@ import pytest
 
 from anydevice import lang as al
 from anydevice import modules, registry
-from anydevice.lang import serial
+from anydevice.lang.ir import serial
 
 SOURCE = """
 @al.kernel(block=(8, 4))

@@ -8,16 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import ir
-from .clike_nodes import array_size
+from .. import ir
+from ..ir import evaluate
+from ..ir.walk import item_count
 
 _MAX_STEPS = 2000  # After so many statements, nothing more is proved.
-_NUMPY = {
-    **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "floordiv": np.floor_divide, "mod": np.mod},
-    **{"shl": np.left_shift, "shr": np.right_shift, "and": np.bitwise_and, "or": np.bitwise_or, "not": np.invert},
-    **{"eq": np.equal, "lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.greater_equal},
-    **{"ne": np.not_equal, "xor": np.bitwise_xor, "min": np.minimum, "max": np.maximum},
-}
 
 
 def arrays_to_zero(kernel: ir.Kernel) -> list[ir.Array]:
@@ -107,7 +102,7 @@ class _Block:
         return not full and stmt.array.name not in self.read_early
 
     def _written(self, array: ir.Array) -> np.ndarray:
-        written = self._visible[array].copy() if array in self._visible else np.zeros(array_size(array), bool)
+        written = self._visible[array].copy() if array in self._visible else np.zeros(item_count(array), bool)
         written[self._stores[array] // self.threads] = True
         return written
 
@@ -154,7 +149,7 @@ class _Block:
                 return self._values.get(expr.name)
             case ir.Id(of="local"):
                 return self._ids[expr.axis]
-            case ir.Op() if expr.op in _NUMPY:
+            case ir.Op():
                 args = [value for arg in expr.args if (value := self._value(arg)) is not None]
-                return _NUMPY[expr.op](*args) if len(args) == len(expr.args) else None
+                return evaluate.apply(expr.op, expr.args[0].type, args) if len(args) == len(expr.args) else None
         return None

@@ -8,14 +8,15 @@ times its depth.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .. import ir
-from ..walks import leaves
+from . import nodes
+from .declare import JUMPS, WAITS, Statement, UnknownNode
+from .walk import assigned, bodies, effects, has_effect, statements, subexpressions, written_arrays
 
 
 @dataclass(eq=False)
 class _Node:
     needs: list["_Node"] = field(default_factory=list)
-    tests: tuple[ir.Expr, ...] = ()  # For a point in the control flow: the expressions that decide it.
+    tests: tuple[Statement, ...] = ()  # For a point in the control flow: the branch or loop that leads to it.
 
 
 @dataclass
@@ -25,15 +26,15 @@ class _Loop:
     exits: list[_Node]  # and when the loop has ended.
 
 
-def divergent(body: Sequence[ir.Stmt], threads: int) -> tuple[ir.Stmt, tuple[ir.Expr, ...]] | None:
-    """The first `Barrier` or `Reduce` that only some threads may reach, with the expressions that are to blame."""
-    if threads == 1 or not any(isinstance(stmt, ir.Barrier | ir.Reduce) for stmt in ir.statements(body)):
+def divergent(body: Sequence[Statement], threads: int) -> tuple[Statement, tuple[Statement, ...]] | None:
+    """The first statement that waits, yet only some threads may reach, with the branches and loops to blame."""
+    if threads == 1 or not has_effect(body, WAITS):
         return None
     graph = _Graph(body, threads)
     graph.block(body, _Node())
     seen: set[_Node] = set()
     for stmt, point in graph.meetings:
-        todo: list[tuple[_Node, tuple[ir.Expr, ...]]] = [(point, ())]
+        todo: list[tuple[_Node, tuple[Statement, ...]]] = [(point, ())]
         while todo:
             node, tests = todo.pop()
             if node is graph.varying:
@@ -44,53 +45,55 @@ def divergent(body: Sequence[ir.Stmt], threads: int) -> tuple[ir.Stmt, tuple[ir.
     return None
 
 
-def _assigned(body: Sequence[ir.Stmt]) -> list[str]:
-    return list(dict.fromkeys(target.name for stmt in ir.statements(body) for target in ir.assigned(stmt)))
+def _assigned(body: Sequence[Statement]) -> list[str]:
+    return list(dict.fromkeys(target.name for stmt in statements(body) for target in assigned(stmt)))
 
 
 class _Graph:
-    def __init__(self, body: Sequence[ir.Stmt], threads: int) -> None:
+    def __init__(self, body: Sequence[Statement], threads: int) -> None:
         self.varying, self._uniform, self._threads = _Node(), _Node(), threads
-        self.meetings: list[tuple[ir.Stmt, _Node]] = []
+        self.meetings: list[tuple[Statement, _Node]] = []
         self._values: dict[str, _Node] = {}
         self._loops: list[_Loop] = []
-        self._written = {stmt.array.name for stmt in ir.statements(body) if isinstance(stmt, ir.Store | ir.Atomic)}
+        self._written = written_arrays(body)
         # The points from which threads have left: the kernel, the innermost loop, and its present turn.
-        self._left: dict[type, list[_Node]] = {ir.Return: [], ir.Break: [], ir.Continue: []}
+        self._left: dict[type, list[_Node]] = {nodes.Return: [], nodes.Break: [], nodes.Continue: []}
 
     def _get(self, names: Sequence[str]) -> list[_Node]:
         return [self._values.get(name, self._uniform) for name in names]
 
-    def _inputs(self, stmt: ir.Stmt) -> _Node:
-        found = list(leaves(stmt))
-        if any(isinstance(expr, ir.Id) and expr.of == "local" for expr in found):
+    def _inputs(self, stmt: Statement) -> _Node:
+        found = list(subexpressions(stmt))
+        if any(isinstance(expr, nodes.Id) and expr.of == "local" for expr in found):
             return self.varying
-        return _Node(self._get([expr.name for expr in found if isinstance(expr, ir.Var)]))
+        return _Node(self._get([expr.name for expr in found if isinstance(expr, nodes.Var)]))
 
-    def _result(self, stmt: ir.Stmt) -> _Node:
-        if isinstance(stmt, ir.Reduce):
+    def _result(self, stmt: Statement) -> _Node:
+        if isinstance(stmt, nodes.Reduce):
             return self._uniform if stmt.width == self._threads else self.varying
         # Without a race, all threads get one value from one shared item. Other blocks can change a global one.
-        if isinstance(stmt, ir.Load) and stmt.array.space != "shared" and stmt.array.name in self._written:
+        if isinstance(stmt, nodes.Load) and stmt.array.space != "shared" and stmt.array.name in self._written:
             return self.varying
-        return self.varying if isinstance(stmt, ir.Atomic) else self._inputs(stmt)
+        return self._inputs(stmt) if isinstance(stmt, nodes.Assign | nodes.Load) else self.varying
 
-    def block(self, body: Sequence[ir.Stmt], point: _Node) -> None:
+    def block(self, body: Sequence[Statement], point: _Node) -> None:
         for stmt in body:
             counts = {kind: len(points) for kind, points in self._left.items()}
-            if isinstance(stmt, ir.If):
-                self._branch(stmt, _Node([point, self._inputs(stmt)], (stmt.condition,)))
-            elif isinstance(stmt, ir.For | ir.Loop):
-                self._loop(stmt, _Node([point, self._inputs(stmt)], ir.operands(stmt)))
-            elif isinstance(stmt, ir.Return | ir.Break | ir.Continue):
+            if isinstance(stmt, nodes.If):
+                self._branch(stmt, _Node([point, self._inputs(stmt)], (stmt,)))
+            elif isinstance(stmt, nodes.For | nodes.Loop):
+                self._loop(stmt, _Node([point, self._inputs(stmt)], (stmt,)))
+            elif JUMPS in effects(stmt):
                 self._left[type(stmt)].append(point)
-                if not isinstance(stmt, ir.Return):
+                if not isinstance(stmt, nodes.Return):
                     loop = self._loops[-1]
-                    self._flow(loop.names, loop.exits if isinstance(stmt, ir.Break) else loop.heads)
+                    self._flow(loop.names, loop.exits if isinstance(stmt, nodes.Break) else loop.heads)
+            elif bodies(stmt):
+                raise UnknownNode(stmt, "the proof of uniformity")
             else:
-                if isinstance(stmt, ir.Barrier | ir.Reduce):
+                if WAITS in effects(stmt):
                     self.meetings.append((stmt, point))
-                if targets := ir.assigned(stmt):
+                if targets := assigned(stmt):
                     node = _Node([point, self._result(stmt)])
                     self._values.update((target.name, node) for target in targets)
             if left := [each for kind, points in self._left.items() for each in points[counts[kind] :]]:
@@ -101,29 +104,29 @@ class _Graph:
             if not node.needs or node.needs[-1] is not value:
                 node.needs.append(value)
 
-    def _branch(self, stmt: ir.If, point: _Node) -> None:
+    def _branch(self, stmt: nodes.If, point: _Node) -> None:
         names = _assigned((stmt,))
         before, after = self._get(names), [_Node() for _ in names]
         for arm in (stmt.then, stmt.otherwise):
             self._values.update(zip(names, before, strict=True))
             self.block(arm, point)
-            if not arm or not isinstance(arm[-1], ir.Return | ir.Break | ir.Continue):
+            if not arm or JUMPS not in effects(arm[-1]):
                 self._flow(names, after)
         self._values.update(zip(names, after, strict=True))
 
-    def _loop(self, stmt: ir.For | ir.Loop, point: _Node) -> None:
+    def _loop(self, stmt: nodes.For | nodes.Loop, point: _Node) -> None:
         names = _assigned(stmt.body)
         heads = [_Node([value]) for value in self._get(names)]
-        loop = _Loop(names, heads, [_Node([head] if isinstance(stmt, ir.For) else []) for head in heads])
+        loop = _Loop(names, heads, [_Node([head] if isinstance(stmt, nodes.For) else []) for head in heads])
         self._values.update(zip(names, heads, strict=True))
-        if isinstance(stmt, ir.For):
+        if isinstance(stmt, nodes.For):
             self._values[stmt.var.name] = point
-        outer, returns = self._left, len(self._left[ir.Return])
-        self._left = {ir.Return: outer[ir.Return], ir.Break: [], ir.Continue: []}
+        outer, returns = self._left, len(self._left[nodes.Return])
+        self._left = {nodes.Return: outer[nodes.Return], nodes.Break: [], nodes.Continue: []}
         self._loops.append(loop)
         self.block(stmt.body, point)
         self._loops.pop()
         self._flow(names, heads)
-        point.needs += self._left[ir.Break] + outer[ir.Return][returns:]  # Those threads miss the next turn.
+        point.needs += self._left[nodes.Break] + outer[nodes.Return][returns:]  # Those threads miss the next turn.
         self._left = outer
         self._values.update(zip(names, loop.exits, strict=True))

@@ -1,66 +1,55 @@
 """Passes over a finished body that make it smaller and leave its meaning alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from .. import ir
-from ..walks import leaves
-from . import fold
-from .builder import Builder
+from ..ir import evaluate
+from ..ir.declare import READS
+from ..ir.walk import Body, array_of, bodies, each_body, effects, map_targets, site_of, variables_in
 
-Body = tuple[ir.Stmt, ...]
-Access = ir.Load | ir.Store | ir.Atomic
-
-
-def each_body(body: Sequence[ir.Stmt], change: Callable[[Sequence[ir.Stmt]], Iterable[ir.Stmt]]) -> Body:
-    """`body` with `change` applied to every list of statements in it, the innermost first."""
-    inner: list[ir.Stmt] = []
-    for stmt in body:
-        if isinstance(stmt, ir.If):
-            stmt = ir.If(stmt.condition, each_body(stmt.then, change), each_body(stmt.otherwise, change))
-        elif isinstance(stmt, ir.For | ir.Loop):
-            stmt = replace(stmt, body=each_body(stmt.body, change))
-        inner.append(stmt)
-    return tuple(change(inner))
+_ONLY_READS = frozenset([READS])
 
 
-def reads(stmt: ir.Stmt) -> list[str]:
-    return [expr.name for expr in leaves(stmt) if isinstance(expr, ir.Var)]
+def _reads(stmt: ir.Stmt) -> list[str]:
+    return [var.name for var in variables_in(*ir.operands(stmt))]
 
 
-def scalarise(b: Builder, body: Body) -> Body:
+def scalarise(body: Body, arrays: Sequence[ir.Array], variable_for: Callable[[ir.Array], ir.Var]) -> Body:
     """Turn each local array that only constants index into variables, which every target keeps in registers."""
-    names = {array.name for array in b.arrays if array.space == "local" and array.dtype in ir.VALUES}
+    names = {array.name for array in arrays if array.space == "local" and array.dtype in ir.VALUES}
     for stmt in ir.statements(body) if names else ():
-        if isinstance(stmt, Access) and not all(isinstance(index, ir.Const) for index in stmt.indices):
-            names.discard(stmt.array.name)
+        fixed = isinstance(stmt, ir.Load | ir.Store) and all(isinstance(index, ir.Const) for index in stmt.indices)
+        if not fixed and (array := array_of(stmt)):
+            names.discard(array.name)
     variables: dict[tuple[object, ...], ir.Var] = {}
 
-    def item(stmt: Access, k: int) -> ir.Var:
+    def item(stmt: ir.Load | ir.Store, k: int) -> ir.Var:
         *rows, column = (index.value for index in stmt.indices if isinstance(index, ir.Const))
         key = (stmt.array.name, *rows, column + k)
         if key not in variables:
-            variables[key] = b.variable(stmt.array.dtype, b.labels.get(stmt.array.name, "item"))
+            variables[key] = variable_for(stmt.array)
         return variables[key]
 
     def change(stmts: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
         for stmt in stmts:
+            at = stmt.location
             if isinstance(stmt, ir.Load) and stmt.array.name in names:
-                yield from (ir.Assign(target, item(stmt, k)) for k, target in enumerate(stmt.targets))
+                yield from (ir.Assign(target, item(stmt, k), location=at) for k, target in enumerate(stmt.targets))
             elif isinstance(stmt, ir.Store) and stmt.array.name in names:
-                yield from (ir.Assign(item(stmt, k), value) for k, value in enumerate(stmt.values))
+                yield from (ir.Assign(item(stmt, k), value, location=at) for k, value in enumerate(stmt.values))
             else:
                 yield stmt
 
     if not names:
         return body
     body = each_body(body, change)
-    return (*(ir.Assign(variable, fold.constant(0, variable.type)) for variable in variables.values()), *body)
+    return (*(ir.Assign(variable, evaluate.constant(0, variable.type)) for variable in variables.values()), *body)
 
 
 def _is_pure(stmt: ir.Stmt) -> bool:
-    return isinstance(stmt, ir.Assign) or (isinstance(stmt, ir.Load) and stmt.site is None)
+    return effects(stmt) <= _ONLY_READS and site_of(stmt) is None and not bodies(stmt)
 
 
 def prune(body: Body) -> Body:
@@ -69,7 +58,7 @@ def prune(body: Body) -> Body:
     uses: Counter[str] = Counter()
     todo: list[str] = []
     for stmt in ir.statements(body):
-        names = reads(stmt)
+        names = _reads(stmt)
         uses.update(names)
         uses.update(target.name for target in ir.assigned(stmt))
         for needed in [sources[target.name] for target in ir.assigned(stmt)] if _is_pure(stmt) else [todo]:
@@ -102,12 +91,9 @@ def prune(body: Body) -> Body:
 def _retargeted(stmt: ir.Stmt, copy: ir.Stmt) -> ir.Stmt | None:
     assert isinstance(copy, ir.Assign)
     targets = ir.assigned(stmt)
-    if copy.value not in targets or copy.target in targets or isinstance(stmt, ir.For):
+    if copy.value not in targets or copy.target in targets or bodies(stmt):
         return None
-    if isinstance(stmt, ir.Assign):
-        return ir.Assign(copy.target, stmt.value)
-    if copy.target.name in reads(stmt):  # A generator may clear a load's target before it reads the index.
+    # A generator may clear a load's target before it reads the index.
+    if not isinstance(stmt, ir.Assign) and copy.target.name in _reads(stmt):
         return None
-    if isinstance(stmt, ir.Load):
-        return replace(stmt, targets=tuple(copy.target if each == copy.value else each for each in targets))
-    return replace(stmt, target=copy.target)
+    return map_targets(stmt, lambda target: copy.target if target == copy.value else target)

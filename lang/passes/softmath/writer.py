@@ -1,12 +1,12 @@
-"""A way to write IR with Python's operators, for `softmath`."""
+"""Python's operators over `ir.build`, so that the formulas of `functions` read as formulas."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from typing import Any
 
-import numpy as np
-
-from . import ir
+from ... import ir
+from ...ir import build
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[["Value", "Operand"], "Value"]:
@@ -48,60 +48,39 @@ class Value:
 Operand = Value | int | float | Fraction
 
 
-def _typed(operands: Sequence[Operand], type: str = "") -> list[ir.Expr]:
-    """Numbers take the type of the values beside them."""
-    type = next((each.type for each in operands if isinstance(each, Value)), type)
-    number = float if type in ir.FLOATS else int
-    return [
-        each.expr if isinstance(each, Value) else ir.Const(type, np.dtype(type).type(number(each)).item())
-        for each in operands
-    ]
+def _unwrapped(operand: Operand) -> Any:
+    return operand.expr if isinstance(operand, Value) else operand
 
 
 def op(name: str, *operands: Operand) -> Value:
-    args = _typed(operands)
-    return Value(ir.Op("bool" if name in ir.PREDICATES else args[0].type, name, tuple(args)))
+    return Value(build.op(name, *map(_unwrapped, operands)))
 
 
 def select(condition: Value, if_true: Operand, if_false: Operand, type: str = "") -> Value:
     """`type` is needed where both are numbers."""
-    arms = _typed((if_true, if_false), type)
-    return Value(ir.Select(arms[0].type, condition.expr, *arms))
+    return Value(build.select(condition.expr, _unwrapped(if_true), _unwrapped(if_false), type))
 
 
 class Writer:
-    """Collects statements, and the variables that they assign."""
-
-    def __init__(self, new_name: Callable[[str], str]) -> None:
-        self._new_name = new_name
-        self.body: list[ir.Stmt] = []
-        self.variables: list[ir.Var] = []
+    def __init__(self, builder: build.Builder) -> None:
+        self._builder = builder
 
     def let(self, hint: str, value: Value) -> Value:
-        self.variables.append(ir.Var(value.type, self._new_name(hint)))
-        variable = Value(self.variables[-1])
-        self.set(variable, value)
-        return variable
+        return Value(self._builder.let(value.expr, hint))
 
     def set(self, variable: Value, value: Value) -> None:
         assert isinstance(variable.expr, ir.Var)
-        self.body.append(ir.Assign(variable.expr, value.expr))
-
-    @contextmanager
-    def nested(self) -> Iterator[list[ir.Stmt]]:
-        outer, self.body = self.body, []
-        yield self.body
-        self.body = outer
+        self._builder.emit(ir.Assign(variable.expr, value.expr))
 
     @contextmanager
     def when(self, condition: Value) -> Iterator[None]:
-        with self.nested() as body:
+        with self._builder.nested() as body:
             yield
-        self.body.append(ir.If(condition.expr, tuple(body)))
+        self._builder.emit(ir.If(condition.expr, tuple(body)))
 
     @contextmanager
     def until(self, done: Value) -> Iterator[None]:
         """A loop that tests after each turn."""
-        with self.nested() as body:
+        with self._builder.nested() as body:
             yield
-        self.body.append(ir.Loop((*body, ir.If(done.expr, (ir.Break(),))), None))
+        self._builder.emit(ir.Loop((*body, ir.If(done.expr, (ir.Break(),))), None))

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from .. import ir
-from .rewriting import variables_in
+from ..ir.walk import variables_in
 
 _MOST_GROUPS = 16
 

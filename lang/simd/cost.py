@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from .. import ir
-from .definitions import Definitions
-from .rewriting import op
+from ..analysis.definitions import Definitions
+from ..ir.build import op
+from ..ir.declare import READS, WRITES, Statement
+from ..ir.walk import effects, with_operands
 
 _NS_PER_OPERATION = 0.05  # For one thread, among the lanes of a vector.
-_ACCESS, _ATOMIC = 4, 40  # In operations.
+_BY_EFFECTS = {frozenset([READS]): 4, frozenset([WRITES]): 4, frozenset([READS, WRITES]): 40}  # In operations.
 _UNKNOWN_TURNS, _UNKNOWN_TURNS_WITH_BARRIER = 100.0, 8.0
 _MOST_LOOPS = 32  # Those after them are not looked into.
 _MOST_DEPTH = 6
@@ -15,13 +17,17 @@ _MOST_DEPTH = 6
 
 def block_ns(kernel: ir.Kernel, definitions: Definitions, threads: int) -> ir.Expr:
     """A float32, over the kernel's scalar parameters."""
-    return op("mul", _Estimate(kernel, definitions).operations(kernel.body), _NS_PER_OPERATION * max(threads, 8))
+    each = ir.Const("float32", _NS_PER_OPERATION * max(threads, 8))
+    return op("mul", _Estimate(kernel, definitions).operations(kernel.body), each)
 
 
 def size(node: ir.Expr | ir.Stmt) -> int:
     """The operations in an expression, or in a statement less those nested in it."""
-    own = _ATOMIC if isinstance(node, ir.Atomic) else _ACCESS if isinstance(node, ir.Load | ir.Store) else 0
-    return own + isinstance(node, ir.Op | ir.Cast | ir.Select) + sum(map(size, ir.operands(node)))
+    if isinstance(node, Statement):
+        own = _BY_EFFECTS.get(effects(node), 0)
+    else:
+        own = int(isinstance(node, ir.Op | ir.Cast | ir.Select))
+    return own + sum(map(size, ir.operands(node)))
 
 
 class _Estimate:
@@ -69,5 +75,5 @@ class _Estimate:
             ):
                 args = tuple(arg for each in ir.operands(value) if (arg := self._at_launch(each, depth - 1)))
                 if len(args) == len(ir.operands(value)):
-                    return ir.Op(value.type, value.op, args) if isinstance(value, ir.Op) else ir.Cast(value.type, *args)
+                    return with_operands(value, args)
         return None

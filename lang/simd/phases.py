@@ -2,27 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from .. import ir
-from .lower import assigned, operands
-from .rewriting import Rewriter, variables_in
+from ..ir.build import Builder, Names
+from ..ir.walk import map_bodies, variables_in
+from .nodes import Phase
 
 _MOST_RECOMPUTED = 4  # Statements, for one variable.
 
 
-@dataclass(frozen=True)
-class Phase:
-    body: tuple[Any, ...]
-
-
-def split(body: Sequence[Any]) -> tuple[Any, ...]:
+def split(body: Sequence[ir.Stmt]) -> tuple[ir.Stmt, ...]:
     """Phases, and the `If`s, loops and jumps that the whole block takes together. Each such `If` tests a variable."""
     return _Splitter(body).phases(body)
 
 
-def _is_collective(stmt: Any, in_own_loop: bool = False) -> bool:
+def _is_collective(stmt: ir.Stmt, in_own_loop: bool = False) -> bool:
     """Whether a statement holds a barrier, or a jump in a loop that does."""
     match stmt:
         case ir.If():
@@ -34,18 +29,16 @@ def _is_collective(stmt: Any, in_own_loop: bool = False) -> bool:
     return isinstance(stmt, ir.Barrier)
 
 
-class _Splitter(Rewriter):
-    prefix = "phase"
-
-    def __init__(self, body: Sequence[Any]) -> None:
-        super().__init__()
-        self._counts = Counter(var.name for stmt in ir.statements(body) for var in assigned(stmt))
+class _Splitter(Builder):
+    def __init__(self, body: Sequence[ir.Stmt]) -> None:
+        super().__init__(Names(pattern="phase.{count}", one_count=True).numbered)
+        self._counts = Counter(var.name for stmt in ir.statements(body) for var in ir.assigned(stmt))
         self._outermost = set(map(id, body))
         # Ids and the like: working them out again is cheaper than keeping them, and shows Cranelift the constants.
         self._recomputed: dict[str, list[ir.Assign]] = {}
 
-    def _phase(self, run: list[Any]) -> Phase:
-        read = (var.name for stmt in ir.statements(run) for var in variables_in(*operands(stmt)))
+    def _phase(self, run: list[ir.Stmt]) -> Phase:
+        read = (var.name for stmt in ir.statements(run) for var in variables_in(*ir.operands(stmt)))
         again = {id(each): each for name in read for each in self._recomputed.get(name, ())}
         for stmt in run:
             if id(stmt) in self._outermost and isinstance(stmt, ir.Assign) and self._counts[stmt.target.name] == 1:
@@ -56,9 +49,9 @@ class _Splitter(Rewriter):
                     self._recomputed[stmt.target.name] = [*chain, stmt]
         return Phase((*(replace(each) for each in again.values()), *run))
 
-    def phases(self, body: Sequence[Any]) -> tuple[Any, ...]:
-        result: list[Any] = []
-        run: list[Any] = []
+    def phases(self, body: Sequence[ir.Stmt]) -> tuple[ir.Stmt, ...]:
+        result: list[ir.Stmt] = []
+        run: list[ir.Stmt] = []
         for stmt in (*body, ir.Barrier()):
             if not _is_collective(stmt):
                 run.append(stmt)
@@ -70,9 +63,7 @@ class _Splitter(Rewriter):
                 result.append(self._phase(run))
                 run = []
             if isinstance(stmt, ir.If):
-                stmt = ir.If(test, self.phases(stmt.then), self.phases(stmt.otherwise))
-            elif isinstance(stmt, ir.Loop):
-                stmt = replace(stmt, body=self.phases(stmt.body))
+                stmt = replace(stmt, condition=test)
             if not isinstance(stmt, ir.Barrier):
-                result.append(stmt)
+                result.append(map_bodies(stmt, self.phases))
         return tuple(result)

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from . import softmath_fit as fit
-from .softmath_writer import Value, Writer, op, select
+from . import fit
+from .writer import Value, Writer, op, select
 
 _COLUMNS = 6  # Limbs of fraction that are kept of x * 2/pi: enough for the float that is nearest to a multiple of pi/2.
 

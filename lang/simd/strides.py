@@ -4,12 +4,9 @@ Such a loop suits a GPU, where all threads step together. One gang running it al
 a line there, and the processor would prefetch none. With a barrier after each turn, memory is read in order.
 """
 
-from dataclasses import replace
-from typing import Any
-
 from .. import ir
-from .definitions import Definitions
-from .rewriting import Rewriter, int32, op, select
+from ..analysis.definitions import Definitions
+from ..ir.build import Names, Rewriter, int32, op, select
 
 _LEAST_THREADS = 64
 _MOST_STATEMENTS = 40  # A longer body is bound by its arithmetic.
@@ -21,19 +18,17 @@ def take_turns(kernel: ir.Kernel, definitions: Definitions) -> ir.Kernel:
     threads, rows, layers = kernel.info.block or (1, 1, 1)
     if threads < _LEAST_THREADS or rows * layers > 1:
         return kernel
-    return replace(kernel, body=_Strides(kernel, threads, definitions).body(kernel.body))
+    return _Strides(kernel, threads, definitions).run(kernel)
 
 
 class _Strides(Rewriter):
-    prefix = "stride"
-
     def __init__(self, kernel: ir.Kernel, threads: int, definitions: Definitions) -> None:
-        super().__init__()
+        super().__init__(Names(pattern="stride.{count}", one_count=True).numbered)
         self._threads, self._definitions = threads, definitions
         self._params = {param.name for param in kernel.params}
         self._defined: dict[str, ir.Expr] = {}
 
-    def statement(self, stmt: Any) -> None:
+    def statement(self, stmt: ir.Stmt) -> None:
         if isinstance(stmt, ir.Assign) and stmt.target.name in self._definitions:
             self._defined[stmt.target.name] = stmt.value
         elif isinstance(stmt, ir.For) and (first := self._first_index(stmt)):
@@ -41,7 +36,7 @@ class _Strides(Rewriter):
             if isinstance(stmt.step, ir.Const):
                 return
             stmt = ir.If(op("lt", stmt.step, 0), (stmt,))
-        self.out.append(stmt)
+        self.emit(stmt)
 
     def _first_index(self, loop: ir.For) -> ir.Expr | None:
         """Thread 0's start, if this is a simple loop in which thread t starts t further on."""
@@ -71,7 +66,7 @@ class _Strides(Rewriter):
 
     def _in_turns(self, loop: ir.For, start: ir.Expr) -> None:
         """Append the loop for a positive step. `stop` comes nearer at each turn, as a sum could wrap round."""
-        first, at, stop = self.copy(start), self.copy(start), self.copy(ir.Cast("int64", loop.stop))
+        first, at, stop = self.let(start), self.let(start), self.let(ir.Cast("int64", loop.stop))
         wraps = op("gt", first, 2**31 - self._threads)
         least = ir.Cast("int64", select(wraps, int32(-(2**31)), first))  # Of the threads' starts.
         goes_on = op("lt", op("add", first, _X), ir.Cast("int32", stop))
@@ -82,4 +77,4 @@ class _Strides(Rewriter):
             ir.Assign(at, op("add", at, loop.step)),
             ir.Assign(stop, op("sub", stop, ir.Cast("int64", loop.step))),
         )
-        self.out.append(ir.Loop(turn, None))
+        self.emit(ir.Loop(turn, None))

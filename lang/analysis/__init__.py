@@ -1,0 +1,1 @@
+"""What can be known of a kernel without running it. An analysis changes nothing."""

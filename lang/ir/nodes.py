@@ -1,0 +1,216 @@
+"""The nodes that the front end writes, that are saved, and that every generator is given."""
+
+from dataclasses import dataclass
+
+from ...devices import FunctionInfo
+from .declare import FAILS, JUMPS, READS, REPEATS, WAITS, WRITES, Expression, Statement
+
+
+@dataclass(frozen=True)
+class Const(Expression):
+    """A value that `type` holds exactly; it may be NaN or infinite."""
+
+    type: str
+    value: bool | int | float
+
+
+@dataclass(frozen=True)
+class Var(Expression):
+    """A scalar parameter, which is never assigned, or a thread's own variable, which starts as zero."""
+
+    type: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Id(Expression):
+    """The hardware's index of the thread in its block ("local") or of the block in its launch ("block").
+
+    The launcher sees to it that (block + base) * block size + local is never negative and fits an int32.
+    """
+
+    of: str
+    axis: int
+    type: str = "int32"
+
+
+@dataclass(frozen=True)
+class Op(Expression, operands="*args"):
+    """One of `OPERATORS`. `type` is the result's."""
+
+    type: str
+    op: str
+    args: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Cast(Expression, operands="value"):
+    """Integers wrap; floats round to nearest; float to integer truncates and saturates, NaN to 0; to bool is `!= 0`."""
+
+    type: str
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Bitcast(Expression, operands="value"):
+    """The same bits, as another type of 32 or of 64 bits."""
+
+    type: str
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Select(Expression, operands="condition if_true if_false"):
+    type: str
+    condition: Expression
+    if_true: Expression
+    if_false: Expression
+
+
+@dataclass(frozen=True)
+class Array:
+    """Memory in C order, of fewer than 2**31 items. Global arrays may overlap one another.
+
+    A "shared" array starts as zeros in each block, and a "local" one in each thread.
+    """
+
+    name: str
+    dtype: str
+    space: str  # "global" (a parameter), "shared" or "local"
+    shape: tuple[Const | Var, ...]  # int32: constants, or for a global array hidden parameters.
+    offset: Var | None = None  # Items to add to each flat index. It is 0 on a device whose attrs.alignment is 1.
+    writable: bool = True
+
+
+@dataclass(frozen=True)
+class Assign(Statement, operands="value", targets="target", effects=()):
+    target: Var
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Load(Statement, operands="*indices", targets="*targets", effects=(READS,)):
+    """Read one item, or four neighbours along the last axis (at any alignment; fastest at a multiple of four).
+
+    Here and in `Store` and `Atomic`, there is one int32 index for each axis. With a `site`, an access of which any
+    part is out of range on any axis touches no memory, gives zeros, and fails at that site as `Fail` does.
+    """
+
+    targets: tuple[Var, ...]
+    array: Array
+    indices: tuple[Expression, ...]
+    site: int | None
+
+
+@dataclass(frozen=True)
+class Store(Statement, operands="*indices *values", effects=(WRITES,)):
+    """Write one item, or four neighbours. The neighbours of a narrow item are not disturbed."""
+
+    values: tuple[Expression, ...]
+    array: Array
+    indices: tuple[Expression, ...]
+    site: int | None
+
+
+@dataclass(frozen=True)
+class Atomic(Statement, operands="*indices *values", targets="?target", effects=(READS, WRITES)):
+    """A relaxed read-modify-write of a global or shared item; `target` gets the old value.
+
+    On int32 and uint32: "add", "min", "max", "and", "or", "xor", "exchange", and "cas", whose `values` are the
+    expected and the new one. On float32: "add", "min", "max" and "exchange".
+    """
+
+    target: Var | None
+    op: str
+    values: tuple[Expression, ...]
+    array: Array
+    indices: tuple[Expression, ...]
+    site: int | None
+
+
+@dataclass(frozen=True)
+class If(Statement, operands="condition", bodies="then otherwise", effects=()):
+    condition: Expression
+    then: tuple[Statement, ...]
+    otherwise: tuple[Statement, ...] = ()
+
+
+@dataclass(frozen=True)
+class For(Statement, operands="start stop step", targets="var", bodies="body", effects=(REPEATS,)):
+    """Python's `for var in range(start, stop, step)`, over integers of var's type, with no wrap at the type's ends.
+
+    The three are evaluated once. A step of 0 gives no turns. The body does not assign `var`, and nothing reads it
+    after the loop. Where a driver may cut loops short, the code fails at `site`, if there is one, when it does.
+    """
+
+    var: Var
+    start: Expression
+    stop: Expression
+    step: Expression
+    body: tuple[Statement, ...]
+    site: int | None
+
+
+@dataclass(frozen=True)
+class Loop(Statement, bodies="body", effects=(REPEATS,)):
+    """`while True`. `site` is as in `For`."""
+
+    body: tuple[Statement, ...]
+    site: int | None
+
+
+@dataclass(frozen=True)
+class Break(Statement, effects=(JUMPS,)):
+    pass
+
+
+@dataclass(frozen=True)
+class Continue(Statement, effects=(JUMPS,)):
+    pass
+
+
+@dataclass(frozen=True)
+class Return(Statement, effects=(JUMPS,)):
+    """The thread ends. No `Barrier` or `Reduce` can follow, unless the whole block returns here."""
+
+
+@dataclass(frozen=True)
+class Barrier(Statement, effects=(WAITS,)):
+    """All threads of the block meet, and see one another's writes to shared and global arrays.
+
+    The front end has proved that all of them get here together, though it may be inside `If`s and loops.
+    """
+
+
+@dataclass(frozen=True)
+class Reduce(Statement, operands="value", targets="target", effects=(WAITS,)):
+    """Give each thread the "add", "min" or "max" of `value` over its group, combined in any order.
+
+    A group is `width` threads in a row, x fastest: the whole block, or a power of two that divides it. It is reached
+    as a `Barrier` is, but need not order memory.
+    """
+
+    target: Var
+    op: str
+    value: Expression
+    width: int
+
+
+@dataclass(frozen=True)
+class Fail(Statement, effects=(FAILS,)):
+    """Store `kernel.site_base + site` in `kernel.status[0]`, now or before the thread ends, and go on."""
+
+    site: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One device function. Its entry point is called `info.entry`, and its block is `info.block`."""
+
+    info: FunctionInfo
+    params: tuple[Var | Array, ...]  # One for each of `info.params`, the hidden ones too.
+    variables: tuple[Var, ...]  # All that are assigned, those of `For` included.
+    arrays: tuple[Array, ...]  # The shared and local ones.
+    body: tuple[Statement, ...]
+    status: Array | None = None  # These two are among `params` if there is any site.
+    site_base: Var | None = None

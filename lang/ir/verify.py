@@ -1,0 +1,163 @@
+"""Checks all that a pass or a generator relies on: in each kernel that is loaded, and in tests after each pass."""
+
+import math
+import reprlib
+from collections.abc import Sequence
+
+from ...devices.dtypes import DTYPES
+from . import evaluate, nodes, uniformity
+from .declare import REPEATS, Expression, Statement, UnknownNode
+from .operators import ATOMICS, INTEGERS, INTERNAL, OPERATORS, PREDICATES, VALUES, value_type
+from .walk import assigned, bodies, effects, operands, site_of
+
+
+class Invalid(ValueError):
+    pass
+
+
+def need(holds: object, what: str, value: object) -> None:
+    if not holds:
+        raise Invalid(f"expected {what}, not {reprlib.repr(value)}")
+
+
+def verify(kernel: nodes.Kernel, lowered: bool = False) -> None:
+    """Raise `Invalid` for the first rule that is broken. Only a `lowered` kernel may have what passes add."""
+    verifier = _Verifier(kernel, lowered)
+    verifier.body(kernel.body)
+    if not lowered:
+        needed = {DTYPES[type].feature for type in verifier.types} - {None}
+        need(needed <= {feature for feature, _ in kernel.info.requires}, "its features to be declared", needed)
+        reached = not uniformity.divergent(kernel.body, verifier.threads)
+        need(reached, "barriers that all threads reach", "one that some miss")
+
+
+class _Verifier:
+    def __init__(self, kernel: nodes.Kernel, lowered: bool) -> None:
+        self._lowered, self._sites = lowered, len(kernel.info.sites)
+        self.threads = math.prod(kernel.info.block or (1,))
+        names = [each.name for each in (*kernel.params, *kernel.variables, *kernel.arrays)]
+        need(len(set(names)) == len(names), "names that differ", names)
+        self._variables = {var.name: var.type for var in kernel.variables}
+        self._readable = self._variables | {p.name: p.type for p in kernel.params if isinstance(p, nodes.Var)}
+        self._arrays = {each.name: each for each in (*kernel.params, *kernel.arrays) if isinstance(each, nodes.Array)}
+        for type in self._readable.values():
+            need(type in VALUES, "a value's type", type)
+        self.types = {*self._readable.values(), *(array.dtype for array in self._arrays.values())}
+        self._counters: list[tuple[nodes.Var, ...]] = []  # Of the open loops.
+
+    def _expression(self, expr: Expression) -> None:
+        args = operands(expr)
+        for arg in args:
+            self._expression(arg)
+        match expr:
+            case nodes.Var():
+                is_address = self._lowered and expr.name in self._arrays
+                need(self._readable.get(expr.name) == expr.type or is_address, "a declared variable", expr)
+                return
+            case nodes.Op():
+                if expr.op in OPERATORS and args:
+                    _of_type(args, args[0].type)
+                need(self._result(expr.op, [arg.type for arg in args]) == expr.type, f"the operands of {expr.op}", args)
+            case nodes.Const():
+                need(type(expr.value) in (bool, int, float) and expr.type in VALUES, "a number", expr.value)
+                held = evaluate.constant(expr.value, expr.type).value
+                exact = repr(held) == repr(expr.value) or (self._lowered and held == expr.value)
+                need(exact, f"a constant of {expr.type}", expr.value)
+            case nodes.Id():
+                known = expr.of in ("local", "block") or self._lowered
+                need(known and type(expr.axis) is int and 0 <= expr.axis < 3, "an id", expr)
+            case nodes.Cast():
+                need(expr.type in VALUES, "a value's type", expr.type)
+            case nodes.Bitcast():
+                fits = expr.type in VALUES and DTYPES[expr.type].bits == DTYPES[expr.value.type].bits >= 32
+                need(fits, "types of one width", (expr.value.type, expr.type))
+            case nodes.Select():
+                _of_type(args[:1], "bool")
+                _of_type(args[1:], expr.type)
+            case _ if not self._lowered:
+                raise UnknownNode(expr)
+        self.types.add(expr.type)
+
+    def _result(self, op: str, types: list[str]) -> str | None:
+        """None where the operator does not take such operands."""
+        if op in OPERATORS:
+            count, allowed = OPERATORS[op]
+            if len(types) == count and types[0] in allowed:
+                return "bool" if op in PREDICATES else types[0]
+        elif op in INTERNAL and self._lowered:
+            wanted, result = INTERNAL[op]
+            if types == [types[0] if each == "T" else each for each in wanted]:
+                return types[0] if result == "T" else result
+        return None
+
+    def body(self, body: Sequence[Statement]) -> None:
+        for stmt in body:
+            for operand in operands(stmt):
+                self._expression(operand)
+            targets, site = assigned(stmt), site_of(stmt)
+            for target in targets:
+                free = not any(target in counters for counters in self._counters)
+                need(free and self._variables.get(target.name) == target.type, "a free variable", target)
+            need(len(targets) < 2 or len(set(targets)) == len(targets), "targets that differ", targets)
+            need(site is None or (type(site) is int and 0 <= site < self._sites), "a site", site)
+            self._statement(stmt)
+            repeats = REPEATS in effects(stmt)
+            if repeats:
+                self._counters.append(targets)
+            for inner in bodies(stmt):
+                self.body(inner)
+            if repeats:
+                self._counters.pop()
+
+    def _statement(self, stmt: Statement) -> None:
+        match stmt:
+            case nodes.Assign():
+                _of_type([stmt.value], stmt.target.type)
+            case nodes.Load():
+                self._access(stmt, stmt.targets, (1, 4))
+            case nodes.Store():
+                self._access(stmt, stmt.values, (1, 4))
+            case nodes.Atomic():
+                count, dtypes = ATOMICS.get(stmt.op, (0, ()))
+                need(stmt.array.dtype in dtypes and stmt.array.space != "local", "an array for atomics", stmt.array)
+                self._access(stmt, stmt.values, (count,))
+                _of_type(assigned(stmt), stmt.array.dtype)
+            case nodes.If():
+                _of_type([stmt.condition], "bool")
+            case nodes.For():
+                need(stmt.var.type in INTEGERS, "an integer counter", stmt.var)
+                _of_type(operands(stmt), stmt.var.type)
+            case nodes.Break() | nodes.Continue():
+                need(self._counters, "a statement that needs no loop", stmt)
+            case nodes.Reduce():
+                width = stmt.width
+                group = type(width) is int and width > 0 and (width == self.threads or width.bit_count() == 1)
+                numbers = stmt.op in ("add", "min", "max") and stmt.target.type != "bool"
+                need(group and numbers and self.threads % width == 0, "a reduction of numbers over a group", stmt)
+                _of_type([stmt.value], stmt.target.type)
+            case nodes.Fail():
+                need(stmt.site is not None, "a site", stmt.site)
+            case nodes.Loop() | nodes.Return() | nodes.Barrier():
+                pass
+            case _ if self._lowered:
+                need(stmt._is_sound(), f"a sound {type(stmt).__name__}", stmt)
+            case _:
+                raise UnknownNode(stmt)
+
+    def _access(
+        self, stmt: nodes.Load | nodes.Store | nodes.Atomic, items: Sequence[Expression], counts: tuple[int, ...]
+    ) -> None:
+        array = stmt.array
+        need(self._arrays.get(array.name) == array, "a declared array", array)
+        need(array.writable or isinstance(stmt, nodes.Load), "a writable array", array.name)
+        need(len(stmt.indices) == len(array.shape), "an index for each axis", stmt.indices)
+        need(len(items) in counts, f"{' or '.join(map(str, counts))} items", items)
+        _of_type(stmt.indices, "int32")
+        widened = self._lowered and items[0].type == DTYPES[array.dtype].compute
+        _of_type(items, items[0].type if widened else value_type(array.dtype))
+
+
+def _of_type(values: Sequence[Expression], type: str) -> None:
+    for value in values:
+        if value.type != type:
+            need(False, f"a value of {type}", value)

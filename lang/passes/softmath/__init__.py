@@ -1,0 +1,61 @@
+"""Transcendental functions, and `//` and `%` of floats, in plain arithmetic: for targets that lack or botch them.
+
+The results are within the bounds that docs/language.md gives, at every argument, with NumPy's special cases. float16
+is done in float32. The code uses bitcasts, and integers as wide as its floats.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ....devices.dtypes import DTYPES
+from ... import ir
+from ...ir.build import Builder, Names, Rewriter
+from ...ir.walk import map_operands
+from .functions import Functions
+from .writer import Value, Writer
+
+__all__ = ["OPERATORS", "expand"]
+
+OPERATORS = (
+    *("rsqrt", "exp", "exp2", "log", "log2", "pow", "tanh", "erf"),
+    *("sin", "cos", "tan", "atan", "atan2", "floordiv", "mod"),
+)
+
+
+def is_soft(op: str, type: str) -> bool:
+    return op in OPERATORS and type in ir.FLOATS
+
+
+class Routine(NamedTuple):
+    """Statements that leave a function's value in `result`."""
+
+    variables: tuple[ir.Var, ...]
+    body: tuple[ir.Stmt, ...]
+    result: ir.Expr
+
+
+def routine(op: str, params: Sequence[ir.Var]) -> Routine:
+    """One of `OPERATORS`, on float32 or float64, for a target that can call it as a function."""
+    builder = Builder(Names(one_count=True).numbered)
+    functions = Functions(Writer(builder), params[0].type, regroups=True)
+    result = builder.let(getattr(functions, op)(*map(Value, params)).expr, "result")
+    return Routine(tuple(builder.variables), tuple(builder.body), result)
+
+
+def expand(kernel: ir.Kernel, wanted: Callable[[str, str], bool]) -> ir.Kernel:
+    """The kernel with each of `OPERATORS` on floats written out, where `wanted(op, type)` is true."""
+    return _Inliner(kernel, wanted).run(kernel)
+
+
+class _Inliner(Rewriter):
+    def __init__(self, kernel: ir.Kernel, wanted: Callable[[str, str], bool]) -> None:
+        super().__init__(Names(kernel, one_count=True).numbered)
+        self._wanted, self._writer = wanted, Writer(self)
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        expr = map_operands(expr, self.value)
+        if not (isinstance(expr, ir.Op) and is_soft(expr.op, expr.type) and self._wanted(expr.op, expr.type)):
+            return expr
+        type = str(DTYPES[expr.type].compute)
+        args = [self._writer.let("argument", Value(arg).to(type)) for arg in expr.args]
+        return self.let(getattr(Functions(self._writer, type), expr.op)(*args).to(expr.type).expr, "value")

@@ -1,0 +1,44 @@
+"""How the threads of a block are dealt out to gangs and their lanes."""
+
+import math
+
+from ...devices.dtypes import DTYPES
+from .. import ir
+from ..ir.build import int32, op
+from . import cost
+
+LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
+_WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four times over.
+
+
+def _most_vectors(kernel: ir.Kernel) -> int:
+    """Four at a time hide the latency of each operation, and share the cost of scalar work."""
+    size = sum(map(cost.size, ir.statements(kernel.body)))
+    wide = 2 * sum(DTYPES[var.type].bits == 64 for var in kernel.variables) > len(kernel.variables) // 2
+    return 1 if size > 2 * _WIDE_KERNEL_SIZE else 2 if wide or size > _WIDE_KERNEL_SIZE else 4
+
+
+class Gangs:
+    """How a block is cut into gangs. Each lies along one row, so the last of a row may have idle lanes."""
+
+    def __init__(self, kernel: ir.Kernel, vector_bits: int) -> None:
+        self.block = block = kernel.info.block or (1, 1, 1)
+        self.threads = math.prod(block)
+        self.axis = next((axis for axis in range(3) if block[axis] > 1), 0)
+        row = block[self.axis]
+        least, whole_row = vector_bits // 32, 1 << (row - 1).bit_length()
+        self.lanes = 1 if row == 1 else max(least, min(least * _most_vectors(kernel), whole_row))
+        self.columns, self.rows = -(-row // self.lanes), self.threads // row
+        self.count = self.columns * self.rows
+        self._column, self._row = COLUMN if self.columns > 1 else int32(0), ROW if self.rows > 1 else int32(0)
+        self.number = op("add", op("mul", self._row, self.columns), self._column)
+        self.in_block = op("lt", self.local_id(self.axis), row) if row % self.lanes else None
+
+    def local_id(self, axis: int) -> ir.Expr:
+        if self.block[axis] == 1:
+            return int32(0)
+        if axis == self.axis:
+            return op("add", op("mul", self._column, self.lanes), LANE)
+        if self.block[axis] == self.rows:
+            return self._row
+        return ir.Cast("int32", op("mod" if axis == 1 else "floordiv", ir.Cast("uint32", self._row), self.block[1]))

@@ -1,0 +1,23 @@
+"""The statements that gang code has besides the IR's."""
+
+from dataclasses import dataclass
+
+from .. import ir
+from ..ir.declare import Statement
+
+
+@dataclass(frozen=True)
+class ShortLoop(ir.Loop):
+    """A loop that ends too soon to be worth asking whether the launch is cancelled. Its first statement is its test.
+
+    With `turns`, it is written out that many times, and the addresses that become constants need no bounds check.
+    """
+
+    turns: int = 0
+
+
+@dataclass(frozen=True)
+class Phase(Statement, bodies="body", effects=()):
+    """Code with no barrier, which every gang runs before any gang goes on."""
+
+    body: tuple[Statement, ...]

@@ -1,0 +1,49 @@
+struct Scalars {
+    counter_shape0_1: i32,
+    counter_offset_1: i32,
+    out_shape0_1: i32,
+    out_offset_1: i32,
+    base_x_1: i32,
+    threads_x_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> counter_1: array<atomic<i32>>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<uniform> scalars: Scalars;
+
+@compute @workgroup_size(4, 1, 1)
+fn tickets_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let counter_shape0_1 = scalars.counter_shape0_1;
+    let counter_offset_1 = scalars.counter_offset_1;
+    let out_shape0_1 = scalars.out_shape0_1;
+    let out_offset_1 = scalars.out_offset_1;
+    let base_x_1 = scalars.base_x_1;
+    let threads_x_1 = scalars.threads_x_1;
+    let site_1 = scalars.site_1;
+    var old_1: i32 = 0;
+    var failed: u32 = 0u;
+    let block_x_1: i32 = i32(block_index.x) + base_x_1;
+    let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
+    if (global_x_1 >= threads_x_1) {
+        return;
+    }
+    if (0 < counter_shape0_1) {
+        old_1 = atomicAdd(&counter_1[counter_offset_1], 1);
+    } else {
+        old_1 = 0;
+        failed = 1u;
+    }
+    if (u32(old_1) < u32(out_shape0_1)) {
+        out_1[out_offset_1 + old_1] = 1;
+    } else {
+        failed = 2u;
+    }
+    if (failed != 0u) {
+        status_1[0] = site_1 + failed - 1u;
+    }
+}
