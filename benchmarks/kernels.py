@@ -80,9 +80,10 @@ def by_hand(dev: devices.Device, name: str, problem: Problem, args: list[Any]) -
     if "cuda" in dev.attrs.formats:
         function, ordered = modules.from_source(kernels_by_hand.CUDA)[name], args
     else:
-        function = modules.from_source(kernels_by_hand.WGSL[name])[name]
+        adds_floats = name == "reduction" and "atomic_f32" in dev.attrs.features  # As our kernel then does.
+        function = modules.from_source(kernels_by_hand.WGSL[f"{name} with atomic_f32" if adds_floats else name])[name]
         ordered = sorted(args, key=lambda arg: not isinstance(arg, devices.Buffer))
-        if name == "reduction":  # WGSL has no atomic floats.
+        if name == "reduction" and not adds_floats:
             ordered[-1] = ordered[-1].view("uint32")
         grid = grid if grid[0] < 2**16 else (2**15, grid[0] // 2**15)
     return Side(lambda: lambda: function(*ordered, problem.n, grid=grid, block=problem.block), dev.sync, args[-1].read)

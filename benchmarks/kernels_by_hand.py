@@ -137,6 +137,22 @@ fn {name}(t: u32, value: f32) -> f32 {{
 _SUM, _MAX = _block_reduce("block_sum", "a + b"), _block_reduce("block_max", "max(a, b)")
 _IN_OUT = "x: array<f32>, out: array<f32>"
 
+
+def _reduction(element: str, add_total: str) -> str:
+    body = """
+    let start = group.x * CHUNK;
+    let stop = min(start + CHUNK, p.n);
+    var total = 0.0;
+    for (var i = start + t.x; i < stop; i += 256) { total += x[i]; }
+    total = block_sum(t.x, total);
+    if t.x == 0 { ADD_TOTAL }
+"""
+    return (
+        _shader("reduction", "256", f"x: array<f32>, out: array<{element}>", body.replace("ADD_TOTAL", add_total))
+        + _SUM
+    )
+
+
 WGSL = {
     "saxpy": _shader(
         "saxpy",
@@ -147,30 +163,16 @@ WGSL = {
     if i < p.n { y[i] = p.a * x[i] + y[i]; }
 """,
     ),
-    "reduction": _shader(
-        "reduction",
-        "256",
-        "x: array<f32>, out: array<Total>",
-        """
-    let start = group.x * CHUNK;
-    let stop = min(start + CHUNK, p.n);
-    var total = 0.0;
-    for (var i = start + t.x; i < stop; i += 256) { total += x[i]; }
-    total = block_sum(t.x, total);
-    if t.x == 0 {
-        var old = atomicLoad(&out[0]); // float atomics: atomicAdd(&out[0], total);
-        loop { // float atomics:
-            let sum = bitcast<u32>(bitcast<f32>(old) + total); // float atomics:
-            let swap = atomicCompareExchangeWeak(&out[0], old, sum); // float atomics:
-            if swap.exchanged { break; } // float atomics:
-            old = swap.old_value; // float atomics:
-        } // float atomics:
-    }
-""",
-    )
-    # The backend takes the text after these comments where the adapter has float atomics, as it does for our kernel.
-    + "\nalias Total = atomic<u32>; // float atomics: alias Total = atomic<f32>;"
-    + _SUM,
+    "reduction": _reduction(
+        "atomic<u32>",
+        """var old = atomicLoad(&out[0]);
+        loop {
+            let swap = atomicCompareExchangeWeak(&out[0], old, bitcast<u32>(bitcast<f32>(old) + total));
+            if swap.exchanged { break; }
+            old = swap.old_value;
+        }""",
+    ),
+    "reduction with atomic_f32": _reduction("atomic<f32>", "atomicAdd(&out[0], total);"),
     "stencil": _shader(
         "stencil",
         "64, 4",

@@ -112,7 +112,7 @@ class _General(Probe):
         if format is None:
             raise _NoKernel(f"no plugin generates code in the device's formats ({', '.join(formats) or 'none'}).")
         self._module = lang.compile(_SOURCE)
-        code = self._module.source("vector_add", format)
+        code = self._module.source("vector_add", format, target=self._device().attrs.target)
         code = self.files[f"vector_add.{format}"] = code.encode() if isinstance(code, str) else code
         return {"format": format, "code_bytes": len(code), "sha256": hashlib.sha256(code).hexdigest()}
 

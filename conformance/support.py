@@ -209,7 +209,7 @@ class RawProbe:
         self.info = module.fmap["probe"]
         own = hasattr(api, "conformance_probe")
         self.format = (None if own else generated_format(api.attrs)) or api.attrs.formats[0]
-        self.launcher = api.load(self.format, module.source("probe", self.format), self.info)
+        self.launcher = api.load(self.format, module.source("probe", self.format, target=api.attrs.target), self.info)
 
     def command(self, y: Any, x: Any, a: int, b: float, extent: Triple, guard: Triple | None = None) -> devices.Launch:
         """`y` and `x` are (handle, offset, nbytes). The grid just covers `extent`; nx, ny, nz are that or `guard`."""

@@ -12,6 +12,7 @@ from .pool import Memory
 from .probe import Probe
 from .profile import Profile
 from .streams import Event, Stream
+from .target import Target
 
 __all__ = [
     "Attrs",
@@ -31,6 +32,7 @@ __all__ = [
     "Reading",
     "Scope",
     "Stream",
+    "Target",
     "available",
     "get",
     "open",

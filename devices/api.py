@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from ..registry import NotSupported
 from .info import FunctionInfo
 from .pool import Pool
+from .target import Target
 
 if TYPE_CHECKING:
     from .probe import Probe
@@ -49,10 +50,17 @@ class Attrs:
     max_shared_bytes: int = 48 * 1024  # In one block, static and dynamic together.
     alignment: int = 1  # The offset of each buffer in a launch is a multiple of this.
     software: bool = False  # A GPU imitated on the CPU. It ranks below every other device.
+    vector_bits: int = 0  # These two are as in `Target`.
+    quirks: frozenset[str] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "formats", (self.formats,) if isinstance(self.formats, str) else tuple(self.formats))
         object.__setattr__(self, "features", frozenset(self.features))
+
+    @cached_property
+    def target(self) -> Target:
+        """What generators are told of this device."""
+        return Target(**{field.name: getattr(self, field.name) for field in fields(Target)})
 
 
 class Launch(NamedTuple):
@@ -124,6 +132,10 @@ class DeviceAPI(ABC):
     @abstractmethod
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
         """Compile the function `info.entry` of `code`. Raises `CompileError` with the compiler's log."""
+
+    def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
+        """As `load`, for a function whose code is generated. A backend may ask for several variants, now or later."""
+        return self.load(format, generate(self.attrs.target), info)
 
     def close(self) -> None:  # noqa: B027
         """Release what the constructor took. The core has waited for all work and freed its allocations."""

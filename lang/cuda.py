@@ -1,8 +1,10 @@
 """CUDA C++ from the IR. It includes no header, which keeps NVRTC quick."""
 
+from ..devices import Target, quirks
 from . import ir
 from .clike import Printer
-from .clike_nodes import Access
+from .passes.nodes import Access
+from .quirks import cuda_forms
 
 __all__ = ["generate"]
 
@@ -15,11 +17,6 @@ def _nan_wins(op: str, relation: str) -> str:
         #else
         return a {relation} b || a != a ? a : b;
         #endif"""
-
-
-def _ordering(op: str) -> str:
-    """ptxas takes a plain `fabs(a) >= 0` or `a * a + 1 > 0` for true, as if there were no NaN. This costs the same."""
-    return f'int holds;\nasm("set.{op}.s32.f32 %0, %1, %2;" : "=r"(holds) : "f"(a), "f"(b));\nreturn holds;'
 
 
 def _whole_warp(op: str) -> str:
@@ -39,6 +36,8 @@ def _whole_warp(op: str) -> str:
 class CudaPrinter(Printer):
     prelude = ""
     warp = 32
+    _usual_quirks = quirks.CUDA
+    _work_rounds = cuda_forms.FORMS
     forms = {
         "kernel": 'extern "C" __global__ void __launch_bounds__($threads) $name($params)',
         "function": "static __device__ __forceinline__ $R $name($params)",
@@ -46,11 +45,6 @@ class CudaPrinter(Printer):
         "array.local": "__align__(16) $T $name[$size] = {};",
         "offset": "",  # A CUDA pointer may be to any item, so each offset is 0.
         "aligned": "(size_t)$a % 16 == 0",
-        # ptxas 13.0 drops a `neg` that it merges into a minimum or maximum of three, and takes the result of its `abs`
-        # to be never negative, which that of the least integer is. With negation spelt so, it sees neither.
-        "neg.int": 'asm("not.b32 %0, %0; add.s32 %0, %0, 1;" : "+r"(a));\nreturn a;',
-        "neg.int64": 'asm("neg.s64 %0, %0;" : "+l"(a));\nreturn a;',
-        "abs.signed": "return max(a, $neg(a));",
         "literal.int64": "${a}LL",
         "local_id": "(int)threadIdx.$letter",
         "block_id": "(int)blockIdx.$letter",
@@ -68,7 +62,6 @@ class CudaPrinter(Printer):
         "to_uint32.float32": "__float2uint_rz($a)",
         "pack": '$R bits;\nasm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(a));\nreturn bits;',
         "unpack": '$R value;\nasm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(a));\nreturn value;',
-        **{f"{op}.float32": _ordering(op) for op in ("lt", "le", "gt", "ge")},
         "min.int": "min($a, $b)",
         "max.int": "max($a, $b)",
         "min.float32": _nan_wins("min", "<"),
@@ -83,10 +76,8 @@ class CudaPrinter(Printer):
 
     def _four(self, access: Access) -> None:
         array = access.array
-        four, address = (
-            f"{self._define('Four', _FOUR)}<{self._stored(array.dtype)}>",
-            f"&{self._item(array, access.index)}",
-        )
+        four = f"{self._define('Four', _FOUR)}<{self._stored(array.dtype)}>"
+        address = f"&{self._item(array, access.indices)}"
         wide = "true" if access.aligned else f"{four}::fits({address})"
         if access.op == "store":
             items = ", ".join(self._pack(array.dtype, self._expr(value)) for value in access.values)
@@ -111,6 +102,6 @@ template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) $name {
 };"""
 
 
-def generate(kernel: ir.Kernel) -> str:
+def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     """CUDA C++ for one kernel: an `extern "C"` function that takes each of `kernel.params` in order."""
-    return CudaPrinter.generate(kernel)
+    return CudaPrinter.generate(kernel, target)

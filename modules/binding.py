@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices.api import Launcher
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.queue import Queue
 from ..registry import CompileError, LimitError, NotSupported, StateError
@@ -47,9 +48,9 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 class Binding:
     __slots__ = ("_plans", "info", "latest", "launcher", "planner", "site")
 
-    def __init__(self, info: FunctionInfo, queue: Queue, format: str, code: str | bytes, generated: bool) -> None:
+    def __init__(self, info: FunctionInfo, queue: Queue, launcher: Launcher, generated: bool) -> None:
         self.info = info
-        self.launcher = queue.api.load(format, code, info)
+        self.launcher = launcher
         self.site = queue.status.number(info.sites)
         self.planner = Planner(info, queue.api.attrs, generated)
         self.latest: tuple[Any, ...] = (None,) * 6  # A request and its plan, which the launcher matches by identity.

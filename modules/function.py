@@ -92,8 +92,11 @@ class Function(functools.partial[Any]):
                         f"module has it as {self._formats()}. Use another device, or add code of such a format."
                     )
                 check_fit(self.info, queue)
-                code, generated = self.module.source(name, format), self.module._holds(name, "ir")
-                self._bindings[queue] = Binding(self.info, queue, format, code, generated)
+                if generate := self.module._generator(name, format):
+                    launch = queue.api.load_generated(format, generate, self.info)
+                else:
+                    launch = queue.api.load(format, self.module.source(name, format), self.info)
+                self._bindings[queue] = Binding(self.info, queue, launch, generated=self.module._holds(name, "ir"))
             return self._bindings[queue]
 
     def _forget(self, queue: Queue) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,13 +12,12 @@ from typing import Any
 
 from .. import devices
 from .._plumbing.files import write_whole
-from ..devices import Device, FunctionInfo
-from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound, get_function
+from ..devices import Device, FunctionInfo, Target
+from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound
 from ..registry.manager import offered
 from . import native, tvm
 from .function import Function
-
-Code = str | bytes
+from .generated import Code, Generated
 
 # What a saved kernel carries beside its IR. The list is fixed so that the bytes do not depend on installed plugins.
 _SAVED_FORMATS = ("wat", "wgsl", "cuda")
@@ -27,7 +27,8 @@ class Module:
     """Plain data, which compiles for a device when one of its functions first runs there.
 
     `fmap` maps names to `FunctionInfo`s, and `smaps` maps each format to a map from names to code. A function that is
-    held as "ir" also has every format for which there is a generator. `kind` says where the module came from.
+    held as "ir" also has every format for which there is a generator, and runs as that generator writes it today,
+    whatever code of the format is held beside it. `kind` says where the module came from.
     """
 
     def __init__(
@@ -37,7 +38,7 @@ class Module:
         self.kind = kind
         self.fmap: Mapping[str, FunctionInfo] = MappingProxyType({name: _named(fmap[name], name) for name in fmap})
         self._smaps = {format: dict(smap) for format, smap in smaps.items() if smap}
-        self._generated: dict[tuple[str, str], Code] = {}
+        self._generated = {name: Generated(ir, self.fmap[name]) for name, ir in self._smaps.get("ir", {}).items()}
         self._functions: dict[str, Function] = {}
         self._prebuilt: dict[str, Callable[..., Any]] = {}
 
@@ -68,22 +69,24 @@ class Module:
     def __iter__(self) -> Iterator[str]:
         return iter(self.fmap)
 
-    def source(self, name: str, format: str | None = None) -> Code:
-        """A function's code. `format` may be left out where the module holds it in only one."""
+    def source(self, name: str, format: str | None = None, *, target: Target | None = None) -> Code:
+        """A function's code. `format` may be left out where the module holds it in only one.
+
+        With a `target`, such as `dev.attrs.target`, a function that is held as "ir" is generated afresh for it.
+        """
         if not isinstance(name, str) or name not in self.fmap:
             raise self._no_such(name)
+        if not isinstance(target, Target | None):
+            raise ArgumentTypeError(f"target= takes a devices.Target, such as dev.attrs.target, not {target!r:.100}.")
         held = [each for each in self._smaps if self._holds(name, each)]
         if format is None and len(held) == 1:
             format = held[0]
-        if format in held:
-            return self._smaps[format][name]
-        if not isinstance(format, str) or self._format_for(name, [format]) is None:
+        if isinstance(format, str) and (target or format not in held) and (generate := self._generator(name, format)):
+            return generate(target or Target())
+        if format not in held:
             choices = ", ".join(dict.fromkeys([*held, *(offered("generators") if "ir" in held else ())]))
             raise NotFound(f"{name} has no code of the format {format!r}. Ask for one of: {choices}.")
-        if (name, format) not in self._generated:
-            code = get_function("lang.generate")(self._smaps["ir"][name], self.fmap[name], format)
-            self._generated[name, format] = code
-        return self._generated[name, format]
+        return self._smaps[format][name]
 
     def prebuild(self, device: Device | str | None = None) -> None:
         """Compile every function for a device now, so that no first call has to."""
@@ -139,11 +142,16 @@ class Module:
     def _holds(self, name: str, format: str) -> bool:
         return name in self._smaps.get(format, ())
 
+    def _generator(self, name: str, format: str) -> Callable[[Target], Code] | None:
+        """What makes the function's code of that format from its IR, if anything does."""
+        if name in self._generated and format in offered("generators"):
+            return functools.partial(self._generated[name].code, format)
+        return None
+
     def _format_for(self, name: str, formats: Sequence[str]) -> str | None:
         """The first of `formats` in which the function is held, or else can be generated."""
         usable = [format for format in formats if self._holds(name, format)]
-        if not usable and self._holds(name, "ir"):
-            usable = [format for format in formats if format in offered("generators")]
+        usable = usable or [format for format in formats if self._generator(name, format)]
         return usable[0] if usable else None
 
     def _tvm_functions(self) -> dict[str, Callable[..., Any]]:

@@ -25,5 +25,14 @@ def anydevice_loaders() -> Mapping[str, Callable[[bytes], Any]]:
 
 @_hookspec
 def anydevice_generators() -> Mapping[str, Callable[[Any], str | bytes]]:
-    """Code format -> `generate(kernel)`, which turns a `lang.ir.Kernel` into code of that format."""
+    """Code format -> `generate(kernel)`, which turns a `lang.ir.Kernel` into code of that format.
+
+    One that has a parameter called `target` is also given a `devices.Target` by that name.
+    """
+    ...
+
+
+@_hookspec
+def anydevice_decoders() -> Mapping[str, Callable[[Any, Any], Any]]:
+    """For our own use: "ir" -> `decode(code, info)`, which gives what generators take. `modules` is below `lang`."""
     ...

@@ -1,5 +1,9 @@
+import os
+
 import pytest
 from helpers.devices import open_or_skip
+
+os.environ.setdefault("ANYDEVICE_IR", "verify")  # After each pass, in the programs that tests start too.
 
 
 @pytest.fixture(params=["wasm", "webgpu", "cuda"], scope="session")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...registry import ArgumentError, DeviceLost
+from .. import quirks
 from ..api import Attrs, Command, DeviceAPI, Launcher
 from ..info import FunctionInfo
 from .driver import Owned, primary_context
@@ -44,6 +45,7 @@ class CudaAPI(DeviceAPI):
             max_threads=limit("MAX_THREADS_PER_BLOCK"),
             max_shared_bytes=limit("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
             max_buffers=4095,  # A kernel's parameters take up to 32,764 bytes.
+            quirks=quirks.CUDA,
         )
 
     def alloc(self, nbytes: int) -> int:

@@ -56,6 +56,8 @@ class WasmAPI(DeviceAPI):
             max_binding_bytes=room,
             max_buffers=990,
             max_grid=(2**31 - 1, 2**16 - 1, 2**16 - 1),
+            vector_bits=128,
+            quirks=frozenset(),
         )
 
     def close(self) -> None:

@@ -1,13 +1,14 @@
 """Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import wgpu
 
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
+from .. import quirks
 from ..api import Attrs
 from .driver import Driver
 
@@ -16,10 +17,11 @@ _FEATURES = {
     "shader-f16": "f16",
     "shader-f64": "f64",
     "shader-int64": "i64",
+    "shader-float32-atomic": "atomic_f32",
     "subgroup": "subgroups",
     "subgroups": "subgroups",
 }
-_WANTED = {*_FEATURES, "immediates", "timestamp-query", "shader-float32-atomic", "subgroup-barrier"}
+_WANTED = {*_FEATURES, "immediates", "timestamp-query", "subgroup-barrier"}
 _KINDS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
 _BACKENDS = {"Vulkan": 0, "Metal": 0, "D3D12": 1}
 
@@ -62,7 +64,17 @@ def attrs_of(device: Any) -> Attrs:
         max_shared_bytes=limits["max-compute-workgroup-storage-size"],
         alignment=max(limits["min-storage-buffer-offset-alignment"], limits["min-uniform-buffer-offset-alignment"]),
         software=info["adapter_type"] == "CPU",
+        quirks=quirks_of(info),
     )
+
+
+def quirks_of(info: Mapping[str, Any]) -> frozenset[str]:
+    """By an adapter's info. On Vulkan its "vendor" is the driver's name, which tells NVIDIA's own from Mesa's."""
+    tried = {("Vulkan", "NVIDIA"): quirks.NVIDIA_VULKAN, ("Vulkan", "llvmpipe"): quirks.LAVAPIPE}
+    untried = quirks.METAL if info["backend_type"] == "Metal" else quirks.OTHER_GPU
+    if info["adapter_type"] == "CPU":
+        untried |= quirks.LAVAPIPE
+    return tried.get((info["backend_type"], info["vendor"]), untried)
 
 
 def ranked(adapters: list[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """The `DeviceAPI` of WebGPU."""
 
+import dataclasses
 import functools
 import threading
 import weakref
@@ -10,6 +11,7 @@ from typing import Any
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
 from ..api import Command, Copy, DeviceAPI, Launch, Launcher, Triple
 from ..info import FunctionInfo
+from ..target import Target
 from . import shader
 from .batch import Batcher, Memory, Op
 from .events import Clock
@@ -70,13 +72,23 @@ class WebGPUAPI(DeviceAPI):
         self._batcher.sync()
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
-        variants = self._variants(code if isinstance(code, str) else code.decode(errors="replace"))
-        constants = shader.block_constants(variants.plain, info.entry)
+        return self._load(Code(shader.for_wgpu(code)), info)
+
+    def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
+        if format != "wgsl":
+            return super().load_generated(format, generate, info)
+        # A driver moves 16 bytes at once only in an array of vectors, which cannot reach the end of every buffer.
+        target = self.attrs.target
+        text = shader.for_wgpu(generate(dataclasses.replace(target, features=target.features | {"vec4_storage"})))
+        return self._load(Code(text, shader.vec4_bindings(text), lambda: shader.for_wgpu(generate(target))), info)
+
+    def _load(self, code: Code, info: FunctionInfo) -> Launcher:
+        constants = shader.block_constants(code.text, info.entry)
         transfers, kernels, lock = self._transfers, self._kernels, self._lock
 
         @functools.cache
         def kernel_for(block: Triple) -> Kernel:
-            kernel = Kernel(transfers, variants, info, constants(block) if constants else {})
+            kernel = Kernel(transfers, code, info, constants(block) if constants else {})
             with lock:
                 kernels.add(kernel)
             return kernel
@@ -149,16 +161,6 @@ class WebGPUAPI(DeviceAPI):
             self._forget(handle)
             self._batcher.flush()
         return handle.buffer
-
-    def _variants(self, code: str) -> Code:
-        if "shader-float32-atomic" in self.device.features:
-            code = shader.with_float_atomics(code)
-        if not self.attrs.software:
-            code = shader.with_whole_loops(code)
-        # On Metal, a store to one lane of a vector may rewrite its neighbours, which are other threads'.
-        if self.device.adapter.info["backend_type"] != "Metal" and (wide := shader.wide(code)):
-            return Code(shader.for_wgpu(code), shader.for_wgpu(wide[0]), wide[1])
-        return Code(shader.for_wgpu(code))
 
     def _forget(self, memory: Memory) -> None:
         self._transfers.forget(memory)

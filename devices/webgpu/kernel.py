@@ -1,7 +1,7 @@
 """A compiled function: its pipelines, and a cache of bind groups for the buffers it has been given."""
 
 import threading
-from collections.abc import Set
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -40,11 +40,11 @@ class _Plan(NamedTuple):
 
 
 class Code(NamedTuple):
-    """A function's WGSL, and the variant of `shader.wide` where there is one."""
+    """A function's WGSL. Where it takes some bindings as whole vectors, `plain` gives a variant that does not."""
 
-    plain: str
-    wide: str = ""
+    text: str
     wide_bindings: Set[Binding] = frozenset()
+    plain: Callable[[], str] = str
 
 
 class Kernel:
@@ -61,7 +61,7 @@ class Kernel:
         self._plain: dict[Buffers, Bound] = {}  # Those plans that are one launch, which may wait in a batch.
         self._keys: dict[Memory, set[Buffers]] = {}
         self._pipelines: dict[tuple[bool, bool], _Pipeline] = {}
-        self._pipeline(aliased=False, wide=bool(code.wide))
+        self._pipeline(aliased=False, wide=bool(code.wide_bindings))
 
     def launcher(self) -> Launcher:
         batcher, plain = self._batcher, self._plain
@@ -99,7 +99,7 @@ class Kernel:
 
     def _pipeline(self, aliased: bool, wide: bool) -> _Pipeline:
         if (aliased, wide) not in self._pipelines:
-            code = self._code.wide if wide else self._code.plain
+            code = self._code.text if wide or not self._code.wide_bindings else self._code.plain()
             try:
                 self._pipelines[aliased, wide] = self._compile(code, writable=aliased)
             except CompileError as error:
@@ -196,7 +196,7 @@ class Kernel:
 
     def _wide_sizes(self, buffers: Buffers) -> list[int] | None:
         """The sizes to bind for the wide variant, if they fit. It leaves the extra bytes alone."""
-        if not self._code.wide:
+        if not self._code.wide_bindings:
             return None
         sizes = []
         for (_, binding), (memory, offset, nbytes) in zip(self._layout.buffers, buffers, strict=True):

@@ -18,7 +18,7 @@ _CHAINS = (  # What can be chained, each to the next, and how many of it there m
     (re.compile(r"\b(?:const|fn|override)\b"), "constants and functions", 10_000),
 )
 _DEPTH_MARK = re.compile(r"[-+*/%&|^~!<>,()\[\]]|\.(?!\d)")
-_WIDE_BINDING = re.compile(r" // wide: @group\(0\) @binding\((\d{1,9})\)")
+_VEC4_BINDING = re.compile(r"@binding\((\d+)\) var<storage, \w+> \w+: array<vec4<")
 _UNIFORM = re.compile(r"@(group|binding)\((\d+)\)\s*@(?:group|binding)\((\d+)\)\s*var<uniform>")
 
 
@@ -48,13 +48,14 @@ def blank_comments(code: str) -> str:
     return "".join(parts) + code[start:]
 
 
-def for_wgpu(code: str) -> str:
+def for_wgpu(code: str | bytes) -> str:
     """`code` without comments, and without `enable subgroups`: wgpu has the functions but refuses the directive."""
 
     def without_subgroups(directive: re.Match[str]) -> str:
         names = [name for name in re.findall(r"\w+", directive[0])[1:] if name != "subgroups"]
         return (f"enable {', '.join(names)};" if names else "") + "\n" * directive[0].count("\n")
 
+    code = code if isinstance(code, str) else code.decode(errors="replace")
     code = blank_comments(code.removeprefix("\ufeff"))
     _check_depth(code)
     return _ENABLE.sub(without_subgroups, code)
@@ -67,30 +68,9 @@ def all_writable(code: str) -> str:
     return code.replace("workgroupBarrier();", "workgroupBarrier(); storageBarrier();")
 
 
-def wide(code: str) -> tuple[str, set[tuple[int, int]]] | None:
-    """The variant that generated code offers in comments, and the bindings that it needs in multiples of 16 bytes.
-
-    It declares them as arrays of vec4, which drivers load in one piece.
-    """
-    bindings = {(0, int(number)) for number in _WIDE_BINDING.findall(code)}
-    if not bindings:
-        return None
-    return _offered(code, " // wide: "), bindings
-
-
-def with_float_atomics(code: str) -> str:
-    """The variant that generated code offers for adapters that add floats atomically, instead of by a retry loop."""
-    return _offered(code, " // float atomics:")
-
-
-def _offered(code: str, mark: str) -> str:
-    """Each line that has the mark becomes what follows it."""
-    return "\n".join(line.rpartition(mark)[2] for line in code.split("\n"))
-
-
-def with_whole_loops(code: str) -> str:
-    """The variant for a driver that never cuts a loop short. Generated code then does not look out for it."""
-    return code.replace("const LOOPS_MAY_BE_CUT = true;", "const LOOPS_MAY_BE_CUT = false;")
+def vec4_bindings(code: str) -> set[tuple[int, int]]:
+    """Those that generated code declares as arrays of vec4, and so needs in multiples of 16 bytes."""
+    return {(0, int(number)) for number in _VEC4_BINDING.findall(code)}
 
 
 def with_immediates(code: str, binding: tuple[int, int]) -> str | None:

@@ -86,6 +86,29 @@ def unwrapped(op: str, type: str, args: Sequence[Interval]) -> Interval | None:
     return None
 
 
+def counter(start: Interval, stop: Interval, step: Interval) -> Interval:
+    """The values that `range(start, stop, step)` gives."""
+    zeros, under = min(start.zeros, step.zeros), {}
+    if step.low >= 0:
+        low, high, under = start.low, stop.high - 1, {name: k - 1 for name, k in stop.under.items()}
+    elif step.high <= 0:
+        low, high, under = min(stop.low + 1, start.high), start.high, start.under
+    else:
+        low, high = min(start.low, stop.low), max(start.high, stop.high)
+    return Interval(low, max(low, high >> zeros << zeros), zeros, under)
+
+
+def stored(dtype: str) -> Interval:
+    """An item of such an array."""
+    return Interval(int(DTYPES[dtype].least), int(DTYPES[dtype].most)) if dtype in ir.NARROW else anything(dtype)
+
+
+def fits_within(index: Interval, items: int, extent: ir.Const | ir.Var, length: Interval) -> bool:
+    """Whether so many items from `index` end within `extent`, of which `length` is known."""
+    by_name = isinstance(extent, ir.Var) and index.under.get(extent.name, 0) <= -items
+    return by_name or index.high + items <= length.low
+
+
 def wrapped(interval: Interval | None, type: str) -> Interval:
     if interval is None:
         return anything(type)

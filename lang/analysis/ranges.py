@@ -115,8 +115,3 @@ class Ranges:
                         self.set(var, interval._replace(low=0, zeros=0))
                     case _:
                         self.set(var, anything(var.type))
-
-    def inside(self, index: Interval, extent: ir.Const | ir.Var, count: int) -> bool:
-        """Whether `count` items from `index` end within `extent`."""
-        named = isinstance(extent, ir.Var) and index.under.get(extent.name, 0) <= -count
-        return named or index.high + count <= self.of(extent).low

@@ -14,7 +14,7 @@ from .. import ir
 from ..ir import serial, uniformity
 from ..ir.build import int32
 from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
-from ..passes import simplify
+from ..passes import collectives, simplify
 from . import annotations
 from .arithmetic import settle
 from .builder import Budget, Builder, stem
@@ -55,9 +55,8 @@ def assemble(
 
 def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads: int) -> int:
     """With the most scratch that a generator takes for reductions, since wgpu does not check a device's limit."""
-    reduced = {stmt.value.type.replace("16", "32") for stmt in stmts if isinstance(stmt, ir.Reduce)}
-    scratch = sum((threads + threads // 4 + 4) * (8 if dtype.endswith("64") else 4) for dtype in reduced)
-    return scratch + sum(byte_count(array) for array in arrays if array.space == "shared")
+    own = sum(byte_count(array) for array in arrays if array.space == "shared")
+    return own + collectives.scratch_bytes(stmts, threads)
 
 
 class _Assembly:

@@ -56,6 +56,7 @@ INTERNAL: dict[str, tuple[tuple[str, ...], str]] = {
     **dict.fromkeys(("+", "-", "*", "/", "%", "<<", ">>"), (("T", "T"), "T")),
     "turns": (("T", "T", "T"), "T"),  # The length of range(a, b, c), which may not fit the type: only its bits count.
     "to_float16": (("T",), "float32"),  # The nearest float16, as a float32.
+    "round_to_odd": (("float64",), "float32"),  # Rounding so, and then to float16, is the same as rounding once.
     "shuffle_xor": (("T", "int32"), "T"),  # The a of the thread of this warp whose number differs in the bits b.
     **dict.fromkeys(("warp_add", "warp_min", "warp_max"), (("T",), "T")),  # Over a whole warp.
     "opaque": (("T",), "T"),  # The operand, of which no compiler can know anything.

@@ -1,88 +1,93 @@
-"""Removes float16, which wasm lacks: values become float32, rounded after each operation, and arrays uint16."""
+"""Floats that are narrower than the type in which they are computed: today, float16."""
 
 import math
 from dataclasses import replace
-from typing import Any
 
+from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import Names, Rewriter, op, select
+from ..ir.walk import array_of, map_operands, map_targets, subexpressions
+from .context import Context
 
-_EXACT = ("neg", "abs", "min", "max", "copysign", "floor", "ceil", "trunc", "round", *ir.PREDICATES)
-
-
-def remove(kernel: ir.Kernel) -> ir.Kernel:
-    params = tuple(_array(each) if isinstance(each, ir.Array) else _variable(each) for each in kernel.params)
-    rewriter = _Halves(Names(pattern="half.{count}", one_count=True).numbered)
-    body = rewriter.rewrite(kernel.body)
-    assigned = {var: None for stmt in ir.statements(body) for var in ir.assigned(stmt)}
-    arrays = tuple(map(_array, kernel.arrays))
-    return replace(kernel, params=params, variables=tuple(assigned), arrays=arrays, body=body)
+_WIDER = {name: str(dtype.compute) for name, dtype in DTYPES.items() if dtype.is_float and dtype.compute != name}
+_EXACT = ("neg", "abs", "min", "max", "copysign", "floor", "ceil", "trunc", "round")  # These need no rounding.
 
 
-def _wide(dtype: str) -> str:
-    return "float32" if dtype == "float16" else dtype
+def widen(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    """Hold each such value in the wider type, and spell out each rounding. Arrays keep their type.
+
+    For a generator that cannot convert to float16 and back, do that too in arithmetic, on arrays of uint16.
+    """
+    if not _has_any(kernel):
+        return kernel
+    params = tuple(_wide(each) if isinstance(each, ir.Var) else each for each in kernel.params)
+    kernel = _Widener(context.fresh).run(replace(kernel, params=params, variables=tuple(map(_wide, kernel.variables))))
+    if context.has("to_float16", "float32"):
+        return kernel
+    params = tuple(_as_words(each) if isinstance(each, ir.Array) else each for each in kernel.params)
+    kernel = replace(kernel, params=params, arrays=tuple(map(_as_words, kernel.arrays)))
+    return _Emulator(Names(pattern="half.{count}", one_count=True).numbered).run(kernel)
 
 
-def _variable(var: ir.Var) -> ir.Var:
-    return ir.Var("float32", var.name) if var.type == "float16" else var
+def _has_any(kernel: ir.Kernel) -> bool:
+    declared = (each.type for each in (*kernel.params, *kernel.variables) if isinstance(each, ir.Var))
+    computed = (expr.type for stmt in ir.statements(kernel.body) for expr in subexpressions(stmt))
+    return not (_WIDER.keys().isdisjoint(declared) and _WIDER.keys().isdisjoint(computed))
 
 
-def _array(array: ir.Array) -> ir.Array:
+def _wide(var: ir.Var) -> ir.Var:
+    return ir.Var(_WIDER[var.type], var.name) if var.type in _WIDER else var
+
+
+def _as_words(array: ir.Array) -> ir.Array:
     return replace(array, dtype="uint16") if array.dtype == "float16" else array
 
 
-class _Halves(Rewriter):
-    def statement(self, stmt: Any) -> None:
-        match stmt:
-            case ir.Assign():
-                stmt = ir.Assign(_variable(stmt.target), self._value(stmt.value))
-            case ir.Load() if stmt.array.dtype == "float16":
-                words = tuple(self.variable("int32") for _ in stmt.targets)
-                self.body.append(ir.Load(words, _array(stmt.array), self._values(stmt.indices), stmt.site))
-                for target, word in zip(stmt.targets, words, strict=True):
-                    self.body.append(ir.Assign(_variable(target), self._decoded(word)))
-                return
-            case ir.Load():
-                stmt = replace(stmt, indices=self._values(stmt.indices))
-            case ir.Store() | ir.Atomic():
-                values = self._values(stmt.values)
-                values = tuple(map(self._encoded, values)) if stmt.array.dtype == "float16" else values
-                stmt = replace(stmt, values=values, array=_array(stmt.array), indices=self._values(stmt.indices))
-            case ir.If():
-                stmt = ir.If(self._value(stmt.condition), self.rewrite(stmt.then), self.rewrite(stmt.otherwise))
-            case ir.For():
-                start, stop, step = self._values(ir.operands(stmt))
-                stmt = ir.For(stmt.var, start, stop, step, self.rewrite(stmt.body), stmt.site)
-            case ir.Loop():
-                stmt = ir.Loop(self.rewrite(stmt.body), stmt.site)
-            case ir.Reduce():
-                target = _variable(stmt.target)
-                self.body.append(ir.Reduce(target, stmt.op, self._value(stmt.value), stmt.width))
-                if stmt.target.type == "float16":
-                    self.body.append(ir.Assign(target, self._rounded(target)))
-                return
-        self.body.append(stmt)
+def _rounded(value: ir.Expr, small: str) -> ir.Expr:
+    return ir.Op(_WIDER[small], f"to_{small}", (value,))
 
-    def _values(self, values: tuple[ir.Expr, ...]) -> tuple[ir.Expr, ...]:
-        return tuple(map(self._value, values))
 
-    def _value(self, value: ir.Expr) -> ir.Expr:
-        args, dtype, is_half = self._values(ir.operands(value)), _wide(value.type), value.type == "float16"
-        match value:
-            case ir.Op():
-                result = ir.Op(dtype, value.op, args)
-                return self._rounded(result) if is_half and value.op not in _EXACT else result
-            case ir.Cast() if is_half and args[0].type == "float64":  # By way of float32 it would round twice.
-                return ir.Cast(dtype, self._rounded(args[0]))
-            case ir.Cast():
-                result = args[0] if args[0].type == dtype else ir.Cast(dtype, args[0])
-                return self._rounded(result) if is_half else result
-            case ir.Bitcast():
-                return ir.Bitcast(dtype, args[0])
-            case ir.Select():
-                return select(*args)
-            case _:
-                return replace(value, type=dtype) if is_half else value
+class _Widener(Rewriter):
+    def statement(self, stmt: ir.Stmt) -> None:
+        super().statement(map_targets(stmt, _wide))
+        if isinstance(stmt, ir.Reduce) and stmt.target.type in _WIDER:
+            self.emit(ir.Assign(_wide(stmt.target), _rounded(_wide(stmt.target), stmt.target.type)))
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        type: str = expr.type
+        wide = _WIDER.get(type, type)
+        expr = map_operands(expr, self.value)
+        if isinstance(expr, ir.Cast):
+            # A float64 is rounded in one step. An integer that float32 must round is infinite as a float16 either way.
+            as_it_is = expr.value.type == wide or (type != wide and expr.value.type in ir.FLOATS)
+            expr = expr.value if as_it_is else ir.Cast(wide, expr.value)
+            return expr if type == wide else _rounded(expr, type)
+        if type == wide:
+            return expr
+        expr = replace(expr, type=wide)  # pyright: ignore[reportArgumentType]
+        return _rounded(expr, type) if isinstance(expr, ir.Op) and expr.op not in _EXACT else expr
+
+
+class _Emulator(Rewriter):
+    def statement(self, stmt: ir.Stmt) -> None:
+        if not (array := array_of(stmt)) or array.dtype != "float16":
+            super().statement(stmt)
+        elif isinstance(stmt, ir.Load):
+            words = tuple(self.variable("int32") for _ in stmt.targets)
+            self.emit(ir.Load(words, _as_words(array), tuple(map(self.value, stmt.indices)), stmt.site))
+            for target, word in zip(stmt.targets, words, strict=True):
+                self.emit(ir.Assign(target, self._decoded(word)))
+        else:
+            assert isinstance(stmt, ir.Store)
+            words = tuple(map(self._encoded, list(map(self.value, stmt.values))))
+            self.emit(ir.Store(words, _as_words(array), tuple(map(self.value, stmt.indices)), stmt.site))
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        expr = map_operands(expr, self.value)
+        if not (isinstance(expr, ir.Op) and expr.op == "to_float16"):
+            return expr
+        rounded = self._rounded(expr.args[0])
+        return rounded if rounded.type == expr.type else ir.Cast(expr.type, rounded)
 
     def _rounded(self, value: ir.Expr) -> ir.Expr:
         """Adding a large number pushes out the digits that float16 lacks, and the hardware rounds them to even."""
@@ -91,7 +96,7 @@ class _Halves(Rewriter):
         bits, exponent, spare = ("int32", 0xFF << 23, 13) if dtype == "float32" else ("int64", 0x7FF << 52, 42)
         power = ir.Bitcast(dtype, op("and", ir.Bitcast(bits, size), exponent))
         large = self.let(op("mul", op("min", op("max", power, 2.0**-14), 2.0**15), 2.0**spare))
-        rounded = select(op("ge", size, 65520.0), ir.Const(dtype, math.inf), op("sub", op("add", size, large), large))
+        rounded = select(op("ge", size, 65520.0), math.inf, op("sub", op("add", size, large), large))
         return self.let(op("copysign", rounded, value))
 
     def _decoded(self, word: ir.Expr) -> ir.Expr:
@@ -106,7 +111,5 @@ class _Halves(Rewriter):
         size = self.let(op("and", bits, 0x7FFFFFFF))
         normal = op("min", op("shr", op("sub", size, 112 << 23), 13), 0x7C00)
         tiny = ir.Cast("int32", op("mul", ir.Bitcast("float32", size), 2.0**24))
-        word = select(
-            op("gt", size, 0xFF << 23), ir.Const("int32", 0x7E00), select(op("lt", size, 113 << 23), tiny, normal)
-        )
+        word = select(op("gt", size, 0xFF << 23), 0x7E00, select(op("lt", size, 113 << 23), tiny, normal))
         return op("or", word, op("and", op("shr", bits, 16), 0x8000))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir.walk import variables_in
+from ..passes.nodes import Access
 
 _MOST_GROUPS = 16
 
@@ -21,7 +22,7 @@ class Overlaps:
     def __init__(self) -> None:
         self._open: dict[Hashable, tuple[int, int, set[ir.Var]]] = {}  # A group, its first shift, and what it reads.
 
-    def of(self, load: ir.Load) -> Overlap | None:
+    def of(self, load: Access) -> Overlap | None:
         *row, last = load.indices
         shift = 0
         if isinstance(last, ir.Op) and last.op in ("add", "sub") and isinstance(last.args[1], ir.Const):
@@ -35,7 +36,7 @@ class Overlaps:
         return Overlap(group, 0, True)
 
     def passed(self, stmt: ir.Stmt | None) -> None:
-        if not isinstance(stmt, ir.Assign | ir.Load):
+        if not (isinstance(stmt, ir.Assign) or (isinstance(stmt, Access) and stmt.op == "load")):
             self._open = {}
         elif self._open:
             self._open = {key: each for key, each in self._open.items() if each[2].isdisjoint(ir.assigned(stmt))}

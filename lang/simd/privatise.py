@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import every, op
+from ..passes.nodes import Access
 
 MOST_ITEMS = 2**14
 _MOST_ARRAYS = 16  # Each is tested against every other for overlap.
@@ -25,9 +26,9 @@ class Privatised(NamedTuple):
 
 
 def find(kernel: ir.Kernel) -> dict[str, Privatised]:
-    accesses = [stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, ir.Load | ir.Store | ir.Atomic)]
+    accesses = [stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, Access)]
     arrays = {stmt.array.name: stmt.array for stmt in accesses if stmt.array.space == "global"}
-    others = {s.array.name for s in accesses if not (isinstance(s, ir.Atomic) and s.op == "add" and not s.target)}
+    others = {s.array.name for s in accesses if not (s.op == "add" and not s.targets)}
     found = [array for name, array in arrays.items() if name not in others and len(arrays) <= _MOST_ARRAYS]
     return {array.name: Privatised(array, ir.Var("bool", f"{array.name}.tallied"), _items(array)) for array in found}
 
@@ -39,7 +40,7 @@ def is_worthwhile(
     most = op("floordiv", op("mul", ir.Cast("int64", blocks), math.prod(kernel.info.block or ())), _THREADS_PER_ITEM)
     tests = [op("gt", private.items, 0), op("le", ir.Cast("int64", private.items), op("min", most, MOST_ITEMS))]
     start, end = _ends(private.array, address(private.array))
-    used = {stmt.array for stmt in ir.statements(kernel.body) if isinstance(stmt, ir.Load | ir.Store | ir.Atomic)}
+    used = {stmt.array for stmt in ir.statements(kernel.body) if isinstance(stmt, Access)}
     for other in kernel.params:
         if isinstance(other, ir.Array) and other in used and other != private.array:
             other_start, other_end = _ends(other, address(other))

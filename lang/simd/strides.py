@@ -7,6 +7,7 @@ a line there, and the processor would prefetch none. With a barrier after each t
 from .. import ir
 from ..analysis.definitions import Definitions
 from ..ir.build import Names, Rewriter, int32, op, select
+from ..passes.context import Context
 
 _LEAST_THREADS = 64
 _MOST_STATEMENTS = 40  # A longer body is bound by its arithmetic.
@@ -14,11 +15,11 @@ _MOST_DEPTH = 8
 _X = ir.Id("local", 0)
 
 
-def take_turns(kernel: ir.Kernel, definitions: Definitions) -> ir.Kernel:
+def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     threads, rows, layers = kernel.info.block or (1, 1, 1)
-    if threads < _LEAST_THREADS or rows * layers > 1:
+    if threads < _LEAST_THREADS or rows * layers > 1 or not any(isinstance(stmt, ir.For) for stmt in kernel.body):
         return kernel
-    return _Strides(kernel, threads, definitions).run(kernel)
+    return _Strides(kernel, threads, Definitions(kernel)).run(kernel)
 
 
 class _Strides(Rewriter):

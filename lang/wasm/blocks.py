@@ -13,7 +13,7 @@ from ..simd.nodes import Phase
 from ..simd.plan import Plan
 from .access import ON, AccessWriter
 from .control import ALIVE, GangWriter, poll
-from .lower import Lowered, MemoryOp
+from .lower import Lowering, MemoryOp
 from .values import Values, get, i32
 
 _LIGHT_STATEMENTS = 48
@@ -21,18 +21,18 @@ _LIGHT_TURN = 48  # In operations.
 
 
 class BlockWriter:
-    def __init__(self, kernel: ir.Kernel, lowered: Lowered, gangs: Gangs, plan: Plan) -> None:
-        self._kernel, self._lowered, self._gangs = kernel, lowered, gangs
+    def __init__(self, kernel: ir.Kernel, lowering: Lowering, gangs: Gangs, plan: Plan) -> None:
+        self._kernel, self._lowering, self._gangs = kernel, lowering, gangs
         # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
-        self._by_rows = not lowered.phased and not lowered.zeroed
+        self._by_rows = not lowering.phased and not lowering.zeroed
         self._body, self._live, self._common = plan.body, plan.live, plan.common
         self.v = Values(plan.divergence, gangs.lanes, plan.tested)
         varying = (var for var in plan.leavings if not plan.divergence.stride_of(var))
-        self.v.parked = {var.name: lowered.reserve(8 * gangs.lanes) for var in varying}
+        self.v.parked = {var.name: lowering.reserve(8 * gangs.lanes) for var in varying}
         self._gang = GangWriter(self.v, kernel)
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
-        self._alive_slot = lowered.reserve(8 * gangs.count) if plan.returns_early else None
+        self._alive_slot = lowering.reserve(8 * gangs.count) if plan.returns_early else None
         for var in self._live.variables:
             self.v.locals.update(self.v.parts(var))
         self.v.locals.update(dict.fromkeys(("$gang", "$on", "$alive", "$survivors"), "i32"))
@@ -51,7 +51,7 @@ class BlockWriter:
         v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
 
     def _blocks(self) -> None:
-        v, zeroed = self.v, self._lowered.zeroed
+        v, zeroed = self.v, self._lowering.zeroed
         v.emit("loop $blocks")
         if zeroed:
             v.emit(f"(memory.fill $scratch {i32(zeroed.start)} {i32(0)} {i32(len(zeroed))})")
@@ -103,7 +103,7 @@ class BlockWriter:
     @contextmanager
     def _privatising(self) -> Iterator[None]:
         v, blocks = self.v, op("sub", ir.Var("int32", "end"), ir.Var("int32", "first"))
-        for private, place in self._lowered.privatised.values():
+        for private, place in self._lowering.privatised.values():
             worthwhile = privatise.is_worthwhile(
                 self._kernel, private, blocks, lambda each: ir.Var("uint32", each.name)
             )
@@ -111,7 +111,7 @@ class BlockWriter:
             with v.when(v.scalar(private.in_use)):
                 v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', private.items, 4))})")
         yield
-        for private, place in self._lowered.privatised.values():
+        for private, place in self._lowering.privatised.values():
             array, at, bits = private.array, v.local("$tally:at"), v.local("$tally:bits")
             address = op("add", ir.Var("int32", array.name), ir.Var("int32", "tally:at"))
             amount = ir.Bitcast(array.dtype, ir.Var("int32", "tally:bits"))
@@ -227,7 +227,7 @@ class BlockWriter:
         parts = self.v.parts(var)
         size = 16 * len(parts) if parts[0][1] == "v128" else 8
         if var.name not in self._slots:
-            self._slots[var.name] = self._lowered.reserve(size * self._gangs.count)
+            self._slots[var.name] = self._lowering.reserve(size * self._gangs.count)
         where = f"(i32.mul {get('$gang')} {i32(size)})"
         return [(*part, f"$scratch offset={self._slots[var.name] + 16 * k} {where}") for k, part in enumerate(parts)]
 

@@ -2,40 +2,40 @@
 
 import re
 
+from ...devices import Target
 from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
 from ...registry import CompileError
-from .. import ir
+from .. import ir, pipeline
 from ..analysis.definitions import Definitions
-from ..ir.walk import subexpressions
-from ..passes import small_floats as half
+from ..ir.build import Names
 from ..passes import softmath
+from ..passes.context import Context
 from ..simd import cost, strides
 from ..simd.gangs import Gangs
 from ..simd.plan import Plan
 from .blocks import BlockWriter
 from .instructions import SCALAR
-from .lower import Lowered
+from .lower import Lowering
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
 _MOST_LOCALS = 50_000  # wasmtime's limit.
+_VECTOR_BITS = 128
 
 
-def generate(kernel: ir.Kernel) -> str:
-    """The WAT text of a module that exports the kernel."""
-    values = [value for stmt in ir.statements(kernel.body) for value in (*subexpressions(stmt), *ir.assigned(stmt))]
-    if any(value.type == "float16" for value in values):
-        kernel = half.remove(kernel)
-    if any(isinstance(value, ir.Op) and _is_soft(value.op, value.type) for value in values):
-        kernel = softmath.expand(kernel, _is_soft)
+def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
+    """The WAT text of a module that exports the kernel. It is the same for every target."""
+    context = Context(_has, Names(pattern="{hint}.{count}").numbered, simd=True)
+    kernel = pipeline.run(pipeline.EXPAND, kernel, context)
     _check_locals(kernel, len(kernel.variables))
-    definitions = Definitions(kernel)
-    gangs = Gangs(kernel, vector_bits=128)
-    lowered = Lowered(strides.take_turns(kernel, definitions), gangs, definitions)
-    block = BlockWriter(kernel, lowered, gangs, Plan(lowered.stmts, gangs, lowered.phased))
+    definitions, gangs = Definitions(kernel), Gangs(kernel, _VECTOR_BITS)
+    shared = pipeline.run((strides.take_turns, *pipeline.LOWER), kernel, context)
+    lowering = Lowering(shared, gangs, definitions, kernel.arrays)
+    body = pipeline.run([lowering.for_gangs], shared, context).body
+    block = BlockWriter(shared, lowering, gangs, Plan(body, gangs, lowering.phased))
     block.write()
-    if lowered.top > _SCRATCH_BYTES:
+    if lowering.top > _SCRATCH_BYTES:
         raise CompileError(
-            f"kernel {kernel.info.name!r} needs {lowered.top:,} bytes for the arrays and variables of one block, and "
+            f"kernel {kernel.info.name!r} needs {lowering.top:,} bytes for the arrays and variables of one block, and "
             f"wasm has {_SCRATCH_BYTES:,}. Use smaller local arrays, or fewer threads in a block."
         )
     v = block.v
@@ -67,12 +67,12 @@ def _check_locals(kernel: ir.Kernel, count: int) -> None:
         )
 
 
-def _is_soft(op: str, dtype: str) -> bool:
-    return dtype in ir.FLOATS and op in softmath.OPERATORS and op != "rsqrt"
+def _has(op: str, type: str) -> bool:
+    return op == "rsqrt" or (op in ir.OPERATORS and not softmath.is_soft(op, type))
 
 
 def _wasm_type(param: ir.Var | ir.Array) -> str:
-    return "i32" if isinstance(param, ir.Array) else SCALAR.get(param.type, "f32")
+    return "i32" if isinstance(param, ir.Array) else SCALAR[param.type]
 
 
 def _declared(locals_: dict[str, str]) -> str:

@@ -14,6 +14,7 @@ import pytest
 from helpers.devices import open_or_skip
 
 from anydevice import devices, modules, registry
+from anydevice import lang as al
 from anydevice.devices.webgpu import batch, transfer
 
 wgpu = pytest.importorskip("wgpu")
@@ -195,16 +196,29 @@ def test_one_buffer_may_be_a_uniform_and_written(dev):
     assert values.read().tolist() == list(range(8))[::-1]
 
 
-def test_the_wide_variant_runs_where_its_bindings_can_be_whole_vectors(dev):
-    code = """
-    @group(0) @binding(0) var<storage, read_write> y: array<i32>; // wide: {}
+def test_vectors_are_bound_only_where_a_buffer_has_room_for_whole_ones(dev, monkeypatch):
+    module = al.compile("def k(y: Array[i32]):\n    al.store4(y, y.size - 4, al.load4(y, 0))")
+    shaders, compile_shader = [], dev.api._driver.shader
+    monkeypatch.setattr(dev.api._driver, "shader", lambda code: shaders.append(code) or compile_shader(code))
+    tight = dev.wrap(dev.api.device.create_buffer(size=36, usage=SHARED), 9, "int32")
+    for y in (dev.alloc(8, "int32"), dev.alloc(9, "int32"), tight[:8], tight):
+        y.write(range(y.size))
+        module["k"](y, threads=1)
+        assert y.read().tolist() == [*range(y.size - 4), 0, 1, 2, 3]
+        if "lane_stores" not in dev.attrs.quirks:
+            assert ("vec4" in shaders[-1]) == (y is not tight)
+
+
+@pytest.mark.parametrize("comment", ["float atomics: not needed here", "wide: @group(0) @binding(0) y[0] = 2;"])
+def test_a_comment_stays_a_comment(dev, comment):
+    y = ints(dev, 0)
+    function(f"""
+    @group(0) @binding(0) var<storage, read_write> y: array<i32>;
+    const LOOPS_MAY_BE_CUT = true;
     @compute @workgroup_size(1) fn main() {{
-        y[0] = 1; // wide: y[0][0] = 2;
-    }}""".format("@group(0) @binding(0) var<storage, read_write> y: array<vec4<i32>>;")
-    tight = dev.wrap(dev.api.device.create_buffer(size=20, usage=SHARED), 5, "int32")
-    for y, variant in ((dev.alloc(4, "int32"), 2), (dev.alloc(5, "int32"), 2), (tight, 1), (tight[:4], 2)):
-        function(code)(y, grid=1)
-        assert y.read()[0] == (1 if "Metal" in dev.attrs.name else variant)
+        y[0] = i32(LOOPS_MAY_BE_CUT); // {comment}
+    }}""")(y, grid=1)
+    assert y.read().tolist() == [1]
 
 
 def test_an_info_may_disagree_with_the_code_about_access(dev):
@@ -249,6 +263,7 @@ def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
 def test_ctrl_c_during_a_read_is_raised_and_loses_nothing(dev):
     done = run_python(f"""
 import os, signal, threading
+from anydevice import lang as al
 from anydevice import devices, modules
 signal.signal(signal.SIGUSR1, signal.default_int_handler)
 dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
@@ -477,6 +492,7 @@ def test_exit_with_queued_work_is_quiet(dev):
     done = run_python(f"""
 import os
 os.environ.pop("XDG_RUNTIME_DIR", None)
+from anydevice import lang as al
 from anydevice import devices, modules
 dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
 x, y = dev.alloc(2**21, "int32"), dev.alloc(2**21, "int32")
@@ -492,6 +508,7 @@ def test_out_of_memory_is_a_memory_error(dev):
         pytest.skip("only a software adapter's memory can be limited from outside")
     done = run_python("""
 import resource
+from anydevice import lang as al
 from anydevice import devices
 dev = devices.get("webgpu")
 kept = dev.upload([1, 2])

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from ....devices.dtypes import DTYPES
 from ... import ir
 from ...ir.build import Builder, Names, Rewriter
-from ...ir.walk import map_operands
+from ...ir.walk import map_operands, subexpressions
+from ..context import Context
 from .functions import Functions
 from .writer import Value, Writer
 
-__all__ = ["OPERATORS", "expand"]
+__all__ = ["OPERATORS", "Routine", "expand", "inline", "is_soft", "routine"]
 
 OPERATORS = (
     *("rsqrt", "exp", "exp2", "log", "log2", "pow", "tanh", "erf"),
@@ -34,12 +35,20 @@ class Routine(NamedTuple):
     result: ir.Expr
 
 
-def routine(op: str, params: Sequence[ir.Var]) -> Routine:
+def routine(op: str, params: Sequence[ir.Var], has_opaque: bool) -> Routine:
     """One of `OPERATORS`, on float32 or float64, for a target that can call it as a function."""
     builder = Builder(Names(one_count=True).numbered)
-    functions = Functions(Writer(builder), params[0].type, regroups=True)
+    functions = Functions(Writer(builder), params[0].type, regroups=True, has_opaque=has_opaque)
     result = builder.let(getattr(functions, op)(*map(Value, params)).expr, "result")
     return Routine(tuple(builder.variables), tuple(builder.body), result)
+
+
+def inline(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    """Write out each of these functions that the generator lacks."""
+    ops = (expr for stmt in ir.statements(kernel.body) for expr in subexpressions(stmt) if isinstance(expr, ir.Op))
+    if all(context.has(each.op, each.type) for each in ops if is_soft(each.op, each.type)):
+        return kernel
+    return expand(kernel, lambda op, type: not context.has(op, type))
 
 
 def expand(kernel: ir.Kernel, wanted: Callable[[str, str], bool]) -> ir.Kernel:

@@ -18,7 +18,8 @@ _COLUMNS = 6  # Limbs of fraction that are kept of x * 2/pi: enough for the floa
 class Functions:
     """Each public method writes one operator of the IR. Its arguments are variables or constants."""
 
-    def __init__(self, writer: Writer, type: str, regroups: bool = False) -> None:
+    def __init__(self, writer: Writer, type: str, regroups: bool = False, has_opaque: bool = False) -> None:
+        self._has_opaque = has_opaque
         self._regroups = regroups  # Whether the target's compiler may rearrange float arithmetic as if it were exact.
         self._writer, self._let, self._type = writer, writer.let, type
         self._wide = type == "float64"
@@ -279,8 +280,10 @@ class Functions:
         return self._let("rest", self._settled(op("fma", n, -pieces[-1], x)))
 
     def _settled(self, x: Value) -> Value:
-        """x, behind an operation that no algebra sees through. It changes only one NaN into another."""
-        return op("min", x.view(self._word), ~self._sign - 1).view(self._type) if self._regroups else x
+        """x, where no algebra sees through it. Without "opaque" a minimum serves, which changes one NaN to another."""
+        if not self._regroups:
+            return x
+        return op("opaque", x) if self._has_opaque else op("min", x.view(self._word), ~self._sign - 1).view(self._type)
 
     def _leading(self, x: Value, share: int) -> Value:
         """x cut to a half or a third of its bits."""

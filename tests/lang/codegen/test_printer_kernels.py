@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import re
 
 import numpy as np
 import pytest
@@ -193,7 +192,7 @@ def test_atomics_beside_plain_accesses(device, dtype):
 
 
 @pytest.mark.parametrize("device", ["webgpu"], indirect=True)
-def test_wgsl_is_right_for_a_backend_that_takes_none_of_its_variants(device):
+def test_wgsl_is_right_for_the_device_and_for_one_that_is_not_known(device):
     source = """
 def k(x: al.Array[al.f32], out: al.Array[al.f32]):
     i = al.global_id(0)
@@ -203,8 +202,8 @@ def k(x: al.Array[al.f32], out: al.Array[al.f32]):
 """
     module, values = build(source), sample(324, "float32")
     text = module.source("k", "wgsl")
-    assert "// wide:" in text and "// float atomics:" in text
-    for each in (module, modules.Module(module.fmap, {"wgsl": {"k": re.sub("//.*", "", text)}})):
+    assert "vec4" not in text and "atomic<f32>" not in text
+    for each in (module, modules.Module(module.fmap, {"wgsl": {"k": text}})):
         x, out = device.upload(values), device.upload(np.ones(65, "float32"))
         each["k"](x, out, grid=(1,))
         assert out.read().tolist() == [1 + sum(values[i : i + 4].sum() for i in range(64)), *[2] * 64]

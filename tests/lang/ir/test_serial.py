@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import importlib
 import json
 import random
 import subprocess
@@ -117,4 +118,4 @@ def test_importing_the_language_imports_no_generator():
         "import sys; from anydevice import lang; print([m for m in sys.modules if m.endswith(('clike', 'wasmtime'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120).strip() == "[]"
-    assert al.Printer.__module__.endswith("clike")
+    assert al.Printer is importlib.import_module("anydevice.lang.clike").Printer

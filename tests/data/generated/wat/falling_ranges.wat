@@ -58,15 +58,8 @@
                 end
                 (local.set $k_1 (local.get $low.1))
                 (local.set $low.1 (i32.add (local.get $k_1) (i32.const -2)))
-                (i32.lt_u (local.get $k_1) (local.get $out_shape0_1))
-                (@metadata.code.branch_hint "\01")
-                if
-                  (local.set $i32:2 (i32.add (local.get $out_1) (i32.mul (local.get $k_1) (i32.const 4))))
-                  (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
-                else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
-                  (local.set $i32:1 (i32.const 0))
-                end
+                (local.set $i32:2 (i32.add (local.get $out_1) (i32.mul (local.get $k_1) (i32.const 4))))
+                (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
                 (local.set $t_1 (local.get $i32:1))
                 (local.set $loop.1 (i32.add (local.get $loop.1) (local.get $t_1)))
                 (br $again:3)

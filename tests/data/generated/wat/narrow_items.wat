@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "narrow_items_kernel") (param $a_1 i32) (param $b_1 i32) (param $c_1 i32) (param $a_shape0_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_offset_1 i32) (param $c_shape0_1 i32) (param $c_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $t_5:0 v128) (local $low.1:0 v128) (local $t_6:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128)
+    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $t_5:0 v128) (local $low.1:0 v128) (local $t_6:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     block $cancelled
       (local.set $first (local.get $x))
@@ -184,41 +184,20 @@
             (i32x4.shr_s (local.get $t_5:0) (i32.const 8))
             (local.set $low.1:0)
             (local.set $v128:2 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $low.1:0) (i32.const 0))))
-            block
-              (local.set $v128:3 (i32x4.splat (i32.const 256)))
-              (local.set $i32:1 (local.get $on))
-              (i32.eqz (i32x4.bitmask (i32x4.ge_u (local.get $low.1:0) (local.get $v128:3))))
-              (@metadata.code.branch_hint "\01")
-              br_if 0
-              (local.set $v128:4 (i32x4.splat (i32.const 256)))
-              (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (i32x4.lt_u (local.get $low.1:0) (local.get $v128:4)))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 4)))
-              end
-            end
-            (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
-            (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-            (i32.and (i32.eq (local.get $i32:1) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:5) (i32x4.sub (local.get $v128:2) (v128.const i32x4 0 1 2 3)))))))
+            (local.set $i32:1 (i32x4.extract_lane 0 (local.get $v128:2)))
+            (local.set $v128:3 (i32x4.splat (local.get $i32:1)))
+            (i32.and (i32.eq (local.get $on) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:3) (i32x4.sub (local.get $v128:2) (v128.const i32x4 0 1 2 3)))))))
             if
-              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $scratch offset=0 (local.get $i32:2)))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $scratch offset=0 (local.get $i32:1)))))
             else
-              (local.set $v128:6 (local.get $v128:2))
-              (i32.ne (local.get $i32:1) (i32.const 15))
+              (local.set $v128:4 (local.get $v128:2))
+              (i32.ne (local.get $on) (i32.const 15))
               if
-                (local.set $v128:7 (i32x4.splat (local.get $i32:1)))
-                (local.set $v128:8 (v128.load $scratch (i32.const 0)))
-                (local.set $v128:6 (i32x4.relaxed_laneselect (local.get $v128:2) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                (local.set $v128:5 (i32x4.splat (local.get $on)))
+                (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:4 (i32x4.relaxed_laneselect (local.get $v128:2) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
               end
-              (local.set $v128:1 (i32x4.replace_lane 3 (i32x4.replace_lane 2 (i32x4.replace_lane 1 (i32x4.splat (i32.load8_s $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:6)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:6)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:6)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:6)))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (local.set $v128:9 (i32x4.splat (local.get $i32:1)))
-                (local.set $v128:10 (v128.load $scratch (i32.const 0)))
-                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:9) (local.get $v128:10)) (local.get $v128:10))))
-              end
+              (local.set $v128:1 (i32x4.replace_lane 3 (i32x4.replace_lane 2 (i32x4.replace_lane 1 (i32x4.splat (i32.load8_s $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:4)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:4)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:4)))) (i32.load8_s $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:4)))))
             end
             (local.get $v128:1)
             (local.set $t_6:0)

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "never_in_range_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $low.1 i32) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $t_2 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     block $cancelled
       (local.set $first (local.get $x))
@@ -83,66 +83,15 @@
                 (v128.store $scratch offset=0 (local.get $i32:1) (local.get $v128:3))
               end
             end
-            (local.set $low.1 (i32.add (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0)) (i32.const 4)))
-            (local.set $v128:2 (i32x4.splat (i32.add (i32.add (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 1024)) (i32.mul (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)) (i32.const 64))) (i32.mul (local.get $low.1) (i32.const 16)))))
-            (local.set $v128:3 (i32x4.add (local.get $v128:2) (v128.const i32x4 0 20 40 60)))
-            block
-              (local.set $i32:1 (i32.and (local.get $on) (select (i32.const 15) (i32.const 0) (i32.lt_u (local.get $low.1) (i32.const 4)))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
-              end
-            end
-            (local.set $v128:4 (local.get $v128:3))
-            (i32.ne (local.get $i32:1) (i32.const 15))
-            if
-              (local.set $v128:5 (i32x4.splat (local.get $i32:1)))
-              (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:4 (i32x4.relaxed_laneselect (local.get $v128:3) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-            end
-            (local.set $v128:1 (i32x4.replace_lane 3 (i32x4.replace_lane 2 (i32x4.replace_lane 1 (i32x4.splat (i32.load $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:4)))) (i32.load $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:4)))) (i32.load $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:4)))) (i32.load $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:4)))))
-            (i32.ne (local.get $i32:1) (local.get $on))
-            (@metadata.code.branch_hint "\00")
-            if
-              (local.set $v128:7 (i32x4.splat (local.get $i32:1)))
-              (local.set $v128:8 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
-            end
-            (local.get $v128:1)
-            (local.set $t_2:0)
-            block
-              (local.set $i32:1 (i32.and (local.get $on) (select (i32.const 15) (i32.const 0) (i32.lt_u (i32.const 1) (local.get $x_shape0_1)))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
-              end
-            end
-            (local.set $v128:1 (i32x4.splat (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4)))))
-            (i32.eq (local.get $i32:1) (i32.const 15))
+            (local.set $t_2 (i32.const 0))
+            (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+            (i32.lt_u (i32.const 1) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
             if
-              (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:1)))
-              (i32.store $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_2:0)))
-              (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:1)))
-              (i32.store $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_2:0)))
-              (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:1)))
-              (i32.store $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_2:0)))
-              (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:1)))
-              (i32.store $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_2:0)))
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
+              (i32.store $data offset=0 (local.get $i32:1) (local.get $t_2))
             else
-              (v128.store $scratch (i32.const 384) (local.get $t_2:0))
-              (v128.store $scratch (i32.const 256) (local.get $v128:1))
-              (local.tee $i32:6 (local.get $i32:1))
-              if
-                loop
-                  (local.set $i32:7 (i32.ctz (local.get $i32:6)))
-                  (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
-                end
-              end
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
             end
           end
         end

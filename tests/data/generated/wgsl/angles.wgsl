@@ -8,8 +8,8 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
 fn shl_i32(a: i32, b: i32) -> i32 {
@@ -20,16 +20,22 @@ fn shr_i32(a: i32, b: i32) -> i32 {
     return a >> u32(min(u32(b), u32(32 - 1)));
 }
 
-var<private> zero: u32;
+fn bitcast_u32_f32(a: u32) -> f32 {
+    return bitcast<f32>(a);
+}
 
-fn sin_f32(a: f32) -> f32 {
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
+fn sin_f32(a: f32, zero: u32) -> f32 {
     var quarter_3: i32 = 0;
     var rest_4: f32 = 0.0f;
     let size_1: f32 = abs(a);
     let n_2: f32 = round(size_1 * 0.63661975f);
     quarter_3 = bitcast<i32>(n_2 + 1.2582912e+07f);
-    rest_4 = bitcast<f32>(min(bitcast<i32>(fma(n_2, -6.223372e-14f, bitcast<f32>(min(bitcast<i32>(fma(n_2, 8.706138e-10f, bitcast<f32>(min(bitcast<i32>(fma(n_2, 4.4535846e-06f, bitcast<f32>(min(bitcast<i32>(fma(n_2, -1.5708008f, size_1)), 2147483646)))), 2147483646)))), 2147483646)))), 2147483646));
-    if (settled_f32(size_1) >= 4096.0f) {
+    rest_4 = opaque_f32(fma(n_2, -6.223372e-14f, opaque_f32(fma(n_2, 8.706138e-10f, opaque_f32(fma(n_2, 4.4535846e-06f, opaque_f32(fma(n_2, -1.5708008f, size_1), zero)), zero)), zero)), zero);
+    if (opaque_f32(size_1, zero) >= 4096.0f) {
         let bits_5: i32 = bitcast<i32>(size_1);
         let digits_6: i32 = (bits_5 & 8388607) | 8388608;
         let e_7: i32 = (bits_5 >> 23u) - 126;
@@ -98,53 +104,49 @@ fn sin_f32(a: f32) -> f32 {
         let column_70: i32 = part_10 * limb_55 + part_11 * limb_56 + part_12 * limb_57 + (column_69 >> 12u);
         let up_71: i32 = (column_69 >> 11u) & 1;
         quarter_3 = column_70 + up_71;
-        let part: f32 = bitcast<f32>(min(bitcast<i32>(bitcast<f32>(min(bitcast<i32>(bitcast<f32>(min(bitcast<i32>(f32((column_69 & 4095) - (up_71 << 12u))), 2147483646)) * 4096.0f + f32(column_68 & 4095)), 2147483646)) * 4096.0f + f32(column_67 & 4095)), 2147483646)) * 4096.0f;
-        let part_2: f32 = bitcast<f32>(min(bitcast<i32>(bitcast<f32>(min(bitcast<i32>(bitcast<f32>(min(bitcast<i32>(part + f32(column_66 & 4095)), 2147483646)) * 4096.0f + f32(column_65 & 4095)), 2147483646)) * 4096.0f + f32(column_64 & 4095)), 2147483646)) * 3.3262907e-22f;
-        rest_4 = select(part_2, bitcast<f32>(0x7fc00000u | zero), (bitcast<u32>(settled_f32(size_1)) << 1u) == 0xff000000u);
+        let part: f32 = opaque_f32(opaque_f32(opaque_f32(opaque_f32(opaque_f32(f32((column_69 & 4095) - (up_71 << 12u)), zero) * 4096.0f + f32(column_68 & 4095), zero) * 4096.0f + f32(column_67 & 4095), zero) * 4096.0f + f32(column_66 & 4095), zero) * 4096.0f + f32(column_65 & 4095), zero) * 4096.0f;
+        rest_4 = select(opaque_f32(part + f32(column_64 & 4095), zero) * 3.3262907e-22f, opaque_f32(bitcast_u32_f32(0x7fc00000u), zero), (bitcast<u32>(opaque_f32(size_1, zero)) << 1u) == 0xff000000u);
     }
     let z_72: f32 = rest_4 * rest_4;
     let series_73: f32 = fma(fma(fma(z_72, 2.4462075e-05f, -0.0013887576f), z_72, 0.04166665f), z_72, -0.5f);
     let series_74: f32 = fma(fma(fma(z_72, 2.7248366e-06f, -0.00019840074f), z_72, 0.008333332f), z_72, -0.16666667f);
     let sine_75: f32 = fma(rest_4 * z_72, series_74, rest_4);
     let cosine_76: f32 = fma(z_72, series_73, 1.0f);
-    let result_77: f32 = bitcast<f32>(bitcast<i32>(select(cosine_76, sine_75, (quarter_3 & 1) == 0)) ^ ((shl_i32(quarter_3, 30) ^ bitcast<i32>(a)) & (-2147483647 - 1)));
+    let result_77: f32 = bitcast<f32>(bitcast<i32>(select(cosine_76, sine_75, (quarter_3 & 1) == 0)) ^ ((shl_i32(quarter_3, 30) ^ bitcast<i32>(a)) & opaque_i32(-2147483647 - 1, zero)));
     return result_77;
 }
 
-fn div_f32(a: f32, b: f32) -> f32 {
-    let x = bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1));
-    let y = bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -2));
+fn div_f32(a: f32, b: f32, zero: u32) -> f32 {
     let by = select(1.0f, 0.25f, abs(b) > 8e37f);
-    return (x * by) / (y * by);
+    return (opaque_f32(a, 2u * zero) * by) / (opaque_f32(b, zero) * by);
 }
 
-fn copysign_f32(a: f32, b: f32) -> f32 {
-    let given = bitcast<u32>(b);
-    let sign = given & (~0x7fffffffu ^ u32(given * given == 5));
+fn copysign_f32(a: f32, b: f32, zero: u32) -> f32 {
+    let sign = bitcast<u32>(b) & (~0x7fffffffu + u32(zero));
     return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | sign);
 }
 
-fn atan2_f32(a: f32, b: f32) -> f32 {
-    let steep_1: bool = settled_f32(abs(a)) > abs(b);
+fn atan2_f32(a: f32, b: f32, zero: u32) -> f32 {
+    let steep_1: bool = opaque_f32(abs(a), zero) > abs(b);
     let side_2: f32 = abs(select(a, b, steep_1));
     let side_3: f32 = abs(select(b, a, steep_1));
-    let scale_4: f32 = select(select(1.0f, 1.6777216e+07f, settled_f32(side_3) < 7.888609e-31f), 0.00390625f, settled_f32(side_3) > 1.2676506e+30f);
-    let endless_5: bool = (bitcast<u32>(settled_f32(side_3)) << 1u) == 0xff000000u;
-    let less_6: f32 = select(side_2 * scale_4, f32((bitcast<u32>(settled_f32(side_2)) << 1u) == 0xff000000u), endless_5);
+    let scale_4: f32 = select(select(1.0f, 1.6777216e+07f, opaque_f32(side_3, zero) < 7.888609e-31f), 0.00390625f, opaque_f32(side_3, zero) > 1.2676506e+30f);
+    let endless_5: bool = (bitcast<u32>(opaque_f32(side_3, zero)) << 1u) == 0xff000000u;
+    let less_6: f32 = select(side_2 * scale_4, f32((bitcast<u32>(opaque_f32(side_2, zero)) << 1u) == 0xff000000u), endless_5);
     let more_7: f32 = select(side_3 * scale_4, 1.0f, endless_5 | (side_3 == 0.0f));
-    let upper_8: bool = settled_f32(less_6) > settled_f32(more_7 * 0.41421357f);
-    let t_9: f32 = div_f32(select(less_6, less_6 - more_7, upper_8), select(more_7, less_6 + more_7, upper_8));
+    let upper_8: bool = opaque_f32(less_6, zero) > opaque_f32(more_7 * 0.41421357f, zero);
+    let t_9: f32 = div_f32(select(less_6, less_6 - more_7, upper_8), select(more_7, less_6 + more_7, upper_8), zero);
     let z_10: f32 = t_9 * t_9;
     let series_11: f32 = fma(fma(fma(fma(z_10, -0.0644672f, 0.107421584f), z_10, -0.1426381f), z_10, 0.19999537f), z_10, -0.3333333f);
     let angle_12: f32 = fma(t_9 * z_10, series_11, t_9) + select(0.0f, 0.7853982f, upper_8);
-    let angle_13: f32 = select(angle_12, 1.5707964f - settled_f32(angle_12), steep_1);
-    let result_14: f32 = select(copysign_f32(select(angle_13, 3.1415927f - angle_13, bitcast<i32>(b) < 0), a), bitcast<f32>(0x7fc00000u | zero), ((bitcast<u32>(b) << 1u) > 0xff000000u) | ((bitcast<u32>(a) << 1u) > 0xff000000u));
+    let angle_13: f32 = select(angle_12, 1.5707964f - opaque_f32(angle_12, zero), steep_1);
+    let result_14: f32 = select(copysign_f32(select(angle_13, 3.1415927f - angle_13, bitcast<i32>(b) < 0), a, zero), opaque_f32(bitcast_u32_f32(0x7fc00000u), zero), ((bitcast<u32>(b) << 1u) > 0xff000000u) | ((bitcast<u32>(a) << 1u) > 0xff000000u));
     return result_14;
 }
 
 @compute @workgroup_size(1, 1, 1)
 fn angles_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
-    zero = u32(block_index.x * block_index.x == 5u);
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let site_1 = scalars.site_1;
@@ -164,7 +166,7 @@ fn angles_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         failed = 1u;
     }
     if (0 < x_shape0_1) {
-        x_1[x_offset_1] = atan2_f32(sin_f32(t_1), t_2);
+        x_1[x_offset_1] = atan2_f32(sin_f32(t_1, zero), t_2, zero);
     } else {
         failed = 1u;
     }

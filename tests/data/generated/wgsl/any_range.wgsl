@@ -19,14 +19,14 @@ fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
     return i32(0);
 }
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -34,6 +34,7 @@ fn any_range_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let start_1 = scalars.start_1;
     let stop_1 = scalars.stop_1;
     let step_1 = scalars.step_1;
@@ -59,8 +60,10 @@ fn any_range_kernel(
             t_1 = out_1[out_offset_1 + global_x_1];
             out_1[out_offset_1 + global_x_1] = t_1 + k_1;
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 2u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;
@@ -89,8 +92,10 @@ fn any_range_kernel(
                 failed = 1u;
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 2u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;

@@ -16,16 +16,16 @@ struct Scalars {
 @group(0) @binding(3) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(4) var<uniform> scalars: Scalars;
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
 fn isnan_f32(a: f32) -> bool {
     return (bitcast<u32>(a) << 1u) > 0xff000000u;
 }
 
-fn max_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -33,6 +33,7 @@ fn atomics_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let counts_shape0_1 = scalars.counts_shape0_1;
     let counts_offset_1 = scalars.counts_offset_1;
     let top_shape0_1 = scalars.top_shape0_1;
@@ -57,7 +58,7 @@ fn atomics_kernel(
         let operand: f32 = f32(i_1);
         var old: u32 = atomicLoad(address);
         loop {
-            let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(max_f32(bitcast<f32>(old), operand)));
+            let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(max_f32(bitcast<f32>(old), operand, zero)));
             if (seen.exchanged) { break; }
             old = seen.old_value;
         }

@@ -11,19 +11,17 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn settled_f64(a: f64) -> f64 {
-    return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));
+fn opaque_f64(a: f64, zero: u32) -> f64 {
+    return bitcast<f64>(bitcast<u64>(a) + u64(zero) * 0x100000001lu);
 }
 
-fn div_f64(a: f64, b: f64) -> f64 {
-    let x = bitcast<f64>(bitcast<i64>(a) | i64(bitcast<i64>(b) == -1));
-    let y = bitcast<f64>(bitcast<i64>(b) | i64(bitcast<i64>(a) == -2));
-    return x / y;
+fn div_f64(a: f64, b: f64, zero: u32) -> f64 {
+    return opaque_f64(a, 2u * zero) / opaque_f64(b, zero);
 }
 
-fn round_f64(a: f64) -> f64 {
+fn round_f64(a: f64, zero: u32) -> f64 {
     const whole = 4503599627370496.0lf;
-    let sum = bitcast<f64>(min(bitcast<i64>(abs(a) + whole), 0x7ffffffffffffffeli));
+    let sum = opaque_f64(abs(a) + whole, zero);
     let sign = bitcast<i64>(a) & ~0x7fffffffffffffffli;
     return select(a, bitcast<f64>(bitcast<i64>(sum - whole) | sign), abs(a) < whole);
 }
@@ -32,20 +30,21 @@ fn trunc_f64(a: f64) -> f64 {
     return select(floor(a), ceil(a), a < 0.0lf);
 }
 
-fn copysign_f64(a: f64, b: f64) -> f64 {
-    let given = bitcast<u64>(b);
-    let sign = given & (~0x7ffffffffffffffflu ^ u64(given * given == 5));
+fn copysign_f64(a: f64, b: f64, zero: u32) -> f64 {
+    let sign = bitcast<u64>(b) & (~0x7ffffffffffffffflu + u64(zero));
     return bitcast<f64>((bitcast<u64>(a) & 0x7ffffffffffffffflu) | sign);
 }
 
-var<private> zero: u32;
+fn bitcast_i64_f64(a: i64) -> f64 {
+    return bitcast<f64>(a);
+}
 
 @compute @workgroup_size(4, 1, 1)
 fn doubles_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    zero = u32(block_index.x * block_index.x == 5u);
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let s_1 = scalars.s_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -67,7 +66,7 @@ fn doubles_kernel(
         failed = 1u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = select(bitcast<f64>(0x7ff8000000000000lu | u64(zero)), round_f64(div_f64(a_1, s_1)) + trunc_f64(a_1) + copysign_f64(a_1, s_1), !(((bitcast<u64>(a_1) << 1u) > 0xffe0000000000000lu) | ((bitcast<u64>(settled_f64(a_1)) << 1u) == 0xffe0000000000000lu)));
+        x_1[x_offset_1 + i_1] = select(opaque_f64(bitcast_i64_f64(9221120237041090560li), zero), round_f64(div_f64(a_1, s_1, zero), zero) + trunc_f64(a_1) + copysign_f64(a_1, s_1, zero), !(((bitcast<u64>(a_1) << 1u) > 0xffe0000000000000lu) | ((bitcast<u64>(opaque_f64(a_1, zero)) << 1u) == 0xffe0000000000000lu)));
     } else {
         failed = 2u;
     }

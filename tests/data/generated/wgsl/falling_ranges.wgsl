@@ -11,14 +11,14 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -26,6 +26,7 @@ fn falling_ranges_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let out_shape0_1 = scalars.out_shape0_1;
     let out_offset_1 = scalars.out_offset_1;
@@ -45,8 +46,10 @@ fn falling_ranges_kernel(
         let t_1: i32 = out_1[out_offset_1 + k_1];
         total_1 = total_1 + t_1;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 2u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 2u;
+        }
     }
     let end_2: u32 = n_1;
     let stop: u32 = select(0u, (end_2 - 1u) / 3u + 1u, end_2 > 0u);
@@ -54,16 +57,20 @@ fn falling_ranges_kernel(
         let j_2: u32 = end_2 - j_1 * 3u;
         total_1 = total_1 + i32(j_2);
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 3u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 3u;
+        }
     }
     if (global_x_1 < out_shape0_1) {
         out_1[out_offset_1 + global_x_1] = total_1;
     } else {
         failed = 4u;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 3u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 3u;
+        }
     }
     if (failed != 0u) {
         status_1[0] = site_1 + failed - 1u;

@@ -8,28 +8,33 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn settled_f64(a: f64) -> f64 {
-    return bitcast<f64>(min(bitcast<i64>(a), 0x7ffffffffffffffeli));
+fn opaque_f64(a: f64, zero: u32) -> f64 {
+    return bitcast<f64>(bitcast<u64>(a) + u64(zero) * 0x100000001lu);
 }
 
-var<private> zero: u32;
+fn bitcast_i64_f64(a: i64) -> f64 {
+    return bitcast<f64>(a);
+}
 
 fn shl_i64(a: i64, b: i64) -> i64 {
     return select(i64(0), a << u32(b), u64(b) < 64);
 }
 
+fn rem_i64(a: i64, b: i64) -> i64 {
+    return a - (a / b) * b;
+}
+
 fn mod_i64(a: i64, b: i64) -> i64 {
-    let rest = a - (a / b) * b;
+    let rest = rem_i64(a, b);
     return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i64(0), (b == 0) | (b == -1));
 }
 
-fn copysign_f64(a: f64, b: f64) -> f64 {
-    let given = bitcast<u64>(b);
-    let sign = given & (~0x7ffffffffffffffflu ^ u64(given * given == 5));
+fn copysign_f64(a: f64, b: f64, zero: u32) -> f64 {
+    let sign = bitcast<u64>(b) & (~0x7ffffffffffffffflu + u64(zero));
     return bitcast<f64>((bitcast<u64>(a) & 0x7ffffffffffffffflu) | sign);
 }
 
-fn mod_f64(a: f64, b: f64) -> f64 {
+fn mod_f64(a: f64, b: f64, zero: u32) -> f64 {
     var digits_3: i64 = 0li;
     var left_8: i64 = 0li;
     let bits_1: i64 = bitcast<i64>(a) & 9223372036854775807li;
@@ -38,7 +43,7 @@ fn mod_f64(a: f64, b: f64) -> f64 {
     let bits_4: i64 = bitcast<i64>(b) & 9223372036854775807li;
     let e_5: i64 = max(bits_4 >> 52u, 1li);
     let digits_6: i64 = bits_4 - ((e_5 - 1li) << 52u);
-    let divides_7: bool = (settled_f64(abs(a)) >= abs(b)) & (abs(a) < bitcast<f64>(0x7ff0000000000000lu | u64(zero))) & (settled_f64(abs(b)) > 0.0lf);
+    let divides_7: bool = (opaque_f64(abs(a), zero) >= abs(b)) & (abs(a) < opaque_f64(bitcast_i64_f64(9218868437227405312li), zero)) & (opaque_f64(abs(b), zero) > 0.0lf);
     left_8 = select(0li, e_2 - e_5, divides_7);
     loop {
         let step_9: i64 = min(left_8, 10li);
@@ -48,25 +53,25 @@ fn mod_f64(a: f64, b: f64) -> f64 {
             break;
         }
     }
-    let rest_10: f64 = select(select(bitcast<f64>(0x7ff8000000000000lu | u64(zero)), a, abs(a) < settled_f64(abs(b))), copysign_f64(bitcast<f64>(min(bitcast<i64>(f64(digits_3) * 2.220446049250313e-16lf), 9223372036854775806li)) * bitcast<f64>(e_5 << 52u), a), divides_7);
-    let past_11: bool = ((settled_f64(rest_10) < 0.0lf) & (settled_f64(b) > 0.0lf)) | ((settled_f64(rest_10) > 0.0lf) & (settled_f64(b) < 0.0lf));
-    let result_12: f64 = copysign_f64(select(rest_10, rest_10 + b, past_11), b);
+    let rest_10: f64 = select(select(opaque_f64(bitcast_i64_f64(9221120237041090560li), zero), a, abs(a) < opaque_f64(abs(b), zero)), copysign_f64(opaque_f64(f64(digits_3) * 2.220446049250313e-16lf, zero) * bitcast<f64>(e_5 << 52u), a, zero), divides_7);
+    let past_11: bool = ((opaque_f64(rest_10, zero) < 0.0lf) & (opaque_f64(b, zero) > 0.0lf)) | ((opaque_f64(rest_10, zero) > 0.0lf) & (opaque_f64(b, zero) < 0.0lf));
+    let result_12: f64 = copysign_f64(select(rest_10, rest_10 + b, past_11), b, zero);
     return result_12;
 }
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(1, 1, 1)
 fn float_remainder_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
-    zero = u32(block_index.x * block_index.x == 5u);
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let site_1 = scalars.site_1;
@@ -83,13 +88,15 @@ fn float_remainder_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
             }
             t_2 = x_1[x_offset_1 + 20];
             if (i_1 < x_shape0_1) {
-                x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2);
+                x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
                 failed = 1u;
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 2u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;
@@ -109,13 +116,15 @@ fn float_remainder_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
                 failed = 1u;
             }
             if (i_1 < x_shape0_1) {
-                x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2);
+                x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
                 failed = 1u;
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 2u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;

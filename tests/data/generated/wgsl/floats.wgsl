@@ -11,29 +11,29 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
-fn div_f32(a: f32, b: f32) -> f32 {
-    let x = bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1));
-    let y = bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -2));
+fn div_f32(a: f32, b: f32, zero: u32) -> f32 {
     let by = select(1.0f, 0.25f, abs(b) > 8e37f);
-    return (x * by) / (y * by);
+    return (opaque_f32(a, 2u * zero) * by) / (opaque_f32(b, zero) * by);
 }
 
-var<private> zero: u32;
+fn bitcast_u32_f32(a: u32) -> f32 {
+    return bitcast<f32>(a);
+}
 
 fn isnan_f32(a: f32) -> bool {
     return (bitcast<u32>(a) << 1u) > 0xff000000u;
 }
 
-fn min_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a < settled_f32(b)) | isnan_f32(a));
+fn min_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a < opaque_f32(b, zero)) | isnan_f32(a));
 }
 
-fn max_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -41,7 +41,7 @@ fn floats_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    zero = u32(block_index.x * block_index.x == 5u);
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let s_1 = scalars.s_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -63,10 +63,10 @@ fn floats_kernel(
         failed = 2u;
     }
     let total_1: f32 = a_1 + s_1;
-    let lost_1: f32 = settled_f32(settled_f32(total_1) - a_1) - s_1;
-    if ((settled_f32(abs(a_1)) >= 0.0f) & !(a_1 == s_1) & (settled_f32(a_1) == a_1) & !((bitcast<u32>(settled_f32(a_1)) << 1u) == 0xff000000u)) {
+    let lost_1: f32 = opaque_f32(opaque_f32(total_1, zero) - a_1, zero) - s_1;
+    if ((opaque_f32(abs(a_1), zero) >= 0.0f) & !(a_1 == s_1) & (opaque_f32(a_1, zero) == a_1) & !((bitcast<u32>(opaque_f32(a_1, zero)) << 1u) == 0xff000000u)) {
         if (i_1 < x_shape0_1) {
-            x_1[x_offset_1 + i_1] = min_f32(div_f32(lost_1, s_1), bitcast<f32>(0x7f800000u | zero)) + (settled_f32(a_1) - a_1) + a_1 * bitcast<f32>(0x0u | zero) + round(a_1) + sqrt(max_f32(a_1, s_1));
+            x_1[x_offset_1 + i_1] = min_f32(div_f32(lost_1, s_1, zero), opaque_f32(bitcast_u32_f32(0x7f800000u), zero), zero) + (opaque_f32(a_1, zero) - a_1) + a_1 * opaque_f32(0.0f, zero) + round(a_1) + sqrt(max_f32(a_1, s_1, zero));
         } else {
             failed = 1u;
         }

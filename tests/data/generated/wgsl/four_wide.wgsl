@@ -9,47 +9,11 @@ struct Scalars {
     site_1: u32,
 }
 
-@group(0) @binding(0) var<storage, read> x_1: array<f32>; // wide: @group(0) @binding(0) var<storage, read> x_1: array<vec4<f32>>;
-@group(0) @binding(1) var<storage, read_write> out_1: array<f32>; // wide: @group(0) @binding(1) var<storage, read_write> out_1: array<vec4<f32>>;
+@group(0) @binding(0) var<storage, read> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<f32>;
 @group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
-var<workgroup> shared_1: array<f32, 20>; // wide: var<workgroup> shared_1: array<vec4<f32>, 5>;
-
-fn shared_1_set(at: i32, value: f32) {
-    shared_1[at] = value; // wide: shared_1[at >> 2u][at & 3] = value;
-}
-
-fn shared_1_set4(at: i32, aligned: bool, four: vec4<f32>) {
-    // wide: if (aligned || (at & 3) == 0) { shared_1[at >> 2u] = four; return; }
-    shared_1_set(at, four.x); shared_1_set(at + 1, four.y); shared_1_set(at + 2, four.z); shared_1_set(at + 3, four.w);
-}
-
-fn x_1_get(at: i32) -> f32 {
-    return x_1[at]; // wide: return x_1[at >> 2u][at & 3];
-}
-
-fn x_1_get4(at: i32, aligned: bool) -> vec4<f32> {
-    // wide: if (aligned || (at & 3) == 0) { return x_1[at >> 2u]; }
-    return vec4(x_1_get(at), x_1_get(at + 1), x_1_get(at + 2), x_1_get(at + 3));
-}
-
-fn shared_1_get(at: i32) -> f32 {
-    return shared_1[at]; // wide: return shared_1[at >> 2u][at & 3];
-}
-
-fn shared_1_get4(at: i32, aligned: bool) -> vec4<f32> {
-    // wide: if (aligned || (at & 3) == 0) { return shared_1[at >> 2u]; }
-    return vec4(shared_1_get(at), shared_1_get(at + 1), shared_1_get(at + 2), shared_1_get(at + 3));
-}
-
-fn out_1_set(at: i32, value: f32) {
-    out_1[at] = value; // wide: out_1[at >> 2u][at & 3] = value;
-}
-
-fn out_1_set4(at: i32, aligned: bool, four: vec4<f32>) {
-    // wide: if (aligned || (at & 3) == 0) { out_1[at >> 2u] = four; return; }
-    out_1_set(at, four.x); out_1_set(at + 1, four.y); out_1_set(at + 2, four.z); out_1_set(at + 3, four.w);
-}
+var<workgroup> shared_1: array<f32, 20>;
 
 @compute @workgroup_size(4, 1, 1)
 fn four_wide_kernel(
@@ -69,9 +33,17 @@ fn four_wide_kernel(
     var t_3: f32 = 0.0f;
     var t_4: f32 = 0.0f;
     var failed: u32 = 0u;
-    shared_1_set4(i32(local_index.x) * 4, true, vec4(0.0f, 0.0f, 0.0f, 0.0f));
+    let at: i32 = i32(local_index.x) * 4;
+    shared_1[at] = 0.0f;
+    shared_1[at + 1] = 0.0f;
+    shared_1[at + 2] = 0.0f;
+    shared_1[at + 3] = 0.0f;
     if (i32(local_index.x) < 1) {
-        shared_1_set4((4 + i32(local_index.x)) * 4, true, vec4(0.0f, 0.0f, 0.0f, 0.0f));
+        let at_2: i32 = (4 + i32(local_index.x)) * 4;
+        shared_1[at_2] = 0.0f;
+        shared_1[at_2 + 1] = 0.0f;
+        shared_1[at_2 + 2] = 0.0f;
+        shared_1[at_2 + 3] = 0.0f;
     }
     workgroupBarrier();
     if (((x_offset_1 & 3) == 0) & ((x_shape1_1 & 3) == 0)) {
@@ -80,11 +52,11 @@ fn four_wide_kernel(
         let i_1: i32 = i32(local_index.x);
         let index: i32 = 4 * i_1;
         if ((block_x_1 < x_shape0_1) & (index < x_shape1_1 - 3)) {
-            let four = x_1_get4(x_offset_1 + (block_x_1 * x_shape1_1 + index), true);
-            t_1 = four.x;
-            t_2 = four.y;
-            t_3 = four.z;
-            t_4 = four.w;
+            let at_3: i32 = block_x_1 * x_shape1_1 + index;
+            t_1 = x_1[x_offset_1 + at_3];
+            t_2 = x_1[x_offset_1 + (at_3 + 1)];
+            t_3 = x_1[x_offset_1 + (at_3 + 2)];
+            t_4 = x_1[x_offset_1 + (at_3 + 3)];
         } else {
             t_1 = 0.0f;
             t_2 = 0.0f;
@@ -92,16 +64,24 @@ fn four_wide_kernel(
             t_4 = 0.0f;
             failed = 1u;
         }
-        shared_1_set4(4 * i_1, true, vec4(t_1, t_2, t_3, t_4));
+        let at_4: i32 = 4 * i_1;
+        shared_1[at_4] = t_1;
+        shared_1[at_4 + 1] = t_2;
+        shared_1[at_4 + 2] = t_3;
+        shared_1[at_4 + 3] = t_4;
         workgroupBarrier();
-        let four_2 = shared_1_get4(4 * i_1 + 1, false);
-        let t_5: f32 = four_2.x;
-        let t_6: f32 = four_2.y;
-        let t_7: f32 = four_2.z;
-        let t_8: f32 = four_2.w;
+        let at_5: i32 = 4 * i_1 + 1;
+        let t_5: f32 = shared_1[at_5];
+        let t_6: f32 = shared_1[at_5 + 1];
+        let t_7: f32 = shared_1[at_5 + 2];
+        let t_8: f32 = shared_1[at_5 + 3];
         let index_2: i32 = 4 * global_x_1 + skew_1;
         if ((index_2 >= 0) & (index_2 < out_shape0_1 - 3)) {
-            out_1_set4(out_offset_1 + index_2, false, vec4(t_5, t_6, t_7, t_8));
+            let at_6: i32 = index_2;
+            out_1[out_offset_1 + at_6] = t_5;
+            out_1[out_offset_1 + (at_6 + 1)] = t_6;
+            out_1[out_offset_1 + (at_6 + 2)] = t_7;
+            out_1[out_offset_1 + (at_6 + 3)] = t_8;
         } else {
             failed = 4u;
         }
@@ -114,11 +94,11 @@ fn four_wide_kernel(
         let i_1: i32 = i32(local_index.x);
         let index_3: i32 = 4 * i_1;
         if ((block_x_1 < x_shape0_1) & (index_3 < x_shape1_1 - 3)) {
-            let four_3 = x_1_get4(x_offset_1 + (block_x_1 * x_shape1_1 + index_3), false);
-            t_1 = four_3.x;
-            t_2 = four_3.y;
-            t_3 = four_3.z;
-            t_4 = four_3.w;
+            let at_7: i32 = block_x_1 * x_shape1_1 + index_3;
+            t_1 = x_1[x_offset_1 + at_7];
+            t_2 = x_1[x_offset_1 + (at_7 + 1)];
+            t_3 = x_1[x_offset_1 + (at_7 + 2)];
+            t_4 = x_1[x_offset_1 + (at_7 + 3)];
         } else {
             t_1 = 0.0f;
             t_2 = 0.0f;
@@ -126,16 +106,24 @@ fn four_wide_kernel(
             t_4 = 0.0f;
             failed = 1u;
         }
-        shared_1_set4(4 * i_1, true, vec4(t_1, t_2, t_3, t_4));
+        let at_8: i32 = 4 * i_1;
+        shared_1[at_8] = t_1;
+        shared_1[at_8 + 1] = t_2;
+        shared_1[at_8 + 2] = t_3;
+        shared_1[at_8 + 3] = t_4;
         workgroupBarrier();
-        let four_4 = shared_1_get4(4 * i_1 + 1, false);
-        let t_5: f32 = four_4.x;
-        let t_6: f32 = four_4.y;
-        let t_7: f32 = four_4.z;
-        let t_8: f32 = four_4.w;
+        let at_9: i32 = 4 * i_1 + 1;
+        let t_5: f32 = shared_1[at_9];
+        let t_6: f32 = shared_1[at_9 + 1];
+        let t_7: f32 = shared_1[at_9 + 2];
+        let t_8: f32 = shared_1[at_9 + 3];
         let index_4: i32 = 4 * global_x_1 + skew_1;
         if ((index_4 >= 0) & (index_4 < out_shape0_1 - 3)) {
-            out_1_set4(out_offset_1 + index_4, false, vec4(t_5, t_6, t_7, t_8));
+            let at_10: i32 = index_4;
+            out_1[out_offset_1 + at_10] = t_5;
+            out_1[out_offset_1 + (at_10 + 1)] = t_6;
+            out_1[out_offset_1 + (at_10 + 2)] = t_7;
+            out_1[out_offset_1 + (at_10 + 3)] = t_8;
         } else {
             failed = 4u;
         }

@@ -8,23 +8,28 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
+fn rem_i32(a: i32, b: i32) -> i32 {
+    return a - (a / b) * b;
+}
+
 fn mod_i32(a: i32, b: i32) -> i32 {
-    let rest = a - (a / b) * b;
+    let rest = rem_i32(a, b);
     return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i32(0), (b == 0) | (b == -1));
 }
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(1, 1, 1)
-fn gcd_kernel() {
+fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let a_1 = scalars.a_1;
     let b_1 = scalars.b_1;
     let site_1 = scalars.site_1;
@@ -42,12 +47,16 @@ fn gcd_kernel() {
         a_2 = t_1;
         b_2 = t_2;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 1u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 1u;
+        }
     }
     result_1[0] = a_2;
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 1u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 1u;
+        }
     }
     if (failed != 0u) {
         status_1[0] = site_1 + failed - 1u;

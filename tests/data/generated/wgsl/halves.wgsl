@@ -33,16 +33,16 @@ fn round_to_odd_f64(a: f64) -> f32 {
     return select(near, bitcast<f32>(sign | odd), (abs(a) > 1e-30lf) & (abs(a) < 1e30lf));
 }
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
 fn isnan_f32(a: f32) -> bool {
     return (bitcast<u32>(a) << 1u) > 0xff000000u;
 }
 
-fn max_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -50,6 +50,7 @@ fn halves_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let s_1 = to_float16_f32(scalars.s_1);
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -80,7 +81,7 @@ fn halves_kernel(
         failed = 2u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = f16(max_f32(to_float16_f32(to_float16_f32(t_1 * s_1) + to_float16_f32(round_to_odd_f64(t_2))), to_float16_f32(f32(i_1))));
+        x_1[x_offset_1 + i_1] = f16(max_f32(to_float16_f32(to_float16_f32(t_1 * s_1) + to_float16_f32(round_to_odd_f64(t_2))), to_float16_f32(f32(i_1)), zero));
     } else {
         failed = 1u;
     }

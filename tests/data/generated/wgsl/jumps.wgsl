@@ -13,14 +13,14 @@ struct Scalars {
 @group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(8, 1, 1)
@@ -28,6 +28,7 @@ fn jumps_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let out_shape0_1 = scalars.out_shape0_1;
@@ -52,8 +53,10 @@ fn jumps_kernel(
         }
         let t_2: i32 = x_1[x_offset_1 + k_1];
         if (t_2 == 99) {
-            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-                failed = 4u;
+            if (failed == 0u) {
+                if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                    failed = 4u;
+                }
             }
             if (failed != 0u) {
                 status_1[0] = site_1 + failed - 1u;
@@ -66,16 +69,20 @@ fn jumps_kernel(
             break;
         }
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 4u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 4u;
+        }
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = found_1;
     } else {
         failed = 5u;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 4u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 4u;
+        }
     }
     if (failed != 0u) {
         status_1[0] = site_1 + failed - 1u;

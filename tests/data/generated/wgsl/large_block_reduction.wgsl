@@ -31,6 +31,7 @@ fn large_block_reduction_kernel(
     let base_x_1 = scalars.base_x_1;
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
+    var block_sum_1: f32 = 0.0f;
     var failed: u32 = 0u;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 512 + i32(local_index.x);
@@ -50,7 +51,8 @@ fn large_block_reduction_kernel(
         partials[576 + i32(local_index.x)] = partials[512 + i32(local_index.x)] + partials[512 + i32(local_index.x) + 8] + (partials[512 + i32(local_index.x) + 16] + partials[512 + i32(local_index.x) + 24]) + (partials[512 + i32(local_index.x) + 32] + partials[512 + i32(local_index.x) + 40] + (partials[512 + i32(local_index.x) + 48] + partials[512 + i32(local_index.x) + 56]));
     }
     workgroupBarrier();
-    let block_sum_1: f32 = to_float16_f32(partials[576] + partials[577] + (partials[578] + partials[579]) + (partials[580] + partials[581] + (partials[582] + partials[583])));
+    block_sum_1 = partials[576] + partials[577] + (partials[578] + partials[579]) + (partials[580] + partials[581] + (partials[582] + partials[583]));
+    block_sum_1 = to_float16_f32(block_sum_1);
     if (global_x_1 < x_shape0_1) {
         x_1[x_offset_1 + global_x_1] = f16(block_sum_1);
     } else {

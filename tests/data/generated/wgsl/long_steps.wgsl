@@ -15,11 +15,16 @@ fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
     return i32(0);
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn long_steps_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let stop_1 = scalars.stop_1;
     let out_offset_1 = scalars.out_offset_1;
     let base_x_1 = scalars.base_x_1;
@@ -45,7 +50,7 @@ fn long_steps_kernel(
         if (!(j_1 < stop_1)) {
             break;
         }
-        j_1 = j_1 + 268435457 + i32(j_1 * j_1 == 5);
+        j_1 = opaque_i32(j_1 + 268435457, zero);
     }
     out_1[out_offset_1 + global_x_1] = total_1 + j_1;
 }

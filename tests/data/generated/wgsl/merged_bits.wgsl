@@ -13,13 +13,12 @@ struct Scalars {
 @group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
-fn hidden_and_u32(a: u32, b: u32) -> u32 {
-    return a & (b ^ u32(a * a == 5));
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
 }
 
-fn copysign_f32(a: f32, b: f32) -> f32 {
-    let given = bitcast<u32>(b);
-    let sign = given & (~0x7fffffffu ^ u32(given * given == 5));
+fn copysign_f32(a: f32, b: f32, zero: u32) -> f32 {
+    let sign = bitcast<u32>(b) & (~0x7fffffffu + u32(zero));
     return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | sign);
 }
 
@@ -28,6 +27,7 @@ fn merged_bits_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let y_shape0_1 = scalars.y_shape0_1;
@@ -61,7 +61,7 @@ fn merged_bits_kernel(
     let a_1: u32 = t_1;
     let b_1: u32 = t_2;
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = select(b_1, hidden_and_u32(a_1, 65280u) | hidden_and_u32(b_1, 0xffff00ffu), a_1 < b_1);
+        x_1[x_offset_1 + i_1] = select(b_1, (a_1 & opaque_u32(65280u, zero)) | (b_1 & opaque_u32(0xffff00ffu, zero)), a_1 < b_1);
     } else {
         failed = 2u;
     }
@@ -72,7 +72,7 @@ fn merged_bits_kernel(
         failed = 3u;
     }
     if (i_1 < y_shape0_1) {
-        y_1[y_offset_1 + i_1] = copysign_f32(t_3, bitcast<f32>(a_1));
+        y_1[y_offset_1 + i_1] = copysign_f32(t_3, bitcast<f32>(a_1), zero);
     } else {
         failed = 3u;
     }

@@ -9,20 +9,24 @@ struct Scalars {
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 22>;
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
 fn isnan_f32(a: f32) -> bool {
     return (bitcast<u32>(a) << 1u) > 0xff000000u;
 }
 
-fn max_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
 @compute @workgroup_size(5, 3, 1)
-fn odd_block_reduction_kernel(@builtin(local_invocation_id) local_index: vec3<u32>) {
+fn odd_block_reduction_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let site_1 = scalars.site_1;
@@ -38,11 +42,11 @@ fn odd_block_reduction_kernel(@builtin(local_invocation_id) local_index: vec3<u3
         partials[i32(local_index.y) * 5 + i32(local_index.x)] = t_1;
         workgroupBarrier();
         if (i32(local_index.y) * 5 + i32(local_index.x) < 2) {
-            let partial: f32 = max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 12], max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x)], partials[i32(local_index.y) * 5 + i32(local_index.x) + 2])), max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 4], partials[i32(local_index.y) * 5 + i32(local_index.x) + 6]), max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 8], partials[i32(local_index.y) * 5 + i32(local_index.x) + 10])));
-            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[i32(local_index.y) * 5 + i32(local_index.x) + 14]), i32(local_index.y) * 5 + i32(local_index.x) < 1);
+            let partial: f32 = max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 12], max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x)], partials[i32(local_index.y) * 5 + i32(local_index.x) + 2], zero), zero), max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 4], partials[i32(local_index.y) * 5 + i32(local_index.x) + 6], zero), max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 8], partials[i32(local_index.y) * 5 + i32(local_index.x) + 10], zero), zero), zero);
+            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[i32(local_index.y) * 5 + i32(local_index.x) + 14], zero), i32(local_index.y) * 5 + i32(local_index.x) < 1);
         }
         workgroupBarrier();
-        let block_max_1: f32 = max_f32(partials[15], partials[16]);
+        let block_max_1: f32 = max_f32(partials[15], partials[16], zero);
         if (i32(local_index.x) < x_shape0_1) {
             x_1[x_offset_1 + i32(local_index.x)] = block_max_1;
         } else {

@@ -12,14 +12,14 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(4, 1, 1)
@@ -27,6 +27,7 @@ fn proved_in_range_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_shape1_1 = scalars.x_shape1_1;
@@ -49,8 +50,10 @@ fn proved_in_range_kernel(
             for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
             }
-            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-                failed = 3u;
+            if (failed == 0u) {
+                if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                    failed = 3u;
+                }
             }
             let end_2: i32 = n_1;
             for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
@@ -58,12 +61,16 @@ fn proved_in_range_kernel(
                 t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
             }
-            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-                failed = 4u;
+            if (failed == 0u) {
+                if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                    failed = 4u;
+                }
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 4u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 4u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;
@@ -80,8 +87,10 @@ fn proved_in_range_kernel(
             for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
             }
-            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-                failed = 3u;
+            if (failed == 0u) {
+                if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                    failed = 3u;
+                }
             }
             let end_2: i32 = n_1;
             for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
@@ -103,12 +112,16 @@ fn proved_in_range_kernel(
                     failed = 2u;
                 }
             }
-            if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-                failed = 4u;
+            if (failed == 0u) {
+                if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                    failed = 4u;
+                }
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 4u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 4u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;

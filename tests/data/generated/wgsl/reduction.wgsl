@@ -8,7 +8,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> out_1: array<atomic<u32>>; // float atomics: @group(0) @binding(1) var<storage, read_write> out_1: array<atomic<f32>>;
+@group(0) @binding(1) var<storage, read_write> out_1: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 324>;
@@ -19,25 +19,14 @@ fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
     return i32(0);
 }
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
-
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
-    var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
 }
 
-fn out_1_add(at: i32, value: f32) -> f32 {
-    var old = atomicLoad(&out_1[at]); // float atomics:
-    loop { // float atomics:
-        let sum = bitcast<u32>(bitcast<f32>(old) + value); // float atomics:
-        let seen = atomicCompareExchangeWeak(&out_1[at], old, sum); // float atomics:
-        if (seen.exchanged) { break; } // float atomics:
-        old = seen.old_value; // float atomics:
-    } // float atomics:
-    return bitcast<f32>(old); // float atomics: return atomicAdd(&out_1[at], value);
+fn loops_were_cut_u32(a: u32) -> bool {
+    var turns = 0u;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(256, 1, 1)
@@ -45,6 +34,7 @@ fn reduction_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let out_shape0_1 = scalars.out_shape0_1;
@@ -70,8 +60,10 @@ fn reduction_kernel(
         }
         total_1 = total_1 + t_1;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 3u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 3u;
+        }
     }
     partials[i32(local_index.x)] = total_1;
     workgroupBarrier();
@@ -87,13 +79,22 @@ fn reduction_kernel(
     total_1 = block_sum_1;
     if (i32(local_index.x) == 0) {
         if (0 < out_shape0_1) {
-            out_1_add(out_offset_1, total_1);
+            let address = &out_1[out_offset_1];
+            let operand: f32 = total_1;
+            var old: u32 = atomicLoad(address);
+            loop {
+                let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(bitcast<f32>(old) + operand));
+                if (seen.exchanged) { break; }
+                old = seen.old_value;
+            }
         } else {
             failed = 2u;
         }
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 3u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 3u;
+        }
     }
     if (failed != 0u) {
         status_1[0] = site_1 + failed - 1u;

@@ -10,14 +10,14 @@ struct Scalars {
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<array<i32, 64>, 2>;
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 @compute @workgroup_size(64, 1, 1)
@@ -25,6 +25,7 @@ fn scan_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let base_x_1 = scalars.base_x_1;
@@ -78,16 +79,20 @@ fn scan_kernel(
         row_1 = t_4;
         step_1 = t_5;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 4u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 4u;
+        }
     }
     if (global_x_1 < x_shape0_1) {
         x_1[x_offset_1 + global_x_1] = value_1;
     } else {
         failed = 5u;
     }
-    if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-        failed = 4u;
+    if (failed == 0u) {
+        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+            failed = 4u;
+        }
     }
     if (failed != 0u) {
         status_1[0] = site_1 + failed - 1u;

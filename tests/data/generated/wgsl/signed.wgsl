@@ -11,19 +11,26 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
+fn rem_i32(a: i32, b: i32) -> i32 {
+    return a - (a / b) * b;
+}
+
 fn floordiv_i32(a: i32, b: i32) -> i32 {
-    let quotient = a / b;
-    let rest = a - quotient * b;
-    return select(quotient - i32((rest != 0) & ((rest ^ b) < 0)), i32(0), b == 0);
+    let rest = rem_i32(a, b);
+    return select(a / b - i32((rest != 0) & ((rest ^ b) < 0)), i32(0), b == 0);
 }
 
 fn mod_i32(a: i32, b: i32) -> i32 {
-    let rest = a - (a / b) * b;
+    let rest = rem_i32(a, b);
     return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i32(0), (b == 0) | (b == -1));
 }
 
-fn neg_i32(a: i32) -> i32 {
-    return ~a + i32(a * a != 5);
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
+fn neg_i32(a: i32, zero: u32) -> i32 {
+    return opaque_i32(i32(0), zero) - a;
 }
 
 fn shl_i32(a: i32, b: i32) -> i32 {
@@ -39,6 +46,7 @@ fn signed_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -60,7 +68,7 @@ fn signed_kernel(
         failed = 1u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1)) + abs(a_1) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1)), 3) + i_1 / 3;
+        x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1), zero) + abs(a_1) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1, zero)), 3) + i_1 / 3;
     } else {
         failed = 2u;
     }

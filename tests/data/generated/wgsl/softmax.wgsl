@@ -15,7 +15,13 @@ struct Scalars {
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 324>;
 
-var<private> zero: u32;
+fn bitcast_u32_f32(a: u32) -> f32 {
+    return bitcast<f32>(a);
+}
+
+fn opaque_f32(a: f32, zero: u32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(a) + zero);
+}
 
 fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
     if (c > 0 && a < b) { return i32((u32(b) - u32(a) - 1) / u32(c) + 1); }
@@ -23,48 +29,42 @@ fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
     return i32(0);
 }
 
-fn settled_f32(a: f32) -> f32 {
-    return bitcast<f32>(min(bitcast<i32>(a), 0x7ffffffe));
-}
-
 fn isnan_f32(a: f32) -> bool {
     return (bitcast<u32>(a) << 1u) > 0xff000000u;
 }
 
-fn max_f32(a: f32, b: f32) -> f32 {
-    return select(b, a, (a > settled_f32(b)) | isnan_f32(a));
+fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
+    return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
-// lavapipe allows a thread 65,535 turns in all, and from then on ends every loop after its first.
-const LOOPS_MAY_BE_CUT = true;
+fn opaque_u32(a: u32, zero: u32) -> u32 {
+    return bitcast<u32>(bitcast<u32>(a) + zero);
+}
 
-fn loops_were_cut(few: u32) -> bool {
-    if (!LOOPS_MAY_BE_CUT) { return false; }
+fn loops_were_cut_u32(a: u32) -> bool {
     var turns = 0u;
-    while (turns < few) { turns++; }
-    return turns < few;
+    while (turns < a) { turns++; }
+    return turns < a;
 }
 
 fn shl_i32(a: i32, b: i32) -> i32 {
     return select(i32(0), a << u32(b), u32(b) < 32);
 }
 
-fn exp_f32(a: f32) -> f32 {
-    let x_1: f32 = select(select(a, 127.0f, settled_f32(a) > 127.0f), -127.0f, settled_f32(a) < -127.0f);
+fn exp_f32(a: f32, zero: u32) -> f32 {
+    let x_1: f32 = select(select(a, 127.0f, opaque_f32(a, zero) > 127.0f), -127.0f, opaque_f32(a, zero) < -127.0f);
     let n_2: f32 = round(x_1 * 1.442695f);
-    let rest_3: f32 = bitcast<f32>(min(bitcast<i32>(fma(n_2, -3.1946183e-05f, bitcast<f32>(min(bitcast<i32>(fma(n_2, -0.69311523f, x_1)), 2147483646)))), 2147483646));
+    let rest_3: f32 = opaque_f32(fma(n_2, -3.1946183e-05f, opaque_f32(fma(n_2, -0.69311523f, x_1), zero)), zero);
     let series_4: f32 = fma(fma(fma(fma(rest_3, 0.0013926268f, 0.008363247f), rest_3, 0.041666552f), rest_3, 0.16666576f), rest_3, 0.5f);
     let both_5: i32 = bitcast<i32>(n_2 + 1.2583166e+07f);
     let half_6: i32 = both_5 >> 1u;
-    let result_7: f32 = bitcast<f32>(min(bitcast<i32>((1.0f + fma(rest_3 * rest_3, series_4, rest_3)) * bitcast<f32>(shl_i32(half_6, 23))), 2147483646)) * bitcast<f32>(shl_i32(both_5 - half_6, 23));
+    let result_7: f32 = opaque_f32((1.0f + fma(rest_3 * rest_3, series_4, rest_3)) * bitcast<f32>(shl_i32(half_6, 23)), zero) * bitcast<f32>(shl_i32(both_5 - half_6, 23));
     return result_7;
 }
 
-fn div_f32(a: f32, b: f32) -> f32 {
-    let x = bitcast<f32>(bitcast<i32>(a) | i32(bitcast<i32>(b) == -1));
-    let y = bitcast<f32>(bitcast<i32>(b) | i32(bitcast<i32>(a) == -2));
+fn div_f32(a: f32, b: f32, zero: u32) -> f32 {
     let by = select(1.0f, 0.25f, abs(b) > 8e37f);
-    return (x * by) / (y * by);
+    return (opaque_f32(a, 2u * zero) * by) / (opaque_f32(b, zero) * by);
 }
 
 @compute @workgroup_size(256, 1, 1)
@@ -72,7 +72,7 @@ fn softmax_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    zero = u32(block_index.x * block_index.x == 5u);
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_shape1_1 = scalars.x_shape1_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -90,7 +90,7 @@ fn softmax_kernel(
     if (x_shape1_1 <= out_shape1_1) {
         let row_1: i32 = i32(block_index.x) + base_x_1;
         let t_1: i32 = i32(local_index.x);
-        top_1 = bitcast<f32>(0xff800000u | zero);
+        top_1 = opaque_f32(bitcast_u32_f32(0xff800000u), zero);
         let end_1: i32 = t_1;
         let end_2: i32 = x_shape1_1;
         let turns: i32 = turns_i32(end_1, end_2, 256);
@@ -102,22 +102,24 @@ fn softmax_kernel(
                 t_2 = 0.0f;
                 failed = 1u;
             }
-            top_1 = max_f32(top_1, t_2);
+            top_1 = max_f32(top_1, t_2, zero);
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 5u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 5u;
+            }
         }
         partials[i32(local_index.x)] = top_1;
         workgroupBarrier();
         if (i32(local_index.x) < 32) {
-            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32]), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96])), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160]), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224])));
+            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32], zero), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96], zero), zero), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160], zero), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224], zero), zero), zero);
         }
         workgroupBarrier();
         if (i32(local_index.x) < 4) {
-            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4]), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12])), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20]), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28])));
+            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4], zero), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12], zero), zero), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20], zero), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28], zero), zero), zero);
         }
         workgroupBarrier();
-        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289]), max_f32(partials[290], partials[291]));
+        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289], zero), max_f32(partials[290], partials[291], zero), zero);
         top_1 = block_max_1;
         total_1 = 0.0f;
         let end_3: i32 = t_1;
@@ -131,7 +133,7 @@ fn softmax_kernel(
                 t_3 = 0.0f;
                 failed = 2u;
             }
-            let e_1: f32 = exp_f32(t_3 - top_1);
+            let e_1: f32 = exp_f32(t_3 - top_1, zero);
             if (row_1 < out_shape0_1) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
@@ -139,8 +141,10 @@ fn softmax_kernel(
             }
             total_1 = total_1 + e_1;
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 6u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 6u;
+            }
         }
         partials[i32(local_index.x)] = total_1;
         workgroupBarrier();
@@ -153,7 +157,7 @@ fn softmax_kernel(
         }
         workgroupBarrier();
         let block_sum_1: f32 = partials[288] + partials[289] + (partials[290] + partials[291]);
-        let scale_1: f32 = div_f32(1.0f, block_sum_1);
+        let scale_1: f32 = div_f32(1.0f, block_sum_1, zero);
         let end_5: i32 = t_1;
         let end_6: i32 = x_shape1_1;
         let turns_3: i32 = turns_i32(end_5, end_6, 256);
@@ -171,8 +175,10 @@ fn softmax_kernel(
                 failed = 4u;
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 7u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 7u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;
@@ -180,7 +186,7 @@ fn softmax_kernel(
     } else {
         let row_1: i32 = i32(block_index.x) + base_x_1;
         let t_1: i32 = i32(local_index.x);
-        top_1 = bitcast<f32>(0xff800000u | zero);
+        top_1 = opaque_f32(bitcast_u32_f32(0xff800000u), zero);
         let end_1: i32 = t_1;
         let end_2: i32 = x_shape1_1;
         let turns_4: i32 = turns_i32(end_1, end_2, 256);
@@ -192,22 +198,24 @@ fn softmax_kernel(
                 t_2 = 0.0f;
                 failed = 1u;
             }
-            top_1 = max_f32(top_1, t_2);
+            top_1 = max_f32(top_1, t_2, zero);
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 5u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 5u;
+            }
         }
         partials[i32(local_index.x)] = top_1;
         workgroupBarrier();
         if (i32(local_index.x) < 32) {
-            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32]), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96])), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160]), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224])));
+            partials[256 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[i32(local_index.x)], partials[i32(local_index.x) + 32], zero), max_f32(partials[i32(local_index.x) + 64], partials[i32(local_index.x) + 96], zero), zero), max_f32(max_f32(partials[i32(local_index.x) + 128], partials[i32(local_index.x) + 160], zero), max_f32(partials[i32(local_index.x) + 192], partials[i32(local_index.x) + 224], zero), zero), zero);
         }
         workgroupBarrier();
         if (i32(local_index.x) < 4) {
-            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4]), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12])), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20]), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28])));
+            partials[288 + i32(local_index.x)] = max_f32(max_f32(max_f32(partials[256 + i32(local_index.x)], partials[256 + i32(local_index.x) + 4], zero), max_f32(partials[256 + i32(local_index.x) + 8], partials[256 + i32(local_index.x) + 12], zero), zero), max_f32(max_f32(partials[256 + i32(local_index.x) + 16], partials[256 + i32(local_index.x) + 20], zero), max_f32(partials[256 + i32(local_index.x) + 24], partials[256 + i32(local_index.x) + 28], zero), zero), zero);
         }
         workgroupBarrier();
-        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289]), max_f32(partials[290], partials[291]));
+        let block_max_1: f32 = max_f32(max_f32(partials[288], partials[289], zero), max_f32(partials[290], partials[291], zero), zero);
         top_1 = block_max_1;
         total_1 = 0.0f;
         let end_3: i32 = t_1;
@@ -221,7 +229,7 @@ fn softmax_kernel(
                 t_3 = 0.0f;
                 failed = 2u;
             }
-            let e_1: f32 = exp_f32(t_3 - top_1);
+            let e_1: f32 = exp_f32(t_3 - top_1, zero);
             if ((row_1 < out_shape0_1) & (j_3 < out_shape1_1)) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
@@ -229,8 +237,10 @@ fn softmax_kernel(
             }
             total_1 = total_1 + e_1;
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 6u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 6u;
+            }
         }
         partials[i32(local_index.x)] = total_1;
         workgroupBarrier();
@@ -243,7 +253,7 @@ fn softmax_kernel(
         }
         workgroupBarrier();
         let block_sum_1: f32 = partials[288] + partials[289] + (partials[290] + partials[291]);
-        let scale_1: f32 = div_f32(1.0f, block_sum_1);
+        let scale_1: f32 = div_f32(1.0f, block_sum_1, zero);
         let end_5: i32 = t_1;
         let end_6: i32 = x_shape1_1;
         let turns_6: i32 = turns_i32(end_5, end_6, 256);
@@ -261,8 +271,10 @@ fn softmax_kernel(
                 failed = 4u;
             }
         }
-        if (failed == 0u && loops_were_cut(4u + u32(u32(site_1) == 0xffffffffu))) {
-            failed = 7u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 7u;
+            }
         }
         if (failed != 0u) {
             status_1[0] = site_1 + failed - 1u;

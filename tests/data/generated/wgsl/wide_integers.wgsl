@@ -12,26 +12,25 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn settled_i64(a: i64) -> i64 {
-    return a ^ i64(u32(a) * u32(a) == 5);
+fn opaque_i64(a: i64, zero: u32) -> i64 {
+    return bitcast<i64>(bitcast<u64>(a) + u64(zero) * 0x100000001lu);
 }
 
 fn to_int64_i32(a: i32) -> i64 {
     return i64(u64(u32(a) ^ 0x80000000u)) - 0x80000000li;
 }
 
-fn floordiv_i64(a: i64, b: i64) -> i64 {
-    let quotient = a / b;
-    let rest = a - quotient * b;
-    return select(quotient - i64((rest != 0) & ((rest ^ b) < 0)), i64(0), b == 0);
+fn rem_i64(a: i64, b: i64) -> i64 {
+    return a - (a / b) * b;
 }
 
-fn hidden_and_i64(a: i64, b: i64) -> i64 {
-    return a & (b ^ i64(a * a == 5));
+fn floordiv_i64(a: i64, b: i64) -> i64 {
+    let rest = rem_i64(a, b);
+    return select(a / b - i64((rest != 0) & ((rest ^ b) < 0)), i64(0), b == 0);
 }
 
 fn mod_i64(a: i64, b: i64) -> i64 {
-    let rest = a - (a / b) * b;
+    let rest = rem_i64(a, b);
     return select(select(rest, rest + b, (rest != 0) & ((rest ^ b) < 0)), i64(0), (b == 0) | (b == -1));
 }
 
@@ -49,6 +48,7 @@ fn wide_integers_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let m_1 = scalars.m_1;
     let x_shape0_1 = scalars.x_shape0_1;
@@ -71,7 +71,7 @@ fn wide_integers_kernel(
         failed = 1u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = a_1 + settled_i64(a_1) + hidden_and_i64(floordiv_i64(a_1, to_int64_i32(n_1)), 1li) - mod_i64(a_1, 7li) + i64(to_int64_i32(n_1) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
+        x_1[x_offset_1 + i_1] = a_1 + opaque_i64(a_1, zero) + (floordiv_i64(a_1, to_int64_i32(n_1)) & opaque_i64(1li, zero)) - mod_i64(a_1, 7li) + i64(to_int64_i32(n_1) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
     } else {
         failed = 2u;
     }

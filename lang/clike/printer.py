@@ -1,18 +1,27 @@
-"""One printer for all targets that look like C. A target is a subclass of `Printer` that says how it differs."""
+"""The half of the C-like printer that runs the passes, and prints statements and the kernel around them."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
-from ..devices import FunctionInfo
-from . import clike_forms, ir
-from .clike_lower import Lowering
-from .clike_nodes import Access, Branch, CheckLoops, Count, Forever, Let, Names, Report, Step, Sync, array_size, plain
-from .clike_values import INDENT, ValuePrinter, braced
-from .passes import softmath
+from ...devices import FunctionInfo, Param, Target
+from ...devices.dtypes import DTYPES, same_width
+from .. import ir, pipeline
+from ..analysis.zeroing import arrays_to_zero
+from ..ir.build import Names, op
+from ..ir.declare import UnknownNode
+from ..ir.walk import item_count
+from ..passes import softmath
+from ..passes.arithmetic import flat_index, index_op
+from ..passes.context import Context
+from ..passes.nodes import Access, Sync, Versions
+from . import forms as plain_c
+from .lower import lower
+from .nodes import Count, constants
+from .values import INDENT, ValuePrinter, braced
 
-__all__ = ["Printer"]
+_JUMPS = {ir.Break: "break;", ir.Continue: "continue;", ir.Return: "return;"}
 
 
 class Printer(ValuePrinter):
@@ -47,54 +56,76 @@ class Printer(ValuePrinter):
         pack, unpack    from float32 to the uint16 bits of the nearest float16, and back; only for float16
         shuffle_xor     the $a of the lane whose number differs in the bits $b; only with a `warp`
 
+    A `target` that is passed on to `generate` brings the ways round its driver's `quirks`.
+
     The kernel takes each of `kernel.params` in order: a pointer, or a scalar at its own width (bool as a byte).
     """
 
     prelude: ClassVar[str] = "#include <stdbool.h>\n#include <tgmath.h>"  # The text starts with this.
-    types: ClassVar[Mapping[str, str | None]] = clike_forms.TYPES  # By NumPy's names. None: the target lacks it.
-    forms: ClassVar[Mapping[str, str | None]] = clike_forms.FORMS
+    types: ClassVar[Mapping[str, str | None]] = plain_c.TYPES  # By NumPy's names. None: the target lacks it.
+    forms: ClassVar[Mapping[str, str | None]] = plain_c.FORMS
     warp: ClassVar[int] = 0  # Threads in a row that can shuffle. With 0, reductions go through shared memory.
 
+    _usual_quirks: ClassVar[frozenset[str]] = frozenset()  # For a target that does not know its driver.
+
     @classmethod
-    def generate(cls, kernel: ir.Kernel) -> str:
+    def generate(cls, kernel: ir.Kernel, target: Target | None = None) -> str:
         """The whole text of one kernel. Raises `CompileError` if it needs a type or form that the target lacks."""
-        return cls(kernel)._text()
+        printer = cls(kernel)
+        if target is not None:
+            printer._target = target
+            printer._quirks = cls._usual_quirks if target.quirks is None else target.quirks
+        return printer._text()
 
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)
+        self._target, self._quirks = Target(), self._usual_quirks
         self._block = kernel.info.block or (1, 1, 1)
-        self._failed = self._names.var("uint32", "failed")  # The last site that failed, plus one.
-        self._named: set[str] = set()  # Variables that are declared where they are set.
+        self._constants: set[str] = set()  # Variables that are declared where they are set.
         self._lines: list[str] = []
         self._depth = 0
 
     def _text(self) -> str:
-        lowered = Lowering(self._kernel, self._names, self.warp, lambda op, type: self._entry("forms", op, type))
-        self._named = lowered.named
-        self._steps(lowered.body)
-        parts = self._parts(lowered.arrays, self._declared((*self._kernel.variables, self._failed)))
-        return "\n\n".join(part for part in parts if part) + "\n"
+        kernel = self._lowered(self._kernel, self._names, self._quirks)
+        self._prepare(kernel)
+        self._constants = constants(kernel.body)
+        self._statements(kernel.body)
+        return "\n\n".join(part for part in self._parts(kernel, self._declared(kernel.variables)) if part) + "\n"
 
-    def _parts(self, arrays: Sequence[ir.Array], body: Sequence[str]) -> list[str]:
-        params, opening = [], [self._array(array) for array in arrays]
-        for param in self._kernel.params:
+    def _lowered(self, kernel: ir.Kernel, names: Names, quirks: frozenset[str]) -> ir.Kernel:
+        def for_c(lowered: ir.Kernel, context: Context) -> ir.Kernel:
+            return lower(lowered, context, arrays_to_zero(kernel))
+
+        context = Context(self._has, names.new, quirks, self.warp)
+        return pipeline.run((*pipeline.EXPAND, *pipeline.LOWER, *pipeline.WORK_ROUNDS, for_c), kernel, context)
+
+    def _has(self, op: str, type: str) -> bool:
+        """What `softmath` offers is printed as a function, and so need not be inlined."""
+        return self._entry("forms", op, type) is not None or softmath.is_soft(op, type)
+
+    def _prepare(self, kernel: ir.Kernel) -> None:
+        """For a subclass to look over the lowered kernel before any of it is printed."""
+
+    def _parts(self, kernel: ir.Kernel, body: Sequence[str]) -> list[str]:
+        params, opening = [], [self._array(array) for array in kernel.arrays]
+        for param, described in zip(kernel.params, kernel.info.params, strict=True):
             if isinstance(param, ir.Array):
                 params.append(f"{'' if param.writable else 'const '}{self._pointer(param)} {param.name}")
                 if param.offset and param.name in self._used:
                     opening.append(self._fill("offset", "", param.name, param.offset.name))
-            elif param.type in ("bool", "float16"):
+            elif DTYPES[dtype := str(described.dtype)].bits < 32:
                 bits = self._names.new(f"{param.name}_bits")
-                params.append(f"{self._stored(param.type)} {bits}")
-                opening.append(self._declare("constant", param, self._unpack(param.type, bits)) + ";")
+                params.append(f"{self._stored(dtype)} {bits}")
+                opening.append(self._declare("constant", param, self._unpack(dtype, bits)) + ";")
             else:
                 params.append(f"{self._type(param.type)} {param.name}")
         fields = dict(zip("xyz", self._block, strict=True), threads=math.prod(self._block))
-        head = self._fill("kernel", "", name=self._kernel.info.entry, params=self._list(params), **fields)
+        head = self._fill("kernel", "", name=kernel.info.entry, params=self._list(params), **fields)
         return [self.prelude, *self._definitions, braced(head, [*filter(None, opening), *body])]
 
     def _declared(self, variables: Sequence[ir.Var]) -> list[str]:
         """The lines so far, after the declarations that they need."""
-        needed = (var for var in variables if var.name in self._used and var.name not in self._named)
+        needed = (var for var in variables if var.name in self._used and var.name not in self._constants)
         return [self._declare("variable", var, self._expr(ir.Const(var.type, 0))) + ";" for var in needed] + self._lines
 
     def _define(self, hint: str, text: str) -> str:
@@ -110,27 +141,29 @@ class Printer(ValuePrinter):
         return "".join(f"\n{INDENT}{param}," for param in params)[:-1] + "\n"
 
     def _stored(self, dtype: str) -> str:
-        return self._type({"bool": "uint8", "float16": "uint16"}.get(dtype, dtype))
+        return self._type(same_width(dtype, "unsigned") if dtype in ("bool", "float16") else dtype)
 
     def _pointer(self, array: ir.Array, dtype: str | None = None) -> str:
         return self._fill("pointer", array.space, T=self._stored(dtype or array.dtype))
 
     def _array(self, array: ir.Array) -> str:
-        size = max(array_size(array), 1)
+        size = max(item_count(array), 1)
         return self._fill("array", array.space, T=self._stored(array.dtype), name=array.name, size=size)
 
     def _declare(self, kind: str, var: ir.Var, value: str) -> str:
         return self._fill(kind, var.type, value, name=var.name)
 
-    def _routine(self, routine: softmath.Routine) -> list[str]:
-        kernel = ir.Kernel(FunctionInfo("routine"), (), routine.variables, (), routine.body)
-        lowered = Lowering(kernel, Names(var.name for var in routine.variables))
-        outer = self._lines, self._depth, self._used, self._named
-        self._lines, self._depth, self._used, self._named = [], 0, set(), lowered.named
-        self._steps(lowered.body)
+    def _routine(self, op: str, params: Sequence[ir.Var]) -> list[str]:
+        routine = softmath.routine(op, params, self._has("opaque", params[0].type))
+        info = FunctionInfo("routine", tuple(Param(var.name, "scalar", var.type) for var in params))
+        kernel = ir.Kernel(info, tuple(params), routine.variables, (), routine.body)
+        kernel = self._lowered(kernel, Names(kernel), self._quirks - {"uniform_chains"})  # It has no uniforms.
+        outer = self._lines, self._depth, self._constants
+        self._lines, self._depth, self._constants = [], 0, constants(kernel.body)
+        self._statements(kernel.body)
         self._line(f"return {self._expr(routine.result)};")
-        lines = self._declared(routine.variables)
-        self._lines, self._depth, self._used, self._named = outer
+        lines = self._declared(kernel.variables)
+        self._lines, self._depth, self._constants = outer
         return lines
 
     # Statements.
@@ -151,106 +184,92 @@ class Printer(ValuePrinter):
         self._line("}")
 
     def _let(self, type: str, hint: str, value: str, kind: str = "constant") -> str:
-        var = self._names.var(type, hint)
+        var = ir.Var(type, self._names.new(hint))
         self._line(self._declare(kind, var, value) + ";")
         return var.name
 
     def _assign(self, target: ir.Var, value: str) -> None:
-        if target.name in self._named:
+        if target.name in self._constants:
             self._line(self._declare("constant", target, value) + ";")
         else:
             self._line(f"{self._expr(target)} = {value};")
 
-    def _steps(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            match step:
+    def _statements(self, body: Sequence[ir.Stmt]) -> None:
+        for stmt in body:
+            match stmt:
                 case ir.Assign():
-                    self._assign(step.target, self._expr(step.value))
-                case Let():
-                    self._line(self._declare("constant", step.target, self._expr(step.value)) + ";")
+                    self._assign(stmt.target, self._expr(stmt.value))
                 case Access():
-                    self._access(step)
-                case Branch():
-                    self._if(step)
+                    self._access(stmt)
+                case ir.If():
+                    self._if(stmt)
+                case Versions():
+                    self._if(ir.If(stmt.guard, stmt.usual, stmt.general))
                 case Count():
-                    self._count(step)
-                case Forever():
+                    self._count(stmt)
+                case ir.Loop():
                     with self._inside(self._fill("forever", "")):
-                        self._steps(step.body)
+                        self._statements(stmt.body)
                 case Sync():
-                    self._line(self._fill("barrier", step.space))
-                case ir.Fail():
-                    self._line(f"{self._expr(self._failed)} = {step.site + 1}u;")
-                case CheckLoops():
-                    self._check_loops(step.site)
-                case Report():
-                    self._report()
+                    self._line(self._fill("barrier", stmt.space))
+                case _ if type(stmt) in _JUMPS:
+                    self._line(_JUMPS[type(stmt)])
                 case _:
-                    self._line(type(step).__name__.lower() + ";")
+                    raise UnknownNode(stmt, type(self).__name__)
 
-    def _if(self, step: Branch) -> None:
-        head = f"if ({self._expr(step.condition)})"
+    def _if(self, stmt: ir.If) -> None:
+        head = f"if ({self._expr(stmt.condition)})"
         while True:
             with self._inside(head):
-                self._steps(step.then)
-            match step.otherwise:
-                case [Branch() as step]:
-                    head = f"else if ({self._expr(step.condition)})"
+                self._statements(stmt.then)
+            match stmt.otherwise:
+                case [ir.If() as stmt]:
+                    head = f"else if ({self._expr(stmt.condition)})"
                 case rest:
                     break
         if rest:
             with self._inside("else"):
-                self._steps(rest)
+                self._statements(rest)
 
-    def _count(self, step: Count) -> None:
-        var = step.var
-        if step.step is None:
-            advance = f"{var.name} = {self._expr(ir.Op(var.type, 'add', (var, ir.Const(var.type, 1))))}"
+    def _count(self, loop: Count) -> None:
+        var = loop.var
+        if loop.step is None:
+            advance = f"{var.name} = {self._expr(op('add', var, 1))}"
         else:
-            advance = f"{var.name} += {self._expr(step.step)}"
-        start = self._declare("variable", var, self._expr(step.start))
-        with self._inside(f"for ({start}; {self._expr(step.condition)}; {advance})"):
-            self._steps(step.body)
+            advance = f"{var.name} += {self._expr(loop.step)}"
+        start = self._declare("variable", var, self._expr(loop.start))
+        with self._inside(f"for ({start}; {self._expr(op(loop.relation, var, loop.stop))}; {advance})"):
+            self._statements(loop.body)
 
-    def _check_loops(self, site: int) -> None:
-        """Only a target whose drivers cut loops short has anything to do."""
-
-    def _report(self) -> None:
-        status, base = self._kernel.status, self._kernel.site_base
-        if status and base:
-            code = ir.Op("uint32", "+", (ir.Cast("uint32", base), self._failed))
-            code = ir.Cast(status.dtype, ir.Op("uint32", "-", (code, ir.Const("uint32", 1))))
-            with self._inside(f"if ({self._expr(self._failed)} != 0u)"):
-                self._access(Access("store", status, ir.Const("int32", 0), (code,)))
-
-    # Memory.
+    # Memory. Indices are one for each axis, or a single flat one.
 
     def _access(self, access: Access) -> None:
         self._used.add(access.array.name)
         if access.op not in ("load", "store"):
             self._atomic(access)
-        elif len(access.targets + access.values) == 4:
+        elif access.items == 4:
             self._four(access)
         elif access.op == "load":
-            self._assign(access.targets[0], self._load(access.array, access.index))
+            self._assign(access.targets[0], self._load(access.array, access.indices))
         else:
-            self._store(access.array, access.index, self._expr(access.values[0]))
+            self._store(access.array, access.indices, self._expr(access.values[0]))
 
     def _four(self, access: Access) -> None:
-        index = ir.Var("int32", self._let("int32", "at", self._expr(access.index)))  # A target may be part of it.
+        flat = self._expr(flat_index(access.indices, access.array.shape))
+        first = ir.Var("int32", self._let("int32", "at", flat))  # A target may be part of the index.
         for k, target in enumerate(access.targets):
-            self._assign(target, self._load(access.array, plain("+", index, k)))
+            self._assign(target, self._load(access.array, [index_op("+", first, k)]))
         for k, value in enumerate(access.values):
-            self._store(access.array, plain("+", index, k), self._expr(value))
+            self._store(access.array, [index_op("+", first, k)], self._expr(value))
 
-    def _item(self, array: ir.Array, index: ir.Expr) -> str:
-        return f"{array.name}[{self._expr(index)}]"
+    def _item(self, array: ir.Array, indices: Sequence[ir.Expr]) -> str:
+        return f"{array.name}[{self._expr(flat_index(indices, array.shape))}]"
 
-    def _load(self, array: ir.Array, index: ir.Expr) -> str:
-        return self._unpack(array.dtype, self._item(array, index))
+    def _load(self, array: ir.Array, indices: Sequence[ir.Expr]) -> str:
+        return self._unpack(array.dtype, self._item(array, indices))
 
-    def _store(self, array: ir.Array, index: ir.Expr, value: str) -> None:
-        self._line(f"{self._item(array, index)} = {self._pack(array.dtype, value)};")
+    def _store(self, array: ir.Array, indices: Sequence[ir.Expr], value: str) -> None:
+        self._line(f"{self._item(array, indices)} = {self._pack(array.dtype, value)};")
 
     def _unpack(self, dtype: str, stored: str) -> str:
         if dtype == "float16":
@@ -263,11 +282,11 @@ class Printer(ValuePrinter):
         return self._fill("cast", "int32", value, result=dtype) if dtype in ir.NARROW else value
 
     def _atomic(self, access: Access) -> None:
-        array, op, values = access.array, f"atomic_{access.op}", [self._expr(value) for value in access.values]
-        item = self._item(array, access.index)
+        array, key, values = access.array, f"atomic_{access.op}", [self._expr(value) for value in access.values]
+        item = self._item(array, access.indices)
         # A form without a type is for the integers alone.
-        if array.dtype != "float32" or self._entry("forms", f"{op}.float32"):
-            old = self._fill(op, array.dtype, f"&{item}", *values)
+        if array.dtype != "float32" or self._entry("forms", f"{key}.float32"):
+            old = self._fill(key, array.dtype, f"&{item}", *values)
             self._keep(access, old)
             return
         pointer, address = self._pointer(array, "uint32"), self._names.new("address")

@@ -31,7 +31,6 @@ FORMS = {
     "literal.uint32": "${a}u",
     "literal.int64": "($T)$a",
     "literal.float32": "${a}f",
-    "place": "$a",  # A flat index. The further operands are the indices that it was made of.
     "item": "$a[$b]",
     "select": "$a ? $b : $c",
     "cast": "($R)$a",

@@ -1,0 +1,143 @@
+"""The last pass for C-like targets: checks become branches, counted loops C's, and shared arrays are zeroed.
+
+A thread keeps the site of its last failure in a variable, and stores it in the status word as it ends.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...devices.dtypes import DTYPES
+from .. import ir
+from ..analysis.intervals import LIMITS
+from ..ir.build import Rewriter, int32, op
+from ..ir.declare import REPEATS
+from ..ir.walk import Body, array_of, effects, exits, item_count, site_of, with_operands, written_arrays
+from ..passes import bounds
+from ..passes.arithmetic import index_op, thread_index
+from ..passes.context import Context
+from ..passes.nodes import Access, Counted, HasFailed, Sync, each_version
+from .nodes import Count
+
+_MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
+
+
+def lower(kernel: ir.Kernel, context: Context, to_zero: Sequence[ir.Array] = ()) -> ir.Kernel:
+    lowering = _Lowering(kernel, context)
+    body = each_version(kernel, lowering.version).body
+    with lowering.nested() as zeroing:
+        lowering.zero(to_zero)
+    return replace(kernel, body=(*zeroing, *body), variables=(*kernel.variables, *lowering.variables))
+
+
+class _Lowering(Rewriter):
+    def __init__(self, kernel: ir.Kernel, context: Context) -> None:
+        super().__init__(context.fresh)
+        self._kernel, self._block = kernel, kernel.info.block or (1, 1, 1)
+        self._written = written_arrays(kernel.body) & {param.name for param in kernel.params}
+        self._failed = self.variable("uint32", "failed")  # The last site that failed, plus one.
+        self._may_have_failed = self._touched_written = False  # On some way to the present statement.
+
+    def version(self, body: Body) -> Body:
+        self._may_have_failed = self._touched_written = False
+        with self.nested(list(self.rewrite(body))) as lowered:
+            if not exits(body):
+                self._report()
+        return tuple(lowered)
+
+    def zero(self, arrays: Sequence[ir.Array]) -> None:
+        """Even in WGSL, which promises zeros: wgpu does not keep that promise."""
+        threads, me = math.prod(self._block), thread_index(self._block)
+
+        def store(array: ir.Array, turn: ir.Expr, items: int) -> Access:
+            index = index_op("*", index_op("+", index_op("*", turn, threads), me), items)
+            zeros = (ir.Const(str(DTYPES[array.dtype].compute), 0),) * items
+            return Access("store", array, (index,), zeros, aligned=True)
+
+        for array in arrays:
+            size = item_count(array)
+            items = 4 if size % 4 == 0 and size > threads else 1
+            turns, rest = divmod(size // items, threads)
+            if turns > 1:
+                turn = self.variable("int32", "turn")
+                self.emit(Count(turn, int32(0), "lt", int32(turns), int32(1), (store(array, turn, items),)))
+            elif turns:
+                self.emit(store(array, int32(0), items))
+            if rest:
+                self.emit(ir.If(op("lt", me, rest), (store(array, int32(turns), items),)))
+        if arrays:
+            self.emit(Sync("shared"))
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        return self._shallow(expr)[0]
+
+    def _shallow(self, expr: ir.Expr) -> tuple[ir.Expr, int]:
+        """The expression with its deepest parts in variables, and its depth."""
+        match expr:
+            case HasFailed():
+                return op("ne", self._failed, 0), 1
+            case ir.Op(op="not", args=[HasFailed()]):
+                return op("eq", self._failed, 0), 1
+        if not (operands := ir.operands(expr)):
+            return expr, 0
+        args, depths = zip(*map(self._shallow, operands), strict=True)
+        expr = with_operands(expr, args)
+        return (expr, max(depths) + 1) if max(depths) < _MAX_DEPTH else (self.let(expr, "part"), 0)
+
+    def statement(self, stmt: ir.Stmt) -> None:
+        if REPEATS in effects(stmt):  # A later turn comes after all of its body.
+            for each in ir.statements([stmt]):
+                self._may_have_failed |= site_of(each) is not None and REPEATS not in effects(each)
+                self._touch(array_of(each))
+        match stmt:
+            case Access():
+                self._access(stmt)
+            case Counted():
+                self._counted(stmt)
+            case ir.Barrier():
+                self.emit(Sync("global" if self._touched_written else "shared"))
+            case ir.Fail():
+                self._may_have_failed = True
+                self.emit(ir.Assign(self._failed, ir.Const("uint32", stmt.site + 1)))
+            case ir.Return():
+                self._report()
+                self.emit(stmt)
+            case _:
+                super().statement(stmt)
+
+    def _touch(self, array: ir.Array | None) -> None:
+        self._touched_written |= array is not None and array.name in self._written
+
+    def _report(self) -> None:
+        status, base = self._kernel.status, self._kernel.site_base
+        if self._may_have_failed and status and base:
+            code = ir.Cast(status.dtype, op("-", op("+", ir.Cast("uint32", base), self._failed), 1))
+            self.emit(ir.If(op("ne", self._failed, 0), (Access("store", status, (int32(0),), (code,)),)))
+
+    def _access(self, access: Access) -> None:
+        self._touch(access.array)
+        checked, indices = {check.axis for check in access.checks}, []
+        for axis, index in enumerate(map(self.value, access.indices)):
+            indices.append(self.reusable(index, "index") if axis in checked else index)
+        plain = replace(access, indices=tuple(indices), values=tuple(map(self.value, access.values)), checks=())
+        test = bounds.in_range(access, indices)
+        self.emit(plain if test is None else ir.If(test, (plain,), self.rewrite(bounds.skipped(access))))
+
+    def _counted(self, loop: Counted) -> None:
+        var, type, trip = loop.var, loop.var.type, loop.trip
+        changed = {target for stmt in ir.statements([loop]) for target in ir.assigned(stmt)}
+
+        def steady(expr: ir.Expr, hint: str) -> ir.Expr:
+            return self.let(expr, hint) if expr in changed else self.reusable(expr, hint)
+
+        start, stop, step = map(self.value, ir.operands(loop))
+        stop, step = steady(stop, "stop"), steady(step, "step")
+        if trip.direction and not trip.may_wrap:
+            self.emit(Count(var, start, "lt" if trip.direction > 0 else "gt", stop, step, self.rewrite(loop.body)))
+            return
+        start, turn = steady(start, "start"), self.variable(type, "turn")
+        turns, gone = self.let(op("turns", start, stop, step), "turns"), op("mul", turn, step)
+        first = ir.Assign(var, gone if start == ir.Const(type, 0) else op("add", start, gone))
+        # Compilers unroll the plainer form better. The other serves where the count itself does not fit the type.
+        relation, one = ("lt", ir.Const(type, 1)) if trip.most <= LIMITS[type][1] else ("ne", None)
+        self.emit(Count(turn, ir.Const(type, 0), relation, turns, one, (first, *self.rewrite(loop.body))))

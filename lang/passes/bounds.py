@@ -1,0 +1,104 @@
+"""Bounds checks: each load, store and atomic becomes an `Access`, with just the checks that ranges leave in doubt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import ir
+from ..analysis.intervals import Interval, fits_within
+from ..ir.build import Rewriter, every, op
+from ..ir.declare import REPEATS
+from ..ir.walk import effects, map_bodies
+from .arithmetic import index_op
+from .context import Context
+from .guards import Guards
+from .nodes import Access, Check, Known, Versions
+
+
+def place_checks(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    """SIMD code checks a whole gang at once, and gains nothing by guards."""
+    guards = None if context.simd else Guards(kernel)
+    body = _Checker(context, guards).rewrite(kernel.body)
+    if guards and guards.conditions:
+        body = (Versions(every(guards.conditions), body, _Checker(context, None).rewrite(kernel.body)),)
+    return replace(kernel, body=body)
+
+
+def in_range(access: Access, indices: Sequence[ir.Expr], unsigned: bool = False) -> ir.Expr | None:
+    """The test of an access's checks, on its indices as the generator holds them.
+
+    With `unsigned` it is one comparison of uint32s for each axis, which is the least work in vectors.
+    """
+    tests = []
+    for axis, below, above in access.checks:
+        index, extent = indices[axis], access.array.shape[axis]
+        spare = access.items - 1 if axis == len(indices) - 1 else 0
+        if unsigned:
+            room = op("max", op("sub", extent, spare), 0) if spare else extent
+            tests.append(op("lt", ir.Cast("uint32", index), ir.Cast("uint32", room)))
+        elif below and above and not spare:  # Without its sign, a negative index is a large one.
+            tests.append(op("lt", as_unsigned(index), as_unsigned(extent)))
+        else:
+            tests += [op("ge", index, 0)] if below else []
+            tests += [op("lt", index, index_op("-", extent, spare))] if above else []
+    return every(tests) if tests else None
+
+
+def as_unsigned(expr: ir.Expr) -> ir.Expr:
+    if isinstance(expr, ir.Const):
+        return ir.Const("uint32", int(expr.value) % 2**32)
+    return expr if expr.type == "uint32" else ir.Cast("uint32", expr)
+
+
+def skipped(access: Access) -> list[ir.Stmt]:
+    """What a thread does in place of an access that is out of range."""
+    zeros = [ir.Assign(target, ir.Const(target.type, 0)) for target in access.targets]
+    return [*zeros] if access.site is None else [*zeros, ir.Fail(access.site)]
+
+
+class _Checker(Rewriter):
+    def __init__(self, context: Context, guards: Guards | None) -> None:
+        super().__init__(context.fresh)
+        self._context, self._guards = context, guards
+        self._loops = 0
+
+    def statement(self, stmt: ir.Stmt) -> None:
+        match stmt:
+            case ir.Load():
+                self._access(Access("load", stmt.array, stmt.indices, (), stmt.targets, site=stmt.site))
+            case ir.Store():
+                self._access(Access("store", stmt.array, stmt.indices, stmt.values, site=stmt.site))
+            case ir.Atomic():
+                self._access(Access(stmt.op, stmt.array, stmt.indices, stmt.values, ir.assigned(stmt), site=stmt.site))
+            case _:
+                repeats = REPEATS in effects(stmt)
+                self._loops += repeats
+                self.emit(map_bodies(stmt, self.rewrite))
+                self._loops -= repeats
+
+    def _access(self, access: Access) -> None:
+        indices, checks, zeros, last = [], [], 64, Interval(0, 0)
+        for axis, (known, extent) in enumerate(zip(access.indices, access.array.shape, strict=True)):
+            assert isinstance(known, Known) and known.extent
+            last, length = known.interval, known.extent
+            items = access.items if axis == len(access.indices) - 1 else 1
+            if last.high < 0 or last.low + items > length.high:
+                self.emit(*skipped(access))  # A compiler would refuse a constant index out of range, even in dead code.
+                return
+            if access.site is not None:
+                check = Check(axis, below=last.low < 0, above=not self._fits(last, items, extent, length))
+                checks += [check] if check.below or check.above else []
+            indices.append(known.value)
+            zeros = min(zeros + length.zeros, last.zeros)  # Of the flat index.
+        aligned = access.items == 4 and self._is_aligned(access.array, last.zeros >= 2, zeros >= 2)
+        self.emit(replace(access, indices=tuple(indices), checks=tuple(checks), aligned=aligned))
+
+    def _fits(self, index: Interval, items: int, extent: ir.Const | ir.Var, length: Interval) -> bool:
+        if fits_within(index, items, extent, length):
+            return True
+        return bool(self._guards and self._loops and index.low >= 0 and self._guards.fits_within(index, items, extent))
+
+    def _is_aligned(self, array: ir.Array, in_its_row: bool, in_the_array: bool) -> bool:
+        if array.space != "global":
+            return in_the_array
+        can_test = in_its_row and self._context.has("aligned", array.dtype)
+        return bool(can_test and self._guards and self._guards.aligned(array, whole_rows=not in_the_array))

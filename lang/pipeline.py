@@ -1,0 +1,52 @@
+"""The passes between the IR and a generator, in their order. docs/compiler.md describes each.
+
+A pass takes a kernel and a `Context`, and gives a kernel: the same one, if it has nothing to do. With the environment
+variable ANYDEVICE_IR=verify, as in the tests, each result is verified. With ANYDEVICE_IR=dump it is printed too.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+
+from . import ir
+from .ir.verify import Invalid, verify
+from .passes import bounds, collectives, loops, ranges, small_floats, softmath
+from .passes.context import Context
+from .quirks import cut_loops, opaque_values, uniform_chains, unroll_overflow
+
+Pass = Callable[[ir.Kernel, Context], ir.Kernel]
+
+# These write out the types and functions that a generator lacks. Their statements are still the front end's kinds.
+EXPAND: tuple[Pass, ...] = (small_floats.widen, softmath.inline)
+
+# These decide how to access memory, loop and reduce. No Load, Store, Atomic or For is left.
+LOWER: tuple[Pass, ...] = (
+    unroll_overflow.hide_steps,  # A work-round that changes what is known of ranges, and so comes before them.
+    ranges.annotate,
+    bounds.place_checks,
+    loops.count,
+    collectives.lower,
+)
+
+# These change no meaning. Each does nothing unless the target has its quirk.
+WORK_ROUNDS: tuple[Pass, ...] = (unroll_overflow.count_turns, cut_loops.check, uniform_chains.hide, opaque_values.hide)
+
+
+def run(passes: Iterable[Pass], kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    mode = os.environ.get("ANYDEVICE_IR")
+    for each in passes:
+        before, kernel = kernel, each(kernel, context)
+        if mode and kernel is not before:
+            _inspect(kernel, f"{each.__module__.rpartition('.')[2]}.{each.__name__}", shown=mode == "dump")
+    return kernel
+
+
+def _inspect(kernel: ir.Kernel, name: str, shown: bool) -> None:
+    if shown:
+        from .ir.dump import dump
+
+        print(f"# After {name}\n{dump(kernel)}\n", file=sys.stderr)
+    try:
+        verify(kernel, lowered=True)
+    except Invalid as error:
+        raise AssertionError(f"the pass {name} has broken the kernel {kernel.info.name!r}: {error}") from None

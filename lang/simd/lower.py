@@ -1,0 +1,103 @@
+"""Spells a kernel for one gang: a thread's id over its gang and its lane, and each counted loop as a plain one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from .. import ir
+from ..analysis.intervals import LIMITS
+from ..ir.build import Names, Rewriter, op, select
+from ..ir.declare import REPEATS, WAITS
+from ..ir.walk import Body, effects, has_effect, with_operands
+from ..passes import bounds
+from ..passes.context import Context
+from ..passes.nodes import Access, Counted
+from . import cost
+from .gangs import Gangs
+from .nodes import ShortLoop
+from .overlaps import Overlaps
+
+_SHORT_TURNS = 4096
+_UNROLLED_SIZE = 320  # In operations, for all turns.
+
+
+class GangLowering(Rewriter, ABC):
+    """A generator says how an array's items are addressed, and which of its instructions an operator is."""
+
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs) -> None:
+        super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
+        self.gangs, self.overlaps = gangs, Overlaps()
+        self.phased = gangs.threads > 1 and has_effect(kernel.body, WAITS)
+
+    def for_gangs(self, kernel: ir.Kernel, context: Context) -> ir.Kernel:
+        """As a pass."""
+        return self.run(kernel)
+
+    @abstractmethod
+    def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
+        """Emit an access, given its indices in a form that may be repeated. It fails where `valid` is false."""
+
+    def instruction(self, expr: ir.Expr, args: Sequence[ir.Expr]) -> ir.Expr:
+        """What stands for an expression, given what stands for its operands."""
+        return with_operands(expr, args)
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        if isinstance(expr, ir.Id) and expr.of == "local":
+            return self.gangs.local_id(expr.axis)
+        operands = ir.operands(expr)
+        return self.instruction(expr, [self.value(operand) for operand in operands]) if operands else expr
+
+    def rewrite(self, body: Iterable[ir.Stmt]) -> Body:
+        self.overlaps.passed(None)
+        body = super().rewrite(body)
+        self.overlaps.passed(None)
+        return body
+
+    def statement(self, stmt: ir.Stmt) -> None:
+        match stmt:
+            case Access():
+                indices = [self.reusable(self.value(index)) for index in stmt.indices]
+                self.access(stmt, indices, bounds.in_range(stmt, indices, unsigned=True))
+            case Counted():
+                self._counted(stmt)
+            case ir.Reduce():  # It is over the whole block, and its target is set at the barrier.
+                total = self.variable(stmt.target.type)
+                self.emit(ir.Reduce(total, stmt.op, self.value(stmt.value), stmt.width))
+                self.emit(ir.Barrier(), ir.Assign(stmt.target, total))
+            case ir.Barrier() if not self.phased:
+                pass
+            case _:
+                super().statement(stmt)
+        self.overlaps.passed(stmt)
+
+    def _counted(self, loop: Counted) -> None:
+        trip, (start, stop, step) = loop.trip, map(self.value, ir.operands(loop))
+        stop, step = (each if isinstance(each, ir.Const) else self.let(each) for each in (stop, step))
+        upcoming, (least, most) = self.let(start), LIMITS[loop.var.type]
+
+        def before(value: ir.Expr, end: ir.Expr) -> ir.Expr:
+            up, down = op("lt", value, end), op("gt", value, end)
+            if trip.direction:
+                return up if trip.direction > 0 else down
+            return select(op("gt", step, 0), up, op("and", op("lt", step, 0), down))
+
+        more = before(upcoming, stop)
+        turn = [ir.Assign(loop.var, upcoming), ir.Assign(upcoming, op("add", loop.var, step))]
+        if trip.may_wrap:  # Ask before taking the step. That is less work in vectors than the division to count turns.
+            more = self.let(more)
+            last_up = op("sub", op("max", stop, op("add", step, least)), step)
+            last_down = op("sub", op("min", stop, op("add", step, most)), step)
+            last = self.let(last_up if trip.step.low >= 0 else select(op("gt", step, 0), last_up, last_down))
+            turn.append(ir.Assign(more, before(loop.var, last)))
+        body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.rewrite(loop.body))
+        inside = list(ir.statements(loop.body))
+        span = max(trip.stop.high - trip.start.low, trip.start.high - trip.stop.low)
+        if span > _SHORT_TURNS or any(REPEATS in effects(stmt) for stmt in inside):
+            self.emit(ir.Loop(body, None))
+            return
+        turns = trip.turns or 0
+        small = turns * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
+        self.emit(ShortLoop(body, None, turns if small and all(map(_is_straight, inside)) else 0))
+
+
+def _is_straight(stmt: ir.Stmt) -> bool:
+    return isinstance(stmt, ir.Assign) or (isinstance(stmt, Access) and stmt.op in ("load", "store"))

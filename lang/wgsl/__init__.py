@@ -1,0 +1,5 @@
+"""The WGSL generator."""
+
+from .printer import generate
+
+__all__ = ["generate"]

@@ -1,0 +1,39 @@
+"""A function that is held as IR, and the code that generators make of it."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from ..devices import FunctionInfo, Target
+from ..registry import NotFound
+from ..registry.manager import offered
+
+Code = str | bytes
+
+
+class Generated:
+    """It does not refer to its module, so a backend may keep it for as long as a launcher lives."""
+
+    def __init__(self, ir: Code, info: FunctionInfo) -> None:
+        self._ir, self._info = ir, info
+        self._codes: dict[tuple[str, Target | None], Code] = {}
+
+    def code(self, format: str, target: Target) -> Code:
+        generators = offered("generators")
+        if format not in generators:
+            raise NotFound(f"no plugin generates {format!r}. There are generators for: {', '.join(generators)}.")
+        generate = generators[format]
+        asked = {"target": target} if _asks_for_target(generate) else {}
+        key = format, asked.get("target")
+        if key not in self._codes:
+            self._codes[key] = generate(offered("decoders")["ir"](self._ir, self._info), **asked)
+        return self._codes[key]
+
+
+def _asks_for_target(generate: Callable[..., Any]) -> bool:
+    """A parameter whose default is something else, such as "sm_80", is the generator's own."""
+    try:
+        _, *others = inspect.signature(generate).parameters.values()
+    except ValueError:  # A function in C may have no signature.
+        return False
+    return any(p.name == "target" and (p.default is p.empty or isinstance(p.default, Target | None)) for p in others)
