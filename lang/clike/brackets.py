@@ -17,7 +17,9 @@ _TIGHTER = {
 
 def bracketed(text: str, before: str, after: str) -> str:
     """An operand as it must stand between two parts of a form."""
-    outline, found = text, 1
+    if text.isidentifier():
+        return text
+    outline, found = text, " " in text
     while found:
         outline, found = _BRACKETS.subn("_", outline)
     operators = set(outline.split()[1::2])

@@ -9,7 +9,7 @@ from ..ir.walk import Body, bodies, variables_in
 from ..passes.nodes import Versions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Count(Statement, operands="start stop ?step", targets="var", bodies="body", effects=(REPEATS,)):
     """C's `for`, which declares `var` and goes on while it has that relation to `stop`.
 

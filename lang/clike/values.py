@@ -39,6 +39,16 @@ def _lookup(printer: "type[ValuePrinter]", quirks: frozenset[str], table: str, k
     return None
 
 
+@functools.cache
+def _fields(form: str) -> list[tuple[str, str, str, str]]:
+    """For each field: the text since the last one, its name, and all the text before it and after it."""
+    found, start = [], 0
+    for field in _FIELD.finditer(form):
+        found.append((form[start : field.start()], field[1] or field[2], form[: field.start()], form[field.end() :]))
+        start = field.end()
+    return found
+
+
 class ValuePrinter(ABC):
     _work_rounds: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # By quirk, the forms that come before all others.
 
@@ -79,13 +89,15 @@ class ValuePrinter(ABC):
         if form is None:
             raise self._lacks("float16" if key in ("pack", "unpack") else f"{key} of {type}".removesuffix(" of "))
 
-        def field(found: re.Match[str]) -> str:
-            name = found[1] or found[2]
+        text, end = "", form
+        for plain, name, before, end in _fields(form):
             if name in ("a", "b", "c")[: len(operands)]:
-                return bracketed(operands["abc".index(name)], form[: found.start()], form[found.end() :])
-            return str(fields[name]) if name in fields else self._field(name, type, str(fields.get("result", type)))
-
-        return _FIELD.sub(field, form)
+                text += plain + bracketed(operands["abc".index(name)], before, end)
+            elif name in fields:
+                text += plain + str(fields[name])
+            else:
+                text += plain + self._field(name, type, str(fields.get("result", type)))
+        return text + end
 
     def _field(self, name: str, type: str, result: str) -> str:
         bits = max(DTYPES[type].bits, 32) if type in DTYPES else 32

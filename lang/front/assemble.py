@@ -79,7 +79,7 @@ class _Assembly:
         written = written_arrays(body)
         shown = {name: self._marked(value, written) for name, value in arguments.items()}
         body, sites = self._relabelled(body, {each.name: each for each in shown.values()})
-        exprs = [expr for stmt in stmts for expr in subexpressions(stmt)]
+        exprs = subexpressions(*stmts)
         self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
         if result:
             self._hide(result, "result")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from . import evaluate
 from .declare import Expression, Location, Statement
-from .nodes import Assign, Const, Id, Kernel, Op, Select, Var
+from .nodes import Assign, Cast, Const, Id, Kernel, Op, Select, Var
 from .operators import PREDICATES
 from .walk import Body, map_bodies, map_operands
 
@@ -31,6 +31,10 @@ def op(name: str, *operands: Expression | float) -> Op:
 def select(condition: Expression, if_true: Expression | float, if_false: Expression | float, type: str = "") -> Select:
     arms = typed((if_true, if_false), type)
     return Select(arms[0].type, condition, *arms)
+
+
+def cast(value: Expression, type: str) -> Expression:
+    return value if value.type == type else Cast(type, value)
 
 
 def every(conditions: Iterable[Expression]) -> Expression:

@@ -47,6 +47,8 @@ class Fields:
             self.of = lambda node: ()
         elif marks == (["*"] if len(names) == 1 else []):  # Most of the compiler's time goes in walks, and this is C.
             self.of = operator.attrgetter(*names)
+        elif not marks:
+            self.of = lambda node: (getattr(node, words),)
 
     def _gather(self, node: object) -> tuple[Any, ...]:
         parts: tuple[Any, ...] = ()

@@ -1,6 +1,7 @@
 """Walks over any IR, and copies of it with changes. They know a node only by what it declares."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -56,18 +57,21 @@ def array_of(stmt: Statement) -> Array | None:
 
 def statements(body: Sequence[Statement]) -> Iterator[Statement]:
     """Every statement of `body` in source order, nested ones too."""
-    for stmt in body:
-        yield stmt
-        for inner in bodies(stmt):
-            yield from statements(inner)
-
-
-def subexpressions(node: Expression | Statement) -> Iterator[Expression]:
-    """Every expression under an expression, or in a statement less its bodies."""
-    todo = list(operands(node))
+    todo = list(reversed(body))
     while todo:
-        yield (expr := todo.pop())
-        todo += operands(expr)
+        yield (stmt := todo.pop())
+        if inner := bodies(stmt):
+            for each in reversed(inner):
+                todo += reversed(each)
+
+
+def subexpressions(*nodes: Expression | Statement) -> list[Expression]:
+    """Every expression under these expressions, or in these statements less their bodies."""
+    found = [expr for node in nodes for expr in operands(node)]
+    for expr in found:
+        if type(expr) not in (Var, Const):
+            found += operands(expr)
+    return found
 
 
 def variables_in(*exprs: Expression) -> Iterator[Var]:
@@ -101,6 +105,9 @@ def map_operands(node: _Node, change: Callable[[Expression], Expression]) -> _No
 
 
 def with_operands(node: _Node, new: Iterable[Expression]) -> _Node:
+    new = tuple(new)
+    if isinstance(node, Expression) and all(map(operator.is_, new, operands(node))):
+        return node
     parts = iter(new)
     return map_operands(node, lambda _: next(parts))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import ir
 from ..analysis.intervals import Interval, fits_within
-from ..ir.build import Rewriter, every, op
+from ..ir.build import Rewriter, cast, every, op
 from ..ir.declare import REPEATS
 from ..ir.walk import effects, map_bodies
 from .arithmetic import index_op
@@ -46,7 +46,7 @@ def in_range(access: Access, indices: Sequence[ir.Expr], unsigned: bool = False)
 def as_unsigned(expr: ir.Expr) -> ir.Expr:
     if isinstance(expr, ir.Const):
         return ir.Const("uint32", int(expr.value) % 2**32)
-    return expr if expr.type == "uint32" else ir.Cast("uint32", expr)
+    return cast(expr, "uint32")
 
 
 def skipped(access: Access) -> list[ir.Stmt]:

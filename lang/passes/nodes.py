@@ -29,7 +29,7 @@ class Check(NamedTuple):
     above: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Access(Statement, operands="*indices *values", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. It has an index for each axis or, with no checks, one flat index.
 
@@ -104,7 +104,7 @@ class Trip(NamedTuple):
         return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Counted(Statement, operands="start stop step", targets="var", bodies="body", effects=(REPEATS,)):
     """An `ir.For`, with what decides how it can be written."""
 
@@ -120,14 +120,14 @@ class Counted(Statement, operands="start stop step", targets="var", bodies="body
         return self.var.type in ir.INTEGERS and all(end.type == self.var.type for end in ir.operands(self))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sync(Statement, effects=(WAITS,)):
     """A barrier that orders "shared" memory, or "global" memory too."""
 
     space: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Versions(Statement, operands="guard", bodies="usual general", effects=()):
     """The whole kernel twice: for the launches in which `guard` holds, and for all."""
 

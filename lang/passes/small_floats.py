@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..ir.build import Names, Rewriter, op, select
+from ..ir.build import Names, Rewriter, cast, op, select
 from ..ir.walk import array_of, map_operands, map_targets, subexpressions
 from .context import Context
 
@@ -31,7 +31,7 @@ def widen(kernel: ir.Kernel, context: Context) -> ir.Kernel:
 
 def _has_any(kernel: ir.Kernel) -> bool:
     declared = (each.type for each in (*kernel.params, *kernel.variables) if isinstance(each, ir.Var))
-    computed = (expr.type for stmt in ir.statements(kernel.body) for expr in subexpressions(stmt))
+    computed = [expr.type for expr in subexpressions(*ir.statements(kernel.body))]
     return not (_WIDER.keys().isdisjoint(declared) and _WIDER.keys().isdisjoint(computed))
 
 
@@ -87,7 +87,7 @@ class _Emulator(Rewriter):
         if not (isinstance(expr, ir.Op) and expr.op == "to_float16"):
             return expr
         rounded = self._rounded(expr.args[0])
-        return rounded if rounded.type == expr.type else ir.Cast(expr.type, rounded)
+        return cast(rounded, expr.type)
 
     def _rounded(self, value: ir.Expr) -> ir.Expr:
         """Adding a large number pushes out the digits that float16 lacks, and the hardware rounds them to even."""

@@ -55,7 +55,7 @@ def _counters(loop: ir.Loop) -> set[ir.Var]:
     """The integers that a loop both changes and compares."""
     inside = list(ir.statements(loop.body))
     changed = {stmt.target for stmt in inside if isinstance(stmt, ir.Assign) and stmt.target.type in ir.INTEGERS}
-    ops = (expr for stmt in inside for expr in subexpressions(stmt) if isinstance(expr, ir.Op))
+    ops = (expr for expr in subexpressions(*inside) if isinstance(expr, ir.Op))
     return changed.intersection(variables_in(*(each for each in ops if each.op in ir.PREDICATES)))
 
 

@@ -6,10 +6,11 @@ from .. import ir
 from ..analysis.definitions import Definitions
 from ..ir.build import op
 from ..ir.declare import READS, WRITES, Statement
-from ..ir.walk import effects, with_operands
+from ..ir.walk import effects, subexpressions, with_operands
 
 _NS_PER_OPERATION = 0.05  # For one thread, among the lanes of a vector.
 _BY_EFFECTS = {frozenset([READS]): 4, frozenset([WRITES]): 4, frozenset([READS, WRITES]): 40}  # In operations.
+_OPERATIONS = (ir.Op, ir.Cast, ir.Select)
 _UNKNOWN_TURNS, _UNKNOWN_TURNS_WITH_BARRIER = 100.0, 8.0
 _MOST_LOOPS = 32  # Those after them are not looked into.
 _MOST_DEPTH = 6
@@ -23,11 +24,8 @@ def block_ns(kernel: ir.Kernel, definitions: Definitions, threads: int) -> ir.Ex
 
 def size(node: ir.Expr | ir.Stmt) -> int:
     """The operations in an expression, or in a statement less those nested in it."""
-    if isinstance(node, Statement):
-        own = _BY_EFFECTS.get(effects(node), 0)
-    else:
-        own = int(isinstance(node, ir.Op | ir.Cast | ir.Select))
-    return own + sum(map(size, ir.operands(node)))
+    own = _BY_EFFECTS.get(effects(node), 0) if isinstance(node, Statement) else 0
+    return own + len([each for each in (node, *subexpressions(node)) if type(each) in _OPERATIONS])
 
 
 class _Estimate:

@@ -18,6 +18,7 @@ class LaneStride(NamedTuple):
     zeros: int = 0
 
 
+_UNIFORM = LaneStride()
 _WORDS = ("int32", "uint32")
 _BREAKS, _CONTINUES, _RETURNS = 1, 2, 4
 
@@ -50,10 +51,10 @@ class Divergence:
 
     def stride_of(self, value: ir.Expr) -> LaneStride | None:
         if isinstance(value, ir.Var):
-            return self._variables.get(value.name, LaneStride())
-        if id(value) not in self._memo:
-            self._memo[id(value)] = (value, self._stride_of(value))
-        return self._memo[id(value)][1]
+            return self._variables.get(value.name, _UNIFORM)
+        if (known := self._memo.get(id(value))) is None:
+            known = self._memo[id(value)] = (value, self._stride_of(value))
+        return known[1]
 
     def _stride_of(self, value: ir.Expr) -> LaneStride | None:
         if isinstance(value, ir.Const):
@@ -61,11 +62,12 @@ class Divergence:
         if isinstance(value, ir.Id):
             if self._whole_block and value.of != "block":
                 return None
-            return LaneStride(int(self._lanes > 1), 32) if value == LANE else LaneStride()
-        args = ir.operands(value)
-        strides = [found for arg in args if (found := self.stride_of(arg))]
-        if len(strides) < len(args):
-            return None
+            return LaneStride(int(self._lanes > 1), 32) if value == LANE else _UNIFORM
+        args, strides = ir.operands(value), []
+        for arg in args:
+            if (found := self.stride_of(arg)) is None:
+                return None
+            strides.append(found)
         if isinstance(value, ir.Select):
             return _join(strides[1], strides[2])
         if args[0].type in _WORDS:
@@ -73,7 +75,7 @@ class Divergence:
                 return LaneStride((found.stride + 2**31) % 2**32 - 2**31, min(found.zeros, 32))
             if not isinstance(value, ir.Op) and value.type in _WORDS:
                 return strides[0]
-        return None if any(found.stride for found in strides) else LaneStride()
+        return None if any(found.stride for found in strides) else _UNIFORM
 
     def _binary(self, value: ir.Op, a: LaneStride, b: LaneStride) -> LaneStride | None:
         left, right = (int(arg.value) if isinstance(arg, ir.Const) else None for arg in value.args)
@@ -87,13 +89,13 @@ class Divergence:
             case "shl" if right is not None and 0 <= right < 32:
                 return LaneStride(a.stride << right, a.zeros + right)
             case "shr" if in_one_run and right is not None and right >= bits:
-                return LaneStride()
+                return _UNIFORM
             case "and" if in_one_run and right is not None and (right + 1) % self._lanes == 0:
                 return a
             case "and" | "lt" | "ge" if in_one_run and b.zeros >= bits:
-                return LaneStride()
+                return _UNIFORM
             case "floordiv" | "mod" if in_one_run and b.zeros >= bits and (right or 0) > 0:
-                return LaneStride(1, bits) if value.op == "mod" else LaneStride()
+                return LaneStride(1, bits) if value.op == "mod" else _UNIFORM
         return None
 
     def _collective(self, body: Sequence[ir.Stmt]) -> None:
@@ -140,7 +142,8 @@ class Divergence:
                         key = id(stmt), target.name
                         if waiting & self._live.bits([target]):
                             self.blended.add(key)
-                        self._assign(target, None if key in self.blended else self._result(stmt))
+                        varies = key in self.blended or self._variables.get(target.name, _UNIFORM) is None
+                        self._assign(target, None if varies else self._result(stmt))
                     continue
             kinds, parting = kinds | jumps.kinds, parting | jumps.parting
         return _Jumps(kinds, parting)
@@ -151,12 +154,12 @@ class Divergence:
         alone = self._lanes == 1 and not self._whole_block
         reads_alike = WRITES not in effects(stmt) and all(map(self.is_uniform, ir.operands(stmt)))
         same = isinstance(stmt, ir.Reduce) or reads_alike
-        return LaneStride() if same or alone else None
+        return _UNIFORM if same or alone else None
 
     def _assign(self, target: ir.Var, found: LaneStride | None) -> None:
         old = self._variables.setdefault(target.name, found)
-        self._variables[target.name] = _join(old, found)
-        self._changed |= self._variables[target.name] != old
+        if old != found and (new := _join(old, found)) != old:
+            self._variables[target.name], self._changed = new, True
 
 
 def _zeros(number: int) -> int:

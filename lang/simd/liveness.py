@@ -26,7 +26,11 @@ class Liveness:
             self.at_start = self._body(body, 0, 0, 0)
 
     def bits(self, variables: Iterable[ir.Var]) -> int:
-        return sum({1 << self._numbers[var.name] for var in variables if var.name in self._numbers})
+        bits = 0
+        for var in variables:
+            if var.name in self._numbers:
+                bits |= 1 << self._numbers[var.name]
+        return bits
 
     def members(self, bits: int) -> Iterator[ir.Var]:
         while bits:

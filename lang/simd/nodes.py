@@ -16,7 +16,7 @@ class ShortLoop(ir.Loop):
     turns: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Phase(Statement, bodies="body", effects=()):
     """Code with no barrier, which every gang runs before any gang goes on."""
 

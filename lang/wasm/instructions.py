@@ -5,6 +5,7 @@ numbers that follow. Where there is no vector recipe, the writer takes the lanes
 """
 
 import math
+import re
 from functools import cache
 
 from ...devices.dtypes import DTYPES
@@ -47,6 +48,13 @@ def low_words(first: str, second: str) -> str:
 
 def blend(dtype: str, if_true: str, if_false: str, mask: str) -> str:
     return f"({'i32x4' if PER_VECTOR[dtype] == 4 else 'i64x2'}.relaxed_laneselect {if_true} {if_false} {mask})"
+
+
+@cache
+def reused(recipe: Recipe) -> frozenset[int]:
+    """The numbers that it names more than once."""
+    numbers = re.findall(r"\{(\d+)\}", "".join(recipe))
+    return frozenset(int(number) for number in numbers if numbers.count(number) > 1)
 
 
 def _plain(prefix: str, name: str, count: int) -> Recipe:

@@ -20,7 +20,7 @@ PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. 
 _ARRAYS = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MemoryOp(Statement, operands="address *values ?valid", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
 

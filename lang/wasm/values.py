@@ -120,10 +120,12 @@ class Values:
         return var.type == "bool" and var.name in self._tested and not self.divergence.stride_of(var)
 
     def apply(self, recipe: ins.Recipe, args: Sequence[str], kind: str) -> str:
-        whole, known = "".join(recipe), []
+        reused, known = ins.reused(recipe), []
+        if not reused and len(recipe) == 1:
+            return recipe[0].format(*args)
         for k, text in enumerate([*args, *recipe[:-1]]):
             text = text if k < len(args) else text.format(*known)
-            known.append(self.keep(text, kind) if whole.count(f"{{{k}}}") > 1 else text)
+            known.append(self.keep(text, kind) if k in reused else text)
         return recipe[-1].format(*known)
 
     # One lane.

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from ....devices.dtypes import DTYPES
 from ... import ir
-from ...ir.build import Builder, Names, Rewriter
+from ...ir.build import Builder, Names, Rewriter, cast
 from ...ir.walk import map_operands, subexpressions
 from ..context import Context
-from .functions import Functions
-from .writer import Value, Writer
 
 __all__ = ["OPERATORS", "Routine", "expand", "inline", "is_soft", "routine"]
 
@@ -38,15 +36,14 @@ class Routine(NamedTuple):
 def routine(op: str, params: Sequence[ir.Var], has_opaque: bool) -> Routine:
     """One of `OPERATORS`, on float32 or float64, for a target that can call it as a function."""
     builder = Builder(Names(one_count=True).numbered)
-    functions = Functions(Writer(builder), params[0].type, regroups=True, has_opaque=has_opaque)
-    result = builder.let(getattr(functions, op)(*map(Value, params)).expr, "result")
+    result = builder.let(_call(builder, op, params, regroups=True, has_opaque=has_opaque), "result")
     return Routine(tuple(builder.variables), tuple(builder.body), result)
 
 
 def inline(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     """Write out each of these functions that the generator lacks."""
-    ops = (expr for stmt in ir.statements(kernel.body) for expr in subexpressions(stmt) if isinstance(expr, ir.Op))
-    if all(context.has(each.op, each.type) for each in ops if is_soft(each.op, each.type)):
+    ops = {(expr.op, expr.type) for expr in subexpressions(*ir.statements(kernel.body)) if isinstance(expr, ir.Op)}
+    if all(context.has(*each) for each in ops if is_soft(*each)):
         return kernel
     return expand(kernel, lambda op, type: not context.has(op, type))
 
@@ -56,15 +53,22 @@ def expand(kernel: ir.Kernel, wanted: Callable[[str, str], bool]) -> ir.Kernel:
     return _Inliner(kernel, wanted).run(kernel)
 
 
+def _call(builder: Builder, op: str, args: Sequence[ir.Expr], **options: bool) -> ir.Expr:
+    from .functions import Functions  # A kernel with no maths does not wait for these.
+    from .writer import Value, Writer
+
+    return getattr(Functions(Writer(builder), args[0].type, **options), op)(*map(Value, args)).expr
+
+
 class _Inliner(Rewriter):
     def __init__(self, kernel: ir.Kernel, wanted: Callable[[str, str], bool]) -> None:
         super().__init__(Names(kernel, one_count=True).numbered)
-        self._wanted, self._writer = wanted, Writer(self)
+        self._wanted = wanted
 
     def value(self, expr: ir.Expr) -> ir.Expr:
         expr = map_operands(expr, self.value)
         if not (isinstance(expr, ir.Op) and is_soft(expr.op, expr.type) and self._wanted(expr.op, expr.type)):
             return expr
         type = str(DTYPES[expr.type].compute)
-        args = [self._writer.let("argument", Value(arg).to(type)) for arg in expr.args]
-        return self.let(getattr(Functions(self._writer, type), expr.op)(*args).to(expr.type).expr, "value")
+        args = [self.let(cast(arg, type), "argument") for arg in expr.args]
+        return self.let(cast(_call(self, expr.op, args), expr.type), "value")

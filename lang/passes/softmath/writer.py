@@ -39,7 +39,7 @@ class Value:
         return op("not", self)
 
     def to(self, type: str) -> "Value":
-        return self if type == self.type else Value(ir.Cast(type, self.expr))
+        return Value(build.cast(self.expr, type))
 
     def view(self, type: str) -> "Value":
         return Value(ir.Bitcast(type, self.expr))
