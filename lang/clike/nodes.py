@@ -1,15 +1,14 @@
 """C's own kind of loop, and where C can declare a variable."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .. import ir
-from ..ir.declare import REPEATS, Expression, Statement
+from ..ir.declare import REPEATS, Expression, Statement, node
 from ..ir.walk import Body, bodies, variables_in
 from ..passes.nodes import Versions
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Count(Statement, operands="start stop ?step", targets="var", bodies="body", effects=(REPEATS,)):
     """C's `for`, which declares `var` and goes on while it has that relation to `stop`.
 

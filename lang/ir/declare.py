@@ -1,5 +1,6 @@
 """How a kind of node declares its parts and its effects. Every walk, copy and check follows from that.
 
+    @node
     class Atomic(Statement, operands="*indices *values", targets="?target", effects=(READS, WRITES)): ...
 
 Each word names a field, in the order of evaluation. A `*` marks a tuple of parts, and a `?` one that may be None.
@@ -7,8 +8,8 @@ Each word names a field, in the order of evaluation. A `*` marks a tuple of part
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 from ...registry import CompileError
 
@@ -29,9 +30,9 @@ def effects_of_op(stmt: Any) -> frozenset[str]:
 
 
 class UnknownNode(CompileError):
-    def __init__(self, node: object, reader: str = "the IR") -> None:
+    def __init__(self, owner: object, reader: str = "the IR") -> None:
         super().__init__(
-            f"{reader} does not know {type(node).__name__}. Lower it to the nodes of anydevice.lang.ir first."
+            f"{reader} does not know {type(owner).__name__}. Lower it to the nodes of anydevice.lang.ir first."
         )
 
 
@@ -44,29 +45,29 @@ class Fields:
         marks = [mark for _, mark in self._fields if mark in "*?"]
         self.of: Callable[[Any], tuple[Any, ...]] = self._gather
         if not names:
-            self.of = lambda node: ()
+            self.of = lambda owner: ()
         elif marks == (["*"] if len(names) == 1 else []):  # Most of the compiler's time goes in walks, and this is C.
             self.of = operator.attrgetter(*names)
         elif not marks:
-            self.of = lambda node: (getattr(node, words),)
+            self.of = lambda owner: (getattr(owner, words),)
 
-    def _gather(self, node: object) -> tuple[Any, ...]:
+    def _gather(self, owner: object) -> tuple[Any, ...]:
         parts: tuple[Any, ...] = ()
         for name, mark in self._fields:
-            part = getattr(node, name)
+            part = getattr(owner, name)
             parts += part if mark == "*" else () if part is None else (part,)
         return parts
 
-    def map(self, node: Any, change: Callable[[Any], Any]) -> Any:
+    def map(self, owner: Any, change: Callable[[Any], Any]) -> Any:
         """A copy of the node, with each part changed."""
         if not self._fields:
-            return node
-        copy = object.__new__(type(node))  # Several times quicker than `dataclasses.replace`.
-        fields = vars(copy)
-        fields.update(vars(node))
+            return owner
+        copy = object.__new__(type(owner))  # Several times quicker than `dataclasses.replace`.
+        values = vars(copy)
+        values.update(vars(owner))
         for name, mark in self._fields:
-            if (part := fields[name]) is not None:
-                fields[name] = tuple(map(change, part)) if mark == "*" else change(part)
+            if (part := values[name]) is not None:
+                values[name] = tuple(map(change, part)) if mark == "*" else change(part)
         return copy
 
 
@@ -80,7 +81,22 @@ class Location:
     origin: Any = field(default=None, compare=False, repr=False)  # What the front end knows besides. It is not saved.
 
 
-class Expression:
+class _Node:
+    def __repr__(self: Any) -> str:
+        shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+        return f"{type(self).__qualname__}({', '.join(shown)})"
+
+
+_Kind = TypeVar("_Kind", bound=type[_Node])
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def node(kind: _Kind) -> _Kind:
+    """A frozen dataclass. Each method that it inherits, and need not generate, shortens the start of a program."""
+    return dataclass(kind, frozen=True, repr=False, eq=not issubclass(kind, Statement))
+
+
+class Expression(_Node):
     """Pure and total: it may be evaluated eagerly, twice, or not at all."""
 
     _operands: ClassVar[Fields] = Fields("")
@@ -94,7 +110,7 @@ class Expression:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Statement:
+class Statement(_Node):
     """Its operands are evaluated, then its targets are set, then its bodies may run."""
 
     # None: that of the statement around it, if there is one.
@@ -117,6 +133,15 @@ class Statement:
             cls._effects = property(effects) if callable(effects) else frozenset(effects)
         elif operands or targets or bodies or not hasattr(cls, "_effects"):  # Else it is as its base class is.
             raise TypeError(f"the statement {cls.__name__} must declare its effects, if only as `effects=()`.")
+
+    def _key(self) -> tuple[Any, ...]:
+        return type(self), *(getattr(self, each.name) for each in fields(self) if each.compare)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Statement) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
 
     def _is_sound(self) -> bool:
         """For `verify`: the rules of a kind of statement that a pass adds."""

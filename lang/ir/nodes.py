@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ...devices import FunctionInfo
-from .declare import FAILS, JUMPS, READS, REPEATS, WAITS, WRITES, Expression, Statement
+from .declare import FAILS, JUMPS, READS, REPEATS, WAITS, WRITES, Expression, Statement, node
 
 
-@dataclass(frozen=True)
+@node
 class Const(Expression):
     """A value that `type` holds exactly; it may be NaN or infinite."""
 
@@ -14,7 +14,7 @@ class Const(Expression):
     value: bool | int | float
 
 
-@dataclass(frozen=True)
+@node
 class Var(Expression):
     """A scalar parameter, which is never assigned, or a thread's own variable, which starts as zero."""
 
@@ -22,7 +22,7 @@ class Var(Expression):
     name: str
 
 
-@dataclass(frozen=True)
+@node
 class Id(Expression):
     """The hardware's index of the thread in its block ("local") or of the block in its launch ("block").
 
@@ -34,7 +34,7 @@ class Id(Expression):
     type: str = "int32"
 
 
-@dataclass(frozen=True)
+@node
 class Op(Expression, operands="*args"):
     """One of `OPERATORS`. `type` is the result's."""
 
@@ -43,7 +43,7 @@ class Op(Expression, operands="*args"):
     args: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
+@node
 class Cast(Expression, operands="value"):
     """Integers wrap; floats round to nearest; float to integer truncates and saturates, NaN to 0; to bool is `!= 0`."""
 
@@ -51,7 +51,7 @@ class Cast(Expression, operands="value"):
     value: Expression
 
 
-@dataclass(frozen=True)
+@node
 class Bitcast(Expression, operands="value"):
     """The same bits, as another type of 32 or of 64 bits."""
 
@@ -59,7 +59,7 @@ class Bitcast(Expression, operands="value"):
     value: Expression
 
 
-@dataclass(frozen=True)
+@node
 class Select(Expression, operands="condition if_true if_false"):
     type: str
     condition: Expression
@@ -82,13 +82,13 @@ class Array:
     writable: bool = True
 
 
-@dataclass(frozen=True)
+@node
 class Assign(Statement, operands="value", targets="target", effects=()):
     target: Var
     value: Expression
 
 
-@dataclass(frozen=True)
+@node
 class Load(Statement, operands="*indices", targets="*targets", effects=(READS,)):
     """Read one item, or four neighbours along the last axis (at any alignment; fastest at a multiple of four).
 
@@ -102,7 +102,7 @@ class Load(Statement, operands="*indices", targets="*targets", effects=(READS,))
     site: int | None
 
 
-@dataclass(frozen=True)
+@node
 class Store(Statement, operands="*indices *values", effects=(WRITES,)):
     """Write one item, or four neighbours. The neighbours of a narrow item are not disturbed."""
 
@@ -112,7 +112,7 @@ class Store(Statement, operands="*indices *values", effects=(WRITES,)):
     site: int | None
 
 
-@dataclass(frozen=True)
+@node
 class Atomic(Statement, operands="*indices *values", targets="?target", effects=(READS, WRITES)):
     """A relaxed read-modify-write of a global or shared item; `target` gets the old value.
 
@@ -128,14 +128,14 @@ class Atomic(Statement, operands="*indices *values", targets="?target", effects=
     site: int | None
 
 
-@dataclass(frozen=True)
+@node
 class If(Statement, operands="condition", bodies="then otherwise", effects=()):
     condition: Expression
     then: tuple[Statement, ...]
     otherwise: tuple[Statement, ...] = ()
 
 
-@dataclass(frozen=True)
+@node
 class For(Statement, operands="start stop step", targets="var", bodies="body", effects=(REPEATS,)):
     """Python's `for var in range(start, stop, step)`, over integers of var's type, with no wrap at the type's ends.
 
@@ -151,7 +151,7 @@ class For(Statement, operands="start stop step", targets="var", bodies="body", e
     site: int | None
 
 
-@dataclass(frozen=True)
+@node
 class Loop(Statement, bodies="body", effects=(REPEATS,)):
     """`while True`. `site` is as in `For`."""
 
@@ -159,22 +159,22 @@ class Loop(Statement, bodies="body", effects=(REPEATS,)):
     site: int | None
 
 
-@dataclass(frozen=True)
+@node
 class Break(Statement, effects=(JUMPS,)):
     pass
 
 
-@dataclass(frozen=True)
+@node
 class Continue(Statement, effects=(JUMPS,)):
     pass
 
 
-@dataclass(frozen=True)
+@node
 class Return(Statement, effects=(JUMPS,)):
     """The thread ends. No `Barrier` or `Reduce` can follow, unless the whole block returns here."""
 
 
-@dataclass(frozen=True)
+@node
 class Barrier(Statement, effects=(WAITS,)):
     """All threads of the block meet, and see one another's writes to shared and global arrays.
 
@@ -182,7 +182,7 @@ class Barrier(Statement, effects=(WAITS,)):
     """
 
 
-@dataclass(frozen=True)
+@node
 class Reduce(Statement, operands="value", targets="target", effects=(WAITS,)):
     """Give each thread the "add", "min" or "max" of `value` over its group, combined in any order.
 
@@ -196,7 +196,7 @@ class Reduce(Statement, operands="value", targets="target", effects=(WAITS,)):
     width: int
 
 
-@dataclass(frozen=True)
+@node
 class Fail(Statement, effects=(FAILS,)):
     """Store `kernel.site_base + site` in `kernel.status[0]`, now or before the thread ends, and go on."""
 

@@ -1,17 +1,17 @@
 """The nodes that the shared passes add to the IR."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.intervals import Interval
-from ..ir.declare import REPEATS, WAITS, Expression, Statement, effects_of_op
+from ..ir.declare import REPEATS, WAITS, Expression, Statement, effects_of_op, node
 from ..ir.walk import Body, map_bodies
 
 
-@dataclass(frozen=True)
+@node
 class Known(Expression, operands="value"):
     """An index, or an end of a loop, with what `ranges` has found. `bounds` and `loops` take it off again."""
 
@@ -29,7 +29,7 @@ class Check(NamedTuple):
     above: bool
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Access(Statement, operands="*indices *values", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. It has an index for each axis or, with no checks, one flat index.
 
@@ -57,7 +57,7 @@ class Access(Statement, operands="*indices *values", targets="*targets", effects
         return indexed and typed and checked and all(index.type == "int32" for index in self.indices)
 
 
-@dataclass(frozen=True)
+@node
 class Aligned(Expression, operands="offset"):
     """Whether a global array starts at a multiple of four items."""
 
@@ -66,7 +66,7 @@ class Aligned(Expression, operands="offset"):
     type: str = "bool"
 
 
-@dataclass(frozen=True)
+@node
 class Item(Expression, operands="index"):
     """An item of a flat shared array, which no thread changes between the barriers around it."""
 
@@ -75,7 +75,7 @@ class Item(Expression, operands="index"):
     index: Expression
 
 
-@dataclass(frozen=True)
+@node
 class HasFailed(Expression):
     """Whether this thread has failed at any site."""
 
@@ -104,7 +104,7 @@ class Trip(NamedTuple):
         return None
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Counted(Statement, operands="start stop step", targets="var", bodies="body", effects=(REPEATS,)):
     """An `ir.For`, with what decides how it can be written."""
 
@@ -120,14 +120,14 @@ class Counted(Statement, operands="start stop step", targets="var", bodies="body
         return self.var.type in ir.INTEGERS and all(end.type == self.var.type for end in ir.operands(self))
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Sync(Statement, effects=(WAITS,)):
     """A barrier that orders "shared" memory, or "global" memory too."""
 
     space: str
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Versions(Statement, operands="guard", bodies="usual general", effects=()):
     """The whole kernel twice: for the launches in which `guard` holds, and for all."""
 

@@ -1,12 +1,10 @@
 """The statements that gang code has besides the IR's."""
 
-from dataclasses import dataclass
-
 from .. import ir
-from ..ir.declare import Statement
+from ..ir.declare import Statement, node
 
 
-@dataclass(frozen=True)
+@node
 class ShortLoop(ir.Loop):
     """A loop that ends too soon to be worth asking whether the launch is cancelled. Its first statement is its test.
 
@@ -16,7 +14,7 @@ class ShortLoop(ir.Loop):
     turns: int = 0
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Phase(Statement, bodies="body", effects=()):
     """Code with no barrier, which every gang runs before any gang goes on."""
 

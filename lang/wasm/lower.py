@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.definitions import Definitions
 from ..ir.build import int32, op, select
-from ..ir.declare import Statement, effects_of_op
+from ..ir.declare import Statement, effects_of_op, node
 from ..ir.walk import byte_count
 from ..passes.nodes import Access
 from ..simd import privatise
@@ -20,7 +20,7 @@ PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. 
 _ARRAYS = 1024
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class MemoryOp(Statement, operands="address *values ?valid", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
 
