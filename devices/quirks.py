@@ -1,6 +1,7 @@
 """Which driver has which known faults. `lang/quirks` works round them, and docs/compiler.md describes each."""
 
 CUDA = frozenset({"lost_negation", "unroll_overflow", "nan_in_range"})
+UNKNOWN_C = frozenset({"unroll_overflow"})  # A plugin's C may reach NVIDIA's compilers, as OpenCL does.
 
 # WGSL lets any driver assume that there is no NaN or infinity, and wgpu stands before them all.
 ANY_WEBGPU = frozenset({"fast_maths", "nan_in_range", "known_infinity", "known_quotient", "u32_extension"})

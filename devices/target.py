@@ -13,9 +13,7 @@ class Target:
     max_shared_bytes: int = 48 * 1024
     max_buffers: int = 4096
     vector_bits: int = 0  # Of the vectors in which a generator may pack threads. 0: the device does that itself.
-    quirks: frozenset[str] | None = (
-        None  # Faults of its driver. None: any that a driver of the format is known to have.
-    )
+    quirks: frozenset[str] | None = None  # Faults of its driver. None: all that drivers of the format have shown.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", words(self.features))

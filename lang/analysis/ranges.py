@@ -49,8 +49,9 @@ class Ranges:
                 return wrapped(unwrapped(expr.op, expr.type, operands), expr.type)
             case ir.Select():
                 return either(operands[1], operands[2])
-            case _:
-                return wrapped(None if ir.operands(expr)[0].type in ir.FLOATS else operands[0], expr.type)
+            case ir.Cast() | ir.Bitcast():
+                return wrapped(None if expr.value.type in ir.FLOATS else operands[0], expr.type)
+        return anything(expr.type)
 
     def _block_index(self, axis: int) -> Interval:
         # The launcher refuses a grid whose global ids would not fit int32.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
-from ...devices import FunctionInfo, Param, Target
+from ...devices import FunctionInfo, Param, Target, quirks
 from ...devices.dtypes import DTYPES, same_width
 from .. import ir, pipeline
 from ..analysis.zeroing import arrays_to_zero
@@ -56,7 +56,7 @@ class Printer(ValuePrinter):
         pack, unpack    from float32 to the uint16 bits of the nearest float16, and back; only for float16
         shuffle_xor     the $a of the lane whose number differs in the bits $b; only with a `warp`
 
-    A `target` that is passed on to `generate` brings the ways round its driver's `quirks`.
+    A `target` that is passed on to `generate` has the code work round just those `quirks` that it names.
 
     The kernel takes each of `kernel.params` in order: a pointer, or a scalar at its own width (bool as a byte).
     """
@@ -66,7 +66,7 @@ class Printer(ValuePrinter):
     forms: ClassVar[Mapping[str, str | None]] = plain_c.FORMS
     warp: ClassVar[int] = 0  # Threads in a row that can shuffle. With 0, reductions go through shared memory.
 
-    _usual_quirks: ClassVar[frozenset[str]] = frozenset()  # For a target that does not know its driver.
+    _usual_quirks: ClassVar[frozenset[str]] = quirks.UNKNOWN_C  # For a target that does not know its driver.
 
     @classmethod
     def generate(cls, kernel: ir.Kernel, target: Target | None = None) -> str:
@@ -154,7 +154,7 @@ class Printer(ValuePrinter):
         return self._fill(kind, var.type, value, name=var.name)
 
     def _routine(self, op: str, params: Sequence[ir.Var]) -> list[str]:
-        routine = softmath.routine(op, params, self._has("opaque", params[0].type))
+        routine = softmath.routine(op, params, "fast_maths" in self._quirks and self._has("opaque", params[0].type))
         info = FunctionInfo("routine", tuple(Param(var.name, "scalar", var.type) for var in params))
         kernel = ir.Kernel(info, tuple(params), routine.variables, (), routine.body)
         kernel = self._lowered(kernel, Names(kernel), self._quirks - {"uniform_chains"})  # It has no uniforms.

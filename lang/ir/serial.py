@@ -32,6 +32,7 @@ _BARE_KINDS = {kind: word for word, kind in _BARE.items()}
 
 
 def dumps(kernel: nodes.Kernel) -> str:
+    body = _encode_body(kernel.body)
     sources: dict[tuple[str, str], int] = {}
     locations = [stmt.location for stmt in statements(kernel.body)]
     lines = [at and [sources.setdefault((at.file, at.function), len(sources)), at.line] for at in locations]
@@ -40,7 +41,7 @@ def dumps(kernel: nodes.Kernel) -> str:
         "params": [param.name for param in kernel.params],
         "variables": {variable.name: variable.type for variable in kernel.variables},
         "arrays": {array.name: [array.space, array.dtype, extents(array)] for array in kernel.arrays},
-        "body": _encode_body(kernel.body),
+        "body": body,
         "sources": list(sources),
         "lines": lines,
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import ir
-from ..ir.declare import WRITES
+from ..ir.declare import WRITES, UnknownNode
 from ..ir.walk import bodies, effects
 from .gangs import LANE
 from .liveness import Liveness
@@ -63,6 +63,8 @@ class Divergence:
             if self._whole_block and value.of != "block":
                 return None
             return LaneStride(int(self._lanes > 1), 32) if value == LANE else _UNIFORM
+        if type(value) not in (ir.Op, ir.Select, ir.Cast, ir.Bitcast):
+            raise UnknownNode(value, "divergence analysis")
         args, strides = ir.operands(value), []
         for arg in args:
             if (found := self.stride_of(arg)) is None:

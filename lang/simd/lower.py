@@ -27,9 +27,12 @@ class GangLowering(Rewriter, ABC):
         super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
         self.gangs, self.overlaps = gangs, Overlaps()
         self.phased = gangs.threads > 1 and has_effect(kernel.body, WAITS)
+        self._always_zero: set[str] = set()
 
     def for_gangs(self, kernel: ir.Kernel, context: Context) -> ir.Kernel:
         """As a pass."""
+        assigned = {var.name for stmt in ir.statements(kernel.body) for var in ir.assigned(stmt)}
+        self._always_zero = {var.name for var in kernel.variables} - assigned
         return self.run(kernel)
 
     @abstractmethod
@@ -41,6 +44,8 @@ class GangLowering(Rewriter, ABC):
         return with_operands(expr, args)
 
     def value(self, expr: ir.Expr) -> ir.Expr:
+        if isinstance(expr, ir.Var):
+            return ir.Const(expr.type, 0) if expr.name in self._always_zero else expr
         if isinstance(expr, ir.Id) and expr.of == "local":
             return self.gangs.local_id(expr.axis)
         operands = ir.operands(expr)

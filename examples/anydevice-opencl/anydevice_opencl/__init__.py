@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from anydevice import registry
+from anydevice import devices, registry
 
 from .backend import OpenCLAPI
 
@@ -16,11 +16,11 @@ def anydevice_backends() -> dict[str, type[OpenCLAPI]]:
 
 
 @registry.hookimpl
-def anydevice_generators() -> dict[str, Callable[[Any], str]]:
+def anydevice_generators() -> dict[str, Callable[..., str]]:
     return {"opencl": _generate}
 
 
-def _generate(kernel: Any) -> str:
+def _generate(kernel: Any, target: devices.Target) -> str:
     from .generator import generate  # Every program that lists devices loads this file; few need the printer.
 
-    return generate(kernel)
+    return generate(kernel, target)

@@ -42,6 +42,7 @@ class OpenCLAPI(devices.DeviceAPI):
             max_shared_bytes=device.local_mem_size,
             alignment=device.mem_base_addr_align // 8,  # Where a sub-buffer may start; OpenCL counts it in bits.
             software=not device.type & cl.device_type.GPU,
+            quirks=frozenset(["unroll_overflow"] if "NVIDIA" in device.vendor else []),
         )
 
     def alloc(self, nbytes: int) -> Any:

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from anydevice import devices
+from anydevice import lang as al
 from anydevice.lang import ir
-from anydevice.lang.clike import Printer
 
 
-class OpenCLPrinter(Printer):
+class OpenCLPrinter(al.Printer):
     prelude = ""
     types = {"int8": "char", "int64": "long", "uint64": "ulong"}
     forms = {
@@ -29,8 +30,8 @@ class OpenCLPrinter(Printer):
     }
 
 
-def generate(kernel: ir.Kernel) -> str:
-    return OpenCLPrinter.generate(replace(kernel, body=tuple(map(_closed, kernel.body))))
+def generate(kernel: ir.Kernel, target: devices.Target | None = None) -> str:
+    return OpenCLPrinter.generate(replace(kernel, body=tuple(map(_closed, kernel.body))), target)
 
 
 def _closed(stmt: ir.Stmt) -> ir.Stmt:
