@@ -7,9 +7,11 @@ Each time is the best of several runs, taken in turns with the peer's, and ends 
   no peer library, so it is set beside NumPy's own copy.
 
 --flat runs instead a million rounds of alloc, launch and free in mixed sizes, and prints the process's resident memory
-and the device's pool along the way. Neither may grow after the first tenth.
+and the device's pool along the way. Neither may grow after the first tenth. Then it opens, fills and drops 100 devices,
+which may not grow the process either.
 """
 
+import gc
 import random
 import resource
 import sys
@@ -28,6 +30,7 @@ GRAPH_LAUNCHES = 200
 REPLAYS = 10
 COPY_ITEMS = 2**26
 FLAT_ROUNDS = 10**6
+DROPPED_DEVICES = 100
 MIB = 2**20
 
 
@@ -149,8 +152,7 @@ def stays_flat(dev: devices.Device) -> bool:
             function(x, total if turn % 1000 == 0 else y, 1.0, ITEMS, grid=(1,), block=(ITEMS,))
         np.testing.assert_array_equal(total.read(), tenth * FLAT_ROUNDS // 10_000)
         memory = dev.memory()
-        resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        readings.append((resident / MIB, (memory.used + memory.pooled) / MIB))
+        readings.append((peak_resident_mib(), (memory.used + memory.pooled) / MIB))
         seconds = time.perf_counter() - start
         print(f"| {tenth * FLAT_ROUNDS // 10:,} | {seconds:.1f} | {readings[-1][0]:.1f} | {readings[-1][1]:.1f} |")
     growth = max(last - first for first, last in zip(readings[0], readings[-1], strict=True))
@@ -158,9 +160,24 @@ def stays_flat(dev: devices.Device) -> bool:
     return growth < 8
 
 
+def dropped_devices_stay_flat(name: str) -> bool:
+    data, peaks = np.ones(8 * MIB, "uint8"), []
+    for _ in range(DROPPED_DEVICES):
+        assert devices.open(name).upload(data)[:4].read().all()
+        gc.collect()
+        peaks.append(peak_resident_mib())
+    each = (peaks[-1] - peaks[DROPPED_DEVICES // 2 - 1]) / (DROPPED_DEVICES // 2)
+    print(f"Growth for each dropped device that held 8 MiB: {each:.2f} MiB, {'flat' if each < 1 else '**not flat**'}")
+    return each < 1
+
+
+def peak_resident_mib() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MIB
+
+
 def main() -> None:
     if "--flat" in sys.argv:
-        sys.exit(not all([stays_flat(dev) for dev in opened(sys.argv[1:])]))
+        sys.exit(not all([stays_flat(dev) & dropped_devices_stay_flat(dev.name) for dev in opened(sys.argv[1:])]))
     for dev in opened(sys.argv[1:]):
         heading(f"Memory on {dev.name}: {dev.attrs.name}")
         time_replay(dev)

@@ -96,7 +96,7 @@ LANGUAGE = {
     "kernels": {
         "kernel-ids": "Ids and shapes are right on every axis, and `threads=` runs just that many.",
         "kernel-integers": "Integer operators give NumPy's results: they wrap, round down, and give 0 for `// 0`.",
-        "kernel-floats": "Float operators follow IEEE and NumPy. Maths functions are close, or in f64 refused.",
+        "kernel-floats": "Float operators follow IEEE and NumPy. Maths is within its bounds, or in f64 refused.",
         "kernel-casts": "Casts wrap between integers, and saturate from floats, with 0 for NaN.",
         "kernel-control": "Branches, loops and helpers mean what they do in Python, however long a loop runs.",
         "kernel-names": "Any Python name is a good name for a kernel, parameter or variable.",

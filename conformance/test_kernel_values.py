@@ -116,24 +116,37 @@ def test_float_division_rounds_down(dev):
         agree(text, actual, eval(text), a, b)
 
 
+# The manual's most error, in units in the last place. Each `a` is positive, and each `b` is between -3 and 3.
+MATHS = {
+    **dict.fromkeys(["rsqrt(a)", "exp(b)", "exp2(b)", "log(a)", "log2(a)", "tanh(b)", "erf(b)"], 3),
+    **dict.fromkeys(["sin(b)", "cos(b)", "sin(a * 4096)", "atan(b)", "atan2(a, b)"], 4),
+    **dict.fromkeys(["pow(a, b)", "pow(-a, al.round(b))"], 4),
+    "tan(a)": 6,
+    **dict.fromkeys(["log10(a)", "log1p(a)", "expm1(b)", "sinh(b)", "cosh(b)", "hypot(a, b)"], 8),
+    **dict.fromkeys(["asin(b * 0.25)", "acos(b * 0.25)"], 8),
+}
+
+
 @rule("kernel-floats")
 @pytest.mark.parametrize("dtype", of("float32", "float64", "float16"))
-def test_maths_is_right_or_refused(dev, dtype):
-    a, b = np.linspace(0.05, 1.5, 30).astype(dtype), np.linspace(-3, 3, 30).astype(dtype)
-    x, y = a.astype(np.float64), b.astype(np.float64)
-    expected = {f"al.{name}(b)": getattr(np, name)(y) for name in ("exp", "exp2", "sin", "cos", "tanh", "atan")}
-    expected |= {f"al.{name}(a)": getattr(np, name)(x) for name in ("log", "log2", "tan")}
-    expected |= {"al.rsqrt(a)": x**-0.5, "al.pow(a, b)": x**y, "al.atan2(a, b)": np.atan2(x, y)}
-    expected |= {"al.erf(b)": [math.erf(value) for value in y], "al.pow(-a, al.round(b))": (-x) ** np.round(y)}
+def test_maths_is_within_the_bounds_of_the_manual(dev, dtype):
+    a, b = np.linspace(0.05, 1.5, 250).astype(dtype), np.linspace(-3, 3, 250).astype(dtype)
     try:
-        results = evaluate(dev, list(expected), a, b)
+        results = evaluate(dev, [f"al.{text}" for text in MATHS], a, b)
     except (registry.CompileError, registry.NotSupported) as refusal:
         assert dtype == "float64", f"only f64 maths may be refused: {refusal}"
         assert "f64" in str(refusal) or "float64" in str(refusal)
-        return
-    bound = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}[dtype]
-    for text, actual in results.items():
-        agree(text, actual, expected[text], a, b, rtol=bound, atol=bound)
+        pytest.skip("the backend refuses maths functions in f64")
+    names = vars(np) | {"al": np, "rsqrt": lambda x: 1 / np.sqrt(x), "erf": np.vectorize(math.erf)}
+    names |= {"a": a.astype(np.longdouble), "b": b.astype(np.longdouble)}
+    for (text, most), actual in zip(MATHS.items(), results.values(), strict=True):
+        exact = eval(text, names)
+        errors = np.abs(actual.astype(np.longdouble) - exact) / np.spacing(np.abs(exact).astype(dtype))
+        worst, most = np.argmax(errors), 1 if dtype == "float16" else most  # Which is done in f32, and rounded.
+        assert errors[worst] <= most, (
+            f"al.{text} in {dtype} is off by {errors[worst]:.1f} units in the last place at a={a[worst]}, "
+            f"b={b[worst]}, and may be by {most}. In a Printer, a form of None brings one that is close enough."
+        )
 
 
 def cast(values, dtype):

@@ -444,10 +444,17 @@ def where(kind, condition, **changes):
     return lambda node: dataclasses.replace(node, **changes) if isinstance(node, kind) and condition(node) else node
 
 
+def loose_exp(node):
+    """About 16 units in the last place too much."""
+    is_exp = isinstance(node, ir.Op) and (node.op, node.type) == ("exp", "float32")
+    return ir.Op(node.type, "mul", (node, ir.Const(node.type, 1 + 2**-20))) if is_exp else node
+
+
 KERNEL_FAULTS = {  # Device name -> (what its generator does to each node, the rule that this breaks)
     "ids-from-one-axis": (where(ir.Id, lambda node: node.axis == 2, axis=1), "kernel-ids"),
     "shift-the-wrong-way": (where(ir.Op, lambda n: (n.op, n.type) == ("shr", "uint32"), op="shl"), "kernel-integers"),
     "round-truncates": (where(ir.Op, lambda node: node.op == "round", op="trunc"), "kernel-floats"),
+    "exp-is-loose": (loose_exp, "kernel-floats"),
 }
 
 
