@@ -57,7 +57,7 @@ def _describe(backend: str) -> Iterator[dict[str, Any]]:
         yield {
             "name": name,
             "available": True,
-            "attrs": dataclasses.asdict(attrs) | {"features": sorted(attrs.features)},
+            "attrs": {k: sorted(v) if isinstance(v, frozenset) else v for k, v in dataclasses.asdict(attrs).items()},
         }
 
 
