@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 CUDA := $(if $(filter Linux,$(shell uname -s)),cuda)
 comma := ,
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test quick lint bench clean
 
 demo: $(VENV)/.demo
 	@sh scripts/system-packages.sh vulkan
@@ -15,6 +15,10 @@ demo: $(VENV)/.demo
 test: $(VENV)/.dev
 	@sh scripts/system-packages.sh vulkan opencl
 	$(BIN)/python -m pytest tests conformance
+
+quick: $(VENV)/.dev
+	@sh scripts/system-packages.sh vulkan opencl
+	$(BIN)/python -m pytest -q -m "not slow" tests
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

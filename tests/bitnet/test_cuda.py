@@ -59,6 +59,7 @@ def test_float_kernels(compiled):
     assert compiled("sm_90", SHAPES, "float") == {"bitnet_product", "bitnet_mma"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("activations", "norm"), [("int8", False), ("int8", True), ("static_int8", False)])
 def test_int8_kernels(compiled, activations, norm):
     names = {"bitnet_fused", "bitnet_quantise", "bitnet_product", "bitnet_mma"}

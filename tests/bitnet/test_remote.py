@@ -104,6 +104,7 @@ def test_a_file_name_is_not_read_as_a_url(server):
     server.check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["manifest", "packed_weight"])
 @pytest.mark.parametrize(
     "fault", [500, 503, 408, 302, "hang up", "cut", "cut unannounced", "corrupt", "silence", "drip"]

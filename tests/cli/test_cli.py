@@ -97,6 +97,7 @@ def test_devices_lists_what_works_and_why_the_rest_does_not(offer):
     assert "128 MiB" in next(line for line in text.splitlines() if "memory_bytes" in line)
 
 
+@pytest.mark.slow
 def test_a_plugin_that_fails_to_load_is_named():
     install("wrecked", "raise ImportError('no [bold]driver')")
     listing, other = process("devices"), process("bench", "wrecked")
@@ -239,6 +240,7 @@ def test_the_traceback_can_be_had(monkeypatch):
         run("inspect", "missing.adm")
 
 
+@pytest.mark.slow
 def test_conformance_ignores_the_project_around_it():
     Path("conftest.py").write_text("raise RuntimeError")
     Path("pytest.ini").write_text("[pytest]\naddopts = --no-such-option")
@@ -249,6 +251,7 @@ def test_conformance_ignores_the_project_around_it():
     assert nothing.returncode == 1 and "no test matches" in nothing.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fill", ["os.kill(os.getpid(), 9)", "time.sleep(60)"])
 def test_conformance_names_the_rule_under_which_a_backend_died(fill):
     source = "import os, time\nfrom anydevice import registry\nfrom helpers.kit_backends import Lazy\n"

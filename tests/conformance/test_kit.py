@@ -14,6 +14,8 @@ from helpers.kit_backends import FAULTS, KERNEL_FAULTS
 
 from anydevice.conformance.rules import CONTRACT, RULES
 
+pytestmark = pytest.mark.slow
+
 KIT = ["--pyargs", "anydevice.conformance", "-p", "helpers.kit_backends", "-p", "no:cacheprovider", "-q"]
 QUICK = ["-k", "test_opens"]
 

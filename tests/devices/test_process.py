@@ -7,6 +7,8 @@ import textwrap
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
 import faulthandler, gc, os, signal, sys, threading, warnings
 import numpy as np

@@ -452,6 +452,7 @@ assert ends[0].recv(1)[0] == signal.SIGINT and signal.set_wakeup_fd(-1) == ends[
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no sending SIGINT to one process")
 def test_ctrl_c_stops_endless_code_and_the_device_goes_on():
     script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + ENDLESS

@@ -259,6 +259,7 @@ def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
     assert y.read().tolist() == [6]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(signal, "SIGUSR1"), reason="this system has no SIGUSR1")
 def test_ctrl_c_during_a_read_is_raised_and_loses_nothing(dev):
     done = run_python(f"""
@@ -340,6 +341,7 @@ def test_a_compile_error_quotes_the_users_line(dev):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "body",
     [
@@ -488,6 +490,7 @@ def test_sixteen_threads_share_the_queue_and_its_staging(dev):
     assert results == {k: (200 * k, k) for k in range(16)}
 
 
+@pytest.mark.slow
 def test_exit_with_queued_work_is_quiet(dev):
     done = run_python(f"""
 import os
@@ -503,6 +506,7 @@ for _ in range(300):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_out_of_memory_is_a_memory_error(dev):
     if not (dev.attrs.software and sys.platform == "linux"):
         pytest.skip("only a software adapter's memory can be limited from outside")

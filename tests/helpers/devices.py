@@ -5,6 +5,7 @@ import os
 import pytest
 
 from anydevice import devices, registry
+from anydevice.devices.cuda import nvrtc
 
 FEATURES = {"float16": "f16", "float64": "f64", "int64": "i64"}
 
@@ -16,6 +17,14 @@ def open_or_skip(name, **options):
     except registry.DeviceUnavailable as absent:
         if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
             pytest.fail(f"{name} is required, but: {absent}")
+        pytest.skip(str(absent))
+
+
+def compile_cuda(source, *arch):
+    """A cubin, or for an `arch` such as "compute_90", PTX."""
+    try:
+        return nvrtc.compile_source(source, *arch)
+    except registry.DeviceUnavailable as absent:
         pytest.skip(str(absent))
 
 

@@ -116,7 +116,8 @@ def module_of(kernel, device):
     from anydevice.lang import wasm
 
     format, generator = {"wasm": ("wat", wasm), "webgpu": ("wgsl", wgsl), "cuda": ("cuda", cuda)}[device.name]
-    return modules.Module({kernel.info.name: kernel.info}, {format: {kernel.info.name: generator.generate(kernel)}})
+    code = generator.generate(kernel, device.attrs.target)
+    return modules.Module({kernel.info.name: kernel.info}, {format: {kernel.info.name: code}})
 
 
 def _run_c(text, arrays, count):

@@ -75,6 +75,7 @@ def test_a_captured_value_is_read_when_the_kernel_is_defined(device, monkeypatch
     assert (before(device=device), define()(device=device)) == (1, 2)
 
 
+@pytest.mark.slow
 def test_an_edited_helper_is_seen_by_a_new_process(device, tmp_path):
     script = tmp_path / "job.py"
     for value in (1, 2):

@@ -8,9 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from helpers.devices import compile_cuda
 from helpers.python_cases import CASES, compiled
-
-from anydevice import registry
 
 PAIRS = np.array(list(itertools.product([-9, -4, -1, 0, 1, 2, 3, 7, 12], repeat=2)), "i4")
 
@@ -30,11 +29,7 @@ def test_construct_gives_what_python_gives(device, case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_construct_compiles_for_cuda(case):
-    nvrtc = pytest.importorskip("anydevice.devices.cuda.nvrtc")
-    try:
-        assert nvrtc.compile_source(compiled(CASES[case]).source("run", "cuda")).startswith(b"\x7fELF")
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    assert compile_cuda(compiled(CASES[case]).source("run", "cuda")).startswith(b"\x7fELF")
 
 
 def tangle(rng, depth, in_loop):

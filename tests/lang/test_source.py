@@ -125,6 +125,7 @@ def test_kernels_are_defined_from_many_threads():
         assert all(f'["int32",{n}]' in text for n, text in enumerate(pool.map(define, range(100))))
 
 
+@pytest.mark.slow
 def test_the_same_kernel_gives_the_same_bytes_in_every_process():
     code = (
         "import hashlib, helpers.python_cases as t\n"
@@ -234,6 +235,7 @@ HUGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", HUGE)
 def test_source_past_a_limit_is_refused_quickly(case):
     start = time.process_time()
@@ -247,6 +249,7 @@ def test_long_expressions_are_cut_up(device):
     assert module["k"](1, device=device) == 501 + sum(range(500))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit",
     [

@@ -143,6 +143,7 @@ def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
         modules.load(tmp_path / "pipe")
 
 
+@pytest.mark.slow
 def test_sizes_past_the_limits_are_refused(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(2**31 + 1)
@@ -211,6 +212,7 @@ def many_cuda_kernels(count):
     return cuda_module({f"k{i}": (["handle"], []) for i in range(count)}, code, "cuda")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

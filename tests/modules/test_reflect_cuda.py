@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from helpers import DATA
+from helpers.devices import compile_cuda
 
 from anydevice import registry
 from anydevice.devices.cuda import images, nvrtc
@@ -66,10 +67,7 @@ def brief(info):
 
 
 def compiled_ptx(source):
-    try:
-        return nvrtc.compile_source(source, "compute_90").rstrip(b"\0").decode()
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    return compile_cuda(source, "compute_90").rstrip(b"\0").decode()
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -1,7 +1,9 @@
 """The shape of the project: what is packaged, and who may import whom."""
 
 import ast
+import graphlib
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -14,12 +16,20 @@ from anydevice.devices.cuda.nvrtc import compile_source
 
 LAYERS = {"registry": 0, "_plumbing": 1, "devices": 2, "modules": 3, "lang": 4}
 LAYERS |= {"bitnet": 5, "tvmweb": 5, "conformance": 5, "cli": 6}
+COMPILER = ["ir", "analysis", "passes", "front quirks simd", "pipeline", "clike", "cuda wasm wgsl", "builtin"]
+STRANGERS = {("wasm", "clike"), ("cuda", "simd"), ("wgsl", "simd"), ("clike", "simd"), ("pipeline", "simd")}
+STRANGERS |= {(name, "front") for name in ("pipeline", "clike", "cuda", "wasm", "wgsl")}
 SOURCES = sorted(path.relative_to(ROOT) for folder in LAYERS for path in (ROOT / folder).rglob("*.py"))
 
 
-def imports(path):
+def imports(path, types=True):
     """The dotted names, from the package's root, that a file imports from this project."""
-    for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
+    tree = ast.parse((ROOT / path).read_text(encoding="utf-8"))
+    guards = (node for node in ast.walk(tree) if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
+    only_types = {stmt for guard in guards for stmt in guard.body}
+    for node in ast.walk(tree):
+        if node in only_types and not types:
+            continue
         if isinstance(node, ast.ImportFrom) and node.level:
             start = [*path.parts[: len(path.parts) - node.level], *filter(None, (node.module or "").split("."))]
             yield from ([*start, alias.name] for alias in node.names)
@@ -40,6 +50,40 @@ def test_imports_point_one_way():
         if name[0] in LAYERS and name[0] != path.parts[0] and LAYERS[name[0]] >= LAYERS[path.parts[0]]
     ]
     assert not wrong
+
+
+def test_the_folders_of_the_compiler_import_one_way():
+    """A generator's files also import nothing of another's, but for WGSL and CUDA, which are C-like."""
+    rank = {name: k for k, names in enumerate(COMPILER) for name in names.split()}
+    wrong = [
+        f"{path} imports {'.'.join(name)}"
+        for path in SOURCES
+        if path.parts[0] == "lang" and (own := path.parts[1].removesuffix(".py")) != "__init__"
+        for name in imports(path)
+        if name[0] == "lang" and name[1] != own and (rank[name[1]] >= rank[own] or (own, name[1]) in STRANGERS)
+    ]
+    assert not wrong
+
+
+def test_no_files_import_one_another_in_a_circle():
+    files = {path.with_suffix("").parts: path for path in SOURCES if path.stem != "__init__"}
+
+    def file_of(name):
+        return next((files[start] for k in (0, 1) if (start := tuple(name[: len(name) - k])) in files), None)
+
+    needs = {path: set(filter(None, map(file_of, imports(path, types=False)))) for path in files.values()}
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(needs)
+
+
+def test_only_the_language_names_the_language():
+    """A global function would be a way for a lower layer to call up that no import shows."""
+    lower = (path for path in SOURCES if LAYERS[path.parts[0]] < LAYERS["lang"])
+    assert [path for path in lower if re.search(r"""["']lang\.""", (ROOT / path).read_text(encoding="utf-8"))] == []
+
+
+def test_the_simd_passes_know_nothing_of_wasm():
+    texts = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "lang" / "simd").glob("*.py")}
+    assert [name for name, text in texts.items() if re.search(r"wasm|v128|\$(data|scratch)", text, re.I)] == []
 
 
 @pytest.mark.parametrize("folder", ["bitnet", "tvmweb"])

@@ -17,6 +17,8 @@ from helpers.devices import open_or_skip
 from anydevice import lang as al
 from anydevice import modules, registry
 
+pytestmark = pytest.mark.slow
+
 PAGE = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
 OPENCL = ROOT / "examples" / "anydevice-opencl"
 

@@ -35,6 +35,7 @@ def test_its_names_take_the_same_arguments():
                 assert now[name].kind is now[name].KEYWORD_ONLY or list(now).index(name) >= len(before), (path, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted((RELEASE / "manual").iterdir()), ids=lambda page: page.stem)
 def test_the_examples_of_its_manual_run(page, tmp_path):
     run_beside_data(page.read_text(encoding="utf-8"), tmp_path)
@@ -62,6 +63,7 @@ def test_its_pickled_layers_run(device, monkeypatch):
     assert_right(unpickled("bundle").layer("plain.aligned", device), "plain.aligned")
 
 
+@pytest.mark.slow
 def test_its_opencl_plugin_passes_the_kit(tmp_path):
     open_or_skip("opencl").close()
     # The installed example has the same entry point, which now leads to the older code.

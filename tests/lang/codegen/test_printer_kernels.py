@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 import pytest
-from helpers.devices import need
+from helpers.devices import compile_cuda, need
 
 from anydevice import lang as al
 from anydevice import modules, registry
@@ -148,6 +148,7 @@ REDUCTIONS += [(100, None), (100, 4), (1, None), (7, None), (48, 16), ((16, 8, 2
 REDUCTIONS = [(*each, "float32") for each in REDUCTIONS] + [(128, 64, dtype) for dtype in list(SHORT)[5:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("block", "width", "dtype"), REDUCTIONS)
 def test_reductions(device, block, width, dtype):
     need(device, dtype)
@@ -398,14 +399,10 @@ def test_a_check_is_dropped_only_if_it_cannot_fail(device, guard, index):
 
 
 def test_nvrtc_takes_every_kind_of_statement():
-    nvrtc = pytest.importorskip("anydevice.devices.cuda.nvrtc")
     built = [build("four", 11, dtype=dtype) for dtype in ("bool", "int8", "float16", "float32", "int64")]
     built += [build("reduce", block, dtype=dtype, width=width) for block, width, dtype in REDUCTIONS[3::4]]
     built += [build("atomics", dtype=dtype) for dtype in ("int32", "uint32", "float32")]
     built += [build("range", checked=False, dtype=dtype, step="ends[i, 2]") for dtype in ("uint32", "int64")]
-    try:
-        texts = [nvrtc.compile_source(module.source("k", "cuda"), "compute_90") for module in built]
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    texts = [compile_cuda(module.source("k", "cuda"), "compute_90") for module in built]
     assert all(b".entry k_kernel(" in text for text in texts)
     assert b"ld.global.v4.f32" in texts[3] or b"ld.global.v4.b32" in texts[3]

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from helpers.devices import open_or_skip
+from helpers.devices import compile_cuda, open_or_skip
 from helpers.ir_kernels import applied, combinations, edges, elementwise, evaluate, operand
 
-from anydevice import registry
 from anydevice.lang import cuda, ir
 
 NUMPY = {
@@ -63,6 +62,7 @@ def test_operators_on_loaded_values(target, type):
     assert not [bad for name, got in zip(names, results, strict=True) for bad in mismatches(target, name, got, inputs)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ir.INTEGERS)
 def test_integer_operators_with_a_constant_on_either_side(target, type):
     values, limits = edges(type), np.iinfo(type)
@@ -76,6 +76,7 @@ def test_integer_operators_with_a_constant_on_either_side(target, type):
     assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ir.FLOATS)
 def test_float_operators_with_a_constant_on_either_side(target, type):
     values, cases, expressions = edges(type), [], []
@@ -88,6 +89,7 @@ def test_float_operators_with_a_constant_on_either_side(target, type):
     assert not [bad for (name, inputs), got in results for bad in mismatches(target, name, got, inputs, signs)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ir.VALUES)
 def test_constants_alone_may_overflow_or_divide_by_zero(target, type):
     values = edges(type)
@@ -119,6 +121,7 @@ def converted(values, type):
         return values.astype(type)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ir.VALUES)
 @pytest.mark.parametrize("types", [("bool", "int32", "uint32", "float32"), ("int64",), ("float16",), ("float64",)])
 def test_casts(target, source, types):
@@ -233,13 +236,9 @@ def test_operators_nest_without_changing_their_meaning(target):
 
 @pytest.mark.parametrize("type", ir.VALUES)
 def test_nvrtc_takes_every_operator_and_cast(type):
-    nvrtc = pytest.importorskip("anydevice.devices.cuda.nvrtc")
     names = [name for name, (_, types) in ir.OPERATORS.items() if type in types]
     expressions = [applied(name, *(operand(type, k) for k in range(ir.OPERATORS[name][0]))) for name in names]
     expressions += [ir.Cast(other, operand(type, 0)) for other in ir.VALUES]
     expressions += [ir.Const(type, value.item()) for value in edges(type)]
     text = cuda.generate(elementwise([type] * 3, expressions))
-    try:
-        assert b".entry each(" in nvrtc.compile_source(text, "compute_75" if type == "float16" else "compute_90")
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    assert b".entry each(" in compile_cuda(text, "compute_75" if type == "float16" else "compute_90")

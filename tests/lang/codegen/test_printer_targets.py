@@ -85,6 +85,7 @@ def test_a_long_chain_of_else_if(device):
     np.testing.assert_array_equal(x.read(), np.arange(40) ** 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generate", [wgsl.generate, cuda.generate])
 def test_work_grows_in_step_with_the_kernel(generate):
     def calls(count):

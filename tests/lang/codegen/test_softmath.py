@@ -82,12 +82,14 @@ def check(target, name, type, change):
     assert worst[0] <= (min(BOUNDS[name], 1) if type == "float16" else BOUNDS[name] + slack), worst
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ir.FLOATS)
 @pytest.mark.parametrize("name", BOUNDS)
 def test_each_device_is_within_the_bounds(device, name, type):
     check(device, name, type, lambda kernel: kernel)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type", ["float32", "float64"])
 @pytest.mark.parametrize("name", sorted({*BOUNDS} & {*softmath.OPERATORS}))
 def test_softmath_is_within_the_bounds_with_fused_arithmetic(name, type):

@@ -277,6 +277,7 @@ def test_generated_code_runs_without_its_ir(device):
     assert output(device, alone, numbers(5), np.zeros(5, "i4"), threads=5).tolist() == (numbers(5) + 1).tolist()
 
 
+@pytest.mark.slow
 def test_a_kernel_with_too_many_values_is_refused(device):
     k = kernel(
         "\n  v = al.f32(x[al.global_id(0)])\n  for _ in al.unroll(900):\n    v = al.sin(v)\n  out[0] = al.i32(v)"

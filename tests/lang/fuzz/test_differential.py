@@ -10,12 +10,12 @@ import re
 
 import numpy as np
 import pytest
+from helpers.devices import compile_cuda
 from helpers.fuzz.kernels import Case, make_case
 from helpers.fuzz.reference import Run
 from helpers.fuzz.running import check, faults, is_relaxed
 
 from anydevice import lang as al
-from anydevice import registry
 
 FIRST = int(os.environ.get("ANYDEVICE_FUZZ_SEED", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 20)))
@@ -41,12 +41,7 @@ def test_a_random_kernel_agrees_with_python(device, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_kernel_compiles_as_cuda(seed):
-    from anydevice.devices.cuda.nvrtc import compile_source
-
-    try:
-        cubin = compile_source(al.compile(make_case(seed).source).source("fuzz", "cuda"))
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    cubin = compile_cuda(al.compile(make_case(seed).source).source("fuzz", "cuda"))
     assert cubin.startswith(b"\x7fELF")
 
 

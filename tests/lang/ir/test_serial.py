@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import importlib
 import json
 import random
@@ -9,9 +10,11 @@ import subprocess
 import sys
 
 import pytest
+from helpers.devices import compile_cuda
 
 from anydevice import lang as al
 from anydevice import modules, registry
+from anydevice.lang import ir
 from anydevice.lang.ir import serial
 
 SOURCE = """
@@ -46,10 +49,15 @@ def test_text_round_trips():
     assert serial.dumps(serial.loads(TEXT, INFO)) == TEXT
 
 
-def test_the_first_version_runs(device):
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [(VERSION_1, 10), (VERSION_1.replace('["assign","total_1",["add","total_1","i_1"]]', ""), 0)],
+    ids=["as it was written", "with a variable that is never set"],
+)
+def test_the_first_version_runs(device, text, total):
     params = (modules.Param("n", "scalar", "int32"), modules.Param("out", "buffer", "int32", hidden="result"))
     info = modules.FunctionInfo("k", params, (), block=(1, 1, 1), symbol="k_kernel", result="int32")
-    assert modules.Module({"k": info}, {"ir": {"k": VERSION_1}})["k"](5, device=device) == 10
+    assert modules.Module({"k": info}, {"ir": {"k": text}})["k"](5, device=device) == total
 
 
 @pytest.mark.parametrize(
@@ -104,13 +112,42 @@ def damaged(seed):
     return json.dumps(tree)
 
 
-def test_damaged_ir_is_refused_or_is_good_for_every_generator():
-    generate, accepted = registry.get_function("lang.generate"), 0
-    for seed in range(400):
-        for format in ("wat", "wgsl", "cuda"):
-            with contextlib.suppress(registry.FormatError, registry.CompileError):
-                accepted += "k_kernel" in generate(damaged(seed), INFO, format)
-    assert 0 < accepted < 600
+@functools.cache
+def survivors():
+    """The damaged texts that are still a kernel, and another one."""
+    kept, whole = [], repr(serial.loads(TEXT, INFO))
+    for text in map(damaged, range(400)):
+        with contextlib.suppress(registry.FormatError):
+            if repr(serial.loads(text, INFO)) != whole:
+                kept.append(text)
+    return kept
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["wasm", "webgpu", "nvrtc"])
+def test_damaged_ir_is_refused_or_its_code_compiles(backend, open_device):
+    assert len(survivors()) >= 20
+    device = backend == "nvrtc" or open_device(backend)
+    for text in survivors():
+        module = modules.Module({"k": INFO}, {"ir": {"k": text}})
+        if backend == "nvrtc":
+            assert compile_cuda(module.source("k", "cuda")).startswith(b"\x7fELF")
+        else:
+            module.prebuild(device)
+
+
+def test_statements_keep_their_places_in_the_source():
+    kernel = serial.loads(modules.load(MODULE.to_bytes()).source("k", "ir"), INFO)
+    places = {type(stmt): stmt.location for stmt in ir.statements(kernel.body)}
+    assert [places[kind].line for kind in (ir.For, ir.Continue, ir.Barrier, ir.Atomic)] == [5, 7, 9, 13]
+    assert (places[ir.For].file, places[ir.For].function) == ("<source>", "k")
+
+
+def test_the_places_may_be_left_out():
+    fields = json.loads(TEXT)
+    bare = serial.loads(json.dumps({key: fields[key] for key in fields.keys() - {"sources", "lines"}}), INFO)
+    assert repr(bare) == repr(serial.loads(TEXT, INFO))
+    assert {stmt.location for stmt in ir.statements(bare.body)} == {None}
 
 
 def test_importing_the_language_imports_no_generator():

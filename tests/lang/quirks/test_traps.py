@@ -18,6 +18,7 @@ def stored(path):
     return Case(launch["seed"], path.read_text(encoding="utf-8"), arguments, block, threads, launch["together"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((DATA / "traps").glob("*.txt")), ids=lambda path: path.stem)
 def test_a_kernel_that_once_showed_a_fault_agrees_with_python(device, path):
     case = stored(path)
