@@ -4,9 +4,10 @@ CUDA = frozenset({"lost_negation", "unroll_overflow", "nan_in_range"})
 UNKNOWN_C = frozenset({"unroll_overflow"})  # A plugin's C may reach NVIDIA's compilers, as OpenCL does.
 
 # WGSL lets any driver assume that there is no NaN or infinity, and wgpu stands before them all.
-ANY_WEBGPU = frozenset({"fast_maths", "nan_in_range", "known_infinity", "known_quotient", "u32_extension"})
+ANY_WEBGPU = frozenset({"fast_maths", "nan_in_range", "known_infinity", "known_quotient"})
+ANY_WEBGPU |= {"u32_extension", "nan_equals"}
 NVIDIA_VULKAN = ANY_WEBGPU | {"lost_negation", "unroll_overflow", "signed_remainder", "i64_last_bit", "i64_doubling"}
-LAVAPIPE = ANY_WEBGPU | {"cut_loops", "uniform_chains", "merged_masks", "i32_extension", "f64_rounding", "nan_equals"}
+LAVAPIPE = ANY_WEBGPU | {"cut_loops", "uniform_chains", "merged_masks", "i32_extension", "f64_rounding"}
 
 # A driver that has not been tried may share code with one that has. Only one on the CPU is feared to cut loops.
 OTHER_GPU = (NVIDIA_VULKAN | LAVAPIPE) - {"cut_loops"}

@@ -12,7 +12,7 @@ import pluggy
 from . import hooks
 from .errors import ArgumentError, NotFound
 
-_KINDS = ("backends", "loaders", "generators", "decoders")
+_KINDS = ("backends", "loaders", "generators")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def plugins() -> list[Plugin]:
 
 
 def offered(kind: str) -> dict[str, Callable[..., Any]]:
-    """All of one kind, such as "backends", by name, in the order of registration."""
+    """All the "backends", "loaders" or "generators" by name, in the order of registration."""
     _discover()
     with _lock:
         return {name: value for offer in _offers.values() for name, value in offer[kind].items()}

@@ -28,6 +28,8 @@ FORMS = {
     },
     # wgpu would extend the sign.
     "u32_extension": {"to_int64.uint32": "i64(u64($a))"},
+    # wgpu's != is false for NaN.
+    "nan_equals": {"ne.float": "!($a == $b)"},
     # NVIDIA's driver drops a negation that it merges into a minimum or maximum of three.
     "lost_negation": dict.fromkeys(("neg.int32", "neg.uint32"), "return $opaque($T(0), $zero) - a;"),
     # It takes the operands of a signed % as unsigned.
@@ -48,8 +50,6 @@ FORMS = {
             return select(a, bitcast<f64>(bitcast<i64>(sum - whole) | sign), abs(a) < whole);""",
         "trunc.float64": "return select(floor(a), ceil(a), a < 0.0lf);",
     },
-    # lavapipe's != is false for NaN.
-    "nan_equals": {"ne.float": "!($a == $b)"},
     "cut_loops": {
         "loops_were_cut": """
             var turns = 0u;

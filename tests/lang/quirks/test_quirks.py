@@ -21,6 +21,7 @@ CASES = {
     "known_infinity": ("f32", "x[0] = a + math.inf"),
     "known_quotient": ("f32", "x[0] = a / b"),
     "u32_extension": ("u32", "x[0] = al.u32(al.i64(a) >> 33)"),
+    "nan_equals": ("f32", "x[0] = al.f32(a != b)"),
     "lost_negation": ("i32", "x[0] = max(-a, b, 3)"),
     "unroll_overflow": ("i32", "for k in range(a, b >> 2, 2**29): x[0] += k"),
     "signed_remainder": ("i32", "x[0] = a % b"),
@@ -31,7 +32,6 @@ CASES = {
     "merged_masks": ("u32", "x[0] = a & 0xFF | b & 0xFFFFFF00"),
     "i32_extension": ("i32", "x[0] = al.i32(al.i64(a) < 60)"),
     "f64_rounding": ("f64", "x[0] = al.round(a)"),
-    "nan_equals": ("f32", "x[0] = al.f32(a != b)"),
     "lane_stores": ("i32", "al.store4(x, 0, (a, b, a, b))"),
 }
 
