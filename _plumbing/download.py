@@ -119,5 +119,5 @@ def _check_status(response: urllib3.BaseHTTPResponse, url: str) -> None:
     if response.status >= 500 or response.status in (408, 429):
         wait = response.headers.get("Retry-After", "")
         raise _Passing(status, min(float(wait), _MAX_RETRY_AFTER) if wait.isdecimal() else 0)
-    if response.status != 200:
+    if response.status not in (200, 203):
         raise (MissingFile if response.status in (404, 410) else FileError)(f"cannot fetch {url}: {status}")

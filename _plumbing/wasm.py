@@ -10,6 +10,7 @@ HEADER = MAGIC + b"\1\0\0\0"
 CUSTOM, TYPE, IMPORT, FUNCTION, TABLE, MEMORY, GLOBAL, EXPORT, START, ELEMENT, CODE, DATA = range(12)
 _VALUE_TYPES = {0x7F: "i32", 0x7E: "i64", 0x7D: "f32", 0x7C: "f64", 0x7B: "v128", 0x70: "funcref", 0x6F: "externref"}
 _KINDS = ("function", "table", "memory", "global", "tag")
+_MAX_INITIALISER = 1000
 PASSIVE = -1  # In place of the address of a data segment that code has to copy itself.
 
 
@@ -20,7 +21,7 @@ class Reader:
         self.data, self.at, self.end = data, at, end
 
     def error(self, cause: str) -> FormatError:
-        return FormatError(f"cannot read this WebAssembly module at offset {self.at}: {cause}.")
+        return FormatError(f"cannot read this WebAssembly module at offset {self.at}: {cause}. Copy or build it again.")
 
     def byte(self) -> int:
         if self.at >= self.end:
@@ -82,6 +83,8 @@ class Reader:
         """The value of an initialiser, if that is one `i32.const`."""
         values: list[int | None] = []
         while (opcode := self.byte()) != 0x0B:
+            if len(values) == _MAX_INITIALISER:
+                raise self.error(f"an initialiser has over {_MAX_INITIALISER:,} instructions")
             if opcode in (0x43, 0x44, 0xFD):
                 self.take({0x43: 4, 0x44: 8, 0xFD: 17}[opcode])
             number = self.number(signed=True) if opcode in (0x23, 0x41, 0x42, 0xD0, 0xD2) else 0

@@ -1,4 +1,4 @@
-"""BitNet's ternary linear layers, on any device. They are written on anydevice's public API alone."""
+"""BitNet's ternary linear layers, on any device. They use only the public API of devices and kernels."""
 
 from .bundle import Bundle, load, save
 from .linear import Linear

@@ -28,7 +28,8 @@ def list_devices(as_json: bool) -> None:
         return output.as_json({"devices": found, "plugins": [dataclasses.asdict(plugin) for plugin in plugins]})
     opened = [device for device in found if device["available"]]
     if opened:
-        rows = [[field, *(_shown(field, d["attrs"][field]) for d in opened)] for field in opened[0]["attrs"]]
+        fields = [field for field in opened[0]["attrs"] if field != "quirks"]  # Too long for a table.
+        rows = [[field, *(_shown(field, d["attrs"][field]) for d in opened)] for field in fields]
         output.table(["device", *(device["name"] for device in opened)], rows)
     for device in found:
         if not device["available"]:

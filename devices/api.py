@@ -56,8 +56,9 @@ class Attrs:
     def __post_init__(self) -> None:
         object.__setattr__(self, "formats", (self.formats,) if isinstance(self.formats, str) else tuple(self.formats))
         object.__setattr__(self, "features", frozenset(self.features))
+        object.__setattr__(self, "quirks", self.target.quirks)
 
-    @cached_property
+    @property
     def target(self) -> Target:
         """What generators are told of this device."""
         return Target(**{field.name: getattr(self, field.name) for field in fields(Target)})

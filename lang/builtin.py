@@ -1,11 +1,11 @@
-"""The built-in code generators, and the decoder of the IR that they take, as a plugin."""
+"""The built-in code generators as a plugin, and the decoder of the IR that every generator takes."""
 
 import importlib
 from collections.abc import Callable
 
 from .. import registry
 from ..devices import FunctionInfo, Target
-from ..modules.generated import Generated
+from ..modules.generated import DECODERS, Generated
 from . import ir
 from .ir import serial
 
@@ -22,15 +22,11 @@ def anydevice_generators() -> dict[str, Callable[..., str]]:
     return {"wat": _on_demand(".wasm"), "wgsl": _on_demand(".wgsl"), "cuda": _on_demand(".cuda")}
 
 
-@registry.hookimpl
-def anydevice_decoders() -> dict[str, Callable[[str | bytes, FunctionInfo], ir.Kernel]]:
-    return {"ir": serial.loads}
-
-
 def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
     """The code in `format` of a function that is held as "ir"."""
     return Generated(text, info).code(format, Target())
 
 
+DECODERS["ir"] = serial.loads  # Not by a hook: it serves every generator, even if this plugin is unregistered.
 # Without `override` this would look for plugins, in the middle of an import that they may need.
 registry.register_function("lang.generate", generate, override=True)

@@ -10,6 +10,8 @@ from ..registry.manager import offered
 
 Code = str | bytes
 
+DECODERS: dict[str, Callable[[Code, FunctionInfo], Any]] = {}  # `lang`, which is above this layer, adds that of "ir".
+
 
 class Generated:
     """It does not refer to its module, so a backend may keep it for as long as a launcher lives."""
@@ -20,13 +22,13 @@ class Generated:
 
     def code(self, format: str, target: Target) -> Code:
         generators = offered("generators")
-        if format not in generators:
+        if format not in generators or "ir" not in DECODERS:
             raise NotFound(f"no plugin generates {format!r}. There are generators for: {', '.join(generators)}.")
         generate = generators[format]
         asked = {"target": target} if _asks_for_target(generate) else {}
         key = format, asked.get("target")
         if key not in self._codes:
-            self._codes[key] = generate(offered("decoders")["ir"](self._ir, self._info), **asked)
+            self._codes[key] = generate(DECODERS["ir"](self._ir, self._info), **asked)
         return self._codes[key]
 
 
@@ -34,6 +36,8 @@ def _asks_for_target(generate: Callable[..., Any]) -> bool:
     """A parameter whose default is something else, such as "sm_80", is the generator's own."""
     try:
         _, *others = inspect.signature(generate).parameters.values()
-    except ValueError:  # A function in C may have no signature.
+        if inspect.isfunction(generate):  # A wrapper need not take all that the wrapped one does.
+            inspect.signature(generate, follow_wrapped=False).bind_partial(None, target=None)
+    except (ValueError, TypeError):  # A function in C may have no signature.
         return False
     return any(p.name == "target" and (p.default is p.empty or isinstance(p.default, Target | None)) for p in others)

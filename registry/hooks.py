@@ -30,9 +30,3 @@ def anydevice_generators() -> Mapping[str, Callable[[Any], str | bytes]]:
     One that has a parameter called `target` is also given a `devices.Target` by that name.
     """
     ...
-
-
-@_hookspec
-def anydevice_decoders() -> Mapping[str, Callable[[Any, Any], Any]]:
-    """For our own use: "ir" -> `decode(code, info)`, which gives what generators take. `modules` is below `lang`."""
-    ...

@@ -5,7 +5,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from ..._plumbing.files import cache_folder, write_whole
+from ..._plumbing.files import PART_SUFFIX, cache_folder, write_whole
 
 MAX_BYTES = 256 * 2**20
 MAX_ENTRIES = 4096
@@ -34,7 +34,7 @@ def put(key: str, value: bytes) -> None:
     with contextlib.suppress(OSError):
         where = folder()
         where.mkdir(parents=True, exist_ok=True)
-        write_whole(where / (key + _SUFFIX), _digest(key, value) + value)  # So processes need no lock.
+        write_whole(where / (key + _SUFFIX), _digest(key, value) + value, mode=0o600)  # So processes need no lock.
         _evict(where)
 
 
@@ -46,7 +46,7 @@ def _evict(where: Path) -> None:
     entries = []
     for entry in list(os.scandir(where)):
         with contextlib.suppress(OSError):  # Another process may have just removed it.
-            if entry.name.endswith(_SUFFIX):
+            if entry.name.endswith((_SUFFIX, PART_SUFFIX)):
                 entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
     total = 0
     for rank, (_, size, path) in enumerate(sorted(entries, reverse=True)):

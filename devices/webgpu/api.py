@@ -75,7 +75,7 @@ class WebGPUAPI(DeviceAPI):
         return self._load(Code(shader.for_wgpu(code)), info)
 
     def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
-        if format != "wgsl":
+        if format != "wgsl" or getattr(self.load, "__func__", None) is not WebGPUAPI.load:  # Another must see all code.
             return super().load_generated(format, generate, info)
         # A driver moves 16 bytes at once only in an array of vectors, which cannot reach the end of every buffer.
         target = self.attrs.target

@@ -264,7 +264,6 @@ def test_an_operation_on_a_freed_handle_does_not_block_the_queue(dev):
 def test_ctrl_c_during_a_read_is_raised_and_loses_nothing(dev):
     done = run_python(f"""
 import os, signal, threading
-from anydevice import lang as al
 from anydevice import devices, modules
 signal.signal(signal.SIGUSR1, signal.default_int_handler)
 dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
@@ -495,7 +494,6 @@ def test_exit_with_queued_work_is_quiet(dev):
     done = run_python(f"""
 import os
 os.environ.pop("XDG_RUNTIME_DIR", None)
-from anydevice import lang as al
 from anydevice import devices, modules
 dev, f = devices.get("webgpu"), modules.from_source({AXPY!r})["main"]
 x, y = dev.alloc(2**21, "int32"), dev.alloc(2**21, "int32")
@@ -512,7 +510,6 @@ def test_out_of_memory_is_a_memory_error(dev):
         pytest.skip("only a software adapter's memory can be limited from outside")
     done = run_python("""
 import resource
-from anydevice import lang as al
 from anydevice import devices
 dev = devices.get("webgpu")
 kept = dev.upload([1, 2])

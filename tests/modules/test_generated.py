@@ -8,9 +8,14 @@ import pytest
 from anydevice import devices, modules, registry
 from anydevice import lang as al
 from anydevice.devices import Target
+from anydevice.lang import builtin
 
 SOURCE = "def k(y: Array[i32]):\n    y[al.global_id()] = 7"
 WIDE = Target(features={"f64"}, vector_bits=512, quirks=())
+
+
+def asks(kernel, target=None):
+    return repr(target)
 
 
 @pytest.fixture
@@ -42,6 +47,9 @@ def offer():
         (functools.partial(lambda kernel, target: target, target="sm_80"), "sm_80"),
         (lambda target: type(target).__name__, "Kernel"),
         (lambda kernel, **options: repr(options), "{}"),
+        (lambda kernel, target=None, /: repr(target), "None"),
+        (functools.wraps(asks)(lambda kernel: asks(kernel)), "None"),
+        (functools.wraps(asks)(lambda *args, **options: asks(*args, **options)), repr(WIDE)),
     ],
 )
 def test_only_a_generator_that_asks_gets_the_target(offer, generate, given):
@@ -56,6 +64,33 @@ def test_code_is_generated_once_for_each_target(offer):
     for target in (None, WIDE, Target(), dataclasses.replace(WIDE)):
         module.source("k", "toy", target=target)
     assert seen == [Target(), WIDE]
+
+
+def test_a_generator_works_without_the_built_in_ones(offer):
+    offer(lambda kernel: kernel.info.name)
+    module = al.compile(SOURCE)
+    registry.unregister("anydevice-lang")
+    try:
+        assert module.source("k", "toy") == "k"
+    finally:
+        registry.register(builtin, "anydevice-lang")
+    generate = registry.get_function("lang.generate")
+    assert generate(module.source("k", "ir"), module.fmap["k"], "wgsl") == module.source("k", "wgsl")
+
+
+def test_a_backend_that_overrides_load_sees_generated_code(device, open_device, monkeypatch):
+    own, formats = open_device(device.name), []
+    load = own.api.load
+    monkeypatch.setattr(own.api, "load", lambda format, *rest: formats.append(format) or load(format, *rest))
+    y = own.alloc(1, "int32")
+    al.compile(SOURCE)["k"](y, threads=1)
+    assert (len(formats), y.read().tolist()) == (1, [7])
+
+
+def test_attrs_stay_a_plain_value(device):
+    attrs = dataclasses.replace(device.attrs, quirks=["unroll_overflow"])
+    assert attrs.quirks == attrs.target.quirks == frozenset({"unroll_overflow"})
+    assert {devices.Attrs(**vars(attrs))} == {attrs}
 
 
 def test_a_device_describes_itself(device):

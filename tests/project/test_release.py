@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, TESTS
+from helpers import DATA
 from helpers.bitnet_reference import assert_right
 from helpers.devices import open_or_skip
 from helpers.manual import run_beside_data
@@ -19,8 +19,15 @@ from helpers.manual import run_beside_data
 RELEASE = DATA / "release" / "433afa3"
 
 
+class Unpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        """A pickled bundle holds the path of its folder, which is elsewhere on each machine."""
+        return (lambda *parts: DATA / "bitnet") if name == "PosixPath" else super().find_class(module, name)
+
+
 def unpickled(name):
-    return pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+    with (RELEASE / f"{name}.pickle").open("rb") as file:
+        return Unpickler(file).load()
 
 
 def test_its_names_take_the_same_arguments():
@@ -57,14 +64,14 @@ def test_its_pickled_modules_run(device):
     assert y.read().tolist() == [3, 3, 3]
 
 
-def test_its_pickled_layers_run(device, monkeypatch):
-    monkeypatch.chdir(TESTS)
+def test_its_pickled_layers_run(device):
     assert_right(unpickled("layer").to(device), "int8.aligned")
     assert_right(unpickled("bundle").layer("plain.aligned", device), "plain.aligned")
 
 
 @pytest.mark.slow
 def test_its_opencl_plugin_passes_the_kit(tmp_path):
+    pytest.importorskip("anydevice_opencl", reason="the example plugin is not installed")
     open_or_skip("opencl").close()
     # The installed example has the same entry point, which now leads to the older code.
     environment = os.environ | {"PYTHONPATH": str(RELEASE / "plugin")}
