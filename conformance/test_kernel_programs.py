@@ -310,6 +310,25 @@ def test_an_index_out_of_range_touches_nothing(dev, index):
 
 
 @rule("kernel-checks")
+@pytest.mark.parametrize("count", [101, 110, 164])
+def test_a_failure_of_any_thread_is_reported_after_a_barrier(dev, count):
+    @al.kernel(block=64)
+    def total(x: al.Array[al.i32], out: al.Array[al.i32], n: al.i32):
+        part = 0
+        for j in range(al.local_id(), n, 64):
+            part += x[j]
+        part = al.block_sum(part)
+        if al.local_id() == 0:
+            out[0], out[1] = part, part
+
+    out = dev.alloc(2, "int32")
+    with refused(IndexError, "total"):
+        total(dev.upload(np.ones(100, np.int32)), out, count, grid=1)
+        dev.sync()
+    same(out.read(), [100, 100])
+
+
+@rule("kernel-checks")
 def test_each_axis_is_checked(dev):
     out, ids = dev.alloc((2, 2, 2), "int32"), dev.alloc((20, 3), "int32")
     with refused(IndexError, "where"):

@@ -1,7 +1,7 @@
 """Which driver has which known faults. `lang/quirks` works round them, and docs/compiler.md describes each."""
 
 CUDA = frozenset({"lost_negation", "unroll_overflow", "nan_in_range"})
-UNKNOWN_C = frozenset({"unroll_overflow"})  # A plugin's C may reach NVIDIA's compilers, as OpenCL does.
+UNKNOWN_C = frozenset({"unroll_overflow", "branch_barriers"})  # A plugin's C may reach NVIDIA's compilers, or PoCL.
 
 # WGSL lets any driver assume that there is no NaN or infinity, and wgpu stands before them all.
 ANY_WEBGPU = frozenset({"fast_maths", "nan_in_range", "known_infinity", "known_quotient"})
@@ -13,3 +13,5 @@ LAVAPIPE = ANY_WEBGPU | {"cut_loops", "uniform_chains", "merged_masks", "i32_ext
 OTHER_GPU = (NVIDIA_VULKAN | LAVAPIPE) - {"cut_loops"}
 METAL = OTHER_GPU | {"lane_stores"}
 UNKNOWN_WEBGPU = METAL | LAVAPIPE
+
+ALL = CUDA | UNKNOWN_C | UNKNOWN_WEBGPU

@@ -6,13 +6,14 @@ variable ANYDEVICE_IR=verify, as in the tests, each result is verified. With ANY
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
+from ..registry import ArgumentError
 from . import ir
 from .ir.verify import Invalid, verify
 from .passes import bounds, collectives, loops, ranges, small_floats, softmath
 from .passes.context import Context
-from .quirks import cut_loops, opaque_values, uniform_chains, unroll_overflow
+from .quirks import branch_barriers, cut_loops, opaque_values, uniform_chains, unroll_overflow
 
 Pass = Callable[[ir.Kernel, Context], ir.Kernel]
 
@@ -29,23 +30,40 @@ LOWER: tuple[Pass, ...] = (
 )
 
 # These change no meaning. Each does nothing unless the target has its quirk.
-WORK_ROUNDS: tuple[Pass, ...] = (unroll_overflow.count_turns, cut_loops.check, uniform_chains.hide, opaque_values.hide)
+WORK_ROUNDS: tuple[Pass, ...] = (
+    branch_barriers.keep_one_version,
+    unroll_overflow.count_turns,
+    cut_loops.check,
+    uniform_chains.hide,
+    opaque_values.hide,
+)
 
 
-def run(passes: Iterable[Pass], kernel: ir.Kernel, context: Context) -> ir.Kernel:
-    mode = os.environ.get("ANYDEVICE_IR")
+def run(passes: Sequence[Pass], kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    mode = os.environ.get("ANYDEVICE_IR", "")
+    if mode not in ("", "verify", "dump"):
+        raise ArgumentError(
+            f"the environment variable ANYDEVICE_IR is {mode!r}: set it to verify or dump, or unset it."
+        )
+    if mode == "dump" and passes[: len(EXPAND)] == EXPAND:
+        _show(kernel, "As it was written")
     for each in passes:
         before, kernel = kernel, each(kernel, context)
         if mode and kernel is not before:
-            _inspect(kernel, f"{each.__module__.rpartition('.')[2]}.{each.__name__}", shown=mode == "dump")
+            name = f"{each.__module__.rpartition('lang.')[2]}.{each.__name__}"
+            if mode == "dump":
+                _show(kernel, f"After {name}")
+            _verify(kernel, name)
     return kernel
 
 
-def _inspect(kernel: ir.Kernel, name: str, shown: bool) -> None:
-    if shown:
-        from .ir.dump import dump
+def _show(kernel: ir.Kernel, heading: str) -> None:
+    from .ir.dump import dump
 
-        print(f"# After {name}\n{dump(kernel)}\n", file=sys.stderr)
+    print(f"# {heading}\n{dump(kernel)}\n", file=sys.stderr)
+
+
+def _verify(kernel: ir.Kernel, name: str) -> None:
     try:
         verify(kernel, lowered=True)
     except Invalid as error:

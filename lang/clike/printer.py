@@ -1,5 +1,6 @@
 """The half of the C-like printer that runs the passes, and prints statements and the kernel around them."""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from typing import ClassVar
 
 from ...devices import FunctionInfo, Param, Target, quirks
 from ...devices.dtypes import DTYPES, same_width
+from ...registry import ArgumentTypeError
 from .. import ir, pipeline
 from ..analysis.zeroing import arrays_to_zero
 from ..ir.build import Names, op
@@ -71,6 +73,8 @@ class Printer(ValuePrinter):
     @classmethod
     def generate(cls, kernel: ir.Kernel, target: Target | None = None) -> str:
         """The whole text of one kernel. Raises `CompileError` if it needs a type or form that the target lacks."""
+        if not isinstance(target, Target | None):
+            raise ArgumentTypeError(f"target takes a devices.Target, such as dev.attrs.target, not {target!r:.100}.")
         printer = cls(kernel)
         if target is not None:
             printer._target = target
@@ -93,9 +97,7 @@ class Printer(ValuePrinter):
         return "\n\n".join(part for part in self._parts(kernel, self._declared(kernel.variables)) if part) + "\n"
 
     def _lowered(self, kernel: ir.Kernel, names: Names, quirks: frozenset[str]) -> ir.Kernel:
-        def for_c(lowered: ir.Kernel, context: Context) -> ir.Kernel:
-            return lower(lowered, context, arrays_to_zero(kernel))
-
+        for_c = functools.wraps(lower)(functools.partial(lower, to_zero=arrays_to_zero(kernel)))
         context = Context(self._has, names.new, quirks, self.warp)
         return pipeline.run((*pipeline.EXPAND, *pipeline.LOWER, *pipeline.WORK_ROUNDS, for_c), kernel, context)
 
@@ -155,7 +157,7 @@ class Printer(ValuePrinter):
 
     def _routine(self, op: str, params: Sequence[ir.Var]) -> list[str]:
         routine = softmath.routine(op, params, "fast_maths" in self._quirks and self._has("opaque", params[0].type))
-        info = FunctionInfo("routine", tuple(Param(var.name, "scalar", var.type) for var in params))
+        info = FunctionInfo(op, tuple(Param(var.name, "scalar", var.type) for var in params))
         kernel = ir.Kernel(info, tuple(params), routine.variables, (), routine.body)
         kernel = self._lowered(kernel, Names(kernel), self._quirks - {"uniform_chains"})  # It has no uniforms.
         outer = self._lines, self._depth, self._constants

@@ -75,7 +75,7 @@ class ValuePrinter(ABC):
         where = "".join(f" ({place})" for feature, place in info.requires if feature == needed)
         return CompileError(
             f"kernel {info.name!r} needs {what}{where}, which {type(self).__name__} cannot print. "
-            "Do without it, or choose another device."
+            "Do without it, or choose another device. If that printer is yours, add it to its `forms` or `types`."
         )
 
     def _type(self, type: str) -> str:

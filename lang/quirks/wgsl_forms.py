@@ -8,8 +8,9 @@ def _copysign(magnitude: str) -> str:
 
 
 FORMS = {
-    # Else it may become the hardware's own, which drops NaN.
     "fast_maths": {
+        "sqrt.float": "return $opaque(sqrt(a), $zero);",  # Else its square is taken for abs(a).
+        # Else these may become the hardware's own, which drop NaN.
         "min.float": "return select(b, a, (a < $opaque(b, $zero)) | $isnan(a));",
         "max.float": "return select(b, a, (a > $opaque(b, $zero)) | $isnan(a));",
     },

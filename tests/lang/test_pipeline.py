@@ -65,13 +65,15 @@ def test_the_dump_reads_as_a_program():
 def test_each_pass_that_changes_a_kernel_can_be_watched(monkeypatch, capsys):
     monkeypatch.setenv("ANYDEVICE_IR", "dump")
     cuda.generate(KERNEL)
-    heads = [line for line in capsys.readouterr().err.splitlines() if line.startswith("# After")]
-    assert [head.split()[-1] for head in heads] == [
-        "ranges.annotate",
-        "bounds.place_checks",
-        "loops.count",
-        "printer.for_c",
-    ]
+    heads = [line for line in capsys.readouterr().err.splitlines() if line.startswith("# ")]
+    passes = ["passes.ranges.annotate", "passes.bounds.place_checks", "passes.loops.count", "clike.lower.lower"]
+    assert heads == ["# As it was written", *(f"# After {name}" for name in passes)]
+
+
+def test_a_misspelt_mode_is_refused(monkeypatch):
+    monkeypatch.setenv("ANYDEVICE_IR", "DUMP")
+    with pytest.raises(ValueError, match="set it to verify or dump"):
+        cuda.generate(KERNEL)
 
 
 def test_lowering_leaves_nothing_for_a_generator_to_decide():

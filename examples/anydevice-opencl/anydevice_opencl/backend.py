@@ -10,6 +10,7 @@ import numpy as np
 from anydevice import devices, registry
 
 _INSTALL = "Install your GPU's OpenCL driver, or for the CPU: apt-get install pocl-opencl-icd."
+_QUIRKS = {"Portable Computing Language": frozenset({"branch_barriers"})}
 
 
 class OpenCLAPI(devices.DeviceAPI):
@@ -42,7 +43,7 @@ class OpenCLAPI(devices.DeviceAPI):
             max_shared_bytes=device.local_mem_size,
             alignment=device.mem_base_addr_align // 8,  # Where a sub-buffer may start; OpenCL counts it in bits.
             software=not device.type & cl.device_type.GPU,
-            quirks=frozenset(["unroll_overflow"] if "NVIDIA" in device.vendor else []),
+            quirks=_QUIRKS.get(device.platform.name),  # None, for a driver that is not known, brings every work-round.
         )
 
     def alloc(self, nbytes: int) -> Any:

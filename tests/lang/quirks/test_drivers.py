@@ -51,6 +51,16 @@ def test_nan_and_infinity_do_not_cancel(device, body):
     assert_array_equal(out.read(), [0, np.nan, np.nan])
 
 
+@pytest.mark.parametrize("type", ["f32", "f64"])
+def test_the_square_of_a_root_of_a_negative_number_is_nan(device, type):
+    need(device, type)
+    squares = ["r * r", "r ** 4 / 4", "al.fma(r, r, 0.0)", "r * 1.5 * r - 2"]
+    for kernel in compiled(("f32", f"r = al.sqrt(al.{type}(a)); out[i] = al.f32({each})") for each in squares):
+        out = device.empty(2, "float32")
+        kernel(device.upload(np.array([4, -7], "f4")), out, threads=2)
+        np.testing.assert_allclose(out.read(), [4, np.nan], rtol=1e-6)
+
+
 LOOPS = {
     "for": "for k in range(start, stop, {step}):\n        total = al.dot4(x[k % 3], k, total + k)",
     "while": "k = start\n    while k {before} stop:"

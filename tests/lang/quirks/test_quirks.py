@@ -5,7 +5,7 @@ import re
 import pytest
 from helpers import ROOT, TESTS
 from helpers.devices import compile_cuda, need
-from helpers.ir_kernels import PlainC, kernel_of
+from helpers.ir_kernels import kernel_of
 
 from anydevice import lang as al
 from anydevice import modules
@@ -13,6 +13,7 @@ from anydevice.devices import Target, quirks
 from anydevice.devices.webgpu.adapter import quirks_of
 
 DRIVERS = {"CUDA": quirks.CUDA, "NVIDIA": quirks.NVIDIA_VULKAN, "lavapipe": quirks.LAVAPIPE}
+DRIVERS["PoCL"] = {"branch_barriers"}
 
 # Quirk -> the type of `a`, `b` and `x`, and a body that needs the way round.
 CASES = {
@@ -84,10 +85,16 @@ def test_wgsl_hides_values_in_one_way_that_keeps_them_uniform():
         )
 
 
-def test_a_plugin_that_names_no_driver_is_spared_long_steps():
-    kernel = kernel_of(source(*CASES["unroll_overflow"]))
-    spared, plain = (PlainC.generate(kernel, Target(quirks=named)) for named in ({"unroll_overflow"}, ()))
-    assert PlainC.generate(kernel) == spared != plain
+@pytest.mark.parametrize("quirk", sorted(quirks.UNKNOWN_C))
+def test_a_plugins_printer_works_round_what_its_target_names_or_with_none_all(quirk):
+    body = "for k in range(scalar): a += x[k]\n    x[0] = al.block_sum(a)"
+    kernel = kernel_of(source(*CASES.get(quirk, ("i32", body))))
+
+    class Toy(al.Printer):
+        forms = {"local_id": "me", "block_id": "us", "barrier": "meet();", "array.shared": "our $T $name[$size];"}
+
+    spared, plain = (Toy.generate(kernel, Target(quirks=named)) for named in ({quirk}, ()))
+    assert Toy.generate(kernel) == spared != plain
 
 
 @pytest.mark.parametrize(
@@ -117,9 +124,12 @@ def test_a_driver_that_has_been_tried_is_recognised(device):
 def test_the_manual_lists_each_quirk_with_its_drivers_and_a_test():
     page = (ROOT / "docs" / "compiler.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| ([^|]+) \|.*\| `(\w+)` \|$", page.partition("\n## Quirks")[2], re.M)
-    assert [quirk for quirk, _, _ in rows] == list(CASES)
-    assert set(CASES) == quirks.UNKNOWN_WEBGPU | quirks.CUDA
-    tests = "".join(path.read_text(encoding="utf-8") for path in TESTS.glob("*/**/test_*.py"))
+    assert [quirk for quirk, _, _ in rows] == [*CASES, "branch_barriers"]
+    assert {quirk for quirk, _, _ in rows} == quirks.ALL
+    tests = "".join(
+        path.read_text(encoding="utf-8")
+        for path in [*TESTS.glob("*/**/test_*.py"), *ROOT.glob("conformance/test_*.py")]
+    )
     for quirk, listed, test in rows:
         named = set(listed.replace("any WebGPU", "NVIDIA, lavapipe").split(", ")) - {"Metal"}
         assert named == {driver for driver, faults in DRIVERS.items() if quirk in faults}, quirk

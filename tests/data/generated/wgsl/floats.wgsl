@@ -36,6 +36,10 @@ fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
     return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
+fn sqrt_f32(a: f32, zero: u32) -> f32 {
+    return opaque_f32(sqrt(a), zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn floats_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -66,7 +70,7 @@ fn floats_kernel(
     let lost_1: f32 = opaque_f32(opaque_f32(total_1, zero) - a_1, zero) - s_1;
     if ((opaque_f32(abs(a_1), zero) >= 0.0f) & !(a_1 == s_1) & (opaque_f32(a_1, zero) == a_1) & !((bitcast<u32>(opaque_f32(a_1, zero)) << 1u) == 0xff000000u)) {
         if (i_1 < x_shape0_1) {
-            x_1[x_offset_1 + i_1] = min_f32(div_f32(lost_1, s_1, zero), opaque_f32(bitcast_u32_f32(0x7f800000u), zero), zero) + (opaque_f32(a_1, zero) - a_1) + a_1 * opaque_f32(0.0f, zero) + round(a_1) + sqrt(max_f32(a_1, s_1, zero));
+            x_1[x_offset_1 + i_1] = min_f32(div_f32(lost_1, s_1, zero), opaque_f32(bitcast_u32_f32(0x7f800000u), zero), zero) + (opaque_f32(a_1, zero) - a_1) + a_1 * opaque_f32(0.0f, zero) + round(a_1) + sqrt_f32(max_f32(a_1, s_1, zero), zero);
         } else {
             failed = 1u;
         }
