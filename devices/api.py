@@ -13,7 +13,7 @@ import numpy as np
 from ..registry import NotSupported
 from .info import FunctionInfo
 from .pool import Pool
-from .target import Target
+from .target import Target, known_quirks
 
 if TYPE_CHECKING:
     from .probe import Probe
@@ -56,7 +56,7 @@ class Attrs:
     def __post_init__(self) -> None:
         object.__setattr__(self, "formats", (self.formats,) if isinstance(self.formats, str) else tuple(self.formats))
         object.__setattr__(self, "features", frozenset(self.features))
-        object.__setattr__(self, "quirks", self.target.quirks)
+        object.__setattr__(self, "quirks", known_quirks(self.quirks))
 
     @property
     def target(self) -> Target:

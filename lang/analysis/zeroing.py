@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import ir
 from ..ir import evaluate
-from ..ir.walk import item_count
+from ..ir.declare import READS
+from ..ir.walk import array_of, effects, item_count
 
 _MAX_STEPS = 2000  # After so many statements, nothing more is proved.
 
@@ -55,9 +56,16 @@ class _Block:
                     self._stores = {}
                 case ir.If():
                     self._if(stmt, active)
-                case ir.For() | ir.Loop() if not self._unrolled(stmt, active):
+                case ir.For() | ir.Loop():
+                    if not self._unrolled(stmt, active):
+                        self._forget([stmt])
+                        self._perhaps(stmt.body, active)
+                case ir.Load() | ir.Store() | ir.Atomic():
+                    pass
+                case _:  # Of any other statement, only what it declares is known.
+                    inside = (each for each in ir.statements([stmt]) if READS in effects(each))
+                    self.read_early.update(array.name for array in map(array_of, inside) if array)
                     self._forget([stmt])
-                    self._perhaps(stmt.body, active)
             self._values |= {var.name: None for var in ir.assigned(stmt)}
 
     def _if(self, stmt: ir.If, active: np.ndarray) -> None:

@@ -15,6 +15,7 @@ from .values import NUMBER, UNTYPED, Choice, Computed, Value, default_type, desc
 # Wrapping an operand of these changes nothing that wrapping their result would not.
 _MODULAR = ("add", "sub", "mul", "and", "or", "xor")
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>", "not": "~"}
+_OF_A_WIDTH = {op for op, (_, types) in ir.OPERATORS.items() if types == ir.INTEGERS} - {"shl", "shr"}  # As `clz` is.
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
 
 
@@ -30,11 +31,13 @@ def common_type(values: Sequence[Value]) -> str:
         return max(floats, key=lambda dtype: DTYPES[dtype].bits)
     if "float32" in defaults:
         return "float32"
-    if "int64" in types:
-        return "int64"
-    if {"int32", "uint32"} <= types:
-        raise Refusal("i32 and u32 do not mix, as neither holds the other: cast one, with al.i32(...) or al.u32(...).")
-    return "uint32" if "uint32" in types else "bool" if types == {"bool"} and not defaults else "int32"
+    if not (integers := types - {"bool"}):
+        return "bool" if types and not defaults else "int32"
+    widest, *others = sorted(integers, key=lambda dtype: (-DTYPES[dtype].bits, dtype))
+    if others and DTYPES[others[0]].bits == DTYPES[widest].bits:
+        a, b = short(widest), short(others[0])
+        raise Refusal(f"{a} and {b} do not mix, as neither holds the other: cast one, with al.{a}(...) or al.{b}(...).")
+    return widest
 
 
 def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr:
@@ -114,7 +117,7 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
         if dtype in ir.FLOATS:
             raise Refusal(f"`{_SYMBOLS.get(op, op)}` needs integers, not {short(dtype)}: cast with al.i32(...).")
         dtype = "int32" if "int32" in allowed else "float32"
-    if all(isinstance(arg, int | float) for arg in args) and op not in ("popcount", "clz"):
+    if all(isinstance(arg, int | float) for arg in args) and op not in _OF_A_WIDTH:
         result = constants.untyped(op, *args)
         if isinstance(result, bool):
             return ir.Const("bool", result)

@@ -155,9 +155,11 @@ class _Decoder:
         self._arrays = {each.name: each for each in (*self._params, *self._owned) if isinstance(each, nodes.Array)}
         for space, limit in MAX_BYTES.items():
             nbytes = sum(byte_count(array) for array in self._owned if array.space == space)
-            need(nbytes <= (min(limit, info.shared_bytes) if space == "shared" else limit), "smaller arrays", nbytes)
+            need(nbytes <= limit, f"smaller arrays, of {limit:,} bytes in all", nbytes)
+            need(space != "shared" or nbytes <= info.shared_bytes, "smaller arrays, or more info.shared_bytes", nbytes)
 
     def _parameters(self, names: list[str]) -> tuple[nodes.Var | nodes.Array, ...]:
+        need(len(names) == len(self._info.params), "a name for each of info.params", names)
         pairs = list(zip(names, self._info.params, strict=True))
         scalars = {name: nodes.Var(str(param.dtype), name) for name, param in pairs if param.kind == "scalar"}
         hidden = {(p.hidden, p.of, p.axis): scalars[name] for name, p in pairs if p.hidden in OF_ARGUMENT}
@@ -174,6 +176,8 @@ class _Decoder:
                 params.append(nodes.Array(name, str(param.dtype), "global", (nodes.Const("int32", 1),)))
             else:
                 need(param.ndim in (1, 2, 3), "1 to 3 axes", param.ndim)
+                wanted = {("offset", of, 0), *(("shape", of, axis) for axis in range(param.ndim or 0))}
+                need(wanted <= hidden.keys(), "a hidden offset and shape for each buffer", param.name)
                 shape = tuple(hidden["shape", of, axis] for axis in range(param.ndim or 0))
                 offset = hidden["offset", of, 0]
                 params.append(nodes.Array(name, str(param.dtype), "global", shape, offset, param.writable))
@@ -187,6 +191,7 @@ class _Decoder:
     def kernel(self, stmts: Any) -> nodes.Kernel:
         info, body = self._info, self._body(stmts, 0)
         hidden: dict[Any, Any] = {param.hidden: each for param, each in zip(info.params, self._params, strict=True)}
+        need(not info.sites or {"status", "site"} <= hidden.keys(), "a hidden status and site", "sites alone")
         status, site_base = (hidden["status"], hidden["site"]) if info.sites else (None, None)
         variables = tuple(self._variables.values())
         return nodes.Kernel(info, self._params, variables, tuple(self._owned), body, status, site_base)
@@ -200,6 +205,7 @@ class _Decoder:
         need(depth < MAX_DEPTH, f"expressions at most {MAX_DEPTH} deep", depth + 1)
         match _list(item):
             case [op, *rest] if op in OPERATORS:
+                need(len(rest) == OPERATORS[op][0], f"the operands of {op}", rest)
                 args = self._all(rest, depth + 1)
                 return nodes.Op("bool" if op in PREDICATES else args[0].type, op, args)
             case [dtype, value] if dtype in VALUES:
@@ -210,7 +216,7 @@ class _Decoder:
                 return nodes.Cast(dtype, self._expression(value, depth + 1))
             case ["bitcast", dtype, value]:
                 return nodes.Bitcast(dtype, self._expression(value, depth + 1))
-            case ["select", *rest]:
+            case ["select", *rest] if len(rest) == 3:
                 condition, if_true, if_false = self._all(rest, depth + 1)
                 return nodes.Select(if_true.type, condition, if_true, if_false)
         raise Invalid(f"expected an expression, not {reprlib.repr(item)}")

@@ -75,7 +75,7 @@ class _Verifier:
                 _of_type(args[:1], "bool")
                 _of_type(args[1:], expr.type)
             case _ if not self._lowered:
-                raise UnknownNode(expr)
+                raise UnknownNode(expr, "the verifier")
         self.types.add(expr.type)
 
     def _result(self, op: str, types: list[str]) -> str | None:
@@ -118,7 +118,8 @@ class _Verifier:
             case nodes.Store():
                 self._access(stmt, stmt.values, (1, 4))
             case nodes.Atomic():
-                count, dtypes = ATOMICS.get(stmt.op, (0, ()))
+                need(stmt.op in ATOMICS, "an atomic operation", stmt.op)
+                count, dtypes = ATOMICS[stmt.op]
                 need(stmt.array.dtype in dtypes and stmt.array.space != "local", "an array for atomics", stmt.array)
                 self._access(stmt, stmt.values, (count,))
                 _of_type(assigned(stmt), stmt.array.dtype)
@@ -142,7 +143,7 @@ class _Verifier:
             case _ if self._lowered:
                 need(stmt._is_sound(), f"a sound {type(stmt).__name__}", stmt)
             case _:
-                raise UnknownNode(stmt)
+                raise UnknownNode(stmt, "the verifier")
 
     def _access(
         self, stmt: nodes.Load | nodes.Store | nodes.Atomic, items: Sequence[Expression], counts: tuple[int, ...]

@@ -21,6 +21,10 @@ PER_VECTOR = {dtype: 128 // int(scalar[1:]) for dtype, scalar in SCALAR.items()}
 _RENAMED = {"round": "nearest", "popcount": "popcnt"}
 
 
+def sign_of(dtype: str) -> str:
+    return "u" if DTYPES[dtype].kind == "unsigned" else "s"
+
+
 def literal(dtype: str, value: float) -> str:
     if not DTYPES[dtype].is_float:
         return str(int(value))
@@ -67,7 +71,7 @@ def scalar(op: str, dtype: str, count: int) -> Recipe:
     if t[0] == "f":
         unfused = {"fma": "add", "fnma": "sub"}.get(op)
         return (f"({t}.{unfused} {{2}} ({t}.mul {{0}} {{1}}))",) if unfused else _plain(t, op, count)
-    sign, width = "u" if dtype == "uint32" else "s", int(t[1:])
+    sign, width = sign_of(dtype), int(t[1:])
     zero, one = constant(dtype, 0), constant(dtype, 1)
     fits = f"({t}.lt_u {{1}} ({t}.const {width}))"
     # Division traps on 0 and may on -1. For both, the product is the quotient and the remainder is that by 1.
@@ -88,7 +92,7 @@ def scalar(op: str, dtype: str, count: int) -> Recipe:
         case "shl" | "shr", _:
             return (f"(select ({t}.{'shl' if op == 'shl' else 'shr_u'} {{0}} {{1}}) {zero} {fits})",)
         case "floordiv", "u":
-            return divisor, f"(select {zero} (i32.div_u {{0}} {{2}}) {traps})"
+            return divisor, f"(select {zero} ({t}.div_u {{0}} {{2}}) {traps})"
         case "floordiv", _:
             floor = f"({t}.sub ({t}.div_s {{0}} {{2}}) (select {one} {zero} {rounded_up}))"
             return divisor, rest, f"(select ({t}.mul {{0}} {{1}}) {floor} {traps})"
@@ -108,7 +112,7 @@ def scalar(op: str, dtype: str, count: int) -> Recipe:
 @cache
 def vector(op: str, dtype: str, count: int) -> Recipe | None:
     """A comparison gives a mask as wide as its operands."""
-    v, sign = VECTOR[dtype], "u" if dtype == "uint32" else "s"
+    v, sign = VECTOR[dtype], sign_of(dtype)
     if op in ("and", "or", "xor", "not"):
         return _plain("v128", op, count)
     if v[0] == "f":
@@ -154,7 +158,7 @@ def _division(op: str, sign: str) -> Recipe:
 
 def _sign(source: str, target: str) -> str:
     """Of the integer side of a cast, or of its source if both are."""
-    return "u" if (target if DTYPES[source].is_float else source) == "uint32" else "s"
+    return sign_of(target if DTYPES[source].is_float else source)
 
 
 @cache

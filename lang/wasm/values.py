@@ -221,7 +221,7 @@ class Values:
     def _shifted(self, value: ir.Op) -> list[str]:
         dtype, (shifted, amount) = value.type, value.args
         kind, width = SCALAR[dtype], 128 // PER_VECTOR[dtype]
-        name = "shl" if value.op == "shl" else "shr_u" if dtype == "uint32" else "shr_s"
+        name = "shl" if value.op == "shl" else f"shr_{ins.sign_of(dtype)}"
         count, kept = self.keep(self.scalar(amount), kind), None
         if not (isinstance(amount, ir.Const) and 0 <= amount.value < width):
             fits = f"({kind}.lt_u {count} {constant(dtype, width)})"

@@ -105,6 +105,26 @@ def test_a_backend_that_says_nothing_of_its_driver_is_not_known():
     assert devices.Attrs("old", ("c",)).target.quirks is None
 
 
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"quirks": ["unrol_overflow"]}, "no quirk is called 'unrol_overflow'. Choose among .*unroll_overflow"),
+        ({"quirks": "fast_maths,cut_loops"}, "no quirk is called"),
+        ({"quirks": [1]}, "no quirk is called '1'"),
+        ({"quirks": {"cut_loops": False}}, "takes a set of names"),
+        ({"features": None}, "takes a set of names"),
+        ({"max_threads": "256"}, "max_threads is a number"),
+    ],
+)
+def test_a_mistaken_target_is_refused(fields, message):
+    with pytest.raises(registry.Error, match=message):
+        Target(**fields)
+
+
+def test_a_plugin_may_have_quirks_of_its_own():
+    assert devices.Attrs("toy", quirks="toy.slow_division").target.quirks == {"toy.slow_division"}
+
+
 def test_what_is_no_target_is_refused():
     with pytest.raises(TypeError, match="dev.attrs.target"):
         al.compile(SOURCE).source("k", "wgsl", target="webgpu")

@@ -8,8 +8,9 @@ from helpers.ir_kernels import PlainC, kernel_of
 
 from anydevice import registry
 from anydevice.lang import cuda, ir, wasm, wgsl
+from anydevice.lang.analysis.zeroing import arrays_to_zero
 from anydevice.lang.ir import serial, walk
-from anydevice.lang.ir.declare import WRITES, Expression, Statement, node
+from anydevice.lang.ir.declare import READS, WRITES, Expression, Statement, node
 from anydevice.lang.passes.simplify import prune
 
 KERNEL = kernel_of("""
@@ -75,6 +76,16 @@ def test_a_walk_refuses_what_is_no_node(walker):
 def test_a_new_statement_keeps_what_it_reads_alive():
     body = (ir.Assign(A, ONE), ir.Assign(B, ONE), Print((A,)))
     assert prune(body) == (ir.Assign(A, ONE), Print((A,)))
+
+
+def test_a_new_statement_that_reads_a_shared_array_finds_it_zeroed():
+    @node
+    class Show(Statement, effects=(READS,)):
+        array: ir.Array
+
+    kernel = kernel_of("def k(x: Array[i32]):\n    s = al.shared(8, i32)\n    al.atomic_add(s, 0, 1)")
+    assert arrays_to_zero(dataclasses.replace(kernel, body=())) == []
+    assert arrays_to_zero(dataclasses.replace(kernel, body=(Show(kernel.arrays[0]),))) == list(kernel.arrays)
 
 
 def test_a_statement_must_declare_its_effects():
