@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from . import evaluate
-from .declare import Expression, Location, Statement
+from .declare import Expression, Location, Statement, place
 from .nodes import Assign, Cast, Const, Id, Kernel, Op, Select, Var
 from .operators import PREDICATES
 from .walk import Body, map_bodies, map_operands
@@ -83,7 +83,7 @@ class Builder:
     def emit(self, *stmts: Statement) -> None:
         for stmt in stmts:
             if stmt.location is None and self.location is not None:
-                object.__setattr__(stmt, "location", self.location)  # A copy would cost as much as making it did.
+                place(stmt, self.location)  # A copy would cost as much as making it did.
         self.body += stmts
 
     def let(self, value: Expression, hint: str = "t") -> Var:
@@ -120,7 +120,7 @@ class Rewriter(Builder):
     def rewrite(self, body: Iterable[Statement]) -> Body:
         outer, around, self.body = self.body, self.location, []
         for stmt in body:
-            self.location = stmt.location or around
+            self.location = stmt.location
             self.statement(stmt)
         inner, self.body, self.location = self.body, outer, around
         return tuple(inner)

@@ -8,7 +8,7 @@ Each word names a field, in the order of evaluation. A `*` marks a tuple of part
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import InitVar, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 from ...registry import CompileError
@@ -65,6 +65,8 @@ class Fields:
         copy = object.__new__(type(owner))  # Several times quicker than `dataclasses.replace`.
         values = vars(copy)
         values.update(vars(owner))
+        if isinstance(owner, Statement):
+            place(copy, owner.location)
         for name, mark in self._fields:
             if (part := values[name]) is not None:
                 values[name] = tuple(map(change, part)) if mark == "*" else change(part)
@@ -113,8 +115,12 @@ class Expression(_Node):
 class Statement(_Node):
     """Its operands are evaluated, then its targets are set, then its bodies may run."""
 
-    # None: that of the statement around it, if there is one.
-    location: Location | None = field(default=None, kw_only=True, compare=False, repr=False)
+    # `location` is no field, and is not among its `vars`: generators rebuild and encode nodes by those.
+    __slots__ = ("_location",)
+    if TYPE_CHECKING:
+        location: Location | None = field(default=None, kw_only=True)  # None: that of the statement around it.
+    else:
+        location: InitVar[Location | None] = field(default=None, kw_only=True)
 
     _operands: ClassVar[Fields]
     _targets: ClassVar[Fields]
@@ -134,6 +140,12 @@ class Statement(_Node):
         elif operands or targets or bodies or not hasattr(cls, "_effects"):  # Else it is as its base class is.
             raise TypeError(f"the statement {cls.__name__} must declare its effects, if only as `effects=()`.")
 
+    def __post_init__(self, location: Location | None = None) -> None:  # pyright: ignore[reportGeneralTypeIssues]
+        place(self, location)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
     def _key(self) -> tuple[Any, ...]:
         return type(self), *(getattr(self, each.name) for each in fields(self) if each.compare)
 
@@ -146,3 +158,7 @@ class Statement(_Node):
     def _is_sound(self) -> bool:
         """For `verify`: the rules of a kind of statement that a pass adds."""
         return True
+
+
+place: Callable[[Any, Location | None], None] = vars(Statement)["_location"].__set__  # For one that is being made.
+setattr(Statement, "location", property(lambda stmt: getattr(stmt, "_location", None)))  # noqa: B010

@@ -1,5 +1,6 @@
 """A node says once what it is made of, and whatever does not know a node says so."""
 
+import copy
 import dataclasses
 import pickle
 
@@ -105,9 +106,23 @@ def test_parts_come_in_the_order_of_evaluation_and_can_be_replaced():
     assert list(ir.statements(body)) == [body[0], inner, ir.Break(), ir.Continue(), atomic, ir.Return()]
 
 
+def test_a_statement_can_be_rebuilt_from_its_fields_or_its_vars():
+    for stmt in ir.statements(KERNEL.body):
+        fields = [getattr(stmt, field.name) for field in dataclasses.fields(stmt)]
+        assert type(stmt)(*fields) == type(stmt)(*vars(stmt).values()) == copy.deepcopy(stmt) == stmt
+        assert dataclasses.replace(stmt).location is walk.map_operands(stmt, copy.copy).location is stmt.location
+    assert dataclasses.astuple(ir.Fail(3, location=KERNEL.body[-1].location)) == (3,)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_generating_code_leaves_the_kernel_as_it_was(reader):
+    READERS[reader](with_one_more(bare := ir.Break(), in_a_loop=True))
+    assert bare.location is None
+
+
 def test_nodes_are_values():
-    copy = pickle.loads(pickle.dumps(KERNEL))
-    assert copy == KERNEL and hash(copy.body) == hash(KERNEL.body)
+    again = pickle.loads(pickle.dumps(KERNEL))
+    assert again == KERNEL and hash(again.body) == hash(KERNEL.body)
     assert ir.Break() != ir.Continue() and ir.Assign(A, ONE) != ir.Assign(B, ONE)
     assert repr(ir.Assign(A, ONE)) == "Assign(target=Var(type='int32', name='a_1'), value=Const(type='int32', value=1))"
     with pytest.raises(dataclasses.FrozenInstanceError):
