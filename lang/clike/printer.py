@@ -156,7 +156,8 @@ class Printer(ValuePrinter):
         return self._fill(kind, var.type, value, name=var.name)
 
     def _routine(self, op: str, params: Sequence[ir.Var]) -> list[str]:
-        routine = softmath.routine(op, params, "fast_maths" in self._quirks and self._has("opaque", params[0].type))
+        has_opaque = self._has("opaque", params[0].type)  # Without it this is a plugin's C, whose flags are not known.
+        routine = softmath.routine(op, params, "fast_maths" in self._quirks or not has_opaque, has_opaque)
         info = FunctionInfo(op, tuple(Param(var.name, "scalar", var.type) for var in params))
         kernel = ir.Kernel(info, tuple(params), routine.variables, (), routine.body)
         kernel = self._lowered(kernel, Names(kernel), self._quirks - {"uniform_chains"})  # It has no uniforms.

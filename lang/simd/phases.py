@@ -34,7 +34,7 @@ class _Splitter(Builder):
         super().__init__(Names(pattern="phase.{count}", one_count=True).numbered)
         self._counts = Counter(var.name for stmt in ir.statements(body) for var in ir.assigned(stmt))
         self._outermost = set(map(id, body))
-        # Ids and the like: working them out again is cheaper than keeping them, and shows Cranelift the constants.
+        # Ids and the like: working them out again is cheaper than keeping them, and shows a compiler the constants.
         self._recomputed: dict[str, list[ir.Assign]] = {}
 
     def _phase(self, run: list[ir.Stmt]) -> Phase:

@@ -30,7 +30,7 @@ def find(kernel: ir.Kernel) -> dict[str, Privatised]:
     arrays = {stmt.array.name: stmt.array for stmt in accesses if stmt.array.space == "global"}
     others = {s.array.name for s in accesses if not (s.op == "add" and not s.targets)}
     found = [array for name, array in arrays.items() if name not in others and len(arrays) <= _MOST_ARRAYS]
-    return {array.name: Privatised(array, ir.Var("bool", f"{array.name}.tallied"), _items(array)) for array in found}
+    return {array.name: Privatised(array, ir.Var("bool", f"{array.name}.privatised"), _items(array)) for array in found}
 
 
 def is_worthwhile(

@@ -168,8 +168,8 @@ class AccessWriter:
         if not self._unroll:
             self._loop(lanes, self._parked(addresses, 0, "i32"), [], results)
             return
-        hopeful = self._single and self._spacing is None
-        if hopeful:
+        speculates = self._single and self._spacing is None
+        if speculates:
             test, first = self._are_neighbours(addresses, lanes)
             v.emit(test, "if")
             v.set_each(results[0], self._whole_loads(first))
@@ -189,7 +189,7 @@ class AccessWriter:
             with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
                 for result in results:
                     v.set_each(result, self._zeroed([get(part) for part in result], lanes))
-        v.emit("end" * hopeful)
+        v.emit("end" * speculates)
 
     def _scatter(self, results: list[list[str]]) -> None:
         v, access = self.v, self.access
@@ -218,8 +218,8 @@ class AccessWriter:
             rows = [row for columns in zip(*values, strict=True) for row in self._transposed(columns)]
             v.emit(*(f"(v128.store {access.memory} {at} {row})" for at, row in zip(each, rows, strict=True)))
             return
-        hopeful = access.op == "store" and self._spacing is None
-        if hopeful:
+        speculates = access.op == "store" and self._spacing is None
+        if speculates:
             test, first = self._are_neighbours(addresses, v.all_lanes)
             v.emit(test, "if")
             self._whole_stores(first, values[0])
@@ -232,7 +232,7 @@ class AccessWriter:
         ]
         for address, *operands in zip(each, *columns, strict=True):
             self._one_lane(address, operands, [])
-        v.emit("end" * hopeful)
+        v.emit("end" * speculates)
 
     def _transposed(self, rows: Sequence[str]) -> list[str]:
         a, b, c, d = map(self.v.keep, rows)

@@ -112,9 +112,9 @@ class BlockWriter:
                 v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', private.items, 4))})")
         yield
         for private, place in self._lowering.privatised.values():
-            array, at, bits = private.array, v.local("$tally:at"), v.local("$tally:bits")
-            address = op("add", ir.Var("int32", array.name), ir.Var("int32", "tally:at"))
-            amount = ir.Bitcast(array.dtype, ir.Var("int32", "tally:bits"))
+            array, at, bits = private.array, v.local("$private:at"), v.local("$private:bits")
+            address = op("add", ir.Var("int32", array.name), ir.Var("int32", "private:at"))
+            amount = ir.Bitcast(array.dtype, ir.Var("int32", "private:bits"))
             add = MemoryOp("add", array, "$data", array.dtype, address, address, None, None, (), (amount,))
             with v.when(v.scalar(private.in_use)):
                 v.set(at, v.scalar(op("mul", private.items, 4)))

@@ -200,10 +200,8 @@ class Values:
         op, dtype, args = value.op, value.args[0].type, value.args
         if op in ("shl", "shr") and self.divergence.is_uniform(args[1]):
             return self._shifted(value)
-        if op in ("mul", "fma", "fnma") and self.divergence.stride_of(
-            args[0]
-        ):  # x86-64's fma overwrites its first factor.
-            args = (args[1], args[0], *args[2:])
+        if op in ("mul", "fma", "fnma") and self.divergence.stride_of(args[0]):
+            args = (args[1], args[0], *args[2:])  # x86-64's fma overwrites its first factor.
         recipe, last = ins.vector(op, dtype, len(args)), args[-1]
         if isinstance(last, ir.Const):
             if op in ("min", "max") and dtype in ir.FLOATS and not math.isnan(last.value):

@@ -1,7 +1,7 @@
 """Arrays in WGSL, which has no bytes, no bools in memory, and atomics only in arrays of their own type."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...devices.dtypes import DTYPES
 from .. import ir
@@ -37,6 +37,13 @@ fn $name(at: i32, aligned: bool, four: vec4<$T>) {
 }
 
 
+def _four_wide(kernel: ir.Kernel) -> Iterator[ir.Array]:
+    for stmt in ir.statements(kernel.body):
+        match stmt:
+            case ir.Load(targets=[_, _, _, _]) | ir.Store(values=[_, _, _, _]) if stmt.array.space != "local":
+                yield stmt.array
+
+
 class MemoryPrinter(Printer):
     def _prepare(self, kernel: ir.Kernel) -> None:
         """Choose the type of each array's elements."""
@@ -51,8 +58,9 @@ class MemoryPrinter(Printer):
                 each.array.name for each in atomics if (each.array.dtype, each.array.space) == ("float32", "global")
             }
             self._float_sums = floats - {each.array.name for each in atomics if each.op != "add"}
-        fours = {each.array for each in accesses if each.items == 4 and DTYPES[each.array.dtype].bits == 32}
-        fours = {array for array in fours if array.name not in self._atomics}
+        # Those of the kernel as it was written: the stores that zero an array are no reason to reshape it.
+        fours = set(_four_wide(self._kernel))
+        fours = {array for array in fours if DTYPES[array.dtype].bits == 32 and array.name not in self._atomics}
         # On Metal, a store to one lane of a vector may rewrite its neighbours, which are other threads'.
         can = "vec4_storage" in self._target.features and "lane_stores" not in self._quirks
         worthwhile = can and any(array.space == "global" for array in fours)

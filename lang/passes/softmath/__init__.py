@@ -33,10 +33,10 @@ class Routine(NamedTuple):
     result: ir.Expr
 
 
-def routine(op: str, params: Sequence[ir.Var], has_opaque: bool) -> Routine:
+def routine(op: str, params: Sequence[ir.Var], regroups: bool, has_opaque: bool) -> Routine:
     """One of `OPERATORS`, on float32 or float64, for a target that can call it as a function."""
     builder = Builder(Names(one_count=True).numbered)
-    result = builder.let(_call(builder, op, params, regroups=True, has_opaque=has_opaque), "result")
+    result = builder.let(_call(builder, op, params, regroups=regroups, has_opaque=has_opaque), "result")
     return Routine(tuple(builder.variables), tuple(builder.body), result)
 
 

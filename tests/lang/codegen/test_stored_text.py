@@ -9,6 +9,7 @@ import os
 
 import pytest
 from helpers import DATA
+from helpers.devices import compile_cuda
 
 from anydevice import lang as al
 from anydevice.devices import Target, quirks
@@ -41,6 +42,12 @@ def test_the_wgsl_for_a_known_driver_differs_as_stored(driver, name):
     texts = [MODULE.source(name, "wgsl", target=target).splitlines() for target in (Target(), DRIVERS[driver])]
     changes = [line for line in difflib.unified_diff(*texts, n=0, lineterm="") if line[:2] not in ("--", "++", "@@")]
     check(FOLDER / driver / f"{name}.diff", "".join(f"{line}\n" for line in changes))
+
+
+@pytest.mark.slow
+def test_the_stored_cuda_compiles():
+    for path in FOLDER.glob("cuda/*"):
+        assert compile_cuda(path.read_text(encoding="utf-8")).startswith(b"\x7fELF"), path.name
 
 
 def test_no_code_is_stored_for_a_kernel_that_is_gone():

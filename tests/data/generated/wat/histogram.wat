@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "histogram_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $t_1 i32) (local $start_1 i32) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.tallied i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:39 i32) (local $i32:40 i32) (local $i32:41 i32) (local $i32:42 i32) (local $i32:43 i32) (local $i32:44 i32) (local $i32:45 i32) (local $i32:46 i32) (local $i32:47 i32) (local $i32:48 i32) (local $i32:49 i32) (local $i32:50 i32) (local $i32:51 i32) (local $i32:52 i32) (local $i32:53 i32) (local $i32:54 i32) (local $tally:at i32) (local $tally:bits i32)
+    (local $block_x_1 i32) (local $t_1 i32) (local $start_1 i32) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:39 i32) (local $i32:40 i32) (local $i32:41 i32) (local $i32:42 i32) (local $i32:43 i32) (local $i32:44 i32) (local $i32:45 i32) (local $i32:46 i32) (local $i32:47 i32) (local $i32:48 i32) (local $i32:49 i32) (local $i32:50 i32) (local $i32:51 i32) (local $i32:52 i32) (local $i32:53 i32) (local $i32:54 i32) (local $private:at i32) (local $private:bits i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -15,8 +15,8 @@
       (local.set $i64:2 (select (i64.const 1) (i64.const 2) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
       (local.set $i64:3 (i64.rem_s (local.get $i64:1) (local.get $i64:2)))
       (local.set $i64:4 (select (i64.mul (local.get $i64:1) (i64.const 2)) (i64.sub (i64.div_s (local.get $i64:1) (local.get $i64:2)) (select (i64.const 1) (i64.const 0) (i32.and (i64.ne (local.get $i64:3) (i64.const 0)) (i64.lt_s (i64.xor (local.get $i64:3) (local.get $i64:2)) (i64.const 0))))) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
-      (local.set $out_1.tallied (i32.and (i32.and (i32.gt_s (local.get $out_shape0_1) (i32.const 0)) (i64.le_s (i64.extend_i32_s (local.get $out_shape0_1)) (select (local.get $i64:4) (i64.const 16384) (i64.lt_s (local.get $i64:4) (i64.const 16384))))) (i32.or (i32.le_u (i32.add (local.get $out_1) (i32.mul (local.get $out_shape0_1) (i32.const 4))) (local.get $x_1)) (i32.le_u (i32.add (local.get $x_1) (i32.mul (local.get $x_shape0_1) (i32.const 4))) (local.get $out_1)))))
-      (local.get $out_1.tallied)
+      (local.set $out_1.privatised (i32.and (i32.and (i32.gt_s (local.get $out_shape0_1) (i32.const 0)) (i64.le_s (i64.extend_i32_s (local.get $out_shape0_1)) (select (local.get $i64:4) (i64.const 16384) (i64.lt_s (local.get $i64:4) (i64.const 16384))))) (i32.or (i32.le_u (i32.add (local.get $out_1) (i32.mul (local.get $out_shape0_1) (i32.const 4))) (local.get $x_1)) (i32.le_u (i32.add (local.get $x_1) (i32.mul (local.get $x_shape0_1) (i32.const 4))) (local.get $out_1)))))
+      (local.get $out_1.privatised)
       if
         (memory.fill $scratch (i32.const 2048) (i32.const 0) (i32.mul (local.get $out_shape0_1) (i32.const 4)))
       end
@@ -331,7 +331,7 @@
               (local.set $t_3:2)
               (local.set $t_3:1)
               (local.set $t_3:0)
-              (local.get $out_1.tallied)
+              (local.get $out_1.privatised)
               if
                 block
                   (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $out_shape0_1)) (i64.extend_i32_u (local.get $t_1))) (i64.const 0)))
@@ -477,17 +477,17 @@
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
-      (local.get $out_1.tallied)
+      (local.get $out_1.privatised)
       if
-        (local.set $tally:at (i32.mul (local.get $out_shape0_1) (i32.const 4)))
+        (local.set $private:at (i32.mul (local.get $out_shape0_1) (i32.const 4)))
         loop
-          (local.set $tally:at (i32.sub (local.get $tally:at) (i32.const 4)))
-          (local.tee $tally:bits (i32.load $scratch offset=2048 (local.get $tally:at)))
+          (local.set $private:at (i32.sub (local.get $private:at) (i32.const 4)))
+          (local.tee $private:bits (i32.load $scratch offset=2048 (local.get $private:at)))
           if
-            (local.set $i32:7 (i32.add (local.get $out_1) (local.get $tally:at)))
-            (local.set $i32:8 (i32.atomic.rmw.add $data (local.get $i32:7) (local.get $tally:bits)))
+            (local.set $i32:7 (i32.add (local.get $out_1) (local.get $private:at)))
+            (local.set $i32:8 (i32.atomic.rmw.add $data (local.get $i32:7) (local.get $private:bits)))
           end
-          (br_if 0 (local.get $tally:at))
+          (br_if 0 (local.get $private:at))
         end
       end
     end)

@@ -1,0 +1,224 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "cancellations_kernel") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $a_1 f32) (local $t_2 f32) (local $t_3 f32) (local $t_4 f32) (local $t_5 i32) (local $t_6 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $f32:1 f32) (local $i32:1 i32) (local $i32:2 i32) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64)
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $x (local.get $first))
+      (local.set $column (i32.const 0))
+      block $finished
+        loop $resume
+          block $general
+            loop $straight
+              (local.set $on (local.tee $alive (i32.const 65535)))
+              block $skip:0
+                (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+                (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (i32.eqz (i32.lt_u (i32.const 0) (local.get $x_shape0_1)))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
+                (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+                (local.set $a_1 (local.get $f32:1))
+                (i32.eqz (i32.lt_u (i32.const 3) (local.get $x_shape0_1)))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
+                (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+                (local.set $t_2 (local.get $f32:1))
+                (i32.eqz (i32.lt_u (i32.const 3) (local.get $x_shape0_1)))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
+                (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+                (local.set $t_3 (local.get $f32:1))
+                (i32.eqz (i32.lt_u (i32.const 1) (local.get $x_shape0_1)))
+                (@metadata.code.branch_hint "\00")
+                br_if $general
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
+                (f32.store $data offset=0 (local.get $i32:1) (f32.sub (local.get $t_2) (local.get $t_3)))
+                (i32.lt_u (i32.const 2) (local.get $x_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
+                  (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
+                (local.set $t_4 (f32.sqrt (local.get $a_1)))
+                (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
+                  (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                end
+                (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
+                  (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                  (local.set $i32:1 (i32.const 0))
+                end
+                (local.set $t_5 (local.get $i32:1))
+                (i32.lt_u (i32.const 2) (local.get $words_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
+                  (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                  (local.set $i32:1 (i32.const 0))
+                end
+                (local.set $t_6 (local.get $i32:1))
+                (i32.lt_u (i32.const 0) (local.get $words_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:1 (i32.sub (i32.const 0) (local.get $t_5)))
+                  (local.set $i32:2 (select (local.get $i32:1) (local.get $t_6) (i32.gt_u (local.get $i32:1) (local.get $t_6))))
+                  (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                end
+              end
+              (br_if $straight (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
+              (local.set $column (i32.const 0))
+              (br_if $straight (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+            end
+            (br $finished)
+          end
+          (local.set $on (local.tee $alive (i32.const 65535)))
+          block $skip:1
+            (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+            (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+            block $past:2
+              block
+                block
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                  (@metadata.code.branch_hint "\00")
+                  br_if 0
+                  (br $past:2)
+                  (br 1)
+                end
+                (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535))))
+                (i32.eqz (local.get $i32:1))
+                (@metadata.code.branch_hint "\01")
+                br_if $past:2
+                (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                (local.set $on (local.get $i32:1))
+              end
+              block $skip:3
+                (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                (local.set $on (i32.const 0))
+                (br $skip:3)
+              end
+              (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+              (br_if $skip:1 (i32.eqz (local.get $on)))
+            end
+            (i32.lt_u (i32.const 0) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
+              (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+              (local.set $f32:1 (f32.const 0x0.0p+0))
+            end
+            (local.set $a_1 (local.get $f32:1))
+            (i32.lt_u (i32.const 3) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
+              (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $f32:1 (f32.const 0x0.0p+0))
+            end
+            (local.set $t_2 (local.get $f32:1))
+            (i32.lt_u (i32.const 3) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
+              (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $f32:1 (f32.const 0x0.0p+0))
+            end
+            (local.set $t_3 (local.get $f32:1))
+            (i32.lt_u (i32.const 1) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
+              (f32.store $data offset=0 (local.get $i32:1) (f32.sub (local.get $t_2) (local.get $t_3)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+            end
+            (i32.lt_u (i32.const 2) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
+              (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+            end
+            (local.set $t_4 (f32.sqrt (local.get $a_1)))
+            (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
+              (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+            end
+            (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
+              (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+              (local.set $i32:1 (i32.const 0))
+            end
+            (local.set $t_5 (local.get $i32:1))
+            (i32.lt_u (i32.const 2) (local.get $words_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
+              (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+              (local.set $i32:1 (i32.const 0))
+            end
+            (local.set $t_6 (local.get $i32:1))
+            (i32.lt_u (i32.const 0) (local.get $words_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.sub (i32.const 0) (local.get $t_5)))
+              (local.set $i32:2 (select (local.get $i32:1) (local.get $t_6) (i32.gt_u (local.get $i32:1) (local.get $t_6))))
+              (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
+              (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+            end
+          end
+          (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
+          (local.set $column (i32.const 0))
+          (br_if $resume (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+        end
+      end
+    end)
+  (func (export "cancellations_kernel.cost") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.const 0x1.8800000000000p+5) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+3))))

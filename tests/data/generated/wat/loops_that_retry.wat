@@ -1,0 +1,116 @@
+(module
+  (import "env" "memory" (memory $data 1))
+  (import "env" "scratch" (memory $scratch 1))
+  (global (export "anydevice.parallel") i32 (i32.const 1))
+  (func (export "loops_that_retry_kernel") (param $x_1 i32) (param $a_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
+    (param $x i32) (param $end i32) (param $y i32) (param $z i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $loop.3 f32) (local $total_1 f32) (local $low.1 i32) (local $loop.1 f32) (local $loop.2 f32) (local $k_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:2 i32) (local $f32:1 f32) (local $f32:2 f32) (local $i32:3 i32) (local $i32:4 i32)
+    (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
+    (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
+    (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
+    (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    block $cancelled
+      (local.set $first (local.get $x))
+      (local.set $x (local.get $first))
+      loop $blocks
+        block $block
+          (local.set $survivors (i32.const 0))
+          (local.set $column (i32.const 0))
+          loop
+            (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
+            (local.set $on (i32.const 65535))
+            (local.set $alive (local.get $on))
+            block $skip:0
+              (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
+              (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+              block $past:1
+                block
+                  block
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (@metadata.code.branch_hint "\00")
+                    br_if 0
+                    (br $past:1)
+                    (br 1)
+                  end
+                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $threads_x_1)) (i64.extend_i32_s (local.get $global_x_1))) (i64.const 0)))
+                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
+                  (local.set $i32:1 (i32.and (local.get $on) (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535))))
+                  (i32.eqz (local.get $i32:1))
+                  (@metadata.code.branch_hint "\01")
+                  br_if $past:1
+                  (local.set $others:1 (i32.xor (local.get $on) (local.get $i32:1)))
+                  (local.set $on (local.get $i32:1))
+                end
+                block $skip:2
+                  (local.set $alive (i32.xor (local.get $alive) (local.get $on)))
+                  (local.set $on (i32.const 0))
+                  (br $skip:2)
+                end
+                (local.set $on (i32.or (local.get $on) (local.get $others:1)))
+                (br_if $skip:0 (i32.eqz (local.get $on)))
+              end
+              (local.set $loop.3 (local.get $a_1))
+              (local.set $total_1 (local.get $loop.3))
+              (local.set $low.1 (i32.const 0))
+              (local.set $loop.1 (local.get $loop.3))
+              block $done:4
+                loop $again:3
+                  (i32.eqz (i32.lt_s (local.get $low.1) (i32.const 20)))
+                  if
+                    (local.set $loop.2 (local.get $loop.1))
+                    (br $done:4)
+                  end
+                  (local.set $k_1 (local.get $low.1))
+                  (local.set $low.1 (i32.add (local.get $k_1) (i32.const 1)))
+                  block
+                    (local.set $i32:1 (i32.and (local.get $on) (select (i32.const 65535) (i32.const 0) (i32.lt_u (local.get $k_1) (local.get $x_shape0_1)))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                    end
+                  end
+                  (local.get $i32:1)
+                  if
+                    (local.set $v128:1 (i32x4.splat (local.get $i32:1)))
+                    (local.set $v128:2 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:3 (v128.load $scratch (i32.const 16)))
+                    (local.set $v128:4 (v128.load $scratch (i32.const 32)))
+                    (local.set $v128:5 (v128.load $scratch (i32.const 48)))
+                    (local.set $v128:6 (f32x4.add (f32x4.add (i32x4.relaxed_laneselect (v128.const f32x4 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0) (v128.const f32x4 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:2)) (local.get $v128:2))) (i32x4.relaxed_laneselect (v128.const f32x4 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0) (v128.const f32x4 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:3)) (local.get $v128:3)))) (f32x4.add (i32x4.relaxed_laneselect (v128.const f32x4 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0) (v128.const f32x4 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:4)) (local.get $v128:4))) (i32x4.relaxed_laneselect (v128.const f32x4 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0 0x1.0000000000000p+0) (v128.const f32x4 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0 -0x0.0p+0) (i32x4.eq (v128.and (local.get $v128:1) (local.get $v128:5)) (local.get $v128:5))))))
+                    (local.set $v128:7 (f32x4.add (local.get $v128:6) (i8x16.shuffle 8 9 10 11 12 13 14 15 0 1 2 3 4 5 6 7 (local.get $v128:6) (local.get $v128:6))))
+                    (local.set $i32:2 (i32.add (local.get $x_1) (i32.mul (local.get $k_1) (i32.const 4))))
+                    (local.set $f32:2 (f32x4.extract_lane 0 (f32x4.add (local.get $v128:7) (i8x16.shuffle 4 5 6 7 0 1 2 3 12 13 14 15 8 9 10 11 (local.get $v128:7) (local.get $v128:7)))))
+                    loop
+                      (local.set $i32:3 (i32.atomic.load $data (local.get $i32:2)))
+                      (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:3)))
+                      (local.set $i32:4 (i32.reinterpret_f32 (f32.add (local.get $f32:1) (local.get $f32:2))))
+                      (i32.ne (local.get $i32:4) (local.get $i32:3))
+                      if
+                        (br_if 1 (i32.ne (local.get $i32:3) (i32.atomic.rmw.cmpxchg $data (local.get $i32:2) (local.get $i32:3) (local.get $i32:4))))
+                      end
+                    end
+                  end
+                  (local.set $loop.1 (f32.add (local.get $a_1) (f32.mul (local.get $loop.1) (local.get $loop.1))))
+                  (br $again:3)
+                end
+              end
+              (local.set $total_1 (local.get $loop.2))
+              (i32.lt_u (i32.const 20) (local.get $x_shape0_1))
+              (@metadata.code.branch_hint "\01")
+              if
+                (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 20) (i32.const 4))))
+                (f32.store $data offset=0 (local.get $i32:1) (local.get $total_1))
+              else
+                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+              end
+            end
+            (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
+          end
+        end
+        (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end)
+  (func (export "loops_that_retry_kernel.cost") (param $x_1 i32) (param $a_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
+    
+    (f32.mul (f32.min (f32.add (f32.const 0x1.2000000000000p+3) (f32.mul (f32.ceil (f32.div (f32.abs (f32.sub (f32.convert_i32_s (i32.const 20)) (f32.convert_i32_s (i32.const 0)))) (f32.max (f32.abs (f32.convert_i32_s (i32.const 1))) (f32.const 0x1.0000000000000p+0)))) (f32.min (f32.const 0x1.5800000000000p+5) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+3))))

@@ -1,0 +1,89 @@
+struct Scalars {
+    n_1: i32,
+    x_shape0_1: i32,
+    x_offset_1: i32,
+    site_1: u32,
+}
+
+@group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<uniform> scalars: Scalars;
+var<workgroup> shared_1: array<array<f32, 16>, 16>;
+
+@compute @workgroup_size(64, 1, 1)
+fn zeroed_beside_four_wide_kernel(@builtin(local_invocation_id) local_index: vec3<u32>) {
+    let n_1 = scalars.n_1;
+    let x_shape0_1 = scalars.x_shape0_1;
+    let x_offset_1 = scalars.x_offset_1;
+    let site_1 = scalars.site_1;
+    var t_2: f32 = 0.0f;
+    var t_3: f32 = 0.0f;
+    var t_4: f32 = 0.0f;
+    var t_5: f32 = 0.0f;
+    var failed: u32 = 0u;
+    let at: i32 = i32(local_index.x) * 4;
+    shared_1[at / 16][at % 16] = 0.0f;
+    shared_1[(at + 1) / 16][(at + 1) % 16] = 0.0f;
+    shared_1[(at + 2) / 16][(at + 2) % 16] = 0.0f;
+    shared_1[(at + 3) / 16][(at + 3) % 16] = 0.0f;
+    workgroupBarrier();
+    if ((x_offset_1 & 3) == 0) {
+        let t_1: i32 = i32(local_index.x);
+        if (t_1 < n_1) {
+            let index: i32 = 4 * t_1;
+            if (index < x_shape0_1 - 3) {
+                let at_2: i32 = index;
+                t_2 = x_1[x_offset_1 + at_2];
+                t_3 = x_1[x_offset_1 + (at_2 + 1)];
+                t_4 = x_1[x_offset_1 + (at_2 + 2)];
+                t_5 = x_1[x_offset_1 + (at_2 + 3)];
+            } else {
+                t_2 = 0.0f;
+                t_3 = 0.0f;
+                t_4 = 0.0f;
+                t_5 = 0.0f;
+                failed = 1u;
+            }
+            shared_1[t_1 >> 4u][t_1 & 15] = t_2 + t_3 + t_4 + t_5;
+        }
+        workgroupBarrier(); storageBarrier();
+        let t_6: f32 = shared_1[t_1 & 15][t_1 >> 4u];
+        if (t_1 < x_shape0_1) {
+            x_1[x_offset_1 + t_1] = t_6;
+        } else {
+            failed = 4u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let t_1: i32 = i32(local_index.x);
+        if (t_1 < n_1) {
+            let index_2: i32 = 4 * t_1;
+            if (index_2 < x_shape0_1 - 3) {
+                let at_3: i32 = index_2;
+                t_2 = x_1[x_offset_1 + at_3];
+                t_3 = x_1[x_offset_1 + (at_3 + 1)];
+                t_4 = x_1[x_offset_1 + (at_3 + 2)];
+                t_5 = x_1[x_offset_1 + (at_3 + 3)];
+            } else {
+                t_2 = 0.0f;
+                t_3 = 0.0f;
+                t_4 = 0.0f;
+                t_5 = 0.0f;
+                failed = 1u;
+            }
+            shared_1[t_1 >> 4u][t_1 & 15] = t_2 + t_3 + t_4 + t_5;
+        }
+        workgroupBarrier(); storageBarrier();
+        let t_6: f32 = shared_1[t_1 & 15][t_1 >> 4u];
+        if (t_1 < x_shape0_1) {
+            x_1[x_offset_1 + t_1] = t_6;
+        } else {
+            failed = 4u;
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    }
+}
