@@ -12,7 +12,7 @@ from ..ir.walk import map_operands, subexpressions, with_operands
 from ..passes.context import Context
 from ..passes.nodes import Access
 
-_QUIRKS = {"fast_maths", "nan_in_range", "known_infinity", "merged_masks", "i64_last_bit", "i64_doubling"}
+_QUIRKS = {"fast_maths", "nan_in_range", "known_infinity", "merged_masks", "i64_last_bit", "i64_sign"}
 _FOLDED_WITH_ZERO = ("mul", "div", "fma", "floordiv", "mod")  # As if the other operand could not be NaN.
 
 _Node = ir.Expr | ir.Stmt
@@ -52,8 +52,10 @@ class _Hider(Rewriter):
         if masking := _masking(expr):
             return [expr.args.index(masking)] if _bits(masking) in self._masks else []
         type, number = expr.args[0].type, self._algebra.number
-        if type == "int64" and expr.op == "add" and "i64_doubling" in self._quirks:  # It can be taken for positive.
-            return [1] if number(expr.args[0]) == number(expr.args[1]) else []
+        if type == "int64" and "i64_sign" in self._quirks:  # One that has overflowed can be taken for positive.
+            if expr.op in ORDERINGS:
+                return [k for k, arg in enumerate(expr.args) if not isinstance(arg, ir.Const)]
+            return [1] if expr.op == "add" and number(expr.args[0]) == number(expr.args[1]) else []
         if type not in ir.FLOATS:
             return []
         if expr.op in ORDERINGS and "nan_in_range" in self._quirks and (hidden := self._bounded_sides(expr)):

@@ -71,7 +71,7 @@ fn wide_integers_kernel(
         failed = 1u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = a_1 + opaque_i64(a_1, zero) + (floordiv_i64(a_1, to_int64_i32(n_1)) & opaque_i64(1li, zero)) - mod_i64(a_1, 7li) + i64(to_int64_i32(n_1) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
+        x_1[x_offset_1 + i_1] = a_1 + opaque_i64(a_1, zero) + (floordiv_i64(a_1, to_int64_i32(n_1)) & opaque_i64(1li, zero)) - mod_i64(a_1, 7li) + i64(opaque_i64(to_int64_i32(n_1), zero) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
     } else {
         failed = 2u;
     }
