@@ -54,9 +54,8 @@ class Functions:
         # Adding so large a number leaves n, with two biases, in the low bits.
         both = self._let("both", (n + (1.5 * 2**self._point + 2 * self._bias)).view(self._word))
         half = self._let("half", both >> 1)
-        return self._settled(x * (half << self._point).view(self._type)) * ((both - half) << self._point).view(
-            self._type
-        )
+        first, second = ((part << self._point).view(self._type) for part in (half, both - half))
+        return self._settled(self._settled(x * first) * second)  # Else a caller's factor may join `second` first.
 
     def log(self, x: Value) -> Value:
         exponent, rest = self._log(x)

@@ -61,6 +61,15 @@ def test_the_square_of_a_root_of_a_negative_number_is_nan(device, type):
         np.testing.assert_allclose(out.read(), [4, np.nan], rtol=1e-6)
 
 
+@pytest.mark.parametrize("function", ["al.exp", "al.exp2", "2.0 **"])
+def test_a_power_underflows_and_overflows_before_it_is_scaled(device, function):
+    small, large = compiled(("f32", f"out[i] = {function}({a}) * {by}") for a, by in (("a", 1e30), ("-a", 1e-30)))
+    x, out = device.upload(np.array([-1000], "f4")), device.empty(2, "float32")
+    small(x, out[:1], threads=1)
+    large(x, out[1:], threads=1)
+    assert out.read().tolist() == [0, np.inf]
+
+
 LOOPS = {
     "for": "for k in range(start, stop, {step}):\n        total = al.dot4(x[k % 3], k, total + k)",
     "while": "k = start\n    while k {before} stop:"

@@ -25,7 +25,7 @@ fn exp_f32(a: f32, zero: u32) -> f32 {
     let series_4: f32 = fma(fma(fma(fma(rest_3, 0.0013926268f, 0.008363247f), rest_3, 0.041666552f), rest_3, 0.16666576f), rest_3, 0.5f);
     let both_5: i32 = bitcast<i32>(n_2 + 1.2583166e+07f);
     let half_6: i32 = both_5 >> 1u;
-    let result_7: f32 = opaque_f32((1.0f + fma(rest_3 * rest_3, series_4, rest_3)) * bitcast<f32>(shl_i32(half_6, 23)), zero) * bitcast<f32>(shl_i32(both_5 - half_6, 23));
+    let result_7: f32 = opaque_f32(opaque_f32((1.0f + fma(rest_3 * rest_3, series_4, rest_3)) * bitcast<f32>(shl_i32(half_6, 23)), zero) * bitcast<f32>(shl_i32(both_5 - half_6, 23)), zero);
     return result_7;
 }
 

@@ -36,7 +36,7 @@ fn tanh_f32(a: f32, zero: u32) -> f32 {
     let both_7: i32 = bitcast<i32>(n_4 + 1.2583166e+07f);
     let half_8: i32 = both_7 >> 1u;
     let series_9: f32 = fma(fma(fma(fma(z_2, -0.0060946415f, 0.020995755f), z_2, -0.05385061f), z_2, 0.13332768f), z_2, -0.33333328f);
-    let result_10: f32 = copysign_f32(select(1.0f - div_f32(2.0f, opaque_f32((1.0f + fma(rest_5 * rest_5, series_6, rest_5)) * bitcast<f32>(shl_i32(half_8, 23)), zero) * bitcast<f32>(shl_i32(both_7 - half_8, 23)) + 1.0f, zero), fma(size_1 * z_2, series_9, size_1), opaque_f32(size_1, zero) < 0.625f), a, zero);
+    let result_10: f32 = copysign_f32(select(1.0f - div_f32(2.0f, opaque_f32(opaque_f32((1.0f + fma(rest_5 * rest_5, series_6, rest_5)) * bitcast<f32>(shl_i32(half_8, 23)), zero) * bitcast<f32>(shl_i32(both_7 - half_8, 23)), zero) + 1.0f, zero), fma(size_1 * z_2, series_9, size_1), opaque_f32(size_1, zero) < 0.625f), a, zero);
     return result_10;
 }
 
@@ -70,7 +70,7 @@ fn erf_f32(a: f32, zero: u32) -> f32 {
     let half_10: i32 = both_9 >> 1u;
     let series_11: f32 = fma(fma(fma(fma(fma(fma(fma(t_4, 0.00081702595f, -0.0025641418f), t_4, -0.003984926f), t_4, 0.039913945f), t_4, -0.12503351f), t_4, 0.25171348f), t_4, -0.37173674f), t_4, 0.21080637f);
     let series_12: f32 = fma(fma(fma(fma(fma(fma(z_3, 7.875875e-05f, -0.00080168643f), z_3, 0.0051890872f), z_3, -0.026854211f), z_3, 0.11283594f), z_3, -0.37612626f), z_3, 0.12837917f);
-    let result_13: f32 = copysign_f32(select(1.0f - opaque_f32((1.0f + fma(rest_7 * rest_7, series_8, rest_7)) * bitcast<f32>(shl_i32(half_10, 23)), zero) * bitcast<f32>(shl_i32(both_9 - half_10, 23)) * series_11, fma(x_2, series_12, x_2), opaque_f32(x_2, zero) < 1.0f), a, zero);
+    let result_13: f32 = copysign_f32(select(1.0f - opaque_f32(opaque_f32((1.0f + fma(rest_7 * rest_7, series_8, rest_7)) * bitcast<f32>(shl_i32(half_10, 23)), zero) * bitcast<f32>(shl_i32(both_9 - half_10, 23)), zero) * series_11, fma(x_2, series_12, x_2), opaque_f32(x_2, zero) < 1.0f), a, zero);
     return result_13;
 }
 

@@ -64,7 +64,7 @@ fn pow_f32(a: f32, b: f32, zero: u32) -> f32 {
     let series_29: f32 = fma(fma(fma(fma(fma(rest_28, 0.00015453163f, 0.0013390863f), rest_28, 0.009618083f), rest_28, 0.05550357f), rest_28, 0.2402265f), rest_28, 0.6931472f);
     let both_30: i32 = bitcast<i32>(n_27 + 1.2583166e+07f);
     let half_31: i32 = both_30 >> 1u;
-    let result_32: f32 = select(opaque_f32(fma(rest_28, series_29, 1.0f) * bitcast<f32>(shl_i32(half_31, 23)), zero) * bitcast<f32>(shl_i32(both_30 - half_31, 23)), select(0.0f, opaque_f32(bitcast_u32_f32(0x7f800000u), zero), (opaque_f32(b, zero) < 0.0f) != (opaque_f32(size_1, zero) > 0.0f)), (size_1 == 0.0f) | ((bitcast<u32>(opaque_f32(a, zero)) << 1u) == 0xff000000u));
+    let result_32: f32 = select(opaque_f32(opaque_f32(fma(rest_28, series_29, 1.0f) * bitcast<f32>(shl_i32(half_31, 23)), zero) * bitcast<f32>(shl_i32(both_30 - half_31, 23)), zero), select(0.0f, opaque_f32(bitcast_u32_f32(0x7f800000u), zero), (opaque_f32(b, zero) < 0.0f) != (opaque_f32(size_1, zero) > 0.0f)), (size_1 == 0.0f) | ((bitcast<u32>(opaque_f32(a, zero)) << 1u) == 0xff000000u));
     let whole_33: bool = floor(x_21) == x_21;
     let result_34: f32 = select(select(select(result_32, copysign_f32(result_32, a, zero), whole_33 & (floor(x_21 * 0.5f) < x_21 * 0.5f)), opaque_f32(bitcast_u32_f32(0x7fc00000u), zero), ((bitcast<u32>(a) << 1u) > 0xff000000u) | ((bitcast<u32>(b) << 1u) > 0xff000000u) | ((opaque_f32(a, zero) < 0.0f) & (opaque_f32(size_1, zero) < opaque_f32(bitcast_u32_f32(0x7f800000u), zero)) & !whole_33)), 1.0f, (b == 0.0f) | (a == 1.0f));
     return result_34;
