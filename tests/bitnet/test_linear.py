@@ -9,6 +9,8 @@ from helpers.bitnet_reference import BUNDLE, CASES, assert_close, assert_right, 
 from anydevice import bitnet, registry
 from anydevice.bitnet import Linear, linear
 
+pytestmark = pytest.mark.slow
+
 MODES = {
     "float": {"activations": "float"},
     "int8": {"activations": "int8"},
@@ -17,7 +19,6 @@ MODES = {
 every_mode = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_bundle_layer_gives_the_expected_output(device, name):
     layer = bitnet.load(BUNDLE).layer(name, device=device)
@@ -27,7 +28,6 @@ def test_bundle_layer_gives_the_expected_output(device, name):
     assert_close(np.stack([layer(row) for row in x]), y)
 
 
-@pytest.mark.slow
 @every_mode
 @pytest.mark.parametrize(
     ("outs", "ins", "rows"),
@@ -60,7 +60,6 @@ def test_the_largest_integer_sum(device):
     np.testing.assert_array_equal(layer(np.full((2, 2**20), 127)), [[127 * 2**20, -127 * 2**20]] * 2)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("lead", [(), (1,), (2, 3), (2, 1, 2), (0,), (3, 0)])
 def test_leading_dimensions(device, lead):
     *parameters, x = random_case(20, 32, *lead)
@@ -139,7 +138,6 @@ def test_from_dense_at_ties_and_zeros(device):
     assert Linear.from_dense(np.zeros((2, 3)), device=device)([1, 2, 3]).tolist() == [0, 0]
 
 
-@pytest.mark.slow
 @every_mode
 @pytest.mark.parametrize("rows", [1, 3])
 def test_slices_and_overlap_as_input_and_output(device, mode, rows):
@@ -219,7 +217,6 @@ def test_pickled_layer_goes_to_the_device_of_its_first_buffer(device, mode):
     assert_close(layer(x), reference(*parameters, x, **mode))
 
 
-@pytest.mark.slow
 def test_pickled_layer_runs_in_another_process():
     layer = bitnet.load(BUNDLE).layer("int6.groups", "wasm")
     x, y = CASES["int6.groups"]

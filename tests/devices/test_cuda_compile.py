@@ -12,6 +12,8 @@ from helpers import DATA
 from anydevice import modules, registry
 from anydevice.devices.cuda import cache, images, nvrtc
 
+pytestmark = pytest.mark.slow
+
 KERNEL = 'extern "C" __global__ void k(int* x) { *x = 1; }'
 
 

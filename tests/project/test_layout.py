@@ -1,6 +1,7 @@
 """The shape of the project: what is packaged, and who may import whom."""
 
 import ast
+import functools
 import graphlib
 import os
 import re
@@ -22,9 +23,14 @@ STRANGERS |= {(name, "front") for name in ("pipeline", "clike", "cuda", "wasm", 
 SOURCES = sorted(path.relative_to(ROOT) for folder in LAYERS for path in (ROOT / folder).rglob("*.py"))
 
 
+@functools.cache
+def parsed(path):
+    return ast.parse((ROOT / path).read_text(encoding="utf-8"))
+
+
 def imports(path, types=True):
     """The dotted names, from the package's root, that a file imports from this project."""
-    tree = ast.parse((ROOT / path).read_text(encoding="utf-8"))
+    tree = parsed(path)
     guards = (node for node in ast.walk(tree) if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
     only_types = {stmt for guard in guards for stmt in guard.body}
     for node in ast.walk(tree):

@@ -21,6 +21,8 @@ from helpers.devices import open_or_skip
 from anydevice import modules, registry, tvmweb
 from anydevice.tvmweb import crossing, sandbox
 
+pytestmark = pytest.mark.slow
+
 TINY = DATA / "tvmweb" / "tiny.wasm"
 BIAS = np.arange(300, dtype="float32")
 X = np.linspace(-1, 1, 300, dtype="float32")
@@ -249,7 +251,6 @@ def test_what_is_not_hosted_is_refused_by_name_and_still_loads_as_a_module(gpu, 
     assert list(modules.load(library).fmap) == ["scale_shift_kernel"]
 
 
-@pytest.mark.slow
 def test_only_our_errors_come_out_of_a_damaged_library(gpu, monkeypatch):
     monkeypatch.setattr(sandbox, "FUEL", 10**6)
     rng, libraries = random.Random(0), [path.read_bytes() for path in sorted(TINY.parent.glob("*.wasm"))]
@@ -267,7 +268,6 @@ def test_only_our_errors_come_out_of_a_damaged_library(gpu, monkeypatch):
     assert {"ran", registry.FormatError, tvmweb.GuestError} <= outcomes
 
 
-@pytest.mark.slow
 def test_memory_is_flat_over_1000_calls(model, gpu):
     def levels():
         memory = gpu.memory()
@@ -378,7 +378,6 @@ def test_a_library_loads_from_a_url_at_the_second_attempt(gpu, monkeypatch):
             server.shutdown()
 
 
-@pytest.mark.slow
 def test_exit_with_a_live_model_is_quiet(gpu):
     script = (
         "import sys, numpy as np; from anydevice import tvmweb; assert 'wasmtime' not in sys.modules\n"

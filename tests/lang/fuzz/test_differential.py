@@ -31,7 +31,7 @@ def settled(seed, relaxed):
     return None, None
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS[:4], *(pytest.param(seed, marks=pytest.mark.slow) for seed in SEEDS[4:])])
 def test_a_random_kernel_agrees_with_python(device, seed):
     case, run = settled(seed, is_relaxed(device))
     if case is None:
