@@ -58,6 +58,8 @@ class _Hider(Rewriter):
             return [1] if expr.op == "add" and number(expr.args[0]) == number(expr.args[1]) else []
         if type not in ir.FLOATS:
             return []
+        if expr.op == "mul" and "known_infinity" in self._quirks and any(map(_is_huge, expr.args)):
+            return [k for k, arg in enumerate(expr.args) if _is_huge(arg)]
         if expr.op in ORDERINGS and "nan_in_range" in self._quirks and (hidden := self._bounded_sides(expr)):
             return hidden
         return self._simplified(expr) if "fast_maths" in self._quirks else []
@@ -91,6 +93,11 @@ class _Hider(Rewriter):
 
     def _are_equal(self, a: ir.Expr, b: ir.Expr) -> bool:
         return self._algebra.number(a) == self._algebra.number(b)
+
+
+def _is_huge(value: ir.Expr) -> bool:
+    """A finite constant that a driver may multiply by another into an infinity that it knows."""
+    return isinstance(value, ir.Const) and math.sqrt(DTYPES[value.type].most) < abs(value.value) < math.inf
 
 
 def _is_size(value: ir.Expr) -> bool:

@@ -32,7 +32,10 @@ FORMS = {
     # wgpu's != is false for NaN.
     "nan_equals": {"ne.float": "!($a == $b)"},
     # NVIDIA's driver drops a negation that it merges into a minimum or maximum of three.
-    "lost_negation": dict.fromkeys(("neg.int32", "neg.uint32"), "return $opaque($T(0), $zero) - a;"),
+    "lost_negation": {
+        **dict.fromkeys(("neg.int32", "neg.uint32"), "return $opaque($T(0), $zero) - a;"),
+        "abs.signed": "return $opaque(abs(a), $zero);",  # It also forgets that the least integer's is negative.
+    },
     # It takes the operands of a signed % as unsigned.
     "signed_remainder": {"rem": "return a - (a / b) * b;"},
     # On AVX-512, lavapipe can lose the two masks of a merge.

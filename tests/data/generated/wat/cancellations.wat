@@ -60,6 +60,14 @@
                 else
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
                 end
+                (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
+                (@metadata.code.branch_hint "\01")
+                if
+                  (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
+                  (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
+                else
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                end
                 (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
                 (@metadata.code.branch_hint "\01")
                 if
@@ -182,6 +190,14 @@
             else
               (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
             end
+            (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
+            (@metadata.code.branch_hint "\01")
+            if
+              (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
+              (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
+            else
+              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+            end
             (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
             (@metadata.code.branch_hint "\01")
             if
@@ -221,4 +237,4 @@
     end)
   (func (export "cancellations_kernel.cost") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
     
-    (f32.mul (f32.min (f32.const 0x1.8800000000000p+5) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+3))))
+    (f32.mul (f32.min (f32.const 0x1.b800000000000p+5) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+3))))

@@ -87,6 +87,11 @@ fn cancellations_kernel(
     } else {
         failed = 3u;
     }
+    if (5 < x_shape0_1) {
+        x_1[x_offset_1 + 5] = a_1 * 1e+18f * opaque_f32(1e+30f, zero);
+    } else {
+        failed = 3u;
+    }
     if (1 < words_shape0_1) {
         t_5 = words_1[words_offset_1 + 1];
     } else {

@@ -33,6 +33,10 @@ fn neg_i32(a: i32, zero: u32) -> i32 {
     return opaque_i32(i32(0), zero) - a;
 }
 
+fn abs_i32(a: i32, zero: u32) -> i32 {
+    return opaque_i32(abs(a), zero);
+}
+
 fn shl_i32(a: i32, b: i32) -> i32 {
     return select(i32(0), a << u32(b), u32(b) < 32);
 }
@@ -68,7 +72,7 @@ fn signed_kernel(
         failed = 1u;
     }
     if (i_1 < x_shape0_1) {
-        x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1), zero) + abs(a_1) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1, zero)), 3) + i_1 / 3;
+        x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1), zero) + abs_i32(a_1, zero) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1, zero)), 3) + i_1 / 3;
     } else {
         failed = 2u;
     }
