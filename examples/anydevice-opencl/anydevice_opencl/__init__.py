@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from anydevice import devices, registry
+from anydevice import registry
 
 from .backend import OpenCLAPI
 
@@ -20,7 +20,7 @@ def anydevice_generators() -> dict[str, Callable[..., str]]:
     return {"opencl": _generate}
 
 
-def _generate(kernel: Any, target: devices.Target) -> str:
+def _generate(kernel: Any, target: Any) -> str:
     from .generator import generate  # Every program that lists devices loads this file; few need the printer.
 
     return generate(kernel, target)
