@@ -19,6 +19,10 @@ def opened(arguments: Sequence[str]) -> Iterator[devices.Device]:
             yield device
 
 
+def is_gpu(dev: devices.Device) -> bool:
+    return "wat" not in dev.attrs.formats and not dev.attrs.software
+
+
 def best_of(*sides: Callable[[], object], rounds: int = 7) -> list[float]:
     """The least seconds that a call of each side took. Each side waits for its own device before it returns."""
     for side in sides:

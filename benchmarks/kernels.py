@@ -141,7 +141,7 @@ def measure(sides: dict[str, Side], gpu: bool) -> dict[str, float]:
 
 
 def run(dev: devices.Device, names: list[str], without: set[str]) -> bool:
-    gpu = "wat" not in dev.attrs.formats and not dev.attrs.software
+    gpu = harness.is_gpu(dev)
     harness.heading(f"Kernels on {dev.name} ({dev.attrs.name})")
     ratios: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     passed = True

@@ -40,7 +40,7 @@ Times = defaultdict[str, list[float]]
 
 def steps(dev: devices.Device, names: list[str]) -> Iterator[tuple[str, float]]:
     """One side's measurements. It stands still at each `yield` while the other side works."""
-    gpu = "wat" not in dev.attrs.formats and not dev.attrs.software
+    gpu = harness.is_gpu(dev)
     for name in names:
         problem = PROBLEMS[name](gpu)
         args = [dev.upload(arg) if hasattr(arg, "shape") else arg for arg in problem.args]

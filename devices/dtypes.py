@@ -22,6 +22,11 @@ class DType(NamedTuple):
         return self.bits // 8
 
     @property
+    def ends(self) -> tuple[int, int]:
+        """Of an integer type."""
+        return int(self.least), int(self.most)
+
+    @property
     def is_float(self) -> bool:
         return self.kind == "float"
 

@@ -27,6 +27,11 @@ class Target:
                 raise ArgumentTypeError(f"a Target's {field} is a number, not {value!r:.100}.")
 
 
+def check_target(target: object) -> None:
+    if not isinstance(target, Target | None):
+        raise ArgumentTypeError(f"target= takes a devices.Target, such as dev.attrs.target, not {target!r:.100}.")
+
+
 def known_quirks(given: Iterable[str] | None) -> frozenset[str] | None:
     """A misspelt name would turn a work-round off in silence."""
     if given is None:

@@ -13,6 +13,7 @@ from typing import Any
 from .. import devices
 from .._plumbing.files import write_whole
 from ..devices import Device, FunctionInfo, Target
+from ..devices.target import check_target
 from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound
 from ..registry.manager import offered
 from . import native, tvm
@@ -76,8 +77,7 @@ class Module:
         """
         if not isinstance(name, str) or name not in self.fmap:
             raise self._no_such(name)
-        if not isinstance(target, Target | None):
-            raise ArgumentTypeError(f"target= takes a devices.Target, such as dev.attrs.target, not {target!r:.100}.")
+        check_target(target)
         held = [each for each in self._smaps if self._holds(name, each)]
         if format is None and len(held) == 1:
             format = held[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...devices.dtypes import DTYPES
 from .. import ir
 
-LIMITS = {type: (int(DTYPES[type].least), int(DTYPES[type].most)) for type in ir.INTEGERS}
+LIMITS = {type: DTYPES[type].ends for type in ir.INTEGERS}
 _MAX_BOUNDS = 8  # Keeps the work for each operation constant.
 
 
@@ -100,7 +100,7 @@ def counter(start: Interval, stop: Interval, step: Interval) -> Interval:
 
 def stored(dtype: str) -> Interval:
     """An item of such an array."""
-    return Interval(int(DTYPES[dtype].least), int(DTYPES[dtype].most)) if dtype in ir.NARROW else anything(dtype)
+    return Interval(*DTYPES[dtype].ends) if dtype in ir.NARROW else anything(dtype)
 
 
 def fits_within(index: Interval, items: int, extent: ir.Const | ir.Var, length: Interval) -> bool:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from ...devices import FunctionInfo, Param, Target, quirks
 from ...devices.dtypes import DTYPES, same_width
-from ...registry import ArgumentTypeError
+from ...devices.target import check_target
 from .. import ir, pipeline
 from ..analysis.zeroing import arrays_to_zero
 from ..ir.build import Names, op
@@ -73,8 +73,7 @@ class Printer(ValuePrinter):
     @classmethod
     def generate(cls, kernel: ir.Kernel, target: Target | None = None) -> str:
         """The whole text of one kernel. Raises `CompileError` if it needs a type or form that the target lacks."""
-        if not isinstance(target, Target | None):
-            raise ArgumentTypeError(f"target takes a devices.Target, such as dev.attrs.target, not {target!r:.100}.")
+        check_target(target)
         printer = cls(kernel)
         if target is not None:
             printer._target = target

@@ -19,10 +19,6 @@ _OF_A_WIDTH = {op for op, (_, types) in ir.OPERATORS.items() if types == ir.INTE
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
 
 
-def _ends(dtype: str) -> tuple[int, int]:
-    return int(DTYPES[dtype].least), int(DTYPES[dtype].most)
-
-
 def common_type(values: Sequence[Value]) -> str:
     """The type in which numbers meet."""
     types = {value.type for value in values if isinstance(value, ir.Expr)}
@@ -46,7 +42,7 @@ def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr
         return b.select(value.condition, *(as_type(b, arm, dtype, wraps) for arm in (value.if_true, value.if_false)))
     if isinstance(value, ir.Expr):
         return b.cast(value, ir.value_type(dtype))
-    low, high = _ends(dtype) if DTYPES[dtype].kind in ("signed", "unsigned") else (value, value)
+    low, high = DTYPES[dtype].ends if DTYPES[dtype].kind in ("signed", "unsigned") else (value, value)
     if isinstance(value, int) and not low <= value <= high and not (wraps and isinstance(value, Computed)):
         raise Refusal(
             f"{describe(value)} does not fit {short(dtype)}: give it a type that holds it, as in "
@@ -81,7 +77,7 @@ def cast(b: Builder, value: Value, dtype: str) -> ir.Expr:
         return b.select(value.condition, cast(b, value.if_true, dtype), cast(b, value.if_false, dtype))
     if dtype not in ir.NARROW:
         return b.cast(value, dtype) if isinstance(value, ir.Expr) else evaluate.constant(value, dtype)
-    low, high = _ends(dtype)
+    low, high = DTYPES[dtype].ends
     word = cast(b, value, "int32")
     if source in ir.FLOATS:
         return apply(b, "min", apply(b, "max", word, low), high)
@@ -130,7 +126,7 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
     if op == "mod" and dtype == "uint32" and isinstance(args[1], int) and args[1] == 2**32:  # How Python code wraps.
         return args[0]
     if op in ir.PREDICATES and dtype in ir.INTEGERS:
-        low, high = _ends(dtype)
+        low, high = DTYPES[dtype].ends
         if any(isinstance(arg, int) and not low <= arg <= high for arg in args):  # Every value compares as 0 does.
             return apply(b, op, *(arg if isinstance(arg, int) else 0 for arg in args))
     return b.op(op, *(as_type(b, arg, dtype, op in _MODULAR) for arg in args))

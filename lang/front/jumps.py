@@ -1,18 +1,18 @@
 """Turns a helper's `return`, and `break` and `continue` in an unrolled loop, into plain `If`s."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from .. import ir
-from ..ir.declare import JUMPS, Statement
+from ..ir.declare import JUMPS, Statement, node
 from ..ir.walk import map_bodies
 from .builder import FALSE, TRUE, Builder
 
 _MAX_NESTED = 4  # Past this many early exits in a row, a flag keeps the code flat.
 
 
-@dataclass(frozen=True, eq=False)
+@node
 class Jump(Statement, effects=(JUMPS,)):
     """Run `before`, then go to the end of the code that `label` stands for."""
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from . import evaluate
-from .declare import Expression, Location, Statement, place
+from .declare import REPEATS, Expression, Location, Statement, place
 from .nodes import Assign, Cast, Const, Id, Kernel, Op, Select, Var
 from .operators import PREDICATES
-from .walk import Body, map_bodies, map_operands
+from .walk import Body, effects, map_bodies, map_operands
 
 
 def int32(value: int) -> Const:
@@ -128,3 +128,15 @@ class Rewriter(Builder):
     def run(self, kernel: Kernel) -> Kernel:
         body = self.rewrite(kernel.body)
         return dataclasses.replace(kernel, body=body, variables=(*kernel.variables, *self.variables))
+
+
+class LoopRewriter(Rewriter):
+    """A rewriter that leaves operands alone, and knows how many `loops` are around the statement that it is given."""
+
+    loops = 0
+
+    def statement(self, stmt: Statement) -> None:
+        repeats = REPEATS in effects(stmt)
+        self.loops += repeats
+        self.emit(map_bodies(stmt, self.rewrite))
+        self.loops -= repeats

@@ -60,8 +60,6 @@ class Fields:
 
     def map(self, owner: Any, change: Callable[[Any], Any]) -> Any:
         """A copy of the node, with each part changed."""
-        if not self._fields:
-            return owner
         copy = object.__new__(type(owner))  # Several times quicker than `dataclasses.replace`.
         values = vars(copy)
         values.update(vars(owner))

@@ -176,11 +176,10 @@ class _Decoder:
                 params.append(nodes.Array(name, str(param.dtype), "global", (nodes.Const("int32", 1),)))
             else:
                 need(param.ndim in (1, 2, 3), "1 to 3 axes", param.ndim)
-                wanted = {("offset", of, 0), *(("shape", of, axis) for axis in range(param.ndim or 0))}
-                need(wanted <= hidden.keys(), "a hidden offset and shape for each buffer", param.name)
-                shape = tuple(hidden["shape", of, axis] for axis in range(param.ndim or 0))
-                offset = hidden["offset", of, 0]
-                params.append(nodes.Array(name, str(param.dtype), "global", shape, offset, param.writable))
+                wanted = [("offset", of, 0), *(("shape", of, axis) for axis in range(param.ndim or 0))]
+                need(hidden.keys() >= set(wanted), "a hidden offset and shape for each buffer", param.name)
+                offset, *shape = (hidden[key] for key in wanted)
+                params.append(nodes.Array(name, str(param.dtype), "global", tuple(shape), offset, param.writable))
         return tuple(params)
 
     def _array(self, name: str, space: str, dtype: str, shape: list[int]) -> nodes.Array:

@@ -63,7 +63,7 @@ class _Graph:
         return [self._values.get(name, self._uniform) for name in names]
 
     def _inputs(self, stmt: Statement) -> _Node:
-        found = list(subexpressions(stmt))
+        found = subexpressions(stmt)
         if any(isinstance(expr, nodes.Id) and expr.of == "local" for expr in found):
             return self.varying
         return _Node(self._get([expr.name for expr in found if isinstance(expr, nodes.Var)]))

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from .. import ir
 from ..analysis.intervals import Interval, fits_within
-from ..ir.build import Rewriter, cast, every, op
-from ..ir.declare import REPEATS
-from ..ir.walk import effects, map_bodies
+from ..ir.build import LoopRewriter, cast, every, op
 from .arithmetic import index_op
 from .context import Context
 from .guards import Guards
@@ -55,11 +53,10 @@ def skipped(access: Access) -> list[ir.Stmt]:
     return [*zeros] if access.site is None else [*zeros, ir.Fail(access.site)]
 
 
-class _Checker(Rewriter):
+class _Checker(LoopRewriter):
     def __init__(self, context: Context, guards: Guards | None) -> None:
         super().__init__(context.fresh)
         self._context, self._guards = context, guards
-        self._loops = 0
 
     def statement(self, stmt: ir.Stmt) -> None:
         match stmt:
@@ -70,10 +67,7 @@ class _Checker(Rewriter):
             case ir.Atomic():
                 self._access(Access(stmt.op, stmt.array, stmt.indices, stmt.values, ir.assigned(stmt), site=stmt.site))
             case _:
-                repeats = REPEATS in effects(stmt)
-                self._loops += repeats
-                self.emit(map_bodies(stmt, self.rewrite))
-                self._loops -= repeats
+                super().statement(stmt)
 
     def _access(self, access: Access) -> None:
         indices, checks, zeros, last = [], [], 64, Interval(0, 0)
@@ -95,7 +89,7 @@ class _Checker(Rewriter):
     def _fits(self, index: Interval, items: int, extent: ir.Const | ir.Var, length: Interval) -> bool:
         if fits_within(index, items, extent, length):
             return True
-        return bool(self._guards and self._loops and index.low >= 0 and self._guards.fits_within(index, items, extent))
+        return bool(self._guards and self.loops and index.low >= 0 and self._guards.fits_within(index, items, extent))
 
     def _is_aligned(self, array: ir.Array, in_its_row: bool, in_the_array: bool) -> bool:
         if array.space != "global":

@@ -10,9 +10,7 @@ from dataclasses import replace
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.intervals import exactly
-from ..ir.build import Rewriter, int32, op, select
-from ..ir.declare import REPEATS
-from ..ir.walk import effects, map_bodies
+from ..ir.build import LoopRewriter, int32, op, select
 from . import loops
 from .arithmetic import index_op, thread_index
 from .context import Context
@@ -48,21 +46,18 @@ def _load(array: ir.Array, index: ir.Expr, target: ir.Var) -> Access:
     return Access("load", array, (index,), (), (target,))
 
 
-class _Reducer(Rewriter):
+class _Reducer(LoopRewriter):
     def __init__(self, block: tuple[int, int, int], context: Context) -> None:
         super().__init__(context.fresh)
         self._context, self._block, self._threads, self._me = context, block, math.prod(block), thread_index(block)
         self._warp = context.warp if context.warp and self._threads % context.warp == 0 else 0
         self._scratch: dict[str, ir.Array] = {}
-        self._loops, self._op = 0, ""
+        self._op = ""
         self.arrays: list[ir.Array] = []
 
     def statement(self, stmt: ir.Stmt) -> None:
         if not isinstance(stmt, ir.Reduce):
-            repeats = REPEATS in effects(stmt)
-            self._loops += repeats
-            self.emit(map_bodies(stmt, self.rewrite))
-            self._loops -= repeats
+            super().statement(stmt)
             return
         self._op = stmt.op
         if stmt.width == 1:
@@ -80,7 +75,7 @@ class _Reducer(Rewriter):
             return value
         warps, own = width // self._warp, len(self.arrays) < _OWN_SCRATCH
         scratch = self._array(value.type, self._threads // self._warp, own)
-        if self._loops or not own:
+        if self.loops or not own:
             self.emit(Sync("shared"))
         first_lane = op("eq", index_op("%", self._me, self._warp), 0)
         self.emit(ir.If(first_lane, (_store(scratch, index_op("/", self._me, self._warp), value),)), Sync("shared"))

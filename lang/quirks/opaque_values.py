@@ -51,11 +51,11 @@ class _Hider(Rewriter):
         """The places of some of its operands."""
         if masking := _masking(expr):
             return [expr.args.index(masking)] if _bits(masking) in self._masks else []
-        type, number = expr.args[0].type, self._algebra.number
+        type = expr.args[0].type
         if type == "int64" and "i64_sign" in self._quirks:  # One that has overflowed can be taken for positive.
             if expr.op in ORDERINGS:
                 return [k for k, arg in enumerate(expr.args) if not isinstance(arg, ir.Const)]
-            return [1] if expr.op == "add" and number(expr.args[0]) == number(expr.args[1]) else []
+            return [1] if expr.op == "add" and self._are_equal(*expr.args) else []
         if type not in ir.FLOATS:
             return []
         if expr.op == "mul" and "known_infinity" in self._quirks and any(map(_is_huge, expr.args)):

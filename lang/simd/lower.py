@@ -27,12 +27,11 @@ class GangLowering(Rewriter, ABC):
         super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
         self.gangs, self.overlaps = gangs, Overlaps()
         self.phased = gangs.threads > 1 and has_effect(kernel.body, WAITS)
-        self._always_zero: set[str] = set()
-
-    def for_gangs(self, kernel: ir.Kernel, context: Context) -> ir.Kernel:
-        """As a pass."""
         assigned = {var.name for stmt in ir.statements(kernel.body) for var in ir.assigned(stmt)}
         self._always_zero = {var.name for var in kernel.variables} - assigned
+
+    def for_gangs(self, kernel: ir.Kernel, context: Context) -> ir.Kernel:
+        """As a pass, over the kernel that this was made for."""
         return self.run(kernel)
 
     @abstractmethod
