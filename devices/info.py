@@ -15,6 +15,7 @@ from .hidden import HIDDEN, OF_ARGUMENT
 SHARED_TAGS = ("tir.use_dyn_shared_memory", "tirx.use_dyn_shared_memory")
 LAUNCH_TAGS = (*(f"{kind}.{axis}" for kind in ("blockIdx", "threadIdx") for axis in "xyz"), *SHARED_TAGS)
 MAX_PARAMS = 4096
+MAX_RECORD_BYTES = 2**16
 _HIDDEN_BY_KIND = {kind: tuple(name for name in HIDDEN if HIDDEN[name].kind == kind) for kind in ("scalar", "buffer")}
 
 
@@ -60,6 +61,13 @@ class Param:
     binding: tuple[int, int] | None = None  # WGSL: group and binding of the buffer, or of a scalar's uniform.
     offset: int | None = None  # WGSL: a scalar's byte offset in its uniform. With one, a float16 is not widened.
     uniform: bool = False  # WGSL: the buffer is bound as a uniform.
+    # WGSL: the bytes of data in each item of the array, and the greater distance from one item to the next.
+    stride: tuple[int, int] | None = None
+    # A scalar that is given by keyword alone, as WGSL's `override`. A backend gets None for one that is left out.
+    override: bool = False
+    optional: bool = False
+    # A vector or struct by value: the (path, dtype, byte offset, count) of each member. A backend gets `min_bytes`.
+    fields: tuple[tuple[str, str, int, int], ...] = ()
     hidden: str | None = None  # Filled in by the launcher; see `hidden.HIDDEN`.
     of: int = 0
     axis: int = 0
@@ -71,21 +79,35 @@ class Param:
         object.__setattr__(self, "dtype", _dtype_name(self.dtype))
         if self.kind != "buffer" or self.hidden:
             _need(self.dtype, f"{its} a scalar or hidden parameter needs a dtype", self.dtype)
-        for flag in (self.writable, self.uniform):
-            _need(isinstance(flag, bool), f"{its} writable and uniform must be bools", flag)
+        for flag in (self.writable, self.uniform, self.override, self.optional):
+            _need(isinstance(flag, bool), f"{its} writable, uniform, override and optional must be bools", flag)
         _need(self.ndim is None or _is_count(self.ndim, 0, 64), f"{its} ndim must be None or 0 to 64", self.ndim)
         _need(self.align in [2**k for k in range(9)], f"{its} align must be a power of two up to 256", self.align)
         for count in (self.align, self.min_bytes, self.of, 0 if self.offset is None else self.offset):
             _need(_is_count(count), f"{its} sizes and offsets must be integers from 0 to 2**32", count)
         _need(_is_count(self.axis, 0, 2), f"{its} axis must be 0, 1 or 2", self.axis)
-        if self.binding is not None:
-            pair = _tuple(self.binding, f"{its} binding")
-            _need(len(pair) == 2 and all(map(_is_count, pair)), f"{its} binding must be (group, binding)", pair)
-            object.__setattr__(self, "binding", pair)
+        for field, what, least in (("binding", "(group, binding)", 0), ("stride", "(data, distance)", 1)):
+            if (pair := getattr(self, field)) is not None:
+                pair = _tuple(pair, f"{its} {field}")
+                _need(len(pair) == 2 and all(_is_count(n, least) for n in pair), f"{its} {field} must be {what}", pair)
+                object.__setattr__(self, field, pair)
+        if self.fields != () or self.override or self.optional:
+            self._check_scalar(its)
         choices = _HIDDEN_BY_KIND.get(self.kind, ())
         _need(self.hidden in (None, *choices), f"{its} hidden must be None or one of {choices}", self.hidden)
         if self.hidden and self.kind == "scalar":
             _need(self.dtype in ("int32", "uint32"), f"{its} a hidden scalar must be int32 or uint32", self.dtype)
+
+    def _check_scalar(self, its: str) -> None:
+        _need(self.kind == "scalar" and not self.hidden, f"{its} only a visible scalar may be that", self.kind)
+        _need(self.override or not self.optional, f"{its} an optional parameter must be an override", self.override)
+        fields = tuple(_tuple(field, f"{its} each of fields") for field in _tuple(self.fields, f"{its} fields"))
+        for field in fields:
+            sound = [type(part) for part in field] == [str, str, int, int] and field[1] in DTYPES
+            sound = sound and 0 <= field[2] < field[2] + field[3] * np.dtype(field[1]).itemsize <= self.min_bytes
+            _need(sound, f"{its} a field is (path, dtype, offset, count), within min_bytes", field)
+        _need(self.min_bytes <= MAX_RECORD_BYTES, f"{its} it may take {MAX_RECORD_BYTES:,} bytes", self.min_bytes)
+        object.__setattr__(self, "fields", fields)
 
 
 @dataclass(frozen=True)

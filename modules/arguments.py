@@ -1,18 +1,16 @@
 """Checks a call's arguments against its parameters. Every message names the function and the argument."""
 
-import math
+import itertools
 import numbers
 import operator
 import reprlib
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .. import devices
 from ..devices import Buffer, Device, FunctionInfo, Param, dlpack
-from ..devices.dtypes import DTYPES
-from ..registry import ArgumentError, ArgumentTypeError, Error, LimitError, RangeError
+from ..registry import ArgumentError, ArgumentTypeError, Error, LimitError
+from .scalars import as_number, as_record
 
 MISSING: Any = object()
 
@@ -29,6 +27,9 @@ def arrange(
             raise ArgumentTypeError(f"{info.name}({', '.join(names)}) {problem}.")
         values[names.index(name)] = value
     missing = [name for name, value in zip(names, values, strict=True) if value is MISSING]
+    if unset := [param.name for param in shown if param.override and param.name in missing]:
+        raise ArgumentTypeError(f"{info.name}: the override {unset[0]!r} has no default. Give it, as {unset[0]}=value.")
+    names = [param.name for param in shown if not param.override]
     if missing or len(packed) not in (0, len(info.launch_tags)):
         tags = f", then optionally one value for each of {', '.join(info.launch_tags)}" if info.launch_tags else ""
         raise ArgumentTypeError(
@@ -58,6 +59,8 @@ def device_of(info: FunctionInfo, shown: Sequence[Param], values: Sequence[Any],
 
 def checked(info: FunctionInfo, param: Param, value: Any, device: Device | None) -> Any:
     """A `Buffer` or a Python number for `param`."""
+    if param.optional and value is None:
+        return None
     if param.kind == "scalar" or (param.kind == "either" and isinstance(value, numbers.Number)):
         return scalar(info, param, value)
     where = _where(info, param)
@@ -77,29 +80,29 @@ def checked(info: FunctionInfo, param: Param, value: Any, device: Device | None)
         raise ArgumentTypeError(f"{where} must have {param.ndim} axes, not the shape {value.shape}. Use .reshape().")
     if value.nbytes < param.min_bytes:
         raise ArgumentError(f"{where} has {value.nbytes:,} bytes, and the code needs {param.min_bytes:,} or more.")
+    if param.stride and lacks_padding(value, *param.stride):
+        (data, stride), itemsize = param.stride, value.dtype.itemsize
+        raise ArgumentError(
+            f"{where}, of shape {value.shape}, holds items of {data} bytes side by side, but the code's array has a "
+            f"stride of {stride} bytes. Pad each item to {stride // itemsize} values, as WGSL lays it out, or declare "
+            "an array of scalars."
+        )
     if param.ndim is not None and max((value.size, *value.shape)) >= 2**31:
         raise LimitError(f"{where} has the shape {value.shape}, too large for i32 indices. Pass it in slices.")
     return value
 
 
-def scalar(info: FunctionInfo, param: Param, value: Any) -> bool | int | float:
-    dtype = param.dtype or ""
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
-        value = value.item()
-    is_float, least, most = DTYPES[dtype].is_float, DTYPES[dtype].least, DTYPES[dtype].most
-    if not isinstance(value, numbers.Real if is_float else numbers.Integral):
-        advice = " Convert it with int() or round()." if isinstance(value, numbers.Real) else ""
-        got = repr(value) if isinstance(value, numbers.Real) else f"a {type(value).__name__}"
-        raise ArgumentTypeError(f"{_where(info, param)} must be a scalar of {dtype}, not {got}.{advice}")
-    number: Any = value if is_float else operator.index(value)  # type: ignore[arg-type]
-    if least <= number <= most or (isinstance(number, float) and not math.isfinite(number)):
-        return bool(number) if dtype == "bool" else float(number) if is_float else int(number)
-    if is_float and abs(number) < 2 * most:  # A literal such as 3.4028235e38 lies past the greatest, but rounds to it.
-        with np.errstate(over="ignore"):
-            if abs(number) <= DTYPES["float64"].most and math.isfinite(rounded := float(np.dtype(dtype).type(number))):
-                return rounded
-    shown = number if abs(number) < 10**400 else "a number of over 400 digits"
-    raise RangeError(f"{_where(info, param)} is {shown}, which does not fit {dtype} ({least} to {most}).")
+def lacks_padding(buffer: Buffer, data: int, stride: int) -> bool:
+    """Whether the buffer's shape or size shows that its items lie `data` bytes apart, and not `stride`."""
+    rows = list(itertools.accumulate(buffer.shape[:0:-1], operator.mul, initial=buffer.dtype.itemsize))[1:]
+    if buffer.nbytes <= data or stride in rows:
+        return False
+    return data in rows or (buffer.nbytes % stride > 0 and buffer.nbytes % data == 0)
+
+
+def scalar(info: FunctionInfo, param: Param, value: Any) -> bool | int | float | bytes:
+    where = _where(info, param)
+    return as_record(where, param, value) if param.fields else as_number(where, param.dtype or "", value)
 
 
 def _borrowed(where: str, param: Param, value: Any, device: Device | None) -> Buffer:

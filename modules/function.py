@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from ..devices import Device, FunctionInfo
+from ..devices import Device, FunctionInfo, Param
 from ..devices.opening import ranked
 from ..devices.queue import Queue
 from ..registry import NotSupported
@@ -15,6 +15,8 @@ from .geometry import Request
 
 if TYPE_CHECKING:
     from .module import Module
+
+_RESERVED = ("grid", "block", "threads", "shared_bytes", "device")
 
 
 class Function(functools.partial[Any]):
@@ -58,8 +60,7 @@ class Function(functools.partial[Any]):
         return type(self), (self.module, self.info.name)
 
     def __repr__(self) -> str:
-        types = {"buffer": "{}[]", "scalar": "{}", "either": "{} | buffer"}
-        params = ", ".join(f"{p.name}: {types[p.kind].format(p.dtype or 'any')}" for p in self._shown)
+        params = ", ".join(f"{param.name}: {_type_of(param)}" for param in self._shown)
         result = f" -> {self.info.result}" if self.info.result else ""
         return f"<{type(self).__name__} {self.info.name}({params}){result}>"
 
@@ -68,8 +69,10 @@ class Function(functools.partial[Any]):
         info, shown = self.info, self._shown
         values = arguments.arrange(info, shown, given, request[-1], named)
         if named:  # With all in their places, the generated code can take them.
-            sizes: dict[str, Any] = dict(zip(("grid", "block", "threads", "shared_bytes"), request, strict=False))
-            return self(*values, *request[-1], **sizes, device=device)
+            sizes: dict[str, Any] = dict(zip(_RESERVED[:4], request, strict=False))
+            pairs = list(zip(shown, values, strict=True))
+            sizes |= {param.name: value for param, value in pairs if param.override and param.name not in _RESERVED}
+            return self(*(value for p, value in pairs if not p.override), *request[-1], **sizes, device=device)
         device = arguments.device_of(info, shown, values, device)
         values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
         device = device or self._best_device()
@@ -118,3 +121,10 @@ class Function(functools.partial[Any]):
 
     def _formats(self) -> str:
         return " and ".join(format for format in self.module.formats if self.module._holds(self.info.name, format))
+
+
+def _type_of(param: Param) -> str:
+    if param.fields:
+        return f"({', '.join(path for path, *_ in param.fields)})"
+    form = {"buffer": "{}[]", "scalar": "override {}" if param.override else "{}", "either": "{} | buffer"}[param.kind]
+    return form.format(param.dtype or "any")

@@ -28,6 +28,7 @@ from .binding import shifted
 _TEMPLATE = """
 def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
     dev = device
+    {overrides}
     while not named:
         {checks}
         try:
@@ -62,6 +63,8 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     """The call of a function whose compiled forms, by queue, are in `bindings`."""
     params = list(enumerate(info.params))
     shown = [(i, param) for i, param in params if not param.hidden]
+    placed = [i for i, param in shown if not param.override]
+    overrides = [(i, param) for i, param in shown if param.override]
     checked = any(param.hidden == "status" for param in info.params)
     fast = all(p.hidden in GEOMETRIC or HIDDEN[p.hidden].inline for p in info.params if p.hidden)
     offsets = {param.of for param in info.params if param.hidden == "offset"}
@@ -70,7 +73,8 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
     writes = [f"a{i}._block.writer = word" for i, param in shown if param.kind == "buffer" and param.writable]
     text = _TEMPLATE.format(
-        params="".join(f"a{i}=MISSING, " for i, _ in shown) + ("/, " if shown else ""),
+        params="".join(f"a{i}=MISSING, " for i in placed) + ("/, " if placed else ""),
+        overrides="; ".join(f"a{i} = named.pop(name{i}, {None if p.optional else 'MISSING'})" for i, p in overrides),
         checks="\n        ".join(checks) if fast else "break",
         same_size=" and ".join(map(_SAME.format, ("grid", "block", "threads", "packed"))),
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
@@ -91,8 +95,10 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
         "general": general,
         "get_ident": threading.get_ident,
         "info": info,
+        "lacks_padding": arguments.lacks_padding,
         "scalar": arguments.scalar,
         "shifted": shifted,
+        **{f"name{i}": param.name for i, param in overrides},
         **{f"dtype{i}": as_dtype(param.dtype) for i, param in shown if param.dtype},
     }
     exec(_compiled(text), scope)
@@ -146,6 +152,8 @@ def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
         faults.append(f"a{i}._arg[1] % {param.align}")
     if param.min_bytes:
         faults.append(f"a{i}._arg[2] < {param.min_bytes}")
+    if param.stride:
+        faults.append(f"lacks_padding(a{i}, {param.stride[0]}, {param.stride[1]})")
     return [
         f"if {' or '.join(faults)}: break",
         f"if a{i}._device is not dev:",
@@ -156,13 +164,15 @@ def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
 
 def _scalar_checks(i: int, param: Param) -> list[str]:
     return [
-        f"if not ({_in_range(i, param)}):",
+        f"if not ({_in_range(i, param)}{f' or a{i} is None' * param.optional}):",
         f"    try: a{i} = scalar(info, info.params[{i}], a{i})",
         "    except (TypeError, OverflowError): break",
     ]
 
 
 def _in_range(i: int, param: Param) -> str:
+    if param.fields:
+        return "False"
     if param.dtype == "bool":
         return f"type(a{i}) is bool"
     dtype = DTYPES[str(param.dtype)]
