@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from .. import devices
+from .._plumbing import urls
 from .._plumbing.download import CONNECTIONS
 from ..registry import ArgumentError, ArgumentTypeError, NotFound
 from . import huggingface, manifest
@@ -157,23 +158,23 @@ def load(
         raise ArgumentTypeError(f"progress must be a function or a bool, not {reprlib.repr(progress)}.")
     if not isinstance(timeout, int | float) or not 0 < timeout < 1e6:
         raise ArgumentError(f"timeout must be a positive number of seconds, not {reprlib.repr(timeout)}.")
-    remote = isinstance(source, str) and source.lower().startswith(("http://", "https://"))
+    remote = urls.is_http(source)
     progress = remote if progress is None else progress
     with reporter(progress) as report:
-        report(Progress("manifest", where := str(source)))
+        report(Progress("manifest", where := urls.shown(source)))
         if remote:
-            return Bundle(where, _open_url(where, cache, timeout), progress)
+            return Bundle(where, _open_url(str(source), cache, timeout), progress)
         return Bundle(where, _open_path(_path(source, "source")), progress)
 
 
 def _open_url(url: str, cache: str | os.PathLike[str] | bool, timeout: float) -> _Files:
     remote = Remote(url, cache if isinstance(cache, bool) else _path(cache, "cache"), timeout)
-    if re.search(r"(\.safetensors|/config\.json)($|[/?#])", remote.url):
+    if re.search(r"(\.safetensors|/config\.json)($|/)", urlsplit(remote.url).path):
         raise ArgumentError(
             "a Hugging Face model loads from a folder: fetch it with huggingface_hub.snapshot_download."
         )
     content = remote.manifest()
-    with about(remote.url):
+    with about(urls.shown(remote.url)):
         return _Files(manifest.parse(content), remote)
 
 
@@ -199,8 +200,9 @@ def _path(value: object, what: str) -> Path:
         raise ArgumentTypeError(f"{what} must be a str or a path, not {reprlib.repr(value)}.")
     if name.lower().startswith("file:///"):
         name = url2pathname(urlsplit(name).path)
-    elif scheme := re.match(r"\w\w+://", name):
-        raise ArgumentError(f"{what} cannot be a {scheme[0]} URL. Bundles load from paths, http:// and https://.")
+    elif urls.is_url(name):
+        scheme = name.partition("://")[0]
+        raise ArgumentError(f"{what} cannot be a {scheme}:// URL. Bundles load from paths, http:// and https://.")
     return Path(os.path.expanduser(name)).absolute()
 
 

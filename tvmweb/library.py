@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from .._plumbing import wasm
+from .._plumbing import urls, wasm
 from .._plumbing.download import Downloader
-from ..registry import ArgumentTypeError, Error, FileError, FormatError, LimitError, MissingFile
+from ..registry import ArgumentTypeError, FileError, FormatError, LimitError, MissingFile
 
 MAX_LIBRARY_BYTES = 2**28
 _TIMEOUT_SECONDS = 60
@@ -17,7 +17,7 @@ def read(source: Source) -> bytes:
     if isinstance(source, bytes | bytearray | memoryview):
         data, where = bytes(source), "this"
     elif isinstance(source, str | os.PathLike):
-        data, where = _fetch(source), source
+        data, where = _fetch(source), urls.shown(source)
     else:
         raise ArgumentTypeError(f"a library is a path, a URL or bytes, not {type(source).__name__}.")
     if len(data) > MAX_LIBRARY_BYTES:
@@ -30,18 +30,26 @@ def read(source: Source) -> bytes:
 
 
 def _fetch(source: str | os.PathLike[str]) -> bytes:
+    if urls.is_http(source):
+        with Downloader(str(source), _TIMEOUT_SECONDS) as downloader:
+            return downloader.fetch(str(source), MAX_LIBRARY_BYTES, _whole)[0]
+    if urls.is_url(source):
+        raise MissingFile(f"there is no library at {urls.shown(source)}: give a path, or an http:// or https:// URL.")
     try:
-        if isinstance(source, str) and source.lower().startswith(("http://", "https://")):
-            with Downloader(source, _TIMEOUT_SECONDS) as downloader:
-                return downloader.fetch(source, MAX_LIBRARY_BYTES, bytes)
         path = Path(source)
         if path.exists() and not path.is_file():
             raise OSError("it is not a regular file")
         with path.open("rb") as file:
             return file.read(MAX_LIBRARY_BYTES + 1)
     except FileNotFoundError:
-        raise MissingFile(f"there is no library at {source}: check the path or URL.") from None
-    except Error:
-        raise
+        raise MissingFile(f"there is no library at {source}: check the path.") from None
     except (OSError, ValueError) as error:
         raise FileError(f"cannot read the library at {source}: {error}.") from None
+
+
+def _whole(body: bytes) -> bytes:
+    """Refuses a library that is cut short. What is no wasm at all would be the same at another attempt."""
+    data = bytes(body)
+    if wasm.MAGIC.startswith(data[:4]) and wasm.DATA not in [code for code, _ in wasm.sections(data)]:
+        raise FormatError("it has no data section, so it is cut short or is not a model library.")
+    return data

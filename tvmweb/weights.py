@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._plumbing import urls
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, FileError, FormatError, MissingFile, NotFound, RangeError
 
@@ -28,6 +29,8 @@ def upload(params: list[dict[str, Any]], weights: Weights, device: Device) -> li
     wanted = {param["name"]: param for param in params}
     if isinstance(weights, Mapping):
         names, pairs = weights.keys(), ((name, weights[name]) for name in wanted)
+    elif urls.is_url(weights):
+        raise MissingFile("weights load from a folder, not a URL: fetch it, as with huggingface_hub.snapshot_download.")
     elif isinstance(weights, str | os.PathLike):
         cache = TensorCache(Path(weights))
         names, pairs = cache.names, cache.read(set(wanted))
