@@ -1,10 +1,10 @@
 """BitNet b1.58 checkpoints of Hugging Face `transformers`: a config.json beside one or more safetensors files."""
 
-import fnmatch
 import json
 import math
 import re
 import reprlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +46,7 @@ class Checkpoint:
         }
         if self._online:
             with about(str(folder / CONFIG)):
-                self.names = _converted(list(matrices), config.get("modules_to_not_convert"))
+                self.names = _converted(list(matrices), config.get("modules_to_not_convert"), config["version"])
         else:
             self.names = [n for n, t in matrices.items() if t.dtype == "U8" or f"{n}.weight_scale" in self._tensors]
         if not self.names:
@@ -109,7 +109,8 @@ def _read_config(path: Path) -> dict[str, Any]:
         eps = config["rms_norm_eps"]
         if field(config, "use_rms_norm", bool) and not (isinstance(eps, int | float) and 0 <= eps <= 1):
             raise FormatError(f"rms_norm_eps must be a number from 0 to 1, not {reprlib.repr(eps)}.")
-        return config
+        version = re.match(r"(\d{1,9})\.(\d{1,9})", str(model.get("transformers_version")))
+        return config | {"version": (int(version[1]), int(version[2])) if version else (5, 0)}
 
 
 def _shards(folder: Path, path: Path) -> list[Path]:
@@ -142,22 +143,34 @@ def _read_header(file: Path) -> dict[str, _Tensor]:
     }
 
 
-def _converted(names: list[str], skipped: object) -> list[str]:
+def _converted(names: list[str], skipped: object, version: tuple[int, int]) -> list[str]:
     """Which float matrices are ternary layers. Only the model's code can be sure: embeddings are told by name."""
     skipped = ["lm_head"] if skipped is None else skipped
     if not isinstance(skipped, list) or not all(isinstance(pattern, str) for pattern in skipped):
         raise FormatError(f"modules_to_not_convert must be a list of names, not {reprlib.repr(skipped)}.")
     if len(skipped) > MAX_PATTERNS or any(len(pattern) > 256 for pattern in skipped):
         raise LimitError(f"modules_to_not_convert may have {MAX_PATTERNS} names of up to 256 characters.")
-    globs = ["*embed*", "*wte", "*wpe"]
-    for pattern in skipped:
-        # To transformers these are regular expressions, and a stranger's could run for ever.
-        glob = pattern.replace(".*", "*").replace("\\.", ".")
-        if not re.fullmatch(r"[\w.*-]+", glob):
-            raise FormatError(f"modules_to_not_convert may use no pattern but '.*', yet has {pattern!r}. List names.")
-        globs += [f"*{glob}", f"{glob}.*"]
-    skip = re.compile("|".join(map(fnmatch.translate, globs)))
-    return [name for name in names if not skip.match(name)]
+    skips = _skips(skipped, version)
+    return [name for name in names if not ("embed" in name or name.endswith(("wte", "wpe")) or skips(name))]
+
+
+def _skips(keys: list[str], version: tuple[int, int]) -> Callable[[str], bool]:
+    """Whether that version of transformers, with which the model was trained, leaves a layer as it is."""
+    if version < (5, 0) or not keys:
+        return lambda name: any(key in name for key in keys)
+    boundary = r"(?:(?<=\.)|(?=\.|$))" if version >= (5, 21) else ""
+    start, endings = re.compile(f"(?:{'|'.join(map(_bounded, keys))}){boundary}"), tuple(keys)
+    return lambda name: bool(start.match(name)) or name.endswith(endings)
+
+
+def _bounded(pattern: str) -> str:
+    """The same regular expression in a form that cannot run for ever, as a stranger's might."""
+    if not re.fullmatch(r"\^?(?:[\w-]|\\[.d]|\.\*?)*\$?", pattern):
+        raise FormatError(
+            rf"modules_to_not_convert may use no pattern but ^ $ . .* \. and \d, yet has {pattern!r}. List names."
+        )
+    first, *rest = re.split(r"(?<!\\)\.\*", pattern)
+    return first + "".join(f"(?>.*?{part})" for part in rest[:-1]) + "".join(f".*{part}" for part in rest[-1:])
 
 
 def _unband(packed: np.ndarray) -> np.ndarray:

@@ -92,7 +92,7 @@ def test_a_layer_spread_over_linked_shards(tmp_path):
 @pytest.mark.parametrize(
     ("skipped", "names"),
     [([], [NAME, "lm_head"]), (["up_proj"], ["lm_head"]), (["model.layers.*.mlp"], ["lm_head"])]
-    + [(["model.layer", "lm_head"], [NAME])],
+    + [(["model.layer"], ["lm_head"])],
 )
 def test_modules_to_not_convert(tmp_path, skipped, names):
     config = {"linear_class": "autobitlinear", "quantization_mode": "online", "modules_to_not_convert": skipped}
@@ -101,6 +101,30 @@ def test_modules_to_not_convert(tmp_path, skipped, names):
 
 
 ONLINE = {"linear_class": "autobitlinear", "quantization_mode": "online"}
+
+
+@pytest.mark.parametrize(
+    ("key", "by_version"),
+    [
+        ("model.layers.1", ["1 10", "1 10", "1"]),
+        ("model.layers.1.", ["1", "1 10", "1 10"]),
+        ("layers.1", ["1 10", "", ""]),
+        ("0.mlp.up_proj", ["0 10", "0 10", "0 10"]),
+        (r"^model\.layers\.\d\.", ["", "0 1", "0 1"]),
+        (".*0.*up", ["", "0 10", ""]),
+        (".*" * 100 + "x", ["", "", ""]),
+    ],
+)
+def test_each_version_of_transformers_has_its_own_rule_for_skipping(tmp_path, key, by_version):
+    names = {f"model.layers.{n}.mlp.up_proj": n for n in ("0", "1", "10")} | {"other": ""}
+    write_tensors(tmp_path / "model.safetensors", {f"{name}.weight": np.ones((4, 4), np.float32) for name in names})
+    config = ONLINE | {"quant_method": "bitnet", "modules_to_not_convert": [key]}
+    for version, era in {"4.52.0.dev0": 0, "5.20.2": 1, None: 1, "5.21.0": 2}.items():
+        (tmp_path / "config.json").write_text(
+            json.dumps({"quantization_config": config, "transformers_version": version})
+        )
+        converted = bitnet.load(tmp_path).names
+        assert [n for name, n in names.items() if name not in converted] == by_version[era].split(), version
 
 
 @pytest.mark.parametrize(
@@ -114,6 +138,7 @@ ONLINE = {"linear_class": "autobitlinear", "quantization_mode": "online"}
         ({"use_rms_norm": True}, {"rms_norm.weight": BIAS}, "RMS norm"),
         (ONLINE, {}, "packed"),
         (ONLINE | {"modules_to_not_convert": ["(a+)+$"]}, {}, "no pattern"),
+        (ONLINE | {"modules_to_not_convert": ["model.layers.1*"]}, {}, "no pattern"),
         ({}, {"weight": PACKED | 0xC0}, "code 3"),
         ({}, {"weight": WEIGHT * np.float32(0.3)}, "-1, 0 or 1"),
         ({}, {"weight": WEIGHT.astype(np.int32)}, "I32"),
