@@ -7,9 +7,11 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError, plugins
+from ..registry.functions import ADAPTERS
 from ..registry.manager import offered
 from . import lifetime
 from .api import Attrs, DeviceAPI
@@ -18,6 +20,7 @@ from .device import Device
 _lock = threading.RLock()
 _shared: dict[tuple[Callable[..., Any], str, int], Device] = {}
 _absent: dict[Callable[..., Any], str] = {}  # Why `ranked` passes over a backend. Asking again can take long.
+_opening = ContextVar("opening", default=False)
 
 
 class _Forked(DeviceUnavailable, StateError):
@@ -50,10 +53,13 @@ def open(name: str | None = None, *, max_memory: int | None = None, **options: A
     except TypeError as error:
         known = ", ".join(sorted({"max_memory", *signature.parameters}))
         raise ArgumentTypeError(f"cannot open {label}: {error}. Its options are: {known}.") from None
+    outer = _opening.set(True)
     try:
         api = factory(**options)
     except ImportError as error:
         raise DeviceUnavailable(f"{label} cannot open: {error}. Install the library that it needs.") from error
+    finally:
+        _opening.reset(outer)
     if not isinstance(api, DeviceAPI) or not isinstance(getattr(api, "attrs", None), Attrs):
         raise ArgumentTypeError(f"the backend {name!r} must be a devices.DeviceAPI whose `attrs` is a devices.Attrs.")
     if not api.fork_safe:
@@ -102,6 +108,37 @@ def ranked(reasons: list[str]) -> Iterator[Device]:
         else:
             yield device
     yield from software
+
+
+class _GlobalFunction:
+    """`device_api.NAME`, whose call gives the shared device's API.
+
+    In all else it stands for the backend, so that a plugin can derive from it, offer it, or call it to make its own.
+    """
+
+    def __init__(self, backend: Any, name: str) -> None:
+        self.__wrapped__, self._name = backend, name
+
+    def __call__(self, *args: Any, **options: Any) -> DeviceAPI:
+        return self.__wrapped__(*args, **options) if args or options or _opening.get() else get(self._name).api
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "__wrapped__"), name)
+
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        return (self.__wrapped__,)
+
+    def __instancecheck__(self, api: object) -> bool:
+        return isinstance(api, self.__wrapped__)
+
+    def __eq__(self, other: object) -> bool:
+        return self.__wrapped__ == other
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+
+ADAPTERS["backends"] = _GlobalFunction
 
 
 def _find(name: object) -> tuple[Callable[..., Any], str, int]:

@@ -9,10 +9,16 @@ from .manager import offered
 
 _PREFIXES = {"backends": "device_api.", "loaders": "ffi.Module.load_from_bytes.", "generators": "target.build."}
 _registered: dict[str, Callable[..., Any]] = {}
+# Kind -> what makes a global function of such an offer and its name. The layer that owns the kind puts it here.
+ADAPTERS: dict[str, Callable[[Callable[..., Any], str], Callable[..., Any]]] = {}
 
 
 def _table() -> dict[str, Callable[..., Any]]:
-    from_plugins = {prefix + name: f for kind, prefix in _PREFIXES.items() for name, f in offered(kind).items()}
+    from_plugins = {
+        prefix + name: ADAPTERS[kind](offer, name) if kind in ADAPTERS else offer
+        for kind, prefix in _PREFIXES.items()
+        for name, offer in offered(kind).items()
+    }
     return from_plugins | _registered
 
 

@@ -182,3 +182,26 @@ def test_a_loader_from_the_table_gives_a_module():
     module = registry.get_function("ffi.Module.load_from_bytes.webgpu")(data)
     assert isinstance(module, modules.Module)
     assert list(module) == ["vector_add_kernel"]
+
+
+def test_a_backends_global_function_gives_the_shared_api(device):
+    function = registry.get_function(f"device_api.{device.name}")
+    assert function() is function() is devices.get(device.name).api
+    assert isinstance(function(), function) and function == registry.get_function(f"device_api.{device.name}")
+
+
+@pytest.mark.parametrize("way", ["itself", "a subclass", "a function"])
+def test_a_plugin_built_on_a_global_function_has_an_api_of_its_own(way):
+    wasm = registry.get_function("device_api.wasm")
+
+    class Derived(wasm):
+        pass
+
+    backend = {"itself": wasm, "a subclass": Derived, "a function": lambda: wasm()}[way]
+    name = registry.register(plugin(anydevice_backends=lambda: {"mine": backend}))
+    try:
+        with devices.get("mine") as mine:
+            assert registry.get_function("device_api.mine")() is mine.api is not wasm()
+    finally:
+        registry.unregister(name)
+    assert devices.get("wasm").upload([5]).read()[0] == 5
