@@ -1,12 +1,15 @@
-"""The kit's pytest options. Every pytest run on the machine loads this, so it does nothing unless the kit is named."""
+"""The kit's pytest options. Every pytest run on the machine loads this, so it does nothing unless the kit is named.
 
-from collections.abc import Generator
+That run may be of an old pytest and pluggy, so what it reaches uses nothing newer than pytest 6.
+"""
+
+from __future__ import annotations
+
 from pathlib import Path
 
 import pytest
 
 REPORTER = "anydevice.conformance.report"
-_NAMES_DEVICES = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -17,23 +20,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(
-    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
-) -> Generator[None, None, None]:
+@pytest.hookimpl(trylast=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
     # Many projects have a --device of their own, and a second one stops pytest. So ours is added only in a run of
     # the kit, after the conftest files have had their turn; where one of them took the name, we read its value.
-    yield
+    args = list(map(str, args))  # pytest.main also takes paths.
     if any(map(_is_kit, args)):
+        if not hasattr(pytest, "StashKey"):
+            raise pytest.UsageError("anydevice's kit needs a newer pytest: pip install 'pytest>=8'.")
+        from .report import NAMES_DEVICES
+
         early_config.pluginmanager.import_plugin(REPORTER)
-        early_config.stash[_NAMES_DEVICES] = _has_device(args)
+        early_config.stash[NAMES_DEVICES] = _has_device(args)
         if _has_device(parser.parse_known_and_unknown_args(args)[1]):
             parser.getgroup("anydevice").addoption("--device", action="append", dest="anydevice_devices")
 
 
 def named_devices(config: pytest.Config) -> list[str]:
     """The devices given by --device, which may be repeated or hold commas."""
-    given = config.getoption("--device") if config.stash.get(_NAMES_DEVICES, False) else []
+    from .report import NAMES_DEVICES
+
+    given = config.getoption("--device") if config.stash.get(NAMES_DEVICES, False) else []
     return ",".join([given] if isinstance(given, str) else given).split(",") if given else []
 
 

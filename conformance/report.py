@@ -7,6 +7,7 @@ import faulthandler
 import itertools
 import json
 import os
+import traceback
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,13 @@ from typing import Any
 import pytest
 
 from .. import __version__
+from ..devices import DeviceAPI
 from .rules import RULES
 
 MARK = "anydevice_rule"
 FEATURES = pytest.StashKey[dict[str, list[str]]]()  # What each device that opened declares.
+NAMES_DEVICES = pytest.StashKey[bool]()  # Whether a --device on the command line is for the kit.
+_SOURCE_HEADING = "The code that the backend was given:"
 _WITH_DEFAULTS = ("streams", "graphs", "pinned")
 _WITHOUT_DEFAULTS = ("host_view", "wrap", "dlpack", "f16", "f64", "i64")
 _TOPICS = [*dict.fromkeys([*(rule.topic for rule in RULES.values()), *_WITHOUT_DEFAULTS])]
@@ -81,6 +85,8 @@ class _Report:
         about = describe(item)
         if about and (call.when == "call" or not report.passed):
             message = call.excinfo and (str(call.excinfo.value) if report.skipped else call.excinfo.exconly())
+            if report.failed and call.excinfo and (source := _source_behind(call.excinfo.value)):
+                message = f"{message}\n{_SOURCE_HEADING}\n{source}"
             report.anydevice = about | {"outcome": report.outcome, "message": message}
             broken = f"{about['device']} breaks the rule {about['rule']}: {RULES[about['rule']].text}"
             if report.failed and getattr(report.longrepr, "reprcrash", None):
@@ -101,7 +107,7 @@ class _Report:
         devices = _by_device(list(self.results.values()))
         if devices:
             terminalreporter.section("anydevice conformance")
-            for line in _table(devices) + _verdicts(devices):
+            for line in _uncompiled(devices) + _table(devices) + _verdicts(devices):
                 terminalreporter.write_line(line)
 
     def write(self, *unfinished: dict[str, Any], finished: bool = False) -> None:
@@ -110,6 +116,17 @@ class _Report:
         report = {"anydevice": __version__, "finished": finished, "devices": devices}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text(json.dumps(report, indent=None if unfinished else 1) + "\n", encoding="utf-8")
+
+
+def _source_behind(error: BaseException) -> str:
+    """The code of the backend's `load` that raised `error`, with the line numbers to which its log refers."""
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        match [frame.f_code.co_name, *map(frame.f_locals.get, frame.f_code.co_varnames[:3])]:
+            case ["load", DeviceAPI(), _, str() | bytes() as code]:
+                text = code if isinstance(code, str) else code.decode(errors="replace")
+                lines = [f"({len(code):,} bytes, not text)"] if "\0" in text else text.splitlines()
+                return "\n".join(f"{number:4} | {line}" for number, line in enumerate(lines, 1))
+    return ""
 
 
 def _by_device(results: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -153,6 +170,16 @@ def _cell(topic: str, outcome: str, declares: list[str] | None) -> str:
     return "passed (default)" if topic in _WITH_DEFAULTS and topic not in declares else "passed"
 
 
+def _uncompiled(devices: dict[str, dict[str, Any]]) -> list[str]:
+    """For each rule, the first code that did not compile, with the compiler's whole log."""
+    firsts: dict[tuple[str, str], str] = {}
+    for name, device in devices.items():
+        for failure in device["failures"]:
+            if _SOURCE_HEADING in failure["message"]:
+                firsts.setdefault((name, failure["rule"]), f"On {name}, {failure['message']}\n")
+    return list(dict.fromkeys(firsts.values()))
+
+
 def _table(devices: dict[str, dict[str, Any]]) -> list[str]:
     topics = [topic for topic in _TOPICS if any(topic in device["features"] for device in devices.values())]
     columns = [["feature", *topics]]
@@ -174,5 +201,6 @@ def _verdicts(devices: dict[str, dict[str, Any]]) -> list[str]:
             lines.append(f"{name} breaks these rules. Mend the first one first, as the others may follow from it:")
             for rule, (first, *_) in itertools.groupby(device["failures"], lambda failure: failure["rule"]):
                 lines.append(f"  {rule}: {first['text']}")
-                lines.append(f"      {first['test']}: {' '.join(first['message'].split())[:300]}")
+                message = first["message"].partition(_SOURCE_HEADING)[0]
+                lines.append(f"      {first['test']}: {' '.join(message.split())[:300]}")
     return lines

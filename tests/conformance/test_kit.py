@@ -31,7 +31,7 @@ for name in [*FAULTS, *KERNEL_FAULTS][int(os.environ["HALF"]) :: 2]:
 
 def python(folder, *args, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "ANYDEVICE_REQUIRE"}
-    environment = inherited | {"PYTHONPATH": str(TESTS)} | environment
+    environment = inherited | {"PYTHONPATH": os.pathsep.join([str(TESTS), *sys.path])} | environment
     return subprocess.run([sys.executable, *args], cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -120,3 +120,36 @@ def test_the_manual_states_each_rule_in_the_kits_words():
     page = (TESTS.parent / "docs" / "plugins.md").read_text(encoding="utf-8")
     stated = re.findall(r"^\| `([\w-]+)` \| ([^|]+) \|$", page, re.MULTILINE)
     assert stated == [(rule.name, rule.text) for rule in RULES.values()]
+
+
+MISSPELT = """
+from anydevice import registry
+from helpers.kit_backends import miscompiled
+
+Backend, generate = miscompiled("misspelt", lambda node: node)
+
+@registry.hookimpl
+def anydevice_backends(): return {"misspelt": Backend}
+
+@registry.hookimpl
+def anydevice_generators(): return {"misspelt": lambda kernel: generate(kernel).replace("(func", f"({'x' * 400}", 1)}
+
+registry.register(__import__(__name__))
+"""
+
+
+def test_code_that_does_not_compile_is_shown_with_the_whole_log(tmp_path):
+    (tmp_path / "misspelt.py").write_text(MISSPELT)
+    run, devices = kit(tmp_path, "-p", "misspelt", "--device=misspelt", "-k", "test_api_launch", "--tb=no", "-rN")
+    message = devices["misspelt"]["failures"][0]["message"]
+    log, source = message.split("The code that the backend was given:\n")
+    assert "CompileError" in log and source.startswith("   1 | (module") and "x" * 400 in source
+    assert run.stdout.count(message) == 1
+
+
+def test_the_plugin_is_harmless_to_pytest_6_and_to_paths_as_arguments(tmp_path):
+    (tmp_path / "test_own.py").write_text("def test_own(): pass")
+    without_newer_names = "del pytest.StashKey, pytest.Config, pytest.Parser; import anydevice.conformance.plugin"
+    assert python(tmp_path, "-c", f"import pytest; {without_newer_names}").stderr == ""
+    run = python(tmp_path, "-c", "import pathlib, pytest; pytest.main([pathlib.Path('test_own.py')])")
+    assert "1 passed" in run.stdout, run.stdout + run.stderr
