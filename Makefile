@@ -2,9 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# NVIDIA has no wheels for macOS. Elsewhere NVRTC lets the tests compile all CUDA code, with or without a GPU.
-CUDA := $(if $(filter Linux,$(shell uname -s)),cuda)
+# NVIDIA has no wheels for macOS. Elsewhere the tests compile all CUDA code with both NVRTCs, GPU or no GPU.
 comma := ,
+CUDA := $(if $(filter Linux,$(shell uname -s)),$(comma)cuda$(comma)cuda12)
 
 .PHONY: demo test quick lint bench clean
 
@@ -35,11 +35,11 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-# The demo needs CUDA's packages only where there is an NVIDIA driver.
+# The demo needs CUDA's packages only where there is an NVIDIA driver, which may be of either series.
 $(VENV)/.demo: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".$(if $(shell command -v nvidia-smi),[cuda])"
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(shell command -v nvidia-smi),[cuda$(comma)cuda12])"
 	touch $@
 
 $(VENV)/.dev: pyproject.toml examples/anydevice-opencl/pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev$(if $(CUDA),$(comma)cuda)]" --editable examples/anydevice-opencl
+	$(BIN)/python -m pip install --quiet --editable ".[dev$(CUDA)]" --editable examples/anydevice-opencl
 	touch $@

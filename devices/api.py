@@ -138,6 +138,13 @@ class DeviceAPI(ABC):
         """As `load`, for a function whose code is generated. A backend may ask for several variants, now or later."""
         return self.load(format, generate(self.attrs.target), info)
 
+    def variable(self, format: str, code: str | bytes, name: str) -> tuple[Any, int, int, object]:
+        """(handle, offset, nbytes, keeper) of a variable that the functions of `code` share. It raises `NotFound`.
+
+        The variable keeps its place and value for as long as `keeper` lives. The core never frees the handle.
+        """
+        raise self._lacks("variables that the host can reach; pass a buffer to the function")
+
     def close(self) -> None:  # noqa: B027
         """Release what the constructor took. The core has waited for all work and freed its allocations."""
 

@@ -180,7 +180,7 @@ def obstacle(name: str, info: FunctionInfo, kind: str) -> str | None:
         if param.kind == "buffer":
             in_place = param.binding in (None, (0, buffers)) and not param.uniform
             buffers += 1
-        elif param.kind == "scalar" and param.dtype in _SCALARS[kind]:
+        elif param.kind == "scalar" and param.dtype in _SCALARS[kind] and not (param.fields or param.override):
             in_place = param.binding in (None, (0, n_buffers)) and param.offset in (None, 4 * scalars)
             scalars += 1
         else:

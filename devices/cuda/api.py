@@ -13,13 +13,15 @@ from ..api import Attrs, Command, DeviceAPI, Launcher
 from ..info import FunctionInfo
 from .driver import Owned, primary_context
 from .graphs import build_graph
-from .kernels import Kernel, Loader
+from .kernels import Kernel
+from .loader import Loader
 from .transfers import Transfers, pinned_array
 
 if TYPE_CHECKING:
     from ..probe import Probe
 
 _DLPACK_CUDA = 2
+_ALLOCATION_ALIGN = 256
 _EVENT_TIMED, _EVENT_UNTIMED = 0, 2
 
 
@@ -35,6 +37,7 @@ class CudaAPI(DeviceAPI):
         self._transfers = Transfers(context)
         limit = context.attribute
         memory = context.call("cuDeviceTotalMem", context.gpu)
+        long_params = context.capability >= 70 and context.version >= 12010 and context.toolkit.version >= (12, 1)
         self.attrs = Attrs(
             context.name,
             ("cubin", "fatbin", "ptx", "cuda"),
@@ -43,8 +46,8 @@ class CudaAPI(DeviceAPI):
             max_grid=(limit("MAX_GRID_DIM_X"), limit("MAX_GRID_DIM_Y"), limit("MAX_GRID_DIM_Z")),
             max_block=(limit("MAX_BLOCK_DIM_X"), limit("MAX_BLOCK_DIM_Y"), limit("MAX_BLOCK_DIM_Z")),
             max_threads=limit("MAX_THREADS_PER_BLOCK"),
-            max_shared_bytes=limit("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
-            max_buffers=4095,  # A kernel's parameters take up to 32,764 bytes.
+            max_shared_bytes=context.most_shared,
+            max_buffers=(32_764 if long_params else 4096) // 8,  # The bytes that a kernel's parameters may take.
             quirks=quirks.CUDA,
         )
 
@@ -75,6 +78,12 @@ class CudaAPI(DeviceAPI):
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
         return Kernel(self._context, *self._loader.find(format, code, info.entry), info).launcher()
 
+    def variable(self, format: str, code: str | bytes, name: str) -> tuple[int, int, int, object]:
+        module = self._loader.module(format, code)
+        address, nbytes = module.variable(name)
+        offset = address % _ALLOCATION_ALIGN  # The core tells alignment from the offset.
+        return address - offset, offset, nbytes, module
+
     def close(self) -> None:
         self._transfers.close()
 
@@ -101,7 +110,7 @@ class CudaAPI(DeviceAPI):
         self._context.call("cuEventSynchronize", event.handle)
 
     def elapsed(self, start: Owned, end: Owned) -> float:
-        return self._context.call("cuEventElapsedTime", start.handle, end.handle) / 1000
+        return self._context.elapsed(start, end) / 1000
 
     def build_graph(self, commands: Sequence[Command]) -> Callable[[Any], None]:
         return build_graph(self._context, commands)

@@ -1,4 +1,4 @@
-"""The stages of `anydevice doctor` on CUDA. They need the driver alone, and use a context of their own."""
+"""The stages of `anydevice doctor` on CUDA. They use a context of their own."""
 
 import ctypes
 import hashlib
@@ -8,11 +8,13 @@ from importlib import metadata
 
 import numpy as np
 
-from ...registry import CompileError, DeviceError, DeviceUnavailable
+from ...registry import CompileError, DeviceError
 from ..info import FunctionInfo, Param
 from ..probe import Facts, Probe
-from . import driver, images, nvrtc
-from .kernels import JitLogs, Kernel, find_function, function_attribute, image_error, load_image
+from . import driver, images
+from .kernels import Kernel, function_attribute
+from .loader import JitLogs, find_function, image_error, load_image
+from .toolkits import installed
 
 PATIENCE_SECONDS = 10.0
 INFO = FunctionInfo(
@@ -20,7 +22,7 @@ INFO = FunctionInfo(
 )
 PTX = b"""
 .version 7.0
-.target sm_75
+.target sm_50
 .address_size 64
 
 .visible .entry vector_add(.param .u64 a, .param .u64 b, .param .u64 out, .param .u32 n)
@@ -62,21 +64,19 @@ class CudaProbe(Probe):
 
     def library(self) -> Facts:
         self._cu = driver.import_bindings()
-        try:
-            compiler = nvrtc.version()
-        except DeviceUnavailable as absent:
-            compiler = str(absent)
-        return {"cuda-bindings": metadata.version("cuda-bindings"), "nvrtc": compiler}
+        found = ", ".join("{}.{}".format(*toolkit.version) for toolkit in installed())
+        return {"cuda-bindings": metadata.version("cuda-bindings"), "nvrtc": found or "none"}
 
     def driver(self) -> Facts:
         self._gpu = driver.find_gpu(self._cu, self._index)
-        return {"cuda": driver.version(self._cu), "gpus": driver.call(self._cu, "cuDeviceGetCount")}
+        gpus, compiler = driver.call(self._cu, "cuDeviceGetCount"), driver.compiler(self._cu, self._gpu)
+        return {"cuda": driver.version(self._cu), "gpus": gpus, "compiler": str(compiler)}
 
     def context(self) -> Facts:
         cu = self._cu
         callers = driver.call(cu, "cuCtxGetCurrent")
         self.releases.append(("the caller's context", lambda: self._restore(callers)))
-        handle = driver.call(cu, "cuCtxCreate", None, 0, self._gpu)
+        handle = driver.create_context(cu, self._gpu)
         self.releases.append(("the context", lambda: self._release("cuCtxDestroy", handle)))
         # It stays current until it is destroyed, which pops it.
         self._context = context = driver.Context(cu, self._gpu, handle)
@@ -96,11 +96,12 @@ class CudaProbe(Probe):
         context = self._context
         module = load_image(context, self._cubin)
         self.releases.append(("the module", lambda: self._release("cuModuleUnload", module)))
-        function = find_function(context, module, INFO.entry)
+        found = find_function(context, module, self._cubin, INFO.entry)
+        function = found.function
         built_for = function_attribute(context, function, "BINARY_VERSION")
         if built_for // 10 != context.capability // 10 or built_for > context.capability:
             raise CompileError(f"the kernel is for sm_{built_for}: build it for sm_{context.capability}.")
-        self._launch = Kernel(context, None, function, INFO).launcher()
+        self._launch = Kernel(context, None, found, INFO).launcher()
         return {"binary_version": built_for, "registers": function_attribute(context, function, "NUM_REGS")}
 
     def allocate(self, arrays: Sequence[np.ndarray]) -> Facts:

@@ -1,14 +1,17 @@
 """The CUDA driver: finding it, calling it inside a context, and turning its statuses into our errors."""
 
+import ctypes
 import importlib
 import os
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from ...registry import ArgumentError, DeviceError, DeviceLost, DeviceUnavailable, Error, OutOfMemory
+from . import nvrtc
+from .toolkits import SERIES, Toolkit
 
-INSTALL = "pip install cuda-bindings nvidia-cuda-nvrtc nvidia-cuda-cccl nvidia-cuda-runtime"  # The extra "cuda".
-LEAST_VERSION = 13000
+LEAST_VERSION = 12000
 
 # After one of these the driver answers every call of the process with the same status.
 _STICKY = {
@@ -28,11 +31,14 @@ _START_REMEDIES = {
 }
 
 
-def import_bindings(name: str = "driver") -> Any:
+def import_bindings() -> Any:
     try:
-        return importlib.import_module(f"cuda.bindings.{name}")
+        return importlib.import_module("cuda.bindings.driver")
     except ImportError as error:
-        raise DeviceUnavailable(f"cuda needs the package cuda-bindings ({error}): {INSTALL}") from None
+        raise DeviceUnavailable(
+            f"cuda needs the package cuda-bindings ({error}). Run {SERIES[13].install}, or beside CUDA 12, "
+            f"{SERIES[12].install}."
+        ) from None
 
 
 def describe(cu: Any, status: Any) -> str:
@@ -63,27 +69,46 @@ def call(cu: Any, name: str, *args: Any) -> Any:
     return results[0] if len(results) == 1 else results
 
 
+def entry(cu: Any, name: str, prototype: Any = ctypes.CFUNCTYPE, version: int = LEAST_VERSION) -> Callable[..., int]:
+    """The driver's C function as it was in that version, whichever one the installed cuda-bindings would ask for."""
+    return prototype(ctypes.c_int)(call(cu, "cuGetProcAddress", name.encode(), version, 0)[0])
+
+
+def attribute(cu: Any, gpu: Any, name: str) -> int:
+    return call(cu, "cuDeviceGetAttribute", getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}"), gpu)
+
+
+def capability(cu: Any, gpu: Any) -> int:
+    return 10 * attribute(cu, gpu, "COMPUTE_CAPABILITY_MAJOR") + attribute(cu, gpu, "COMPUTE_CAPABILITY_MINOR")
+
+
+def compiler(cu: Any, gpu: Any) -> Toolkit:
+    return nvrtc.choose(capability(cu, gpu), call(cu, "cuDriverGetVersion"))
+
+
 def find_gpu(cu: Any, index: int) -> Any:
-    """Start the driver and return its handle for a GPU."""
+    """Start the driver and return its handle for a GPU that can be compiled for."""
     if type(index) is not int or index < 0:
         raise ArgumentError(f"a GPU's index is an integer from 0 up, not {index!r}.")
     try:
         (status,) = cu.cuInit(0)
     except (RuntimeError, OSError):
         raise DeviceUnavailable(
-            "cuda needs the NVIDIA driver, and its library (libcuda) was not found. Install driver 580 or later; "
-            "in a container, pass the GPU in (docker run --gpus all)."
+            "cuda needs the NVIDIA driver, and its library (libcuda) was not found or is too old. Install driver 525 "
+            "or later; in a container, pass the GPU in (docker run --gpus all)."
         ) from None
     if status:
         remedy = _START_REMEDIES.get(status.name, "check the driver with nvidia-smi")
         raise DeviceUnavailable(f"the NVIDIA driver did not start: {status.name}; {remedy}.")
     if call(cu, "cuDriverGetVersion") < LEAST_VERSION:
-        raise DeviceUnavailable(f"the NVIDIA driver is for CUDA {version(cu)}: update it to 580 (CUDA 13) or later.")
+        raise DeviceUnavailable(f"the NVIDIA driver is for CUDA {version(cu)}: update it to 525 (CUDA 12) or later.")
     if index >= (count := call(cu, "cuDeviceGetCount")):
         raise DeviceUnavailable(
             f"there is no cuda:{index}: the driver sees {count} GPU(s), numbered from 0. Check CUDA_VISIBLE_DEVICES."
         )
-    return call(cu, "cuDeviceGet", index)
+    gpu = call(cu, "cuDeviceGet", index)
+    compiler(cu, gpu)
+    return gpu
 
 
 def version(cu: Any) -> str:
@@ -100,19 +125,25 @@ class Context:
         # Named outright, since an environment variable can make cuda-bindings take NULL for a per-thread stream.
         self.default_stream = cu.CUstream(1)  # CU_STREAM_LEGACY
         self.name = call(cu, "cuDeviceGetName", 256, gpu).split(b"\0")[0].decode()
-        self.capability = 10 * self.attribute("COMPUTE_CAPABILITY_MAJOR") + self.attribute("COMPUTE_CAPABILITY_MINOR")
+        self.version: int = call(cu, "cuDriverGetVersion")
+        self.capability = capability(cu, gpu)
+        self.toolkit = compiler(cu, gpu)
+        # Before sm_70 a kernel cannot opt in to more, and some drivers then answer 0.
+        self.most_shared = max(self.attribute(f"MAX_SHARED_MEMORY_PER_BLOCK{end}") for end in ("", "_OPTIN"))
 
     def attribute(self, name: str) -> int:
-        attribute = getattr(self.cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
-        return call(self.cu, "cuDeviceGetAttribute", attribute, self.gpu)
+        return attribute(self.cu, self.gpu, name)
 
     def attempt(self, name: str, *args: Any) -> tuple[Any, ...]:
         """Call the driver, and return its status and results as they are."""
+        return self.within(getattr(self.cu, name), args, name)
+
+    def within(self, function: Callable[..., Any], args: tuple[Any, ...], name: str) -> Any:
         cu = self.cu
-        if status := cu.cuCtxPushCurrent(self.handle)[0]:
-            raise error_for(cu, status, name)
-        try:
-            return getattr(cu, name)(*args)
+        try:  # Around the push too, or a Ctrl-C would leave this GPU current for other libraries.
+            if status := cu.cuCtxPushCurrent(self.handle)[0]:
+                raise error_for(cu, status, name)
+            return function(*args)
         finally:
             cu.cuCtxPopCurrent()
 
@@ -122,6 +153,14 @@ class Context:
         if status:
             raise error_for(self.cu, status, name)
         return results[0] if len(results) == 1 else results
+
+    def elapsed(self, start: "Owned", end: "Owned") -> float:
+        """Milliseconds. cuda-bindings 13 has only the form of this call that came with CUDA 12.8."""
+        result, name = ctypes.c_float(), "cuEventElapsedTime"
+        events = (ctypes.c_void_p(int(event.handle)) for event in (start, end))
+        if status := self.within(entry(self.cu, name), (ctypes.byref(result), *events), name):
+            raise error_for(self.cu, self.cu.CUresult(status), name)
+        return result.value
 
     def stream(self, stream: "Owned | None") -> Any:
         return self.default_stream if stream is None else stream.handle
@@ -152,6 +191,14 @@ class Owned:
 
 _primaries: dict[int, Context] = {}
 _primaries_lock = threading.Lock()
+
+
+def create_context(cu: Any, gpu: Any) -> Any:
+    """A new context, made current. The two series of cuda-bindings give this call different arguments."""
+    handle = ctypes.c_void_p()
+    if status := entry(cu, "cuCtxCreate", version=3020)(ctypes.byref(handle), 0, int(gpu)):
+        raise error_for(cu, cu.CUresult(status), "cuCtxCreate")
+    return cu.CUcontext(handle.value)
 
 
 def primary_context(index: int) -> Context:

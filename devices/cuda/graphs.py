@@ -3,6 +3,7 @@
 The nodes are added one by one. Stream capture would be shorter, but a sync on any other thread would spoil it.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ def build_graph(context: Context, commands: Sequence[Command]) -> Callable[[Any]
     graph = Owned(context, context.call("cuGraphCreate", 0), "cuGraphDestroy")
     kernels = set()
     last: list[Any] = []
-    for command in commands:
+    for command in itertools.chain.from_iterable(map(_steps, commands)):
         place = (graph.handle, last, len(last))
         if isinstance(command, Launch):
             kernel: Kernel = vars(command.launcher)["kernel"]
@@ -32,6 +33,13 @@ def build_graph(context: Context, commands: Sequence[Command]) -> Callable[[Any]
         context.call("cuGraphLaunch", executable.handle, context.stream(stream))
 
     return replay
+
+
+def _steps(command: Command) -> list[Command]:
+    if not isinstance(command, Launch):
+        return [command]
+    kernel: Kernel = vars(command.launcher)["kernel"]
+    return [*kernel.before, command, *kernel.after]
 
 
 def _copy(cu: Any, command: Copy) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ...registry import CompileError
 
@@ -86,16 +86,21 @@ def source_name(symbol: str) -> str:
     return "::".join(name for name in names if not name.startswith(("_GLOBAL__N", "_INTERNAL_"))) or symbol
 
 
-def pick_symbol(symbols: Iterable[str], entry: str) -> str:
-    """The one symbol that `entry` names, with or without its namespaces."""
+def named(symbols: Iterable[str], entry: str) -> list[str]:
+    """The symbols that `entry` names, with or without its namespaces."""
     names = {symbol: source_name(symbol) for symbol in sorted(symbols)}
     exact = [symbol for symbol, name in names.items() if entry in (symbol, name)]
-    found = exact or [symbol for symbol, name in names.items() if name.endswith(f"::{entry}")]
+    return exact or [symbol for symbol, name in names.items() if name.endswith(f"::{entry}")]
+
+
+def pick_symbol(symbols: Collection[str], entry: str) -> str:
+    """The one kernel that `entry` names."""
+    found = named(symbols, entry)
     if len(found) > 1:
         raise CompileError(f"{entry!r} names several kernels: set FunctionInfo.symbol to one of {', '.join(found)}.")
     if not found:
         raise CompileError(
-            f"the code has no kernel {entry!r}; it has {', '.join(list(names.values())[:20]) or 'none'}. "
+            f"the code has no kernel {entry!r}; it has {', '.join(map(source_name, sorted(symbols)[:20])) or 'none'}. "
             "For a template, name an instance, such as 'scale<float>'."
         )
     return found[0]

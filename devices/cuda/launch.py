@@ -8,6 +8,7 @@ asking: if the context has changed, the driver refuses the launch, which is then
 """
 
 import ctypes
+import itertools
 import struct
 import threading
 from collections.abc import Callable, Sequence
@@ -19,7 +20,7 @@ from . import driver
 
 _CONFIG = "@7I4xP16x"  # CUlaunchConfig: grid, block, shared bytes, stream, and no attributes.
 _CONFIG_BYTES = struct.calcsize(_CONFIG)
-_SLOT_BYTES = 8  # Each argument has a slot that fits the widest.
+_SLOT_BYTES = 8  # Each argument starts at a multiple of this.
 _CODES = {
     **{"bool": "?", "int8": "b", "int16": "h", "int32": "i", "int64": "q"},
     **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q", "float16": "e", "float32": "f", "float64": "d"},
@@ -36,11 +37,10 @@ def launch(args, grid, block, shared, stream):
         pushes[0] = 0 if is_current() else PUSHES_PER_LOOK
     else:
         return
-    if not (status := push(context)):
-        try:
-            status = launch_kernel(config, function, table, None)
-        finally:
-            pop(None)
+    try:
+        status = push(context) or launch_kernel(config, function, table, None)
+    finally:
+        pop(None)
     if status:
         raise refusal(status, block, shared)
 """
@@ -49,10 +49,10 @@ def launch(args, grid, block, shared, stream):
 class _Blocks(threading.local):
     """A launch's configuration and arguments, and the table of the arguments' addresses. Each thread has its own."""
 
-    def __init__(self, count: int) -> None:
-        memory = (ctypes.c_char * (_CONFIG_BYTES + count * _SLOT_BYTES))()
-        slots = range(ctypes.addressof(memory) + _CONFIG_BYTES, ctypes.addressof(memory) + len(memory), _SLOT_BYTES)
-        self.table = (ctypes.c_void_p * count)(*slots) if count else None
+    def __init__(self, sizes: list[int]) -> None:
+        memory = (ctypes.c_char * (_CONFIG_BYTES + sum(sizes)))()
+        *slots, _ = itertools.accumulate(sizes, initial=ctypes.addressof(memory) + _CONFIG_BYTES)
+        self.table = (ctypes.c_void_p * len(slots))(*slots) if slots else None
         pushes = [1]  # The launches until the next look at the current context; 0 while that is taken to be ours.
         self.mine = memory, ctypes.byref(memory), self.table and ctypes.byref(self.table), pushes
 
@@ -62,10 +62,12 @@ class Signature:
 
     def __init__(self, params: Sequence[Param]) -> None:
         self._kinds = [param.kind for param in params]
-        codes = ["P" if param.kind == "buffer" else _CODES[param.dtype or ""] for param in params]
-        slots = "".join(code + "x" * (_SLOT_BYTES - struct.calcsize(code)) for code in codes)
-        self._pack_into = struct.Struct(_CONFIG + slots).pack_into
-        self._blocks = _Blocks(len(params))
+        codes = [
+            "P" if p.kind == "buffer" else f"{p.min_bytes}s" if p.fields else _CODES[p.dtype or ""] for p in params
+        ]
+        slots = [code + "x" * (-struct.calcsize(code) % _SLOT_BYTES) for code in codes]
+        self._pack_into = struct.Struct(_CONFIG + "".join(slots)).pack_into
+        self._blocks = _Blocks([struct.calcsize(slot) for slot in slots])
 
     def table(self, args: tuple[Any, ...]) -> int:
         """The address of a table of `args`, which holds until this thread's next launch of the kernel."""
@@ -76,11 +78,6 @@ class Signature:
     def launcher(
         self, context: driver.Context, function: Any, refusal: Callable[[int, Triple, int], Exception]
     ) -> Launcher:
-        def entry(name: bytes, prototype: Any) -> Any:
-            return prototype(ctypes.c_int)(
-                driver.call(context.cu, "cuGetProcAddress", name, driver.LEAST_VERSION, 0)[0]
-            )
-
         scope: dict[str, Any] = {
             "blocks": self._blocks,
             "pack_into": self._pack_into,
@@ -90,9 +87,9 @@ class Signature:
             "is_current": lambda: int(driver.call(context.cu, "cuCtxGetCurrent")) == int(context.handle),
             "PUSHES_PER_LOOK": 100,
             # These two return at once, so they keep the GIL. A launch waits when the GPU's queue is full.
-            "push": entry(b"cuCtxPushCurrent", ctypes.PYFUNCTYPE),
-            "pop": entry(b"cuCtxPopCurrent", ctypes.PYFUNCTYPE),
-            "launch_kernel": entry(b"cuLaunchKernelEx", ctypes.CFUNCTYPE),
+            "push": driver.entry(context.cu, "cuCtxPushCurrent", ctypes.PYFUNCTYPE),
+            "pop": driver.entry(context.cu, "cuCtxPopCurrent", ctypes.PYFUNCTYPE),
+            "launch_kernel": driver.entry(context.cu, "cuLaunchKernelEx"),
         }
         names = ", ".join(f"a{i}" for i in range(len(self._kinds)))
         values = ", ".join(_VALUES[kind].replace("#", str(i)) for i, kind in enumerate(self._kinds))

@@ -3,10 +3,10 @@
 import itertools
 
 import pytest
+from helpers.devices import compile_cuda
 
 from anydevice import devices, registry
 from anydevice.bitnet import tuning
-from anydevice.devices.cuda.nvrtc import compile_source
 
 
 class CompilesOnly(devices.DeviceAPI):
@@ -23,7 +23,7 @@ class CompilesOnly(devices.DeviceAPI):
 
     def load(self, format, code, info):
         self.tried.append(info.name)
-        assert compile_source(code, self.arch).startswith(b"\x7fELF")
+        assert compile_cuda(code, self.arch).startswith(b"\x7fELF")
         self.compiled.append(info.name)
 
 
@@ -35,10 +35,7 @@ class Plugin:
 
 @pytest.fixture
 def compiled():
-    try:
-        compile_source("")
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+    compile_cuda("")  # Skips without NVRTC.
 
     def plan_all(arch, shapes, activations, norm=False):
         with devices.open("nvrtc", arch=arch) as device:

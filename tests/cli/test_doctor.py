@@ -226,7 +226,7 @@ def test_an_image_never_passes_unjudged():
 def users_kernel(tmp_path, device, format, body="if (i < n) out[i] = a[i] + b[i];", signature=doctor.SIGNATURE):
     arch = f"{'sm' if format == 'cubin' else 'compute'}_{device.api._context.capability}"
     source = f"{signature} {{ unsigned i = blockIdx.x * blockDim.x + threadIdx.x; {body} }}"
-    (tmp_path / "image").write_bytes(nvrtc.compile_source(source, arch))
+    (tmp_path / "image").write_bytes(nvrtc.compile_source(source, arch, device.api._context.toolkit))
     return f"--{format}", tmp_path / "image"
 
 

@@ -71,9 +71,9 @@ def in_a_process(code):
 
 
 def build(device, format, tmp_path):
-    capability = device.api._context.capability
+    capability, toolkit = device.api._context.capability, device.api._context.toolkit
     if format != "fatbin":
-        return nvrtc.compile_source(ADD, f"{'sm' if format == 'cubin' else 'compute'}_{capability}")
+        return nvrtc.compile_source(ADD, f"{'sm' if format == 'cubin' else 'compute'}_{capability}", toolkit)
     if not shutil.which("nvcc"):
         pytest.skip("making a fatbin needs nvcc")
     (tmp_path / "k.cu").write_text(ADD)
@@ -160,13 +160,14 @@ def test_code_that_the_driver_refuses(device):
     def load(format, code, name="add"):
         device.api.load(format, code, FunctionInfo(name))
 
-    ptx = nvrtc.compile_source(ADD, "compute_75").decode()
+    context = device.api._context
+    ptx = nvrtc.compile_source(ADD, "compute_75", context.toolkit).decode()
     with pytest.raises(registry.CompileError, match=r"(?s)INVALID_PTX.*line \d+"):
         load("ptx", ptx.replace("ret;", "nonsense;"))
     with pytest.raises(registry.CompileError, match="newer than the driver"):
         load("ptx", re.sub(r"\.version \S+", ".version 99.0", ptx))
     with pytest.raises(registry.CompileError, match="for sm_"):
-        load("cubin", nvrtc.compile_source(ADD, "sm_75" if device.api._context.capability >= 80 else "sm_90"))
+        load("cubin", nvrtc.compile_source(ADD, "sm_75" if context.capability >= 80 else "sm_90", context.toolkit))
     with pytest.raises(registry.CompileError, match="no kernel 'sub'; it has demo::add"):
         load("cuda", ADD, "sub")
     with pytest.raises(registry.CompileError, match="it has none"):
@@ -178,10 +179,31 @@ def test_a_gpu_that_is_not_there(device):
         devices.open("cuda:99")
 
 
+def test_a_device_that_cannot_compile_does_not_open(device):
+    code = """
+from anydevice import devices
+from anydevice.conformance.doctor import examine
+from anydevice.devices.cuda import nvrtc
+nvrtc.installed = lambda newest: []
+report = examine("cuda", 1)
+print(devices.get().name != "cuda", report.status, "pip install" in report.stages[1].error)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "True unavailable True\n", done.stderr
+
+
+@pytest.mark.parametrize("format", ["cuda", "ptx", "cubin", "fatbin"])
+def test_what_a_driver_before_12_4_cannot_list_is_read_from_the_code(device, format, tmp_path, monkeypatch):
+    code = ADD if format == "cuda" else build(device, format, tmp_path)
+    monkeypatch.setattr(device.api._context, "version", 12000)
+    _, found = device.api._loader.find(format, code, "add")
+    assert found.sizes == [8, 4]
+
+
 @pytest.mark.parametrize("has_context", [False, True])
 def test_the_callers_context_is_left_as_it_was(device, mod, cu, has_context):
     def work():
-        theirs = driver.call(cu, "cuCtxCreate", None, 0, 0) if has_context else 0
+        theirs = driver.create_context(cu, 0) if has_context else 0
         seen = set()
 
         def look(result=None):
@@ -210,7 +232,7 @@ def test_the_callers_context_is_left_as_it_was(device, mod, cu, has_context):
 
 def test_launches_follow_a_context_that_keeps_changing(device, mod, cu):
     def work():
-        x, other = device.alloc(1, "int32"), driver.call(cu, "cuCtxCreate", None, 0, 0)
+        x, other = device.alloc(1, "int32"), driver.create_context(cu, 0)
         ours = device.api._context.handle
         for current in (ours, other, ours, cu.CUcontext(0), ours):
             driver.call(cu, "cuCtxSetCurrent", current)

@@ -5,12 +5,16 @@ import random
 import struct
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
-from helpers import DATA
+from helpers import DATA, ROOT
+from helpers.devices import nvrtc_or_skip
+from packaging.requirements import Requirement
 
 from anydevice import modules, registry
-from anydevice.devices.cuda import cache, images, nvrtc
+from anydevice.devices.cuda import cache, headers, images, nvrtc, symbols
 
 pytestmark = pytest.mark.slow
 
@@ -24,13 +28,14 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "nvrtc"
 
 
+@pytest.fixture(params=[12, 13])
+def toolkit(request):
+    return nvrtc_or_skip(request.param)
+
+
 @pytest.fixture
-def compiler(folder):
-    try:
-        nvrtc.version()
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
-    return nvrtc.compile_source
+def compiler(folder, toolkit):
+    return lambda source, arch="sm_90": nvrtc.compile_source(source, arch, toolkit)
 
 
 def python(code):
@@ -39,18 +44,74 @@ def python(code):
 
 def test_import_loads_no_cuda_and_a_missing_package_is_named():
     output = python("""
-import sys
+import os, sys
 from anydevice import devices, registry
 from anydevice.devices.cuda import nvrtc
 assert "cuda.bindings" not in sys.modules
 sys.modules["cuda"] = None
-for attempt in (lambda: devices.open("cuda"), lambda: nvrtc.compile_source("")):
+sys.path[:] = [folder for folder in sys.path if not os.path.isdir(f"{folder}/nvidia")]
+for attempt in (lambda: devices.open("cuda"), lambda: nvrtc.compile_source(""), lambda: nvrtc.choose(90, 13000)):
     try:
         attempt()
     except registry.DeviceUnavailable as error:
         print(error)
 """).communicate(timeout=60)[0]
-    assert output.count("pip install cuda-bindings nvidia-cuda-nvrtc") == 2, output
+    assert output.count("pip install cuda-bindings nvidia-cuda-nvrtc") == 3, output
+
+
+@pytest.mark.parametrize(
+    "capability, driver, series", [(90, 13000, 13), (90, 12000, 12), (120, 12080, 12), (70, 13000, 12), (61, 12020, 12)]
+)
+def test_the_compiler_fits_the_gpu_and_the_driver(capability, driver, series, monkeypatch):
+    both = [nvrtc_or_skip(13), nvrtc_or_skip(12)]
+    monkeypatch.setattr(nvrtc, "installed", lambda _: both)
+    assert nvrtc.choose.__wrapped__(capability, driver).version[0] == series
+
+
+@pytest.mark.parametrize(
+    "capability, driver, why",
+    [(61, 13000, "starts at sm_75"), (70, 13000, "this GPU is sm_70"), (90, 12080, "this one is for CUDA 12")],
+)
+def test_where_nvrtc_13_cannot_serve_the_remedy_is_12(capability, driver, why, monkeypatch):
+    only = [nvrtc_or_skip(13)]
+    monkeypatch.setattr(nvrtc, "installed", lambda _: only)
+    with pytest.raises(registry.DeviceUnavailable, match=f"{why}.*nvidia-cuda-nvrtc-cu12.*'cuda12'"):
+        nvrtc.choose.__wrapped__(capability, driver)
+    with pytest.raises(registry.DeviceUnavailable, match="starts at sm_50"):
+        nvrtc.choose(37, driver)
+
+
+def test_a_damaged_nvrtc_is_not_chosen(toolkit, tmp_path, monkeypatch):
+    """A library that is cut short is passed over, and one whose built-ins are fails the trial."""
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    for site, size in (("cut", 40), ("alone", None)):
+        library = tmp_path / site / toolkit.series.libraries[0]
+        library.parent.mkdir(parents=True)
+        library.write_bytes(Path(toolkit.identity[0][0]).read_bytes()[:size])
+    library.with_name("libnvrtc-builtins.so.{}.{}".format(*toolkit.version)).write_bytes(b"cut")
+    output = python(f"""
+import sys
+from anydevice.devices.cuda import nvrtc
+sys.modules["cuda"] = None
+sys.path[:] = [{str(tmp_path / "cut")!r}, {str(tmp_path / "alone")!r}]
+nvrtc.choose(90, 13000)
+""").communicate(timeout=60)[0]
+    library.unlink()
+    assert f"DeviceUnavailable: cuda has no compiler: {toolkit} is damaged" in output
+
+
+def test_the_extras_take_in_what_pytorch_pins():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    ours = {extra: {each.name: each.specifier for each in map(Requirement, extras[extra])} for extra in extras}
+    for extra, name, versions in [
+        ("cuda", "cuda-bindings", ["12.9.4", "13.0.3"]),
+        ("cuda", "nvidia-cuda-nvrtc", ["13.0.48", "13.0.88", "13.2.86"]),
+        ("cuda", "nvidia-cuda-runtime", ["13.0.48", "13.0.96", "13.2.86"]),
+        ("cuda12", "cuda-bindings", ["12.9.4"]),
+        ("cuda12", "nvidia-cuda-nvrtc-cu12", ["12.1.105", "12.4.127", "12.8.93"]),
+        ("cuda12", "nvidia-cuda-runtime-cu12", ["12.1.105", "12.4.127", "12.8.90"]),
+    ]:
+        assert list(ours[extra][name].filter(versions)) == versions
 
 
 def test_machine_code_and_ptx(compiler):
@@ -58,9 +119,9 @@ def test_machine_code_and_ptx(compiler):
     assert b".target sm_90" in images.checked("ptx", compiler(KERNEL, "compute_90"))
 
 
-def test_a_gpu_newer_than_the_compiler_gets_ptx(compiler):
-    assert nvrtc.best_arch(90) == "sm_90"
-    assert b".entry k" in compiler(KERNEL, nvrtc.best_arch(990))
+def test_a_gpu_newer_than_the_compiler_gets_ptx(compiler, toolkit):
+    assert nvrtc.best_arch(90, toolkit) == "sm_90"
+    assert b".entry k" in compiler(KERNEL, nvrtc.best_arch(990, toolkit))
 
 
 def test_an_error_carries_the_log(compiler):
@@ -72,7 +133,8 @@ def test_an_error_carries_the_log(compiler):
         compiler("//\0" + KERNEL)
 
 
-def test_a_deep_expression_does_not_overflow_the_stack(compiler):
+def test_a_deep_expression_does_not_overflow_the_stack(folder):
+    nvrtc_or_skip(13)
     child = python("""
 import threading
 from anydevice.devices.cuda.nvrtc import compile_source
@@ -82,10 +144,86 @@ print(threading.stack_size())
     assert child.communicate(timeout=120)[0] == "b'ELF'\n0\n"
 
 
-def test_the_usual_headers(compiler):
-    includes = "".join(f"#include <{name}>\n" for name in nvrtc._HEADERS)
-    kernel = "__global__ void k(uint8_t* a, std::int64_t, half* h) { *h = FLT_MAX < INFINITY; a[INT_MAX] = UINT8_MAX; }"
-    images.check_cubin(compiler(f"{includes}#include <cuda_fp16.h>\n#include <cuda/std/limits>\n{kernel}"))
+def kernel(body, *includes):
+    return "".join(f"#include <{name}>\n" for name in includes) + f"__global__ void k(float* x) {{ {body} }}"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        kernel(
+            "std::array<uint8_t, 2> a{}; *x = half(std::max(std::numeric_limits<float>::max(), FLT_MAX)) + half(a[0]);",
+            *headers.HEADERS,
+            *("cuda_fp16.h", "cuda/std/limits", "cuda/std/cstdint", "cuda/std/cmath"),
+        ),
+        kernel(
+            "static_assert(sizeof(std::sqrt(*x)) == 4 && sizeof(std::sqrt(2)) == 8 && sizeof(std::pow(*x, 2.0)) == 8);"
+            "using namespace std; *x = sqrt(*x) + std::abs(*x) + std::isnan(*x) + M_PI_2;",
+            "cmath",
+        ),
+        kernel(
+            "static_assert(INT64_MIN == -INT64_C(9223372036854775807) - 1 && UINT32_MAX + 1 == 0 && UINT8_MAX == 255);"
+            "static_assert(INT_MIN < 0 && sizeof(INT_MIN) == 4 && SIZE_MAX == size_t(-1) && std::int16_t(1));",
+            *("cstdint", "climits"),
+        ),
+        "typedef int ulong;" + kernel("uint a = INT_MAX; ushort b = 1; int64_t c = a; ulong d = 0; *x = INFINITY;"),
+    ],
+    ids=["all", "cmath", "integers", "implied"],
+)
+def test_the_usual_headers(compiler, source):
+    images.check_cubin(compiler(source))
+
+
+@pytest.mark.parametrize(
+    "header, file, part, body",
+    [
+        ("mma.h", "crt/mma.h", "crt", "nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c;"),
+        ("curand_kernel.h", "curand_kernel.h", "curand", "curandState s; curand_init(1, 0, 0, &s); *x = curand(&s);"),
+        ("cooperative_groups.h", "nv/target", "cccl", "cooperative_groups::this_thread_block().sync();"),
+    ],
+)
+def test_a_header_compiles_or_its_package_is_named(compiler, toolkit, header, file, part, body, monkeypatch):
+    having = [folder for folder in toolkit.folders if Path(folder, file).exists()]
+    if having:
+        images.check_cubin(compiler(kernel(body, header)))
+    monkeypatch.setattr(toolkit, "folders", [folder for folder in toolkit.folders if folder not in having])
+    with pytest.raises(registry.CompileError, match=f"pip install {toolkit.series.packages[part]}$"):
+        compiler(kernel("", file))
+
+
+def test_an_error_keeps_its_line_after_an_implied_header(compiler):
+    with pytest.raises(registry.CompileError, match=r'kernel.cu\(2\).*"missing" is undefined'):
+        compiler(kernel("uint a;\nmissing;"))
+
+
+@pytest.mark.parametrize("arch", ["sm_75", "sm_120", "compute_90"])
+def test_kernels_and_variables_are_read_without_a_driver(compiler, arch):
+    found = symbols.read(
+        compiler(
+            """
+            struct Big { char bytes[5000]; };
+            static __constant__ float table[4];
+            namespace n { __device__ int count = 1; }
+            extern "C" __global__ void none() { printf("%f", sinf(n::count)); }
+            extern "C" __global__ void small(float* x, float3 v, char c, double d) {}
+            extern "C" __global__ void big(Big big, short s) {}
+            """,
+            arch,
+        )
+    )
+    assert found.kernels == {"none": [], "small": [8, 12, 1, 8], "big": [5000, 2]}
+    assert sorted(map(images.source_name, found.variables)) == ["n::count", "table"]
+
+
+def test_the_variables_that_a_kernel_reaches(compiler):
+    source = """
+        __constant__ float gain;
+        __device__ int direct, called, others;
+        __noinline__ __device__ void helper() { ++called; }
+        extern "C" __global__ void other() { ++others; }
+        extern "C" __global__ void k() { direct = gain; helper(); }
+    """
+    assert symbols.used_by(compiler(source, "compute_90"), "k") == {"gain": False, "direct": True, "called": True}
 
 
 def test_tvm_source(compiler, folder):
@@ -94,10 +232,10 @@ def test_tvm_source(compiler, folder):
     assert len(list(folder.iterdir())) == 1
 
 
-def test_a_template_instance(compiler):
+def test_a_template_instance(folder, toolkit):
     source = "template <class T> __global__ void f(T* x) { *x = 1; }"
     for _ in ("compiled", "cached"):
-        image, symbol = nvrtc.build(source, "compute_90", "f<float>")
+        image, symbol = nvrtc.build(source, "compute_90", "f<float>", toolkit)
         assert f".entry {symbol}(".encode() in image
 
 
@@ -108,25 +246,31 @@ def test_a_second_compile_is_read_from_disk(compiler, folder):
     assert compiler(KERNEL) == b"planted"
 
 
-def test_the_key_covers_source_target_options_and_compiler(compiler, folder, monkeypatch):
+def test_the_key_covers_source_target_options_and_compiler(compiler, toolkit, folder, monkeypatch):
     compiler(KERNEL)
     compiler(KERNEL.replace("1", "2"))
     compiler(KERNEL, "sm_80")
     monkeypatch.setattr(nvrtc, "_OPTIONS", (*nvrtc._OPTIONS, "--fmad=false"))
     compiler(KERNEL)
-    upgraded = nvrtc._compiler()._replace(identity=["another"])
-    monkeypatch.setattr(nvrtc, "_compiler", lambda: upgraded)
+    monkeypatch.setattr(toolkit, "identity", ["another"])
     compiler(KERNEL)
     assert len(list(folder.iterdir())) == 5
 
 
-@pytest.mark.parametrize("include", ['#include "{path}"', '#include "value.h"', '#define H "value.h"\n# include H'])
-def test_an_edited_header_is_seen(compiler, tmp_path, monkeypatch, include):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("include", ['#include "{path}"', '#define H "{path}"\n# include H'])
+def test_an_edited_header_is_seen(compiler, tmp_path, include):
     source = include.format(path=tmp_path / "value.h") + "\n" + KERNEL.replace("1", "VALUE")
     for value in ("12345", "54321"):
         (tmp_path / "value.h").write_text(f"#define VALUE {value}\n")
         assert value.encode() in compiler(source, "compute_90")
+
+
+@pytest.mark.parametrize("include", ['"value.h"', "<value.h>", '"./value.h"'])
+def test_the_current_folder_is_not_searched(compiler, tmp_path, monkeypatch, include):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "value.h").write_text("")
+    with pytest.raises(registry.CompileError, match="include_dirs="):
+        compiler(f"#include {include}\n{KERNEL}")
 
 
 @pytest.mark.parametrize("spoil", [lambda b: b"", lambda b: b[:-1], lambda b: b[:99] + b"spoilt" + b[105:]])
@@ -189,6 +333,7 @@ def test_fuzzed_cubins_give_only_our_errors(compiler):
         mutant[rng.choice([rng.randrange(64), -rng.randrange(1, 1000)])] = rng.randrange(256)
         try:
             images.check_cubin(bytes(mutant))
+            symbols.read(bytes(mutant))
         except registry.CompileError:
             refused += 1
     assert refused > 100

@@ -1,11 +1,12 @@
 """Skipping a test for what this machine lacks."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from anydevice import devices, registry
-from anydevice.devices.cuda import nvrtc
+from anydevice.devices.cuda import nvrtc, toolkits
 
 FEATURES = {"float16": "f16", "float64": "f64", "int64": "i64"}
 
@@ -20,12 +21,24 @@ def open_or_skip(name, **options):
         pytest.skip(str(absent))
 
 
-def compile_cuda(source, *arch):
-    """A cubin, or for an `arch` such as "compute_90", PTX."""
-    try:
-        return nvrtc.compile_source(source, *arch)
-    except registry.DeviceUnavailable as absent:
-        pytest.skip(str(absent))
+def nvrtc_or_skip(series):
+    """The NVRTC of that series. ANYDEVICE_REQUIRE knows it as nvrtc12 or nvrtc13."""
+    for toolkit in toolkits.installed(series):
+        if toolkit.version[0] == series:
+            return toolkit
+    absent = f"NVRTC {series} is absent: {toolkits.SERIES[series].install}"
+    if f"nvrtc{series}" in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
+        pytest.fail(absent)
+    pytest.skip(absent)
+
+
+def compile_cuda(source, arch="sm_90"):
+    """A cubin, or for an `arch` such as "compute_90", PTX. Each NVRTC that is installed must take the source."""
+    found = list(toolkits.installed())
+    if not found:
+        pytest.skip("NVRTC is absent")
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(lambda toolkit: nvrtc.compile_source(source, arch, toolkit), found))[0]
 
 
 def need(device, *types):

@@ -7,6 +7,7 @@ import tarfile
 import numpy as np
 import pytest
 import wasmtime
+from helpers.devices import compile_cuda
 from helpers.tvm_cases import CASES, DATA, cuda_module, library_bin, library_mblob, string, u64, wat_data, webgpu_module
 
 from anydevice import modules, registry
@@ -54,12 +55,9 @@ def test_each_fixture_gives_its_expected_values(device, case):
 
 @pytest.mark.parametrize("file", ["cuda_scalars.blob", "cuda_exported.tar"])
 def test_cuda_source_compiles_without_a_gpu(file):
-    pytest.importorskip("cuda.bindings", reason="the cuda extra is not installed")
-    from anydevice.devices.cuda import nvrtc
-
     module = modules.load(DATA / file)
     for name in module.fmap:
-        assert name.encode() in nvrtc.compile_source(module.source(name))
+        assert name.encode() in compile_cuda(module.source(name))
 
 
 @pytest.mark.parametrize("reload", RELOADS)
