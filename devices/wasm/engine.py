@@ -2,16 +2,31 @@
 
 import contextlib
 import ctypes
+import importlib.metadata
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import wasmtime
-from wasmtime import _ffi
 
 from ...registry import CompileError
 
 FAILURES = (wasmtime.Trap, wasmtime.WasmtimeError)
+
+# Nothing checks the argument types of a call into its C library, so those are made only on versions that passed the
+# tests.
+_TESTED = {"51.0.0"}
+
+
+@cache
+def _is_known() -> bool:
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        return importlib.metadata.version("wasmtime") in _TESTED
+    return False
+
+
+def _private() -> Any:
+    return importlib.import_module("wasmtime._ffi")
 
 
 @cache
@@ -24,8 +39,8 @@ def engine() -> wasmtime.Engine:
     config.parallel_compilation = False  # Its pool of threads would not survive a fork.
     # rewrite.py must know every instruction that can pass validation.
     config.wasm_gc = config.wasm_function_references = config.wasm_exceptions = config.wasm_wide_arithmetic = False
-    with contextlib.suppress(AttributeError):  # It has no public setter, and code runs the same without it.
-        _ffi.wasmtime_config_wasm_branch_hinting_set(config.ptr(), True)
+    if _is_known():  # It has no public setter, and code runs the same without it.
+        _private().wasmtime_config_wasm_branch_hinting_set(config.ptr(), True)
     return wasmtime.Engine(config)
 
 
@@ -52,29 +67,27 @@ class SharedMemory(wasmtime.SharedMemory):
     def _as_extern(self) -> Any:
         try:
             return super()._as_extern()
-        except TypeError:
-            of = _ffi.wasmtime_extern_union(sharedmemory=self.ptr())
-            return _ffi.wasmtime_extern_t(_ffi.WASMTIME_EXTERN_SHAREDMEMORY, of)
+        except TypeError:  # Whatever the version: while it has this fault, there is no public way.
+            ffi = _private()
+            of = ffi.wasmtime_extern_union(sharedmemory=self.ptr())
+            return ffi.wasmtime_extern_t(ffi.WASMTIME_EXTERN_SHAREDMEMORY, of)
 
 
 def caller(store: wasmtime.Store, function: wasmtime.Func) -> Callable[[], int]:
     """A fast way to call a function of no parameters and one i32 result."""
-    try:
-        return _unchecked_caller(store, function)
-    except (AttributeError, TypeError):  # A release with other insides.
-        return lambda: function(store)
+    return _unchecked_caller(store, function) if _is_known() else lambda: function(store)
 
 
 def _unchecked_caller(store: wasmtime.Store, function: wasmtime.Func) -> Callable[[], int]:
     # Func.__call__ looks up the type and converts each value on every call, at 50 times the cost of the call itself.
     # Indexing makes a new ctypes function, without argtypes, so prepared arguments go through unconverted.
-    library: Any = _ffi.dll
-    unchecked = library["wasmtime_func_call_unchecked"]
+    ffi = _private()
+    unchecked = ffi.dll["wasmtime_func_call_unchecked"]
     unchecked.restype = ctypes.c_void_p
     values, trap = (ctypes.c_int32 * 4)(), ctypes.c_void_p()
     context, target = ctypes.byref(store._context().contents), ctypes.byref(function._func)
     slots, count, trap_out = ctypes.byref(values), ctypes.c_void_p.from_param(1), ctypes.byref(trap)
-    error_pointer, trap_pointer = ctypes.POINTER(_ffi.wasmtime_error_t), ctypes.POINTER(_ffi.wasm_trap_t)
+    error_pointer, trap_pointer = ctypes.POINTER(ffi.wasmtime_error_t), ctypes.POINTER(ffi.wasm_trap_t)
     as_error, as_trap = wasmtime.WasmtimeError._from_ptr, wasmtime.Trap._from_ptr
 
     def call(_keep: object = store) -> int:

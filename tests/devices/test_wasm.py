@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import wasmtime
 
 from anydevice import modules, registry
 from anydevice.devices import FunctionInfo, Param
@@ -38,8 +37,17 @@ PARALLEL = f"""(module {MEMORY}
       (br_if $next (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end))))))"""
 
 
+@pytest.fixture(params=["private", "public"])
+def calls(request):
+    if request.param == "private" and not engine._is_known():
+        pytest.skip("the private calls are not made on this wasmtime")
+    return request.param
+
+
 @pytest.fixture
-def dev(open_device):
+def dev(open_device, calls, monkeypatch):
+    engine.engine()  # It is made once, for all devices.
+    monkeypatch.setattr(engine, "_is_known", lambda: calls == "private")
     return open_device("wasm", threads=4)
 
 
@@ -302,16 +310,20 @@ def test_damaged_binaries_give_only_our_errors():
     assert 1000 < refused < 1500
 
 
-def test_wasmtimes_public_call_serves_where_its_private_one_is_gone(open_device, monkeypatch):
-    monkeypatch.delattr(engine._ffi, "dll")
-    calls, public = [], wasmtime.Func.__call__
-    monkeypatch.setattr(wasmtime.Func, "__call__", lambda *args: calls.append(1) or public(*args))
-    dev = open_device("wasm", threads=2)
-    out, count = dev.alloc(1000, "int32"), modules.from_source(PARALLEL)["count"]
-    count(out, -1, 1e3, grid=1000, block=1)
-    assert calls and (out.read() == 1).all()
-    with pytest.raises(registry.DeviceError, match="unreachable"):
-        count(out, 0, 1e3, grid=1000, block=1)
+def test_a_newer_wasmtime_is_called_through_its_public_api(tmp_path):
+    (tmp_path / "wasmtime-999.0.0.dist-info").mkdir()
+    (tmp_path / "wasmtime-999.0.0.dist-info/METADATA").write_text("Name: wasmtime\nVersion: 999.0.0\n")
+    script = f"""
+import sys, wasmtime
+sys.path.insert(0, {str(tmp_path)!r})
+del wasmtime._ffi.dll, wasmtime._ffi.wasmtime_config_wasm_branch_hinting_set
+from anydevice import devices, modules
+out = devices.open("wasm", threads=2).alloc(1000, "int32")
+modules.from_source({PARALLEL!r})["count"](out, -1, 1e3, grid=1000, block=1)
+print(out.read().sum())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "1000\n", done.stderr
 
 
 def test_the_instances_of_dropped_modules_are_let_go(dev):
@@ -454,8 +466,9 @@ assert ends[0].recv(1)[0] == signal.SIGINT and signal.set_wakeup_fd(-1) == ends[
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no sending SIGINT to one process")
-def test_ctrl_c_stops_endless_code_and_the_device_goes_on():
-    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + ENDLESS
+def test_ctrl_c_stops_endless_code_and_the_device_goes_on(calls):
+    script = "from anydevice.devices.wasm import engine; engine._TESTED.clear();" * (calls == "public")
+    script += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + ENDLESS
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         deadline = threading.Timer(60, child.kill)
         deadline.start()
