@@ -28,6 +28,16 @@ def vector_add(a: al.Array[al.u32], b: al.Array[al.u32], out: al.Array[al.u32], 
     if i < n:
         out[i] = a[i] + b[i]
 """
+# Metal lowers the size of block that a kernel may have as it takes more registers, and skips a larger one in silence.
+_LIVE_VALUES = 64
+_HEAVY_SOURCE = """
+@al.kernel(block={block}, checked=False)
+def heavy(out: al.Array[al.u32], turns: al.i32):
+    {values} = {loads}
+    for _ in range(turns):
+        {values} = {mixed}
+    out[al.local_id(0)] = {total}
+"""
 _REMEDIES = {
     "library": "Install or reinstall the backend's library.",
     "driver": "Install or update the device's driver, and check that this process may use the hardware.",
@@ -39,6 +49,7 @@ _REMEDIES = {
     "verify": "Do not trust this device. `anydevice conformance NAME` narrows the fault down.",
     "clean-up": "What was not released is freed when this process ends.",
 }
+_BLOCK_REMEDY = "Keep blocks below that size here. On Metal, MTL_DEBUG_LAYER=1 reports each launch that it would skip."
 _IMAGE_REMEDY = (
     f"Build the image for this GPU from `{SIGNATURE}`, which sets out[i] = a[i] + b[i] for each i < n and writes "
     "nothing else. Run the doctor without the image to check the device alone."
@@ -76,6 +87,10 @@ class Report:
 
 class _NoKernel(Exception):
     """The stage needs a kernel, and none can be generated for this backend."""
+
+
+class _BlockSkipped(registry.DeviceError):
+    """A launch that the device took did not run."""
 
 
 class _General(Probe):
@@ -138,6 +153,45 @@ class _General(Probe):
     def read(self) -> Sequence[np.ndarray]:
         return [buffer.read() for buffer in self._buffers]
 
+    def large_block(self) -> Facts:
+        """Run a kernel that needs many registers in the largest block that the device takes."""
+        if self._module is None:
+            return None
+        attrs, wrong = self._device().attrs, []
+        block = min(attrs.max_threads, attrs.max_block[0])
+        while block > BLOCK:
+            try:
+                if self._heavy_is_right(block):
+                    break
+                wrong.append(block)
+            except registry.DeviceLost:
+                raise
+            except Exception:  # To refuse the block, in whatever way, is no fault.
+                pass
+            block //= 2
+        if wrong:
+            raise _BlockSkipped(
+                f"a kernel that needs many registers was skipped, or wrong, in a block of {wrong[-1]} threads or more, "
+                "and the driver reported nothing."
+            )
+        return {"large_block": block}
+
+    def _heavy_is_right(self, block: int) -> bool:
+        names = [f"v{k}" for k in range(_LIVE_VALUES)]
+        source = _HEAVY_SOURCE.format(
+            block=block,
+            values=", ".join(names),
+            loads=", ".join(f"out[al.local_id(0) + {k * block}]" for k in range(_LIVE_VALUES)),
+            mixed=", ".join(f"{name} * {names[k - 1]} + 1" for k, name in enumerate(names)),
+            total=" + ".join(names),
+        )
+        values = np.arange(_LIVE_VALUES * block, dtype=np.uint32).reshape(-1, block)
+        out = self._device().upload(values.ravel())
+        lang.compile(source)["heavy"](out, 2, grid=1)
+        for _ in range(2):
+            values = values * np.roll(values, 1, axis=0) + 1
+        return np.array_equal(out[:block].read(), values.sum(axis=0, dtype=np.uint32))
+
     def _open(self) -> devices.Device | Exception:
         if self._opened is None:
             try:
@@ -189,6 +243,10 @@ def examine(name: str, seed: int, image: tuple[str, bytes] | None = None) -> Rep
         facts = probe_for("context").allocate([array.copy() for array in arrays])
         return {"bytes": sum(array.nbytes for array in arrays), **(facts or {})}
 
+    def verify() -> Facts:
+        facts = _verify(arrays, probe_for("context").read()) or {}
+        return {**facts, **(general.large_block() or {})} if probe_for("context") is general else facts
+
     steps: list[Callable[[], Facts]] = [
         library,
         lambda: probe_for("driver").driver(),
@@ -197,7 +255,7 @@ def examine(name: str, seed: int, image: tuple[str, bytes] | None = None) -> Rep
         lambda: probe_for("context").load(),
         allocate,
         lambda: {"count": COUNT, "block": BLOCK, **(probe_for("context").launch(GUARD, COUNT, BLOCK) or {})},
-        lambda: _verify(arrays, probe_for("context").read()),
+        verify,
     ]
     try:
         for stage, step in zip(report.stages, steps, strict=False):
@@ -219,6 +277,8 @@ def _run(stage: Stage, step: Callable[[], Facts]) -> None:
         stage.facts, stage.status = dict(step() or {}), "passed"
     except _NoKernel as why:
         stage.status, stage.error = "skipped", str(why)
+    except _BlockSkipped as error:
+        stage.status, stage.error, stage.remedy = "failed", str(error), _BLOCK_REMEDY
     except Exception as error:
         absent = isinstance(error, registry.DeviceUnavailable | ImportError) and stage.name in STAGES[:3]
         stage.status, stage.error = "unavailable" if absent else "failed", _message(error)
