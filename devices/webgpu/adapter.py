@@ -1,6 +1,7 @@
 """Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -22,8 +23,15 @@ _FEATURES = {
     "subgroups": "subgroups",
 }
 _WANTED = {*_FEATURES, "immediates", "timestamp-query", "subgroup-barrier"}
+# Only hand-written shaders use these.
+_WANTED |= {"shader-int64-atomic-all-ops", "shader-int64-atomic-min-max"}
+_WANTED |= {"memory-decoration-coherent", "memory-decoration-volatile"}
 _KINDS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
 _BACKENDS = {"Vulkan": 0, "Metal": 0, "D3D12": 1}
+_BACKEND_TYPES = ("Vulkan", "Metal", "D3D12", "D3D11", "OpenGL", "OpenGLES", "WebGPU", "Null")
+_CHOOSERS = ("WGPUPY_WGPU_ADAPTER_NAME", "WGPU_BACKEND_TYPE")  # wgpu reads them only where it picks the adapter.
+
+Choose = Callable[[list[Any]], list[Any]]
 
 
 def open_driver(index: int, device: Any) -> Driver:
@@ -41,7 +49,7 @@ def open_driver(index: int, device: Any) -> Driver:
                 device = _request_device(private.adapters, index)
                 private.untie(device)
             return private.PrivateDriver(device)
-    return Driver(device or _request_device(wgpu.gpu.enumerate_adapters_sync, index))
+    return Driver(device or _request_device(lambda choose: choose(wgpu.gpu.enumerate_adapters_sync()), index))
 
 
 def attrs_of(device: Any) -> Attrs:
@@ -85,11 +93,21 @@ def ranked(adapters: list[Any]) -> list[Any]:
     return [a for a in adapters if a.info["backend_type"] == adapters[0].info["backend_type"]]
 
 
-def _request_device(find: Callable[[], list[Any]], index: int) -> Any:
+def _chooser() -> Choose:
+    """What keeps the adapters that the environment allows."""
+    name, backend = (os.environ.get(variable, "").strip() for variable in _CHOOSERS)
+    if backend not in (*_BACKEND_TYPES, "", "Undefined"):
+        known = ", ".join(_BACKEND_TYPES)
+        warnings.warn(f"WGPU_BACKEND_TYPE={backend!r} is ignored: it is none of {known}.", RuntimeWarning, stacklevel=1)
+    # As in wgpu, a name goes before a backend, and OpenGL's adapters serve for OpenGLES.
+    backend = backend.removesuffix("ES") if backend in _BACKEND_TYPES and not name else ""
+    return lambda adapters: [a for a in adapters if name in a.summary and backend in ("", a.info["backend_type"])]
+
+
+def _request_device(find: Callable[[Choose], list[Any]], index: int) -> Any:
     try:
         with _quiet_mesa():
-            wanted = os.environ.get("WGPUPY_WGPU_ADAPTER_NAME", "")  # wgpu's own way to choose.
-            adapters = ranked([a for a in find() if wanted in a.summary])
+            adapters = ranked(find(_chooser()))
             if index < len(adapters):
                 # With no limits named, wgpu asks for all that the adapter has.
                 return adapters[index].request_device_sync(required_features=list(_WANTED & adapters[index].features))
@@ -98,8 +116,9 @@ def _request_device(find: Callable[[], list[Any]], index: int) -> Any:
     if adapters:
         known = ", ".join(f"webgpu:{i} ({a.info['device']})" for i, a in enumerate(adapters))
         raise DeviceUnavailable(f"there is no webgpu:{index}. This machine has {known}.")
-    if wanted:
-        raise DeviceUnavailable(f"no WebGPU adapter matches WGPUPY_WGPU_ADAPTER_NAME={wanted!r}. Unset it.")
+    for variable in _CHOOSERS:
+        if wanted := os.environ.get(variable):
+            raise DeviceUnavailable(f"no WebGPU adapter matches {variable}={wanted!r}. Unset it.")
     raise DeviceUnavailable(
         "WebGPU found no adapter. Install the GPU's Vulkan driver or, on Linux without a GPU, lavapipe: "
         "apt-get install mesa-vulkan-drivers libvulkan1"

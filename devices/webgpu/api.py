@@ -35,8 +35,7 @@ class WebGPUAPI(DeviceAPI):
         self.attrs = adapter.attrs_of(self.device)
         self._batcher = Batcher(self._driver, self.attrs.alignment)
         self._transfers = Transfers(self._batcher, self.attrs.alignment)
-        tick = self._driver.tick_seconds
-        self._clock = Clock(self._transfers, tick) if tick and "timestamp-query" in self.device.features else None
+        self._clock = Clock(self._transfers)
         self._lock = threading.Lock()
         self._kernels: weakref.WeakSet[Kernel] = weakref.WeakSet()
         # For each launcher, its kernel for a given block.
@@ -127,14 +126,14 @@ class WebGPUAPI(DeviceAPI):
         return self._batcher.unbroken()
 
     def record_event(self, stream: Any) -> Any:
-        return self._clock.record() if self._clock else super().record_event(stream)
+        return self._clock.record()
 
     def event_sync(self, event: Any) -> None:
-        if self._clock:
+        if event.page:
             self._batcher.sync()
 
     def elapsed(self, start: Any, end: Any) -> float:
-        return self._clock.elapsed(start, end) if self._clock else super().elapsed(start, end)
+        return self._clock.elapsed(start, end)
 
     def wrap(self, native: Any, nbytes: int) -> tuple[Memory, int]:
         if not isinstance(native, self._driver.buffer_class):

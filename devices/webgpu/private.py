@@ -19,8 +19,11 @@ ffi: Any = api.ffi
 lib: Any = api.lib
 checked: Any = api.libf  # The same functions, which raise what the library reports.
 
-# Nothing checks the argument types of the ctypes calls below, so they are made only on the C API they were read from.
-_KNOWN_MAJOR_VERSIONS = (29,)
+# Nothing checks the argument types of the ctypes calls below, so they are made only on the versions that passed the
+# tests: of the package, and of its library, which WGPU_LIB_PATH can replace.
+_TESTED = {("0.33.0", (29, 0, 1, 1))}
+
+_without_opengl: Any = None  # The instance of wgpu that we made so, if any.
 
 
 class _MapCallback:
@@ -38,20 +41,23 @@ class _MapCallback:
 
 
 def is_known() -> bool:
-    return lib_version_info[0] in _KNOWN_MAJOR_VERSIONS
+    return (wgpu.__version__, tuple(lib_version_info)) in _TESTED
 
 
-def adapters() -> list[Any]:
-    """Those of Vulkan, Metal and D3D12 if there are any, without starting OpenGL.
+def adapters(choose: Callable[[list[Any]], list[Any]]) -> list[Any]:
+    """The chosen ones. If Vulkan, Metal or D3D12 has any, OpenGL is not started.
 
     Mesa's OpenGL is slow to start, and its exit handler crashes a forked child.
     """
+    global _without_opengl
     if _helpers._the_instance is None and not os.environ.get("WGPU_BACKEND_TYPE"):
         extras.set_instance_extras(backends=["Primary"])
-        if found := wgpu.gpu.enumerate_adapters_sync():
-            return found
-        _helpers._the_instance = None  # wgpu makes another, with all its backends.
-    return wgpu.gpu.enumerate_adapters_sync()
+        _without_opengl = _helpers._the_instance
+    found = choose(wgpu.gpu.enumerate_adapters_sync())
+    if found or _helpers._the_instance is not _without_opengl:
+        return found
+    _helpers._the_instance = None  # wgpu makes another, with all its backends.
+    return choose(wgpu.gpu.enumerate_adapters_sync())
 
 
 def untie(device: Any) -> None:

@@ -15,7 +15,7 @@ from helpers.devices import open_or_skip
 
 from anydevice import devices, modules, registry
 from anydevice import lang as al
-from anydevice.devices.webgpu import batch, transfer
+from anydevice.devices.webgpu import batch, events, transfer
 
 wgpu = pytest.importorskip("wgpu")
 
@@ -45,6 +45,10 @@ def dev(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANYDEVICE_WGPU_PUBLIC", str(int(request.param == "public")))
         with open_or_skip("webgpu") as opened:
+            from anydevice.devices.webgpu import private
+
+            if request.param == "private" and not private.is_known():
+                pytest.skip(f"the private calls are not made on wgpu {wgpu.__version__}")
             assert type(opened.api._driver).__name__ == {"private": "PrivateDriver", "public": "Driver"}[request.param]
             yield opened
 
@@ -84,12 +88,46 @@ def test_bad_options_are_refused(dev):
         devices.open("webgpu", device="gpu")
 
 
-def test_an_unknown_wgpu_falls_back_to_its_public_api(dev, plain, monkeypatch):
+@pytest.mark.parametrize(
+    ("version", "newer"),
+    [("wgpu.__version__", "0.33.1"), ("anydevice.devices.webgpu.private.lib_version_info", (29, 0, 2, 0))],
+)
+def test_an_unknown_wgpu_falls_back_to_its_public_api(open_device, monkeypatch, version, newer):
     monkeypatch.setenv("ANYDEVICE_WGPU_PUBLIC", "0")
-    monkeypatch.setattr("anydevice.devices.webgpu.private.lib_version_info", (99, 0, 0, 0))
-    with devices.open("webgpu", device=plain) as own:
-        assert type(own.api._driver).__name__ == "Driver"
-        assert ints(own, 4).read().tolist() == [4]
+    monkeypatch.setattr(version, newer)
+    own = open_device("webgpu")
+    x = ints(own, 4)
+    axpy(x, x, 2, grid=1)
+    assert (type(own.api._driver).__name__, x.read().tolist()) == ("Driver", [12])
+
+
+@pytest.mark.slow
+def test_wgpus_variables_choose_the_adapter(dev):
+    """In a process of its own, since OpenGL, once started, stays."""
+    done = run_python(f"""
+import os, pytest, wgpu
+from anydevice import devices, modules, registry
+
+def backend(**variables):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        with devices.open("webgpu") as dev:
+            x = dev.upload([3], "int32")
+            modules.from_source({AXPY!r})["main"](x, x, 2, grid=1)
+            assert x.read() == 9
+            return dev.api.device.adapter.info["backend_type"]
+
+best = backend()
+with pytest.raises(registry.DeviceUnavailable, match="WGPU_BACKEND_TYPE='D3D11'"):
+    backend(WGPU_BACKEND_TYPE="D3D11")
+with pytest.warns(RuntimeWarning, match="Vulkan, Metal"):
+    assert backend(WGPU_BACKEND_TYPE="vulcan") == best
+for each in {{adapter.info["backend_type"] for adapter in wgpu.gpu.enumerate_adapters_sync()}}:
+    assert backend(WGPU_BACKEND_TYPE=each) == each
+    assert backend(WGPUPY_WGPU_ADAPTER_NAME=f"via {{each}}", WGPU_BACKEND_TYPE="D3D11") == each
+""")
+    assert done.returncode == 0, done.stderr
 
 
 def test_limits_are_the_adapters(dev):
@@ -149,8 +187,8 @@ def test_a_profiled_launch_is_submitted_with_both_its_timestamps(dev, monkeypatc
         submit(commands, ops, count)
 
     axpy(x, y, 1, grid=1)
-    dev.sync()
-    if not dev.api._clock:
+    dev.event().sync()
+    if not dev.api._clock.on_device:
         pytest.skip("this driver has no timestamps")
     monkeypatch.setattr(queue, "_submit", watched)
     with dev.profile():
@@ -463,11 +501,29 @@ def test_events_time_the_device_across_pages_of_queries(dev):
     x, y = dev.alloc(2**20, "int32"), dev.alloc(2**20, "int32")
     axpy(x, y, 1, threads=x.size)
     dev.sync()
-    start, events = time.perf_counter(), [dev.event()]
+    start, marks = time.perf_counter(), [dev.event()]
     axpy(x, y, 1, threads=x.size)
-    events += [dev.event() for _ in range(600)]
-    first, whole = events[0].elapsed(events[1]), events[0].elapsed(events[-1])
+    marks += [dev.event() for _ in range(600)]
+    first, whole = marks[0].elapsed(marks[1]), marks[0].elapsed(marks[-1])
     assert 0 < first <= whole <= time.perf_counter() - start
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_timestamps_that_resolve_to_zero_give_way_to_the_hosts_clock(dev, monkeypatch, from_the_start):
+    with devices.open("webgpu") as own:
+        x = ints(own, 1)
+        if not from_the_start:
+            own.event()
+        monkeypatch.setattr(events, "_resolve", lambda *_: None)  # Its buffer stays as zeros.
+        if own.api._clock.on_device:
+            with pytest.warns(RuntimeWarning, match="lost a timestamp"):
+                assert own.event().elapsed(own.event()) > 0
+        start = own.event()
+        axpy(x, x, 1, grid=1)
+        end = own.event()
+        assert not own.api._batcher.ops  # The host has waited for the launch.
+        assert start.elapsed(end) > 0
 
 
 def test_sixteen_threads_share_the_queue_and_its_staging(dev):
@@ -523,8 +579,8 @@ except MemoryError:
     assert done.stdout == "[1 2]\n", done.stderr
 
 
-def test_a_dropped_device_is_released_without_a_collection(monkeypatch):
-    monkeypatch.setenv("ANYDEVICE_WGPU_PUBLIC", "0")  # The public API leaves the device in a cycle.
+@pytest.mark.parametrize("dev", ["private"], indirect=True)  # The public API leaves the device in a cycle.
+def test_a_dropped_device_is_released_without_a_collection(dev):
     gc.disable()
     try:
         own = open_or_skip("webgpu")
