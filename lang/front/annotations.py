@@ -1,12 +1,15 @@
 """Annotations. The type that one stands for is a dtype, an `ArrayType`, a tuple of types, or None for any."""
 
 import ast
+import contextlib
 from typing import Any, get_args, get_origin
 
 from ...registry import CompileError
 from .. import ir
 from .arithmetic import convert
 from .builder import Builder
+from .definition import UNSET
+from .enclosing import LOST
 from .expressions import Expressions
 from .source import Refusal
 from .types import CHOICES, Array, ArrayType, dtype_of
@@ -19,7 +22,7 @@ def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
         return None
     given = function.definition.annotations.get(name, "")
     try:
-        return _type(function.b, _value(function, node) if isinstance(given, str) else given)
+        return _type(function.b, _value(function, node, in_signature=True) if isinstance(given, str) else given)
     except Refusal as refusal:
         advice = " In a helper, you may also leave the annotation out." if function.caller else ""
         raise function.place(node).error(f"{refusal}{advice}") from None
@@ -30,7 +33,7 @@ def declared(function: Expressions, node: ast.AnnAssign, value: Value) -> Value:
     return conformed(function.b, value, _type(function.b, _value(function, node.annotation)), "this variable")
 
 
-def _value(function: Expressions, node: ast.expr) -> Value:
+def _value(function: Expressions, node: ast.expr, in_signature: bool = False) -> Value:
     if isinstance(node, ast.Constant) and isinstance(node.value, str) and not dtype_of(node.value):
         function.b.budget.spend(len(node.value))
         try:
@@ -43,7 +46,20 @@ def _value(function: Expressions, node: ast.expr) -> Value:
             node = quoted[0].value
     if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id == "tuple":
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        return tuple(_value(function, part) for part in parts)
+        return tuple(_value(function, part, in_signature) for part in parts)
+    definition = function.definition
+    if definition.signature_names is not None:
+        names = definition.signature_names if in_signature else definition.names
+        for name in (each.id for each in ast.walk(node) if isinstance(each, ast.Name)):
+            if names.get(name) is LOST and (in_signature or name not in function.scope.names):
+                raise Refusal(
+                    f"Python left this annotation as text, and has not kept the {name!r} that it means. Decorate the "
+                    f"function while the factory or class that sets {name!r} runs, or use {name!r} in its body too."
+                )
+        if in_signature:  # As Python would have. If that fails, the compiler's own reading says why.
+            with contextlib.suppress(Exception):
+                if (value := eval(compile(ast.Expression(node), "", "eval"), {}, names)) is not UNSET:
+                    return value
     return function.value(node)
 
 

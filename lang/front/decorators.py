@@ -72,7 +72,7 @@ class Func(Inlinable):
     @functools.cached_property
     def _kernel(self) -> Kernel:
         assert self._definition
-        return Kernel(module_of([assemble(self._definition, None, True)]), self.__name__)
+        return Kernel(module_of([assemble(self._definition, None, True)]), self._definition.node.name)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._kernel(*args, **kwargs)
@@ -86,4 +86,7 @@ class Func(Inlinable):
 
 def func(function: Callable[..., Any], /) -> Callable[..., Any]:
     """Make a Python function a helper, which is compiled into each kernel that calls it."""
-    return functools.update_wrapper(Func(define(function)), function)
+    helper = Func(define(function))
+    # A wrapper of another helper has that one's attributes, and so its definition.
+    vars(helper).update(item for item in vars(function).items() if item[0] not in ("_definition", "_kernel"))
+    return functools.update_wrapper(helper, function, updated=())

@@ -1,26 +1,21 @@
-"""A function as the front end needs it, and the search for the source of a live Python function."""
+"""A function as the front end needs it, and the making of that from a live Python function."""
 
 import ast
 import builtins
 import contextlib
 import inspect
-import linecache
-import os
 import re
-import sys
-import time
-import tokenize
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from ...registry import ArgumentTypeError, CompileError
+from .enclosing import surroundings
+from .retrieval import find
 from .source import Place, Source
-
-_IMPORTED_AT = time.time()
 
 
 @dataclass(eq=False)
@@ -31,6 +26,7 @@ class Definition:
     # Python's own values for these. Any that is missing, or is a string, is worked out from its text.
     annotations: Mapping[str, Any] = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    signature_names: Mapping[str, Any] | None = None  # What a live function's signature sees: its class's names too.
     _stored: dict[ast.AST, tuple[str, ...]] = field(default_factory=dict)
 
     _circular: dict[ast.AST, bool] = field(default_factory=dict)
@@ -104,114 +100,55 @@ class _Cells(Mapping[str, Any]):
 UNSET = object()
 
 
-def define(function: object) -> Definition:
+class _NotPlain(ArgumentTypeError, CompileError):
+    pass
+
+
+def define(function: Any) -> Definition:
     """The definition of a live function."""
-    if not isinstance(function, FunctionType):
-        raise ArgumentTypeError(
-            f"al.kernel and al.func decorate a function made by `def`, not {function!r}. "
-            "Options go by keyword, as in @al.kernel(block=64)."
-        )
+    function = _plain(function)
     code = function.__code__
-    if code.co_name == "<lambda>" or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
-        raise CompileError(f"{code.co_filename}, line {code.co_firstlineno}: write a plain `def`, not lambda or async.")
-    source, node = _find(function)
-    scopes: list[Any] = [_Cells(function), _annotation_names(code, node), function.__globals__, vars(builtins)]
+    source, node = find(function)
+    cells = [_Cells(function)]
+    annotations = {}
+    if not hasattr(function, "__wrapped__"):  # A wrapper has been given those of another function.
+        if type(annotate := getattr(function, "__annotate__", None)) is FunctionType:
+            cells.append(_Cells(annotate))
+        with contextlib.suppress(Exception):  # From Python 3.14 they run now. Their text will show what is at fault.
+            annotations = function.__annotations__
+    elif node.args.vararg or node.args.kwarg:
+        raise Place(source, node, node.name).error(
+            f"this wraps {function.__name__} and takes any arguments, which a kernel or helper cannot: name each "
+            "one, or take away the decorator that made it."
+        )
+    members, variables = surroundings(function, _words(node, annotations), source.lines)
+    scopes: list[Any] = [*cells, variables, function.__globals__, vars(builtins)]
+    names = ChainMap(*scopes)
     positional = reversed(code.co_varnames[: code.co_argcount])
     defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
     defaults |= function.__kwdefaults__ or {}
-    return Definition(node, source, ChainMap(*scopes), function.__annotations__, defaults)
+    return Definition(node, source, names, annotations, defaults, names.new_child(members))
 
 
-def _annotation_names(code: CodeType, node: ast.FunctionDef) -> dict[str, Any]:
-    """A factory's variables that only annotations mention, for which Python makes no closure."""
-    frame = inspect.currentframe()
-    while frame and not any(constant is code for constant in frame.f_code.co_consts):
-        frame = frame.f_back
-    if frame is None or not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
-        return {}
-    variables = frame.f_locals
-    annotations = (getattr(each, "annotation", None) or getattr(each, "returns", None) for each in ast.walk(node))
-    words = re.findall(r"\w+", " ".join(ast.unparse(each) for each in annotations if each))  # Quoted ones too.
-    return {word: variables[word] for word in words if word in variables}
-
-
-def _find(function: FunctionType) -> tuple[Source, ast.FunctionDef]:
+def _plain(function: Any) -> FunctionType:
+    """Only `staticmethod` is sure to mean what it wraps. A proxy can fool `isinstance`."""
+    while type(function) is staticmethod:
+        function = function.__func__
+    if type(function) is not FunctionType:
+        wanted = f"al.kernel and al.func decorate a function made by `def`, not {function!r}."
+        if callable(function) or isinstance(function, classmethod):
+            raise _NotPlain(f"{wanted} What that adds to a function cannot be compiled: decorate the function itself.")
+        raise ArgumentTypeError(f"{wanted} Options go by keyword, as in @al.kernel(block=64).")
     code = function.__code__
-    start, last = code.co_firstlineno - 1, max(line or 0 for _, _, line in code.co_lines())
-    for lines in _candidates(function):
-        source = Source(code.co_filename, lines)
-        # The tokenizer is slow to start, and is needed only where a string or a bracket has a line that is outdented.
-        for block in (_by_indentation, lambda lines, _: inspect.getblock(lines)):
-            with contextlib.suppress(CompileError, IndexError, SyntaxError, tokenize.TokenError):
-                text = "".join(block(lines[start:], last - start))
-                # An `if` keeps the columns of an indented function, which dedenting would lose.
-                indented = text[:1].isspace()
-                node = source.parse("if 1:\n" * indented + text, start + 1 - indented).body[0]
-                node = node.body[0] if isinstance(node, ast.If) else node
-                if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                    return source, node
-    raise CompileError(
-        f"Python has kept no source for {code.co_name!r} ({code.co_filename}), so it cannot be compiled. "
-        f"Put it in a file, or pass its text: al.compile(text)[{code.co_name!r}]."
-    )
+    if code.co_name == "<lambda>" or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise CompileError(f"{code.co_filename}, line {code.co_firstlineno}: write a plain `def`, not lambda or async.")
+    return function
 
 
-def _by_indentation(lines: list[str], count: int) -> list[str]:
-    """The first `count` lines, and those after them that are indented further than the first."""
-    margin = len(lines[0]) - len(lines[0].lstrip())
-    while count < len(lines) and (lines[count][: margin + 1].isspace() or lines[count].lstrip().startswith("#")):
-        count += 1
-    return lines[:count]
-
-
-def _candidates(function: FunctionType) -> Iterator[list[str]]:
-    """The lines of each text that may hold the function."""
-    code = function.__code__
-    if code.co_filename != "<string>":
-        linecache.checkcache(code.co_filename)
-        lines = linecache.getlines(code.co_filename, function.__globals__)
-        if _may_be_edited(function) and not _compiles_to("".join(lines), code):
-            raise CompileError(
-                f"{code.co_filename} has changed since Python read {code.co_name!r} from it, so its source is gone. "
-                "Reload the module, or start the program again."
-            )
-        yield lines
-    with contextlib.suppress(OSError, TypeError):
-        lines = inspect.findsource(function)[0]  # It is slow, but it knows the prompt from Python 3.13 on.
-        if code.co_filename != "<string>" or _compiles_to("".join(lines), code):
-            yield lines
-    if code.co_filename == "<string>":  # `python -c`, unless it is `exec`.
-        for argument in sys.orig_argv[1:]:
-            if _compiles_to(argument, code):
-                yield argument.splitlines(keepends=True)
-    if code.co_filename == "<stdin>" and (readline := sys.modules.get("readline")):  # The prompt before Python 3.13.
-        count = readline.get_current_history_length()
-        history = [f"{readline.get_history_item(k + 1)}\n" for k in range(max(count - 500, 0), count)]
-        for first in reversed(range(len(history))):
-            if history[first].startswith(("@", "def ")):
-                lines = inspect.getblock(history[first:])
-                if _compiles_to("".join(lines), code):
-                    yield lines
-
-
-def _may_be_edited(function: FunctionType) -> bool:
-    """A factory can run long after its file was read."""
-    path = function.__code__.co_filename
-    with contextlib.suppress(OSError):
-        if "<locals>" in function.__qualname__ and function.__globals__.get("__file__") == path:
-            return os.stat(path).st_mtime > _IMPORTED_AT
-    return False
-
-
-def _compiles_to(text: str, code: CodeType) -> bool:
-    """Whether `text` holds the very function that `code` is."""
-    try:
-        todo = [compile(text, code.co_filename, "exec", dont_inherit=True)]
-    except (SyntaxError, ValueError):
-        return False
-    while todo:
-        found = todo.pop()
-        if found.replace(co_flags=code.co_flags) == code:  # The flags hold `from __future__` imports.
-            return True
-        todo += (constant for constant in found.co_consts if isinstance(constant, CodeType))
-    return False
+def _words(node: ast.FunctionDef, known: Mapping[str, Any]) -> set[str]:
+    """The names in the annotations that Python has not worked out, quoted ones too."""
+    signature = {each.arg: each.annotation for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+    signature["return"] = node.returns
+    texts = [each for name, each in signature.items() if isinstance(known.get(name, ""), str)]
+    texts += (each.annotation for each in ast.walk(node) if isinstance(each, ast.AnnAssign))
+    return set(re.findall(r"(?<![.\w])\w+", " ".join(ast.unparse(each) for each in texts if each)))

@@ -14,7 +14,7 @@ from ...registry import CompileError
 from ..ir.declare import Location
 
 _SHOWN = 160  # The most characters of one line that an error shows.
-_parsing = threading.RLock()  # In some versions of Python, two threads in `ast.parse` spoil its count of depth.
+parsing = threading.RLock()  # In some versions of Python, two threads in `ast.parse` spoil its count of depth.
 
 
 class Refusal(Exception):
@@ -34,7 +34,7 @@ class Source:
     def parse(self, text: str, first_line: int = 1) -> ast.Module:
         """The tree of `text`, which starts at `first_line` of this source."""
         try:
-            with _parsing, warnings.catch_warnings(action="ignore"):
+            with parsing, warnings.catch_warnings(action="ignore"):
                 return ast.parse("\n" * (first_line - 1) + text)
         except SyntaxError as error:
             number, column = error.lineno or 1, max((error.offset or 1) - 1, 0)
