@@ -1,23 +1,25 @@
 """The `DeviceAPI` of WebGPU."""
 
 import dataclasses
-import functools
 import threading
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
-from ..api import Command, Copy, DeviceAPI, Launch, Launcher, Triple
+from ..api import Command, Copy, DeviceAPI, Launch, Launcher
 from ..info import FunctionInfo
 from ..target import Target
-from . import shader
+from . import shader, variants
 from .batch import Batcher, Memory, Op
 from .events import Clock
-from .kernel import Code, Kernel
+from .kernel import Code, Kernel, compiling
 from .layout import round_up
 from .transfer import Transfers
+
+if TYPE_CHECKING:
+    from .wgsl_entry import Entry
 
 
 class WebGPUAPI(DeviceAPI):
@@ -38,8 +40,7 @@ class WebGPUAPI(DeviceAPI):
         self._clock = Clock(self._transfers)
         self._lock = threading.Lock()
         self._kernels: weakref.WeakSet[Kernel] = weakref.WeakSet()
-        # For each launcher, its kernel for a given block.
-        self._launchers: weakref.WeakKeyDictionary[Launcher, Callable[[Triple], Kernel]] = weakref.WeakKeyDictionary()
+        self._launchers: weakref.WeakKeyDictionary[Launcher, variants.KernelFor] = weakref.WeakKeyDictionary()
 
     def alloc(self, nbytes: int) -> Memory:
         return self._transfers.alloc(nbytes)
@@ -71,7 +72,12 @@ class WebGPUAPI(DeviceAPI):
         self._batcher.sync()
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
-        return self._load(Code(shader.for_wgpu(code)), info)
+        text, entry = shader.for_wgpu(code), None
+        if shader.needs_parsing(text):
+            from .wgsl_entry import find_entry  # Other code pays for no parser.
+
+            entry = find_entry(text, info, self.attrs.max_shared_bytes)
+        return self._load(Code(entry.text if entry else text), info, entry)
 
     def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
         if format != "wgsl" or getattr(self.load, "__func__", None) is not WebGPUAPI.load:  # Another must see all code.
@@ -81,28 +87,23 @@ class WebGPUAPI(DeviceAPI):
         text = shader.for_wgpu(generate(dataclasses.replace(target, features=target.features | {"vec4_storage"})))
         return self._load(Code(text, shader.vec4_bindings(text), lambda: shader.for_wgpu(generate(target))), info)
 
-    def _load(self, code: Code, info: FunctionInfo) -> Launcher:
-        constants = shader.block_constants(code.text, info.entry)
+    def _load(self, code: Code, info: FunctionInfo, entry: "Entry | None" = None) -> Launcher:
         transfers, kernels, lock = self._transfers, self._kernels, self._lock
 
-        @functools.cache
-        def kernel_for(block: Triple) -> Kernel:
-            kernel = Kernel(transfers, code, info, constants(block) if constants else {})
+        def build(constants: dict[str, float]) -> Kernel:
+            kernel = Kernel(transfers, code, info, constants)
             with lock:
                 kernels.add(kernel)
             return kernel
 
-        if constants and info.block is None:
-            launcher_for = functools.cache(lambda block: kernel_for(block).launcher())
-
-            def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> None:
-                launcher_for(block)(args, grid, block, shared_bytes, stream)
-
-            self._launchers[launch] = kernel_for
-            return launch
-        only = kernel_for(info.block or (1, 1, 1))
-        launcher = only.launcher()
-        self._launchers[launcher] = lambda block: only
+        if entry and entry.overrides:
+            with compiling(self._driver, info.name):  # A pipeline may have to wait for values, and errors need not.
+                self._driver.shader(code.text)
+            launcher, kernel_for = variants.launcher(entry, info, build)
+        else:
+            only = build({})
+            launcher, kernel_for = only.launcher(), lambda args, block: only
+        self._launchers[launcher] = kernel_for
         return launcher
 
     def build_graph(self, commands: Sequence[Command]) -> Callable[[Any], None]:
@@ -111,7 +112,7 @@ class WebGPUAPI(DeviceAPI):
         touched: set[Memory] = set()
         for command in commands:
             if isinstance(command, Launch):
-                ops += self._launchers[command.launcher](command.block).ops(command.args, command.grid)
+                ops += self._launchers[command.launcher](command.args, command.block).ops(command.args, command.grid)
                 touched.update(arg[0] for arg in command.args if isinstance(arg, tuple))
             elif isinstance(command, Copy):
                 ops += self._transfers.copy_ops(*command)

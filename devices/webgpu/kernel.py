@@ -1,8 +1,8 @@
 """A compiled function: its pipelines, and a cache of bind groups for the buffers it has been given."""
 
 import threading
-from collections.abc import Callable, Set
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +14,7 @@ from .batch import Batcher, Bound, Memory, Op
 from .layout import Binding, Layout, round_up
 
 if TYPE_CHECKING:
+    from .driver import Driver
     from .transfer import Transfers
 
 _MAX_CACHED = 4096
@@ -47,10 +48,18 @@ class Code(NamedTuple):
     plain: Callable[[], str] = str
 
 
+@contextmanager
+def compiling(driver: "Driver", name: str) -> Iterator[None]:
+    try:
+        yield
+    except (driver.failure, UnicodeError, OverflowError) as error:
+        raise driver.translate(error, f"{name} does not compile as WGSL", CompileError) from None
+
+
 class Kernel:
     """One entry point, with the given values of its pipeline constants."""
 
-    def __init__(self, transfers: "Transfers", code: Code, info: FunctionInfo, constants: dict[str, int]) -> None:
+    def __init__(self, transfers: "Transfers", code: Code, info: FunctionInfo, constants: dict[str, float]) -> None:
         self._transfers, self._code, self._info, self._constants = transfers, code, info, constants
         self._batcher: Batcher = transfers.batcher
         self._driver = self._batcher.driver
@@ -130,7 +139,7 @@ class Kernel:
         if not immediates:
             for binding, (_, size) in layout.uniforms.items():
                 kinds[binding] = {"type": "uniform", "has_dynamic_offset": True, "min_binding_size": size}
-        try:
+        with compiling(self._driver, self._info.name):
             module = self._driver.shader(code)
             # The automatic layout would drop the bindings that the code does not use.
             group_layouts = [
@@ -145,8 +154,6 @@ class Kernel:
                 ),
                 compute={"module": module, "entry_point": self._info.entry, "constants": self._constants},
             )
-        except (self._driver.failure, UnicodeError, OverflowError) as error:
-            raise self._driver.translate(error, f"{self._info.name} does not compile as WGSL", CompileError) from None
         return _Pipeline(pipeline, self._driver.raw(pipeline), group_layouts, writable, immediates)
 
     def _new_plan(self, buffers: Buffers) -> _Plan:

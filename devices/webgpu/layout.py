@@ -37,17 +37,17 @@ class Layout:
             raise NotSupported(
                 f"{info.name}: a WGSL parameter is a buffer or a scalar, so its kind cannot be 'either'."
             )
-        if len({param.binding is None for param in info.params}) > 1:
+        if len({param.binding is None for param in info.params if not param.override}) > 1:
             raise ArgumentError(f"{info.name}: give every parameter a binding, or none of them.")
         buffers = [i for i, param in enumerate(info.params) if param.kind == "buffer"]
         self.buffers: list[tuple[Param, Binding]] = [
             (info.params[i], info.params[i].binding or (0, k)) for k, i in enumerate(buffers)
         ]
-        self.buffers_of = _picker(buffers)
+        self.buffers_of = picker(buffers)
 
         members: dict[Binding, list[tuple[int, Param]]] = {}
         for i, param in enumerate(info.params):
-            if param.kind == "scalar":
+            if param.kind == "scalar" and not param.override:
                 members.setdefault(param.binding or (0, len(buffers)), []).append((i, param))
         self.uniforms: dict[Binding, tuple[int, int]] = {}  # Its start in the block, and its size.
         self.nbytes = 0
@@ -90,7 +90,7 @@ class Layout:
             with np.errstate(over="ignore"):
                 return exact(*(float(np.float16(v)) if half else v for v, half in zip(values, halves, strict=True)))
 
-        return rounding if any(halves) else exact, _picker([i for _, _, i in fields])
+        return rounding if any(halves) else exact, picker([i for _, _, i in fields])
 
     def _check(self, limits: dict[str, int]) -> None:
         bindings = [binding for _, binding in self.buffers] + list(self.uniforms)
@@ -113,7 +113,7 @@ class Layout:
                 )
 
 
-def _picker(indices: list[int]) -> Callable[[Sequence[Any]], Any]:
+def picker(indices: list[int]) -> Callable[[Sequence[Any]], Any]:
     """A function that gives those items of a tuple, as a tuple whatever their count."""
     if len(indices) > 1:
         return itemgetter(*indices)

@@ -1,16 +1,23 @@
 """Edits of WGSL text: the variants of a shader that the backend compiles."""
 
 import re
-from collections.abc import Callable
 
-from ...registry import ArgumentError, CompileError, LimitError
-from ..api import Triple
+from ...registry import CompileError, LimitError
 
 MAX_DEPTH = 2000
+IMMEDIATE = (0, 999)  # The binding that stands for a `var<immediate>`: the last that every device has.
 
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
 _LINE_END = re.compile("[\n\v\f\r\x85\u2028\u2029]|\\Z")
 _ENABLE = re.compile(r"\benable\s[\w\s,]{1,500};")
+# wgpu has subgroups but refuses the directive. The others are for drawing, whose code `Entry` leaves out.
+_DRAWING = ("clip_distances", "dual_source_blending", "primitive_index", "draw_index", "wgpu_mesh_shader")
+_NOT_ENABLED = ("subgroups", *_DRAWING)
+_NOT_PLAIN = re.compile(
+    r"override|immediate|texture|sampler|binding_array|acceleration_structure|@\s*(?:vertex|fragment|mesh|task)"
+)
+_IMMEDIATE = re.compile(r"\bvar\s*<\s*immediate[\s,]*>")
+_BARRIER = re.compile(r"\bworkgroupBarrier\s*\(\s*\)\s*;")
 _STORAGE = re.compile(r"\bvar\s*<\s*storage\b[\w\s,]{0,200}>")
 _CHAINS = (  # What can be chained, each to the next, and how many of it there may be.
     (re.compile(r"\belse\s+if\b"), "`else if`s", MAX_DEPTH),
@@ -40,7 +47,7 @@ def blank_comments(code: str) -> str:
         elif end := _LINE_END.search(code, position):
             position = end.start()
         if depth == 0:
-            parts.append(_blank(code[start:position]))
+            parts.append(blank(code[start:position]))
             start = position
     if depth:
         line = code.count("\n", 0, start) + 1
@@ -49,23 +56,23 @@ def blank_comments(code: str) -> str:
 
 
 def for_wgpu(code: str | bytes) -> str:
-    """`code` without comments, and without `enable subgroups`: wgpu has the functions but refuses the directive."""
+    """`code` without comments, and without the extensions that wgpu need not, or cannot, enable."""
 
-    def without_subgroups(directive: re.Match[str]) -> str:
-        names = [name for name in re.findall(r"\w+", directive[0])[1:] if name != "subgroups"]
+    def needed(directive: re.Match[str]) -> str:
+        names = [name for name in re.findall(r"\w+", directive[0])[1:] if name not in _NOT_ENABLED]
         return (f"enable {', '.join(names)};" if names else "") + "\n" * directive[0].count("\n")
 
     code = code if isinstance(code, str) else code.decode(errors="replace")
     code = blank_comments(code.removeprefix("\ufeff"))
     _check_depth(code)
-    return _ENABLE.sub(without_subgroups, code)
+    return _ENABLE.sub(needed, code)
 
 
 def all_writable(code: str) -> str:
     """The variant for aliased arguments: one buffer cannot be bound both read-only and writable."""
     code = _STORAGE.sub("var<storage, read_write>", code)
     # Code leaves out the storage barrier after reading what it takes to be read-only.
-    return code.replace("workgroupBarrier();", "workgroupBarrier(); storageBarrier();")
+    return _BARRIER.sub(r"\g<0> storageBarrier();", code)
 
 
 def vec4_bindings(code: str) -> set[tuple[int, int]]:
@@ -83,25 +90,14 @@ def with_immediates(code: str, binding: tuple[int, int]) -> str | None:
     return f"{code[: found[0].start()]}var<immediate>{code[found[0].end() :]}" if len(found) == 1 else None
 
 
-def block_constants(code: str, entry: str) -> Callable[[Triple], dict[str, int]] | None:
-    """Where a workgroup size of `entry` is the name of an `override`: what gives the pipeline constants for a block."""
-    function = "override" in code and re.search(rf"\bfn\s+{re.escape(entry)}\s*\(", code)
-    if not function:
-        return None
-    attributes = code[max(code.rfind(end, 0, function.start()) for end in ";}") + 1 : function.start()]
-    found = re.search(r"@\s*workgroup_size\s*\(([\w\s,]*)\)", attributes)
-    sizes = [*re.findall(r"\w+", found[1] if found else ""), "1", "1", "1"][:3]
-    keys = {name: id or name for id, name in re.findall(r"(?:@id\((\d+)u?\)\s*|\b)override\s+(\w+)", code)}
+def needs_parsing(code: str) -> bool:
+    """Whether it may have overrides, immediates, or what only drawing uses."""
+    return bool(_NOT_PLAIN.search(code))
 
-    def constants(block: Triple) -> dict[str, int]:
-        values: dict[str, int] = {}
-        for size, count in zip(sizes, block, strict=True):
-            literal = size.rstrip("iu") if size[0].isdigit() and "x" not in size else str(count)
-            if values.setdefault(size, count) != count or literal != str(count):
-                raise ArgumentError(f"{entry}: the block {block} does not fit @workgroup_size({', '.join(sizes)}).")
-        return {keys[size]: count for size, count in values.items() if size in keys}
 
-    return constants if keys.keys() & sizes else None
+def bind_immediates(code: str, space: str) -> str:
+    """The variant that takes its `var<immediate>` as a binding, which `with_immediates` may turn back."""
+    return _IMMEDIATE.sub(f"@group({IMMEDIATE[0]}) @binding({IMMEDIATE[1]}) var<{space}>", code)
 
 
 def _check_depth(code: str) -> None:
@@ -135,5 +131,5 @@ def _depth(statement: str) -> int:
     return sum(2 + max(deepest, operators + inner) for operators, inner, deepest in levels) - 2
 
 
-def _blank(text: str) -> str:
+def blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))

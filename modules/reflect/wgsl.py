@@ -2,20 +2,25 @@
 
 Parameters come in the order of group and binding. A uniform of numbers and vectors becomes one scalar for each number;
 one with an array or a matrix is a buffer. A lone entry point takes every binding, and one of several those it uses.
+Overrides follow, by the same rule.
 """
 
 import dataclasses
+import keyword
 from collections import Counter
-from contextlib import suppress
 
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
-from ...registry import LimitError
-from .wgsl_syntax import Declaration, Source
-from .wgsl_types import Evaluator, Type, Unset, round_up
+from ...devices.webgpu.shader import IMMEDIATE
+from ...devices.webgpu.wgsl_entry import RENAMED
+from ...devices.webgpu.wgsl_syntax import Declaration, Source
+from ...devices.webgpu.wgsl_types import Evaluator, Type, Unset
+from ...registry import CompileError, LimitError
 
 MAX_USES = 2**18  # Parameters and workgroup variables, summed over all entry points.
 
-_STAGES = {"compute", "vertex", "fragment"}
+_STAGES = {"compute", "vertex", "fragment", "mesh", "task"}
+_BOUND = (["storage"], ["uniform"])
+_LAUNCH_KEYWORDS = ("grid", "block", "threads", "shared_bytes", "device")
 _TYPE_FEATURES = {"f64": "f64", "i64": "i64", "u64": "i64"}
 
 
@@ -27,11 +32,14 @@ def reflect(code: str) -> dict[str, FunctionInfo]:
 class _Reflection:
     def __init__(self, source: Source) -> None:
         self._source, self._evaluator = source, Evaluator(source)
-        self._variables = [d for d in source.declarations.values() if d.kind == "var" and d.space != ["private"]]
+        self._types = Evaluator(source, stand_ins=True)
+        self._variables = [
+            d for d in source.declarations.values() if d.kind in ("var", "override") and d.space != ["private"]
+        ]
         if len(self._variables) > MAX_PARAMS:
-            raise LimitError(f"WGSL may have up to {MAX_PARAMS:,} bindings and workgroup variables. Split it.")
-        # For each name, the variables that it reaches, as bits.
-        self._reach = {variable.name: 1 << i for i, variable in enumerate(self._variables)}
+            raise LimitError(f"WGSL may have up to {MAX_PARAMS:,} bindings, overrides and shared variables. Split it.")
+        self._bits = {variable.name: 1 << i for i, variable in enumerate(self._variables)}
+        self._reach: dict[str, int] = {}  # For each name, the variables that it reaches.
         self._params: dict[str, list[Param]] = {}
         self._uses = 0
         tokens = set(source.tokens) - source.declarations.keys()
@@ -51,84 +59,90 @@ class _Reflection:
         while bits:
             used.append(self._variables[(bits & -bits).bit_length() - 1])
             bits &= bits - 1
-        bound = [v for v in (self._variables if alone else used) if v.space[:1] in (["storage"], ["uniform"])]
+        buffers = self._buffers(self._variables) if alone else []
+        if not alone or len({self._params_of(v)[0].binding for v in buffers}) < len(buffers):
+            buffers = self._buffers(used)  # Variables may share a binding, if no entry point uses two of them.
+        bound = sorted(buffers, key=lambda variable: self._params_of(variable)[0].binding or ())
+        bound += [variable for variable in used if variable.space[:1] == ["immediate"]]
         pairs = [(variable, param) for variable in bound for param in self._params_of(variable)]
         self._uses += len(pairs) + len(used)
         if self._uses > MAX_USES or len(pairs) > MAX_PARAMS:
             raise LimitError(f"{entry.name}: too many parameters ({MAX_PARAMS:,} each, {MAX_USES:,} in all). Split it.")
-        pairs.sort(key=lambda pair: pair[1].binding or ())
         names = Counter(param.name for _, param in pairs)
         params = [
             dataclasses.replace(p, name=f"{v.name}_{p.name}") if names[p.name] > 1 and p.name != v.name else p
             for v, p in pairs
         ]
-        requires, shared_bytes = dict(self._requires), 0
-        for variable in used:
-            if variable.space[:1] == ["workgroup"]:
-                with suppress(Unset):
-                    shared_bytes += round_up(self._type_of(variable).size, 16)
-            elif variable.space[:1] not in (["storage"], ["uniform"]):
-                # No device has this feature, so the function is refused by name and its neighbours still run.
-                requires["bindings other than buffers"] = f"var {variable.name}"
+        # The backend checks an array that an override sizes, once it has the value.
+        shared = [v for v in used if v.space[:1] == ["workgroup"] and not self._source.varies(v.name)]
         return FunctionInfo(
             entry.name,
-            tuple(params),
+            (*params, *self._overrides(entry, self._variables if alone else used, params)),
             block=self._block(entry),
-            shared_bytes=min(shared_bytes, 2**32),
-            requires=tuple(requires.items()),
+            shared_bytes=min(sum(map(self._evaluator.shared_bytes, shared)), 2**32),
+            requires=tuple(self._requires.items()),
         )
 
+    def _buffers(self, variables: list[Declaration]) -> list[Declaration]:
+        """The backend refuses a function that uses any other binding, so that its neighbours still run."""
+        return [v for v in variables if v.space[:1] in _BOUND and not self._source.resource(v)]
+
+    def _overrides(self, entry: Declaration, variables: list[Declaration], others: list[Param]) -> list[Param]:
+        taken, params = {*_LAUNCH_KEYWORDS, *keyword.kwlist, *(param.name for param in others)}, []
+        axes = self._source.block_overrides(entry)
+        for override in (variable for variable in variables if variable.kind == "override"):
+            name, has_default = override.name, "=" in self._source.tokens[override.at : override.end]
+            optional = has_default or name in axes or not self._reach[entry.name] & self._bits[name]
+            name = RENAMED + name if name in taken else name
+            params.append(Param(name, "scalar", self._types.dtype(override), override=True, optional=optional))
+        return params
+
     def _reached(self, entry: Declaration) -> int:
-        """Walks the calls without recursion, and each function once for all entry points."""
+        """Walks the names without recursion, and each declaration once for all entry points."""
         declarations, reach = self._source.declarations, self._reach
-        stack: list[tuple[Declaration, set[str] | None]] = [(entry, None)]
+        stack = [(entry, False)]
         while stack:
-            function, names = stack.pop()
-            if names is not None:
+            declaration, visited = stack.pop()
+            names = self._source.uses(declaration)
+            if visited:
                 for name in names:
-                    reach[function.name] |= reach.get(name, 0)
-            elif function.name not in reach:
-                reach[function.name] = 0
-                names = self._source.uses(function)
-                stack.append((function, names))
-                stack += [(declarations[name], None) for name in names if declarations[name].kind == "fn"]
+                    reach[declaration.name] |= reach[name]
+            elif declaration.name not in reach:
+                reach[declaration.name] = self._bits.get(declaration.name, 0)
+                stack += [(declaration, True), *((declarations[name], False) for name in names)]
         return reach[entry.name]
 
     def _block(self, entry: Declaration) -> tuple[int, int, int] | None:
-        """None where a size is an `override` without a default: a launch's `block=` then sets it."""
-        source = self._source
-        if "workgroup_size" not in entry.attributes:
-            raise source.error(entry.at, f"{entry.name[:40]} has no @workgroup_size")
-        sizes, at = [], source.expect(entry.attributes["workgroup_size"] - 1, "(")
+        """None where it waits for the value of an override."""
         try:
-            while len(sizes) < 3 and not (sizes and source.tokens[at] == ")"):
-                size, at = self._evaluator.count(at, least=1)
-                sizes.append(size)
-                at = at if source.tokens[at] == ")" else source.expect(at, ",")
+            return self._evaluator.block(entry)
         except Unset:
             return None
-        source.expect(at, ")")
-        x, y, z, *_ = *sizes, 1, 1
-        return x, y, z
-
-    def _type_of(self, variable: Declaration) -> Type:
-        return self._evaluator.type(self._source.expect(variable.at, ":"))[0]
+        except CompileError:  # A default such as 0 may only hold the place.
+            if any(map(self._source.varies, self._source.attribute_uses(entry, "workgroup_size"))):
+                return None
+            raise
 
     def _params_of(self, variable: Declaration) -> list[Param]:
         if variable.name not in self._params:
-            if not {"group", "binding"} <= variable.attributes.keys():
-                raise self._source.error(variable.at, f"{variable.name[:40]} needs @group and @binding")
             try:
-                group, binding = (self._evaluator.count(variable.attributes[name])[0] for name in ("group", "binding"))
-                self._params[variable.name] = _params(variable, (group, binding), self._type_of(variable))
+                binding, held = self._binding(variable), self._evaluator.type_of(variable)
             except Unset as unset:
                 raise self._source.error(variable.at, f"a binding cannot depend on the override {unset}") from None
+            self._params[variable.name] = _params(variable, binding, held)
         return self._params[variable.name]
+
+    def _binding(self, variable: Declaration) -> tuple[int, int]:
+        if variable.space[0] == "immediate":
+            return IMMEDIATE
+        if not {"group", "binding"} <= variable.attributes.keys():
+            raise self._source.error(variable.at, f"{variable.name[:40]} needs @group and @binding")
+        group, binding = (self._evaluator.count(variable.attributes[name])[0] for name in ("group", "binding"))
+        return group, binding
 
 
 def _params(variable: Declaration, binding: tuple[int, int], held: Type) -> list[Param]:
-    uniform = variable.space[0] == "uniform"
-    if not uniform or held.scalars is None:
+    if variable.space[0] == "storage" or held.scalars is None:
         writable = "read_write" in variable.space
         return [
             Param(
@@ -138,7 +152,8 @@ def _params(variable: Declaration, binding: tuple[int, int], held: Type) -> list
                 writable=writable,
                 min_bytes=held.size,
                 binding=binding,
-                uniform=uniform,
+                uniform=variable.space[0] == "uniform",
+                stride=held.stride,
             )
         ]
     is_struct = held.length == 1 and held.scalars[0][0]

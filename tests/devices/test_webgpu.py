@@ -247,7 +247,14 @@ def test_vectors_are_bound_only_where_a_buffer_has_room_for_whole_ones(dev, monk
             assert ("vec4" in shaders[-1]) == (y is not tight)
 
 
-@pytest.mark.parametrize("comment", ["float atomics: not needed here", "wide: @group(0) @binding(0) y[0] = 2;"])
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "float atomics: not needed here",
+        "wide: @group(0) @binding(0) y[0] = 2;",
+        "override n: u32; /* var<immediate> texture_2d",
+    ],
+)
 def test_a_comment_stays_a_comment(dev, comment):
     y = ints(dev, 0)
     function(f"""
