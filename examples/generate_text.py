@@ -50,16 +50,20 @@ def generate(model: tvmweb.Model, prompt: list[int]) -> Iterator[int]:
 def complete(library: str, prompt: str, count: int) -> None:
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
-    from tokenizers.decoders import DecodeStream
 
     model = tvmweb.load(library)
     model.bind(library_weights(load_file(hf_hub_download(MODEL, "model.safetensors"))))
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    text = DecodeStream(skip_special_tokens=True)  # A character may span tokens.
+    if hasattr(tokenizer, "compile"):  # From tokenizers 1.0, only a compiled one encodes.
+        tokenizer = tokenizer.compile()
     print(prompt, end="", flush=True)
+    pending = []  # A character may span tokens.
     for token in itertools.islice(generate(model, tokenizer.encode(prompt).ids or [END_OF_TEXT]), count):
-        print(text.step(tokenizer, token) or "", end="", flush=True)
-    print()
+        pending.append(token)
+        if not (text := tokenizer.decode(pending)).endswith("\N{REPLACEMENT CHARACTER}"):
+            print(text, end="", flush=True)
+            pending.clear()
+    print(tokenizer.decode(pending))
 
 
 def main() -> None:

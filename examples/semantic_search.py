@@ -9,11 +9,14 @@ which has the same architecture, come from Hugging Face.
 """
 
 import argparse
+import io
+import json
 import math
 import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -54,20 +57,31 @@ def embed(model: tvmweb.Model, tokenized: list[list[int]]) -> np.ndarray:
 
 def read_passages(path: Path) -> list[str]:
     """The paragraphs of a file, or its lines if it has only one."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    data = path.read_bytes()
+    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read().strip()
     paragraphs = re.split(r"\n\s*\n", text)
     return [" ".join(passage.split()) for passage in (paragraphs if len(paragraphs) > 1 else text.splitlines())]
 
 
+def load_tokenizer(path: str, most: int) -> Any:
+    """One that cuts a text to `most` tokens, and does not pad."""
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(path)
+    if hasattr(tokenizer, "compile"):  # From tokenizers 1.0, only a compiled one encodes.
+        tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(most), None
+        return tokenizer.compile()
+    tokenizer.enable_truncation(most)
+    tokenizer.no_padding()
+    return tokenizer
+
+
 def search(library: str, passages: list[str], queries: list[str], top: int) -> None:
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
 
     model = tvmweb.load(library)
     model.bind(library_weights(model, load_file(hf_hub_download(MODEL, "model.safetensors"))))
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_truncation(model.metadata["context_window_size"])
-    tokenizer.no_padding()
+    tokenizer = load_tokenizer(hf_hub_download(MODEL, "tokenizer.json"), model.metadata["context_window_size"])
 
     # E5 was trained with these two prefixes.
     index = embed(model, [tokenizer.encode(f"passage: {passage}").ids for passage in passages])
