@@ -118,6 +118,7 @@ class _GlobalFunction:
 
     def __init__(self, backend: Any, name: str) -> None:
         self.__wrapped__, self._name = backend, name
+        vars(self)["__init__"] = backend.__init__  # For a subclass that calls its base's by name.
 
     def __call__(self, *args: Any, **options: Any) -> DeviceAPI:
         return self.__wrapped__(*args, **options) if args or options or _opening.get() else get(self._name).api

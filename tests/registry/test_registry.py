@@ -195,7 +195,8 @@ def test_a_plugin_built_on_a_global_function_has_an_api_of_its_own(way):
     wasm = registry.get_function("device_api.wasm")
 
     class Derived(wasm):
-        pass
+        def __init__(self):
+            wasm.__init__(self)
 
     backend = {"itself": wasm, "a subclass": Derived, "a function": lambda: wasm()}[way]
     name = registry.register(plugin(anydevice_backends=lambda: {"mine": backend}))
