@@ -15,11 +15,13 @@ from .manifest import MANIFEST
 
 
 class Remote:
+    _moved: str | None = None  # The manifest's URL, if redirects led to another.
+
     def __init__(self, url: str, cache: Path | bool, timeout: float) -> None:
         parts = urlsplit(check_url(url))
         if not parts.path.lower().endswith(".json"):
             parts = parts._replace(path=f"{parts.path.rstrip('/')}/{MANIFEST}")
-        self.url = self._base = parts.geturl()  # The base is where redirects lead.
+        self.url = parts.geturl()
         self.timeout = timeout
         self.cache = cache_folder("bitnet") if cache is True else cache or None
 
@@ -30,7 +32,8 @@ class Remote:
     def manifest(self) -> dict[str, Any]:
         """Never from the cache: it has no checksum by which to tell that it is current."""
         with self.connect() as downloader:
-            content, self._base = downloader.fetch(self.url, MAX_JSON_BYTES, lambda data: parse_json(data, "it"))
+            content, found = downloader.fetch(self.url, MAX_JSON_BYTES, lambda data: parse_json(data, "it"))
+        self._moved = None if found == self.url else found
         return content
 
     def read(self, downloader: Downloader, file: File, advance: Callable[[int], None]) -> bytes:
@@ -54,10 +57,10 @@ class Remote:
             return downloader.fetch(url, file.nbytes, file.check, advance)[0]
 
         try:
-            return beside(self._base)
+            return beside(self._moved or self.url)
         except FileError:
             # Some hosts redirect each file to a signed address of its own, beside which there is nothing.
-            if self._base != self.url:
+            if self._moved:
                 with contextlib.suppress(MissingFile):
                     return beside(self.url)
             raise
