@@ -1,9 +1,11 @@
-"""Writing a file whole or not at all, and the place for caches."""
+"""Writing a file whole or not at all, reading JSON, and the place for caches."""
 
 import contextlib
+import json
 import os
 import secrets
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -12,6 +14,17 @@ PART_SUFFIX = ".part"  # Of a file that is being written, or that a crash has le
 
 def cache_folder(name: str) -> Path:
     return Path(os.environ.get("ANYDEVICE_CACHE_DIR") or platformdirs.user_cache_dir("anydevice")) / name
+
+
+def from_json(data: bytes) -> Any:
+    """Given bytes, `json` knows UTF-8, -16 and -32, with or without a byte-order mark."""
+    return json.loads(data, parse_float=_number)
+
+
+def _number(text: str) -> int | float:
+    """To JSON, and to a browser, 16.0 is 16."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def write_whole(path: Path, data: bytes, *, durable: bool = False, mode: int = 0o666) -> None:

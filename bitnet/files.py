@@ -1,7 +1,6 @@
 """Reading the files that a manifest names, with no trust in the manifest."""
 
 import hashlib
-import json
 import os
 import reprlib
 import stat
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._plumbing.files import from_json
 from ..registry import Error, FileError, FormatError, LimitError, MissingFile
 
 MAX_JSON_BYTES = 2**26
@@ -84,19 +84,12 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def parse_json(data: bytes, where: object) -> dict[str, Any]:
     try:
-        # Given bytes, it knows the byte-order marks of UTF-8, -16 and -32.
-        content = json.loads(data, parse_float=_number)
+        content = from_json(data)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{where} is not valid JSON: {error}") from None
     if not isinstance(content, dict):
         raise FormatError(f"{where} must hold a JSON object, not {reprlib.repr(content)}.")
     return content
-
-
-def _number(text: str) -> int | float:
-    """To JSON, and to a browser, 16.0 is 16."""
-    number = float(text)
-    return int(number) if number.is_integer() else number
 
 
 def field(record: dict[str, Any], key: str, kind: type) -> Any:

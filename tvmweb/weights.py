@@ -1,7 +1,6 @@
 """Weights: checked against what a library's metadata asks for, from a mapping or from MLC's tensor-cache folder."""
 
 import hashlib
-import json
 import math
 import os
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._plumbing import urls
+from .._plumbing.files import from_json
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, FileError, FormatError, MissingFile, NotFound, RangeError
 
@@ -84,7 +84,7 @@ class TensorCache:
         indexes = [path / name for name in _INDEX_NAMES] if os.path.isdir(path) else [path]
         self._index = next((index for index in indexes if os.path.exists(index)), indexes[0])
         try:
-            self._shards = json.loads(_read(self._index, _MAX_INDEX_BYTES))["records"]
+            self._shards = from_json(_read(self._index, _MAX_INDEX_BYTES))["records"]
             self.names = {record["name"] for shard in self._shards for record in shard["records"]}
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise self._corrupt(error) from None

@@ -40,6 +40,12 @@ def test_a_folder_that_tvm_wrote_is_read_under_each_of_its_names(device, cache):
     assert_uploads(cache, device)
 
 
+def test_an_index_may_be_saved_as_windows_and_other_writers_do(device, cache):
+    index = json.loads((cache / "tensor-cache.json").read_text(), parse_int=float)
+    (cache / "tensor-cache.json").write_text(json.dumps(index), "utf-16")
+    assert_uploads(cache, device)
+
+
 def test_a_mapping_may_hold_buffers_lists_and_other_floats(device):
     assert_uploads({"a": VALUES["a"].tolist(), "b": device.upload(VALUES["b"]), "c": device.upload(np.ones(3))}, device)
 
@@ -70,6 +76,7 @@ def test_a_model_binds_a_folder_with_a_progress_bar_on_a_terminal(device, cache,
         (VALUES | {"c": np.full(3, 1e6)}, OverflowError, "'c' has values too large for float16"),
         (VALUES | {"c": [1, [2]]}, TypeError, "'c' is not an array"),
         ([VALUES["a"]], TypeError, "mapping or a folder"),
+        ("https://ann:secret@127.0.0.1/model", FileNotFoundError, "^weights load from a folder, not a URL"),
         (DATA, FileNotFoundError, "tensor-cache.json"),
         (DATA / "tvmweb" / "tiny.wasm", ValueError, "not a tensor cache's index"),
     ],
