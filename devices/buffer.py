@@ -81,7 +81,7 @@ class Buffer:
             check_fits(self._shape, out.shape)
         direct = out is not None and out.flags.c_contiguous and out.dtype.isnative
         array = np.asarray(out) if direct else np.empty(self._shape, self._dtype)
-        queue.begin_read(self._block, self._arg[1], array, at_once=True)()
+        queue.begin_read(self, array)()
         if out is not None and not direct:
             out[...] = array.reshape(out.shape)
         return array if out is None else out
@@ -89,11 +89,11 @@ class Buffer:
     def read_async(self) -> "Reading":
         """Start reading the values as they are after the work queued so far."""
         array = np.empty(self._shape, self._dtype)
-        return Reading(array, self._live().begin_read(self._block, self._arg[1], array, at_once=False), self._device)
+        return Reading(array, self._live().begin_read(self, array), self._device)
 
     def write(self, values: Any) -> None:
         """Copy in as many values as the buffer holds: from an array, a sequence, or a buffer on any device."""
-        queue = self._live()
+        queue = self._writable()
         if isinstance(values, Buffer):
             values._live()
             check_fits(values.shape, self._shape)
@@ -115,7 +115,7 @@ class Buffer:
 
     def zero(self) -> None:
         """Set every byte to 0."""
-        queue = self._live()
+        queue = self._writable()
         if self.nbytes:
             queue.submit(Fill(*self._arg), (self._block,))
 
@@ -132,11 +132,11 @@ class Buffer:
         queue = self._live()
         if "host_view" not in queue.api.attrs.features:
             raise queue.api._lacks("memory that the host can see; use read()")
-        queue.sync(words=queue.status.to_read(self._block.writer))
+        queue.sync(buffer=self)
         if not self.nbytes:
             return np.empty(self._shape, self._dtype)
         view = queue.api.host_view(*self._arg)
-        return dlpack.array_at(view.ctypes.data, self._shape, self._dtype, (view, self._pin()))
+        return dlpack.array_at(view.ctypes.data, self, (view, self._pin()))
 
     def view(self, dtype: Any) -> "Buffer":
         """The same bytes as another dtype. The last axis grows or shrinks to fit, as in NumPy."""
@@ -264,6 +264,14 @@ class Buffer:
             )
         return queue
 
+    def _writable(self, what: str = "this buffer") -> "Queue":
+        if self._block.read_only:
+            raise ArgumentError(
+                f"{what} cannot be written, as the library that owns its memory shared it read-only. Use a copy, "
+                "from buffer.to(device) or dev.from_dlpack(tensor, copy=True)."
+            )
+        return self._live()
+
     @property
     def _root(self) -> "Buffer":
         return self if self._base is None else self._base
@@ -295,7 +303,7 @@ class Buffer:
                 queue.submit(Copy(*temporary._arg[:2], *self._arg), (temporary._block, self._block))
         else:
             queue.submit(Copy(*source._arg[:2], handle, offset, nbytes), (source._block, self._block))
-        self._block.writer = source._block.writer or self._block.writer
+        queue.checks.copied(source, self, queue.mode.get())
 
 
 class Reading:

@@ -17,7 +17,7 @@ from .graph import Graph, capture
 from .pool import Block, Memory, size_class
 from .profile import Profile, profile
 from .queue import Queue
-from .streams import Event, Stream
+from .streams import Event, Stream, leave_streams
 
 _new = object.__new__
 
@@ -54,7 +54,7 @@ class Device:
     def api(self) -> DeviceAPI:
         """The raw backend, which checks nothing."""
         self._release.detach()  # Its new holder may outlive this object, so only close() may close it now.
-        return self._queue.api
+        return self._queue.backend
 
     def empty(self, shape: Any, dtype: Any = "float32") -> Buffer:
         """A buffer of any content."""
@@ -101,7 +101,7 @@ class Device:
     def workspace(self, shape: Any, dtype: Any = "float32") -> Iterator[Buffer]:
         """Scratch of any content for a `with` block. Work that uses it need not have finished by the end."""
         api, pool = self._queue.api, self._queue.pool
-        if type(api).alloc_workspace is DeviceAPI.alloc_workspace:
+        if type(self._queue.backend).alloc_workspace is DeviceAPI.alloc_workspace:
             buffer = self.empty(shape, dtype)
             pool.expect_scratch(buffer.nbytes)
         else:
@@ -126,7 +126,8 @@ class Device:
 
     def wrap(self, native: Any, shape: Any, dtype: Any = "float32") -> Buffer:
         """A buffer over memory that someone else owns, such as a `wgpu.GPUBuffer` or a CUDA pointer."""
-        return self._adopt(native, as_shape(shape), as_dtype(dtype), native)
+        read_only = getattr(native, "__cuda_array_interface__", {}).get("data", (0, False))[1]
+        return self._adopt(native, as_shape(shape), as_dtype(dtype), native, bool(read_only))
 
     def from_dlpack(self, tensor: Any, *, copy: bool | None = None) -> Buffer:
         """A buffer over another library's tensor. Host memory that the device cannot reach is copied.
@@ -158,7 +159,7 @@ class Device:
         )
 
     def sync(self) -> None:
-        """Wait for all work on all streams, and raise what a checked kernel has reported."""
+        """Wait for all work on all streams, and raise the failed checks that are the caller's."""
         self._queue.sync()
 
     def stream(self) -> Stream:
@@ -200,6 +201,8 @@ class Device:
 
     def reset(self) -> None:
         """Free every buffer and graph. Functions stay compiled. No other thread may be using the device meanwhile."""
+        leave_streams(self)
+        self._queue.recount()
         self._queue.stream_to_wait_on("reset the device")
         self._queue.reset()
 
@@ -230,7 +233,7 @@ class Device:
             self._layouts[shape if type(shape) is int else extents, dtype] = layout
         return layout
 
-    def _adopt(self, native: Any, shape: Shape, dtype: np.dtype, owner: object) -> Buffer:
+    def _adopt(self, native: Any, shape: Shape, dtype: np.dtype, owner: object, read_only: bool) -> Buffer:
         queue, api = self._queue, self._queue.api
         queue.check_open()
         nbytes = math.prod(shape) * dtype.itemsize
@@ -238,6 +241,7 @@ class Device:
             return self.empty(shape, dtype)
         handle, offset = api.wrap(native, nbytes)
         block = queue.pool.adopt(handle, nbytes, lambda handle, _owner=owner: api.unwrap(handle))
+        block.read_only = read_only
         buffer = over(self, block, offset, shape, dtype)
         if (scope := queue.mode.get().scope) is not None:
             scope[block] = buffer._lease

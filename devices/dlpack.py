@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 CPU, CUDA, CUDA_HOST = 1, 2, 3
 _DEVICE_FIELD = {b"dltensor": 8, b"dltensor_versioned": 40}  # Its byte offset in each kind of capsule.
+_FLAGS_TO_DEVICE = 16  # In a versioned one.
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -36,6 +37,7 @@ class Foreign(NamedTuple):
     shape: Shape
     dtype: np.dtype
     owner: object
+    read_only: bool
 
 
 class _Holder:
@@ -50,8 +52,13 @@ class _Holder:
         return self.keep
 
 
-def array_at(address: int, shape: Shape, dtype: np.dtype, keep: object) -> np.ndarray:
-    return np.asarray(_Holder(keep, {"data": (address, False), "shape": shape, "typestr": dtype.str, "version": 3}))
+def array_at(address: int, buffer: "Buffer", keep: object) -> np.ndarray:
+    return np.asarray(_Holder(keep, _interface(address, buffer)))
+
+
+def _interface(address: int, buffer: "Buffer") -> dict[str, Any]:
+    data = (address, buffer._block.read_only)
+    return {"version": 3, "data": data, "shape": buffer.shape, "typestr": buffer.dtype.str, "strides": None}
 
 
 def device_of(api: DeviceAPI) -> tuple[int, int]:
@@ -90,7 +97,7 @@ def export(buffer: "Buffer", stream: Any, max_version: Any, dl_device: Any, copy
         if type(stream) is not int or stream <= 0:
             raise CannotShare(f"stream must be None, -1 or a stream's number (1 is the default), not {stream!r}.")
         api.order_streams(ours, stream)
-    capsule = array_at(buffer.native, buffer.shape, buffer.dtype, buffer._pin()).__dlpack__(max_version=max_version)
+    capsule = array_at(buffer.native, buffer, buffer._pin()).__dlpack__(max_version=max_version)
     _device_field(capsule)[:] = place
     return capsule
 
@@ -101,24 +108,18 @@ def cuda_interface(buffer: "Buffer") -> dict[str, Any]:
         raise AttributeError("only a buffer on a CUDA device has __cuda_array_interface__")
     buffer._live()
     _check_aligned(buffer)
-    return {
-        "version": 3,
-        "data": (buffer.native if buffer.nbytes else 0, False),
-        "shape": buffer.shape,
-        "typestr": buffer.dtype.str,
-        "strides": None,
-        "stream": api.dlpack_stream(None),
-    }
+    return _interface(buffer.native if buffer.nbytes else 0, buffer) | {"stream": api.dlpack_stream(None)}
 
 
 def borrow(tensor: Any, api: DeviceAPI, stream: Any) -> Foreign:
     """Take a tensor of the backend's device type, ready for use on `stream`."""
     ours = api.dlpack_stream(stream)
     if hasattr(tensor, "__dlpack__"):
-        owner = _consume(tensor, ours)
+        owner, read_only = _consume(tensor, ours)
         interface = owner.keep.__array_interface__
     else:
         owner, interface = tensor, tensor.__cuda_array_interface__
+        read_only = bool(interface["data"][1])
         if ours is not None and interface.get("stream") not in (None, ours):
             api.order_streams(interface["stream"], ours)
     shape, dtype = as_shape(interface["shape"]), as_dtype(interface["typestr"])
@@ -127,14 +128,15 @@ def borrow(tensor: Any, api: DeviceAPI, stream: Any) -> Foreign:
         contiguous, step = contiguous and (extent == 1 or stride == step), step * extent
     if not contiguous and 0 not in shape:
         raise _NotContiguous("this tensor is not contiguous in C order: pass tensor.contiguous(), or a copy.")
-    return Foreign(interface["data"][0], shape, dtype, owner)
+    return Foreign(interface["data"][0], shape, dtype, owner, read_only)
 
 
 class _NotContiguous(CannotShare, ValueError):
     pass
 
 
-def _consume(tensor: Any, stream: int | None) -> _Holder:
+def _consume(tensor: Any, stream: int | None) -> tuple[_Holder, bool]:
+    """The tensor, and whether it is read-only. NumPy cannot say, as it takes that of any capsule without flags."""
     try:
         try:
             capsule = tensor.__dlpack__(stream=stream, max_version=(1, 0))
@@ -143,6 +145,8 @@ def _consume(tensor: Any, stream: int | None) -> _Holder:
     except (BufferError, RuntimeError) as error:
         raise CannotShare(f"this {type(tensor).__name__} will not share its memory: {error}") from None
     field = _device_field(capsule)
+    flags = ctypes.addressof(field) - _FLAGS_TO_DEVICE
+    read_only = _capsule_name(capsule) == b"dltensor_versioned" and bool(ctypes.c_uint64.from_address(flags).value & 1)
     place, field[:] = field[:], (CPU, 0)
     try:
         held = _Holder(np.from_dlpack(_Holder(capsule)))  # type: ignore[arg-type]
@@ -150,7 +154,7 @@ def _consume(tensor: Any, stream: int | None) -> _Holder:
         raise ArgumentTypeError(f"cannot use this tensor ({error}): convert or view it as a NumPy dtype.") from None
     finally:
         field[:] = place
-    return held
+    return held, read_only
 
 
 def _device_field(capsule: Any) -> Any:

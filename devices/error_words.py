@@ -1,105 +1,167 @@
-"""The error words in which checked kernels report failure, and what their numbers mean."""
+"""The device memory in which checked launches report failure: a word for each, on a page for each task and stream."""
 
+import itertools
 import threading
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from ..registry import BoundsError, DeviceError, Error
+import numpy as np
+
 from .api import DeviceAPI
+from .tasks import TaskKey
+
+WORD_BYTES = 4
+FIRST_WORDS, MOST_WORDS = 16, 2**14  # On a page.
+_READS_UNTIL_STALE = 16
 
 Sites = tuple[tuple[str, str], ...]
 
 
+class Place(NamedTuple):
+    """Some bytes of one buffer. A lease is never given out twice, so a later buffer is another place."""
+
+    lease: int
+    start: int
+    nbytes: int
+
+    def overlaps(self, other: "Place") -> bool:
+        near = self.start < other.start + other.nbytes and other.start < self.start + self.nbytes
+        return near and self.lease == other.lease
+
+    def joined(self, other: "Place") -> "Place":
+        start, end = min(self.start, other.start), max(self.start + self.nbytes, other.start + other.nbytes)
+        return Place(self.lease, start, end - start)
+
+
 class Word:
-    """Four bytes on the device: 0, or the number of a site that failed."""
+    """0, or the number of a site that failed. Launches of one function on the same outputs share it between reads."""
 
-    __slots__ = ("arg", "handle", "unread")
+    __slots__ = ("arg", "blocks", "used", "writes")
 
-    def __init__(self, handle: Any) -> None:
-        self.handle = handle  # None after a reset, which a read in progress may outlive.
-        self.arg = (handle, 0, 4)
-        self.unread = False  # Whether a kernel may have written it since it was last read.
+    def __init__(self, arg: tuple[Any, int, int], blocks: Sequence[Any], writes: Sequence[bool]) -> None:
+        self.arg = arg
+        self.blocks = blocks  # Those of the outputs.
+        self.writes = writes  # For each buffer of the launch.
+        self.used: Sequence[Any] = ()  # The lease and the `_arg` of each buffer in turn, at the latest launch.
+
+    def places(self) -> list[Place]:
+        used = self.used
+        return [Place(lease, *arg[1:]) for lease, arg in zip(used[::2], used[1::2], strict=True)]
+
+    def outputs(self) -> Iterator[Place]:
+        return itertools.compress(self.places(), self.writes)
 
 
-_MAX_SPARE_WORDS = 64  # Past this, a thread inherits a word that may hold an error, rather than add one.
+class Page:
+    """The words of one task's launches on one stream. None is cleared while a kernel may still write it."""
+
+    def __init__(self, store: "Store", handle: Any, capacity: int) -> None:
+        self.words: list[Word] = []
+        self.by_launch: dict[Hashable, Word] = {}
+        self.blocks: set[Any] = set()  # Those that the launches write.
+        self.failures: dict[int, Any] = {}  # By word: those that have been seen.
+        self.reads = 0
+        self.task: TaskKey | None = None
+        self.stream: Any = None
+        self.key: Hashable = None  # Under which launches find it. None: a graph's.
+        self.store, self.capacity, self.handle = store, capacity, handle
+
+    def has_room_for(self, launch: Hashable) -> bool:
+        return launch in self.by_launch or len(self.words) < self.capacity
+
+    def writes(self, place: Place) -> bool:
+        return any(place.overlaps(output) for word in self.words for output in word.outputs())
+
+    def add(self, launch: Hashable, blocks: Sequence[Any], writes: Sequence[bool]) -> Word:
+        word = Word((self.handle, len(self.words) * self.store.stride, WORD_BYTES), blocks, writes)
+        self.words.append(word)
+        self.blocks.update(blocks)
+        self.by_launch[launch] = word
+        return word
+
+    def next_capacity(self) -> int:
+        return min(4 * self.capacity, MOST_WORDS)
+
+    def is_stale(self) -> bool:
+        """Whether most of the words that each read fetches serve no launch now. Ask after each, if it is clean."""
+        self.reads += 1
+        if self.reads % _READS_UNTIL_STALE or len(self.words) <= FIRST_WORDS:
+            return False
+        in_use = sum(bool(word.used) for word in self.words)
+        for word in self.words:
+            word.used = ()
+        return 4 * in_use < len(self.words)
+
+    def failed(self, copy: bytearray) -> list[tuple[int, np.ndarray]]:
+        """The index and value of each word that is not 0 in a copy of this page."""
+        if copy.count(0) == len(copy):
+            return []
+        rows = np.frombuffer(copy, np.uint32).reshape(-1, self.store.stride // 4)
+        return [(index, rows[index]) for index in np.flatnonzero(rows[:, 0]).tolist()]
+
+    def __del__(self) -> None:
+        if getattr(self, "handle", None) is not None:
+            self.store.spare[self.capacity].append(self.handle)
 
 
-class Status:
-    """Each host thread has a word of its own, so that one thread's read does not take another's error."""
+class GraphPage:
+    """A page whose address is part of recorded commands, and so passes from one `Page` to the next."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+
+
+class Store:
+    """The pages' memory. It is not the pool's, so that it counts against no budget."""
 
     def __init__(self, api: DeviceAPI) -> None:
-        self.words: dict[int, Word] = {}
-        self._spare: list[Word] = []  # Of threads that have ended, whose numbers the system gives out again.
-        self._local = threading.local()
-        self._replayed: dict[int, set[Word]] = {}  # By thread, since its last read.
+        self.stride = max(api.attrs.alignment, WORD_BYTES)
+        self.spare: dict[int, list[Any]] = {}  # By capacity. A dropped page appends to it, from any thread.
         self._api = api
+        self._handles: list[Any] = []
+
+    def page(self, stream: Any, capacity: int) -> Page:
+        """A page that is zeroed in the order of `stream`."""
+        spare = self.spare.setdefault(capacity, [])
+        if not spare:
+            self._handles.append(handle := self._api.alloc(capacity * self.stride))
+            spare.append(handle)
+        page = Page(self, spare.pop(), capacity)
+        self._api.fill(page.handle, 0, capacity * self.stride, stream)
+        return page
+
+    def vacate(self, page: Page, stream: Any) -> Page:
+        """Move what a page holds to other memory, and return a new page, of zeros, where it was."""
+        fresh, nbytes = self.page(stream, page.capacity), len(page.words) * self.stride
+        self._api.copy_from_to(page.handle, 0, fresh.handle, 0, nbytes, stream)
+        self._api.fill(page.handle, 0, nbytes, stream)
+        page.handle, fresh.handle, fresh.words, fresh.blocks = fresh.handle, page.handle, page.words, page.blocks
+        return fresh
+
+    def free(self) -> None:
+        """Give all back, once all work is done."""
+        while self._handles:
+            self._api.free(self._handles.pop())
+
+
+class SiteTable:
+    """Numbers the sites of all functions that a device has compiled."""
+
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._sites: list[tuple[str, str]] = []
-        self._bases: dict[Sites, int] = {}
-
-    def word(self) -> Word:
-        """The calling thread's word."""
-        thread = threading.get_ident()
-        if thread not in self.words:
-            self._local.tenure = _Tenure(self.words, self._spare, thread, self._free_word())
-        return self.words[thread]
-
-    def all(self) -> list[Word]:
-        return [*self.words.values(), *self._spare]
-
-    def replayed(self, words: set[Word]) -> None:
-        """Note the calling thread's replay of a graph, whose kernels report to the thread that captured them."""
-        self._replayed.setdefault(threading.get_ident(), set()).update(words)
-        for word in words:
-            word.unread = True
-
-    def to_read(self, writer: Word | None) -> set[Word | None]:
-        """The words that the calling thread reads along with a buffer."""
-        thread = threading.get_ident()
-        return {writer, self.words.get(thread), *self._replayed.pop(thread, ())}
+        self._firsts: dict[Sites, int] = {}
 
     def number(self, sites: Sites) -> int:
         """The number of the first of a function's sites. The rest follow it."""
         with self._lock:
-            if sites not in self._bases:
-                self._bases[sites] = len(self._sites) + 1
+            if sites not in self._firsts:
                 self._sites += sites
-            return self._bases[sites]
+                self._firsts[sites] = len(self._sites) - len(sites) + 1
+            return self._firsts[sites]
 
-    def failure(self, word: Word, number: int) -> Error:
-        """The error for a number read from `word`, which is cleared."""
-        if word.handle is not None:
-            self._api.fill(word.handle, 0, 4, None)
-        if number > len(self._sites):
-            return DeviceError(f"a kernel wrote {number} to the error word: look for an unchecked store out of range.")
-        kind, message = self._sites[number - 1]
-        return (BoundsError if kind == "index" else DeviceError)(message)
-
-    def free(self) -> None:
-        """Give the words back, once all work is done."""
-        while self.words or self._spare:
-            word = self.words.popitem()[1] if self.words else self._spare.pop()
-            handle, word.handle = word.handle, None
-            self._api.free(handle)
-
-    def _free_word(self) -> Word:
-        with self._lock:
-            for word in self._spare:
-                if not word.unread or len(self._spare) >= _MAX_SPARE_WORDS:
-                    self._spare.remove(word)
-                    return word
-        word = Word(self._api.alloc(4))
-        self._api.fill(word.handle, 0, 4, None)
-        return word
-
-
-class _Tenure:
-    """Keeps a word in `words` for as long as its thread lives."""
-
-    def __init__(self, words: dict[int, Word], spare: list[Word], thread: int, word: Word) -> None:
-        self._state = words, spare, thread, word
-        words[thread] = word
-
-    def __del__(self) -> None:
-        words, spare, thread, word = self._state
-        if words.get(thread) is word and words.pop(thread, None):
-            spare.append(word)
+    def describe(self, word: np.ndarray) -> tuple[str, str]:
+        """The kind and message of the failure that a word holds."""
+        if (number := int(word[0])) > len(self._sites):
+            return "", f"a kernel wrote {number} to its error word: look for an unchecked store out of range."
+        return self._sites[number - 1]

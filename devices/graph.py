@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..registry import StateError
-from .api import Command, Launch
-from .error_words import Word
+from .api import Command
+from .error_words import GraphPage, Page
 from .pool import Block, Pin
 from .queue import Queue
 
@@ -22,18 +22,17 @@ class _Recording:
         self.open = True
         self.commands: list[Command] = []
         self.pins: dict[Block, Pin] = {}
-        self.words: set[Word] = set()
+        self.pages: set[GraphPage] = set()
+        self.page: Page | None = None
 
     def __bool__(self) -> bool:
         return self.open  # A task that was started during the capture keeps its mode, and may outlive it.
 
     def record(self, command: Command, blocks: Iterable[Block]) -> None:
         self.commands.append(command)
-        args = command.args if isinstance(command, Launch) else ()
-        self.hold(blocks, [word for word in list(self.queue.status.words.values()) if any(a is word.arg for a in args)])
+        self.hold(blocks)
 
-    def hold(self, blocks: Iterable[Block], words: Iterable[Word]) -> None:
-        self.words.update(words)
+    def hold(self, blocks: Iterable[Block]) -> None:
         for block in blocks:
             if block not in self.pins:
                 self.pins[block] = Pin(self.queue.pool, block)
@@ -57,11 +56,15 @@ class Graph:
         outer = queue.mode.get().recorder
         if outer and isinstance(outer, _Recording):
             outer.commands += recording.commands
-            outer.hold(recording.pins, recording.words)
+            outer.pages |= recording.pages
+            outer.hold(recording.pins)
         elif recording.commands:
-            queue.run(replay, (), recording.pins, "graph", f"graph of {len(recording.commands)}")
-            if recording.words:
-                queue.status.replayed(recording.words)
+            checks = queue.checks
+            pages = checks.replaying(recording.pages, queue.mode.get().stream) if recording.pages else ()
+            try:
+                queue.run(replay, (), recording.pins, "graph", f"graph of {len(recording.commands)}")
+            finally:
+                checks.unread.update(pages)
 
     def release(self) -> None:
         """Let the pool have the memory that only this graph still holds."""
@@ -74,6 +77,7 @@ class Graph:
         self._replay, self._why_not = None, why
         self._recording.commands.clear()
         self._recording.pins.clear()
+        self._recording.pages.clear()
 
 
 @contextmanager
@@ -93,4 +97,4 @@ def capture(device: "Device") -> Iterator[Graph]:
         graph._end("was cut short by an error during its capture: capture it again")
         raise
     finally:
-        recording.open = False
+        recording.open, recording.page = False, None

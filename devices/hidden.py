@@ -45,7 +45,7 @@ HIDDEN = {
     "last_block": Hidden("scalar", "int32", "geometry", lambda call, of, axis: call.grid[0] - 1),
     # A kernel that fails at sites[k] stores this number plus k in the status word.
     "site": Hidden("scalar", "uint32", "device", lambda call, of, axis: call.site, "binding.site"),
-    # The device's error word.
+    # The launch's error word.
     "status": Hidden("buffer", "uint32", "device", lambda call, of, axis: call.status, "word.arg"),
     # One item, which the call reads back and returns.
     "result": Hidden("buffer", None, "device", lambda call, of, axis: call.result),

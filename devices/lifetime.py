@@ -5,9 +5,11 @@ import contextlib
 import ctypes
 import os
 import threading
+import warnings
 import weakref
 
-from ..registry import DeviceError
+from ..registry import BoundsError, DeviceError, DeviceLost
+from .guard import GONE
 from .queue import Queue
 
 FORK_ADVICE = "Start processes with multiprocessing.get_context('spawn'), or open devices only after the fork."
@@ -29,6 +31,7 @@ def close(queue: Queue) -> None:
     with queue.pool.lock:
         if queue.pool.closed:
             return
+        unraised = _unraised(queue)
         with contextlib.suppress(DeviceError):  # A lost device must still close.
             queue.reset()
         queue.pool.close(f"the device {queue.label} is closed: open it again with devices.open or devices.get.")
@@ -39,6 +42,23 @@ def close(queue: Queue) -> None:
     weakref.finalize(token, _finish, queue, os.getpid()).atexit = False
     for pin in queue.pool.shared:
         weakref.finalize(pin, lambda _: None, token).atexit = False
+    _warn(unraised)
+
+
+def _unraised(queue: Queue) -> str | None:
+    """The failed checks that no read or sync has raised, and now none will."""
+    try:
+        queue.checks.raise_all()
+    except (DeviceLost, MemoryError, *GONE):
+        pass
+    except (BoundsError, DeviceError) as error:
+        return f"a kernel failed on {queue.label}, and no read or sync came after it: {error}"
+    return None
+
+
+def _warn(unraised: str | None) -> None:
+    if unraised:
+        warnings.warn(unraised, RuntimeWarning, stacklevel=4)
 
 
 class _Token:
@@ -52,7 +72,7 @@ def _finish(queue: Queue, pid: int) -> None:
         queue.pool.destroy_all()
     with contextlib.suppress(DeviceError):
         queue.api.close()
-    vars(queue.api).pop("_anydevice_pool", None)  # Breaks their cycle, so the backend goes without a collection.
+    vars(queue.backend).pop("_anydevice_pool", None)  # Breaks their cycle, so the backend goes without a collection.
 
 
 @atexit.register
@@ -61,6 +81,7 @@ def _wait_for_work() -> None:
     for queue in list(_open):
         with contextlib.suppress(Exception):
             queue.api.stream_sync(None)
+            _warn(_unraised(queue))
 
 
 def _after_fork() -> None:

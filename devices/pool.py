@@ -4,16 +4,16 @@ import gc
 import logging
 import threading
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..registry import ArgumentError, LimitError, OutOfMemory, StateError
+from .guard import guarded
 
 if TYPE_CHECKING:
     from .api import DeviceAPI
-    from .error_words import Word
 
 log = logging.getLogger("anydevice")
 
@@ -58,7 +58,7 @@ def _key(handle: Any) -> object:
 class Block:
     """One backend allocation. It is in use while its buffer or any `Pin` holds it."""
 
-    __slots__ = ("earlier", "handle", "holds", "lease", "nbytes", "release", "streams", "writer")
+    __slots__ = ("earlier", "handle", "holds", "lease", "nbytes", "read_only", "release", "streams")
 
     def __init__(self, handle: Any, nbytes: int, release: Callable[[Any], None] | None = None) -> None:
         self.handle = handle
@@ -68,7 +68,7 @@ class Block:
         self.holds = 0
         self.streams: tuple[Any, ...] = ()  # The streams, other than the default, that have used it in this lease,
         self.earlier: tuple[Any, ...] = ()  # and those that may still be at work for an earlier one.
-        self.writer: Word | None = None  # Where the checked kernel that last wrote it reports failure.
+        self.read_only = False  # Another library's memory may be.
 
 
 class Pin:
@@ -76,16 +76,17 @@ class Pin:
 
     __slots__ = ("__weakref__", "_block", "_pool")
 
+    _block: Any
+
     def __init__(self, pool: "Pool", block: Block, *, shared: bool = False) -> None:
         """A `shared` pin is another library's, and the backend stays open for it even if its device is closed."""
         with pool.lock:
             block.holds += 1
+            (pool.shared if shared else pool.pins).add(self)
             self._pool, self._block = pool, block
-            if shared:
-                pool.shared.add(self)
 
     def __del__(self) -> None:
-        if hasattr(self, "_block"):  # Else an interrupt came before it held anything.
+        if getattr(self, "_block", None):  # Else a reset has ended it, or an interrupt came before it held anything.
             self._pool.returned.append(self._block)
 
 
@@ -98,10 +99,11 @@ class Pool:
     def __init__(self, api: "DeviceAPI") -> None:
         self.lock = threading.RLock()
         self.returned: deque[Block] = deque()  # One entry for each hold that has ended.
-        self.shared: weakref.WeakSet[Pin] = weakref.WeakSet()  # The pins of other libraries' arrays.
+        self.pins: weakref.WeakSet[Pin] = weakref.WeakSet()  # Those of graphs,
+        self.shared: weakref.WeakSet[Pin] = weakref.WeakSet()  # and those of other libraries' arrays.
         self.budget: int | None = None
         self.closed: str | None = None  # Why nothing more can be done.
-        self._api = api
+        self._api = guarded(api)
         self._cap = min((api.attrs.memory_bytes or 4096 * _MIB) // 4, 4096 * _MIB)  # On pooled bytes.
         self._blocks: set[Block] = set()
         self._free: dict[int, list[Block]] = {}
@@ -167,12 +169,17 @@ class Pool:
         """Deal with what has been freed; `fully`, even at the cost of waiting for the pool and the device."""
         if self.closed or _collector["thread"] == threading.get_ident():
             return
-        if (self.returned or self._doomed) and self.lock.acquire(blocking=fully):
-            try:
+        if not (self.returned or self._doomed):
+            return
+        locked: list[bool] = []
+        try:
+            locked.extend(map(self.lock.acquire, [fully]))  # In one step, which no interrupt can split.
+            if locked[0]:
                 self._settle()
                 if fully:
                     self._destroy_doomed()
-            finally:
+        finally:
+            if locked == [True]:
                 self.lock.release()
 
     def memory(self) -> Memory:
@@ -187,24 +194,38 @@ class Pool:
             self._evict(0)
             self._destroy_doomed()
 
-    def revoke(self) -> None:
-        """End every lease. Pinned blocks live on."""
+    def reset(self) -> None:
+        """End every lease, and keep only shared blocks. All is counted afresh, as an interrupt can spoil a count."""
         with self.lock:
-            for block in list(self._blocks):
-                if block.lease:
-                    self.end_lease(block, block.lease)
+            self._revoke()
+            pins = list(self.shared)  # Alive until their ends will be counted again.
+            for pin in list(self.pins):
+                pin._block = None
+            holds = Counter(getattr(pin, "_block", None) for pin in pins)
+            self.returned.clear()
+            self._doomed = []
+            for block in self._blocks:
+                block.holds = holds[block]
+                if not block.holds:
+                    self._doom(block)
+            self._used = sum(block.nbytes for block in self._blocks if block in holds and not block.release)
+            self._destroy_doomed()
 
     def close(self, why: str) -> None:
         """Serve no more requests. This does not call the backend."""
         self.closed = why
-        self.revoke()
-        self._free.clear()
-        self._used = self._pooled = 0
+        self._revoke()
 
     def destroy_all(self) -> None:
         """After `close`, once nothing shares a block."""
         self._doomed = list(self._blocks)
         self._destroy_doomed()
+
+    def _revoke(self) -> None:
+        for block in list(self._blocks):
+            block.lease = 0
+        self._free.clear()
+        self._used = self._pooled = 0
 
     def _settle(self) -> None:
         if self.closed:
@@ -218,7 +239,6 @@ class Pool:
             if block.release:
                 self._doom(block)
                 continue
-            block.writer = None
             if block.streams:
                 block.earlier, block.streams = block.streams, ()
             size = block.nbytes

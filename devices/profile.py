@@ -69,12 +69,8 @@ def profile(queue: Queue) -> Iterator[Profile]:
     api, result = queue.api, Profile(queue.label)
     spans: list[Span] = []
     origin = api.record_event(queue.stream_to_wait_on("begin a profile"))
-    with queue.within():
-        queue.profiles = [*queue.profiles, spans]
-        try:
-            yield result
-        finally:
-            queue.profiles = [other for other in queue.profiles if other is not spans]
+    with queue.within(spans):
+        yield result
     queue.check_open()
     api.stream_sync(None)
     api.event_sync(origin)

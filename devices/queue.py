@@ -5,18 +5,26 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..registry import StateError
 from .api import Command, Copy, DeviceAPI, Launch
+from .checks import Checks, Parts
 from .convert import bytes_of
-from .error_words import Status, Word
+from .error_words import GraphPage, Page, SiteTable
+from .guard import GONE, guarded, lost
 from .pool import Block, log
+
+if TYPE_CHECKING:
+    from .buffer import Buffer
 
 
 class Recorder(Protocol):
+    pages: set[GraphPage]  # On which its checked launches report,
+    page: Page | None  # and that of them which the next may use.
+
     def record(self, command: Command, blocks: Iterable[Block]) -> None: ...
 
 
@@ -26,7 +34,7 @@ class Mode(NamedTuple):
     stream: Any = None
     recorder: Recorder | None = None
     scope: dict[Block, int] | None = None  # The leases to end.
-    blocks: tuple[dict[str, Any], ...] = ()  # What each `with` block sets, outermost first. Emptied at its end.
+    blocks: tuple[weakref.ref["_With"], ...] = ()  # Outermost first.
 
 
 class Span(NamedTuple):
@@ -43,25 +51,27 @@ class Span(NamedTuple):
 _PLAIN = Mode()
 
 
-def _mark_unread(words: Iterable[Word]) -> None:
-    """After a read that failed, any of its words may hold an error that is still to be raised."""
-    for word in words:
-        word.unread = True
+class _With:
+    """An open `with` block. Only its context manager holds it, so it ends even if an interrupt cuts its exit short."""
+
+    def __init__(self, changes: dict[str, Any], spans: list[Span] | None) -> None:
+        self.changes, self.spans, self.open = changes, spans, True
 
 
 class Queue:
     """The inside of a `Device`. It does not refer to the device, so that a dropped one is released at once."""
 
     def __init__(self, api: DeviceAPI, label: str) -> None:
-        self.api = api
+        self.backend, self.api = api, guarded(api)
         self.label = label
         self.pool = api._anydevice_pool
-        self.status = Status(api)
+        self.checks = Checks(self.api, SiteTable())
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
         self.special = 0  # The open streams, captures and profiles of all threads. At 0 a launch can skip `submit`.
         self.profiles: list[list[Span]] = []
         self.on_reset: weakref.WeakKeyDictionary[Any, Callable[[Any, Queue], None]] = weakref.WeakKeyDictionary()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._blocks: set[weakref.ref[_With]] = set()  # Of all threads.
 
     def check_open(self) -> None:
         if self.pool.closed:
@@ -79,20 +89,28 @@ class Queue:
         return mode.stream
 
     @contextmanager
-    def within(self, **changes: Any) -> Iterator[None]:
-        """Change the mode for a `with` block."""
+    def within(self, spans: list[Span] | None = None, **changes: Any) -> Iterator[None]:
+        """Change the mode for a `with` block, or time all work into `spans`."""
         self.check_open()
-        special = "scope" not in changes  # A scope does not concern launches.
-        with self._lock:
-            self.special += special
+        block = _With(changes, spans)
         try:
-            self._set_mode(*self.mode.get().blocks, changes)
+            self._blocks.add(weakref.ref(block, self._blocks.discard))
+            self.recount(weakref.ref(block))
             yield
         finally:
-            changes.clear()  # Not simply the mode from before: a generator may end its block inside its caller's.
-            with self._lock:
-                self.special -= special
-            self._set_mode(*self.mode.get().blocks)
+            block.open = False  # Not simply the mode from before: a generator may end its block inside its caller's.
+            self.recount()
+
+    def recount(self, *entered: weakref.ref[_With]) -> None:
+        """Work out afresh what the open `with` blocks ask for."""
+        own = [block for each in (*self.mode.get().blocks, *entered) if (block := each()) and block.open]
+        fields = {field: value for block in own for field, value in block.changes.items()}
+        self.mode.set(Mode(blocks=tuple(map(weakref.ref, own)), **fields))
+        with self._lock:
+            blocks = [block for each in list(self._blocks) if (block := each()) and block.open]
+            self.profiles = [block.spans for block in blocks if block.spans is not None]
+            # A scope does not concern launches.
+            self.special = sum("scope" not in block.changes for block in blocks) + bool(self.pool.closed)
 
     def submit(self, command: Command, blocks: Sequence[Block], name: str = "") -> Any:
         """Run a command, or record it if capturing."""
@@ -125,12 +143,15 @@ class Queue:
             for block in blocks:
                 if stream not in block.streams:
                     self._first_use(block, stream)
-        if not self.profiles:
-            return call(*args, stream)
-        with self.api.unbroken():
-            start = self.api.record_event(stream)
-            result = call(*args, stream)
-            span = Span(kind, name, size, stream, start, self.api.record_event(stream))
+        try:
+            if not self.profiles:
+                return call(*args, stream)
+            with self.api.unbroken():
+                start = self.api.record_event(stream)
+                result = call(*args, stream)
+                span = Span(kind, name, size, stream, start, self.api.record_event(stream))
+        except GONE as error:
+            raise lost(self.api, error) from error
         for spans in self.profiles:
             spans.append(span)
         return result
@@ -142,17 +163,23 @@ class Queue:
             arguments = (bytes_of(array), 0, block.handle, offset, nbytes)
             self.run(self.api.copy_from_to, arguments, (block,), "copy", "upload", nbytes)
 
-    def begin_read(self, block: Block, offset: int, array: np.ndarray, *, at_once: bool) -> Callable[[], None]:
-        """Start a copy to the host. The function that waits for it raises what checked kernels have reported."""
+    def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Callable[[], None]:
+        """Start a copy to the host. The function that waits for it raises the failed checks that are due."""
         stream = self.stream_to_wait_on("read a buffer")
         log.debug("copy %d bytes from %s", array.nbytes, self.label)
-        parts = [(block.handle, offset, bytes_of(array))] if array.nbytes else []
-        return self._begin(parts, self.status.to_read(block.writer), (block,), stream, at_once)
+        own = (*buffer._arg[:2], bytes_of(array))
 
-    def sync(self, stream: Any = None, words: Iterable[Word | None] | None = None) -> None:
-        """Wait for a stream, by default for all work, and raise what checked kernels have reported."""
+        def begin(parts: Parts) -> Callable[[], None]:
+            if parts[0] is not own:
+                return self.api.begin_read(parts, stream)
+            return self.run(self.api.begin_read, (parts,), (buffer._block,), "copy", "read", array.nbytes)
+
+        return self._begin(buffer, [own] if array.nbytes else [], stream, begin)
+
+    def sync(self, stream: Any = None, buffer: "Buffer | None" = None) -> None:
+        """Wait for a stream, by default for all work, and raise the failed checks that are due: to a buffer, if any."""
         self.stream_to_wait_on("wait for the device")
-        self._begin([], self.status.all() if words is None else words, (), stream, True)()
+        self._begin(buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))()
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)
 
@@ -160,49 +187,27 @@ class Queue:
         """Wait for all work, forget its errors, end every lease and empty the pool."""
         with self.pool.lock:
             self.api.stream_sync(None)
-            self.pool.revoke()
             self.forget_dependants()
-            self.pool.trim()
-            self.status.free()
+            self.pool.reset()
+            old, self.checks = self.checks, Checks(self.api, self.checks.sites)
+            old.store.free()
 
     def forget_dependants(self) -> None:
         for reference in self.on_reset.keyrefs():  # A copy in one step, as other threads may add to it.
             if (dependant := reference()) is not None:
                 self.on_reset[dependant](dependant, self)
 
-    def _set_mode(self, *blocks: dict[str, Any]) -> None:
-        fields = {field: value for each in blocks for field, value in each.copy().items()}
-        self.mode.set(Mode(blocks=tuple(filter(None, blocks)), **fields))
-
     def _begin(
-        self, parts: list[Any], words: Iterable[Word | None], blocks: Sequence[Block], stream: Any, at_once: bool
+        self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: Callable[[Parts], Callable[[], None]]
     ) -> Callable[[], None]:
-        nbytes = sum(host.nbytes for _, _, host in parts)
-        numbers = {word: np.zeros(1, np.uint32) for word in words if word and word.unread and word.handle is not None}
-        if not parts and not numbers:
-            return lambda: None
-        try:
-            for word, number in numbers.items():
-                parts.append((word.handle, 0, bytes_of(number)))
-                word.unread = not at_once or stream is not None  # Else this read sees all, and will be looked at.
-            if nbytes:
-                wait = self.run(self.api.begin_read, (parts,), blocks, "copy", "read", nbytes)
-            else:
-                wait = self.api.begin_read(parts, stream)
-        except BaseException:
-            _mark_unread(numbers)
-            raise
+        wait = self.checks.begin(buffer, parts, stream, begin_read)
 
         def finish() -> None:
+            self.check_open()
             try:
-                self.check_open()
                 wait()
-                for word, number in numbers.items():
-                    if number[0]:
-                        raise self.status.failure(word, int(number[0]))
-            except BaseException:
-                _mark_unread(numbers)
-                raise
+            except GONE as error:
+                raise lost(self.api, error) from error
 
         return finish
 

@@ -77,3 +77,10 @@ class Stream:
         elif self._native is not None and not queue.mode.get().recorder:  # Else all is in order as it is.
             event = other.record() if isinstance(other, Stream) else other
             queue.api.wait_event(self._native, event._native)
+
+
+def leave_streams(device: "Device") -> None:
+    """End the caller's `with stream:` blocks, as an interrupt may have skipped the end of one."""
+    for stream, _ in _entered.get():
+        if stream.device is device:
+            stream.__exit__()

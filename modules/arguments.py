@@ -67,6 +67,8 @@ def checked(info: FunctionInfo, param: Param, value: Any, device: Device | None)
     if not isinstance(value, Buffer):
         value = _borrowed(where, param, value, device)
     value._live(where)
+    if param.writable:
+        value._writable(f"{where}, which the code writes or does not declare constant,")
     if value.device is not device:
         raise ArgumentError(
             f"{where} is on another device, {value.device}, than the call, {device}. Copy it with buffer.to(device)."

@@ -51,7 +51,7 @@ class Binding:
     def __init__(self, info: FunctionInfo, queue: Queue, launcher: Launcher, generated: bool) -> None:
         self.info = info
         self.launcher = launcher
-        self.site = queue.status.number(info.sites)
+        self.site = queue.checks.sites.number(info.sites)
         self.planner = Planner(info, queue.api.attrs, generated)
         self.latest: tuple[Any, ...] = (None,) * 6  # A request and its plan, which the launcher matches by identity.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
@@ -82,14 +82,17 @@ class Binding:
         shown = iter(values)
         slots = [None if param.hidden else next(shown) for param in info.params]
         with ExitStack() as stack:
+            given = [(p, value) for p, value in zip(info.params, slots, strict=True) if isinstance(value, Buffer)]
             copies = self._stage(device, slots, stack)
-            result = word = None
+            result = word = page = None
             for index, param in enumerate(info.params):
                 if param.hidden == "result":
                     result = slots[index] = stack.enter_context(device.workspace((), param.dtype))
                     result.zero()
-                elif param.hidden == "status":
-                    word = queue.status.word()
+                    given.append((param, result))
+            if any(param.hidden == "status" for param in info.params):
+                writes = [param.writable for param, _ in given]
+                word, page = queue.checks.word(self, [buffer for _, buffer in given], writes, queue.mode.get())
             args = [
                 self._arg(p, value) if isinstance(value, Buffer) else value
                 for p, value in zip(info.params, slots, strict=True)
@@ -104,18 +107,16 @@ class Binding:
             for index, param in enumerate(info.params):
                 if param.hidden and param.hidden not in GEOMETRIC:
                     args[index] = HIDDEN[param.hidden].value(call, param.of, param.axis)
-            buffers = [(p, value) for p, value in zip(info.params, slots, strict=True) if isinstance(value, Buffer)]
-            blocks = [buffer._block for _, buffer in buffers]
+            blocks = [value._block for value in slots if isinstance(value, Buffer)]
             returned = None
-            for part in parts:
-                geometry = iter(part[3:])
-                whole = tuple(next(geometry) if p.hidden in GEOMETRIC else args[i] for i, p in enumerate(info.params))
-                returned = queue.submit(Launch(self.launcher, whole, *part[:3]), blocks, info.name)
-            if word:
-                word.unread = True
-                for param, buffer in buffers:
-                    if param.writable:
-                        buffer._block.writer = word
+            try:
+                for part in parts:
+                    geometry, pairs = iter(part[3:]), zip(info.params, args, strict=True)
+                    whole = tuple(next(geometry) if param.hidden in GEOMETRIC else arg for param, arg in pairs)
+                    returned = queue.submit(Launch(self.launcher, whole, *part[:3]), blocks, info.name)
+            finally:
+                if page:
+                    queue.checks.launched(page)
             for original, copy, before in copies:
                 if before is None:
                     original.write(copy)

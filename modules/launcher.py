@@ -7,20 +7,22 @@ goes into its text.
 For speed it reads private fields, where no type checker sees it. They are one contract with `devices`:
 
     Buffer    _device, _dtype, _shape; _arg, as a backend takes it; _plain, that any code can take `_arg` as it is;
-              _block and _lease, which equals `_block.lease` while the buffer lives; `_block.writer`, which it sets
-    Device    _queue, and of that `special`, `submit` and `status.words`
+              _block and _lease, which equals `_block.lease` while the buffer lives; `_block.read_only`
+    Device    _queue, and of that `special`, `submit`, `mode` and `checks`, whose `word` it inlines
 """
 
 import functools
 import numbers
-import threading
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices import Buffer, Device, FunctionInfo, Launch, Param, tasks
+from ..devices.checks import page_key
 from ..devices.convert import as_dtype
 from ..devices.dtypes import DTYPES
+from ..devices.guard import GONE, lost
 from ..devices.hidden import GEOMETRIC, HIDDEN
 from . import arguments
 from .binding import shifted
@@ -37,20 +39,35 @@ def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, d
             grid_, block_, threads_, shared_, packed_, parts = binding.latest
             if not ({same_size} and shared_bytes is shared_):
                 parts = binding.plan((grid, block, threads, shared_bytes, packed))
-            {word}
         except (AttributeError, KeyError, TypeError, ValueError):
             break
         if type(dev) is not Device{waits}: break
+        {word}
         result = None
-        for grid_, block_, shared_, {geometry} in parts:
-            if queue.special:
-                {special}
-            else:
-                result = binding.launcher(({args}), grid_, block_, shared_, None)
+        try:
+            for grid_, block_, shared_, {geometry} in parts:
+                if queue.special:
+                    {special}
+                else:
+                    result = binding.launcher(({args}), grid_, block_, shared_, None)
+        except GONE as error:
+            raise lost(queue.api, error) from error
         {mark}
         return result
     return general(({given}), (grid, block, threads, shared_bytes, packed), device, named)
 """
+_WORD = """
+        checks = queue.checks
+        try:
+            in_loop = "asyncio" in imported and imported["asyncio"]._get_running_loop()
+            task = current_task() if in_loop else task_of_context()
+            page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
+            word = page.by_launch[binding, {outputs}]
+            word.used = ({used})
+        except (AttributeError, LookupError):
+            word, page = checks.word(binding, ({buffers}), writes, queue.mode.get())
+"""
+_MARK = "finally:\n            if page.key is not None: checks.unread.add(page)"
 # Equal is not enough, since 4.0 equals 4 and must be refused.
 _SAME = "({0} is {0}_ or type(sum({0}) if type({0}) is tuple else {0}) is int and {0} == {0}_)"
 _SUBMIT = (
@@ -71,18 +88,23 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     args = "".join(f"{_arg(i, param, i in offsets)}, " for i, param in params)
     checks = [line for i, param in shown for line in _checks(i, param, i in offsets)]
     buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
-    writes = [f"a{i}._block.writer = word" for i, param in shown if param.kind == "buffer" and param.writable]
+    arrays = [(i, param) for i, param in shown if param.kind == "buffer"]
+    word = _WORD.format(
+        outputs="".join(f"a{i}._block, a{i}._arg[1], " for i, param in arrays if param.writable),
+        used="".join(f"a{i}._lease, a{i}._arg, " for i, _ in arrays),
+        buffers="".join(f"a{i}, " for i, _ in arrays),
+    )
     text = _TEMPLATE.format(
         params="".join(f"a{i}=MISSING, " for i in placed) + ("/, " if placed else ""),
         overrides="; ".join(f"a{i} = named.pop(name{i}, {None if p.optional else 'MISSING'})" for i, p in overrides),
         checks="\n        ".join(checks) if fast else "break",
         same_size=" and ".join(map(_SAME.format, ("grid", "block", "threads", "packed"))),
         geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
-        word="word = queue.status.words[get_ident()]" if checked else "",
+        word=word if checked else "",
         special=_SUBMIT.format(args=args, buffers=buffers),
         waits=" or queue.special" if info.result else "",  # A capture cannot give a result.
         args=args,
-        mark="; ".join(["word.unread = True", *writes]) if checked else "",
+        mark=_MARK if checked else "",
         given="".join(f"a{i}, " for i, _ in shown),
     )
     scope: dict[str, Any] = {
@@ -93,7 +115,13 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
         "Number": numbers.Number,
         "bindings": bindings,
         "general": general,
-        "get_ident": threading.get_ident,
+        "GONE": GONE,
+        "current_task": tasks.current,
+        "task_of_context": tasks.of_context.get,
+        "imported": sys.modules,
+        "lost": lost,
+        "page_key": page_key,
+        "writes": [param.writable for _, param in arrays],
         "info": info,
         "lacks_padding": arguments.lacks_padding,
         "scalar": arguments.scalar,
@@ -144,6 +172,8 @@ def _checks(i: int, param: Param, takes_offset: bool) -> list[str]:
 
 def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
     faults.append(f"a{i}._lease != a{i}._block.lease")
+    if param.writable:
+        faults.append(f"a{i}._block.read_only")
     if param.dtype and param.kind == "buffer":
         faults.append(f"a{i}._dtype is not dtype{i}")
     if param.ndim is not None:

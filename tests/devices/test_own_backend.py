@@ -83,3 +83,42 @@ def test_a_compile_on_one_device_does_not_hold_up_another():
         may_end.set()
         thread.join()
         assert slow.api.was_let_go
+
+
+USES = {
+    "alloc": lambda dev, x: dev.alloc(10_000),
+    "copy_from_to": lambda dev, x: x.read(),
+    "stream_sync": lambda dev, x: dev.sync(),
+    "load": lambda dev, x: failing()(device=dev),
+    "record_event": lambda dev, x: dev.event(),
+    "free": lambda dev, x: (x.free(), dev.trim()),
+}
+
+
+@pytest.mark.parametrize("error", [BrokenPipeError, ConnectionResetError, EOFError])
+@pytest.mark.parametrize("method", USES)
+def test_a_connection_that_breaks_is_a_lost_device(method, error):
+    def broken(*_):
+        raise error
+
+    with open_as(Plain) as dev:
+        x = dev.alloc(4)
+        setattr(dev.api, method, broken)
+        with pytest.raises(registry.DeviceLost, match=f"plain is lost.*{error.__name__}"):
+            USES[method](dev, x)
+
+
+def test_so_is_one_that_breaks_in_a_launch_a_replay_or_a_wait():
+    def broken(*_):
+        raise BrokenPipeError
+
+    class Remote(Plain):
+        load = begin_read = lambda *_: broken
+
+    with open_as(Remote) as dev:
+        function = failing()
+        with dev.capture() as graph:
+            function(device=dev)
+        for use in (lambda: function(device=dev), lambda: function(device=dev), graph.replay, dev.alloc(1).read):
+            with pytest.raises(registry.DeviceLost):
+                use()
