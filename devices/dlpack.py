@@ -5,6 +5,8 @@ field is ours. Their deleters are thus C code, which unlike a ctypes callback is
 """
 
 import ctypes
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -115,7 +117,8 @@ def borrow(tensor: Any, api: DeviceAPI, stream: Any) -> Foreign:
     """Take a tensor of the backend's device type, ready for use on `stream`."""
     ours = api.dlpack_stream(stream)
     if hasattr(tensor, "__dlpack__"):
-        owner, read_only = _consume(tensor, ours)
+        with _on_its_device(tensor):
+            owner, read_only = _consume(tensor, ours)
         interface = owner.keep.__array_interface__
     else:
         owner, interface = tensor, tensor.__cuda_array_interface__
@@ -129,6 +132,14 @@ def borrow(tensor: Any, api: DeviceAPI, stream: Any) -> Foreign:
     if not contiguous and 0 not in shape:
         raise _NotContiguous("this tensor is not contiguous in C order: pass tensor.contiguous(), or a copy.")
     return Foreign(interface["data"][0], shape, dtype, owner, read_only)
+
+
+def _on_its_device(tensor: Any) -> AbstractContextManager[Any]:
+    """PyTorch shares only the current GPU's tensors, and CuPy would wait for the current GPU's stream."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if isinstance(tensor, getattr(torch, "Tensor", ())) and torch and tensor.is_cuda:
+        return torch.cuda.device(tensor.device)
+    return tensor.device if isinstance(tensor, getattr(cupy, "ndarray", ())) else nullcontext()
 
 
 class _NotContiguous(CannotShare, ValueError):

@@ -16,8 +16,6 @@ from .geometry import Request
 if TYPE_CHECKING:
     from .module import Module
 
-_RESERVED = ("grid", "block", "threads", "shared_bytes", "device")
-
 
 class Function(functools.partial[Any]):
     """Call it with its arguments, then the launch size: `threads=`, or `grid=` and `block=`, or TVM's trailing values.
@@ -69,10 +67,10 @@ class Function(functools.partial[Any]):
         info, shown = self.info, self._shown
         values = arguments.arrange(info, shown, given, request[-1], named)
         if named:  # With all in their places, the generated code can take them.
-            sizes: dict[str, Any] = dict(zip(_RESERVED[:4], request, strict=False))
             pairs = list(zip(shown, values, strict=True))
-            sizes |= {param.name: value for param, value in pairs if param.override and param.name not in _RESERVED}
-            return self(*(value for p, value in pairs if not p.override), *request[-1], **sizes, device=device)
+            keywords = {param.name: value for param, value in pairs if param.override} | {"device": device}
+            keywords.update(zip(("grid", "block", "threads", "shared_bytes"), request, strict=False))
+            return self(*(value for param, value in pairs if not param.override), *request[-1], **keywords)
         device = arguments.device_of(info, shown, values, device)
         values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
         device = device or self._best_device()

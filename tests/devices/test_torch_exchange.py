@@ -42,3 +42,14 @@ def test_a_tensor_in_host_memory_is_copied_unless_that_is_forbidden(device):
     assert device.from_dlpack(tensor).read().tolist() == tensor.tolist()
     with pytest.raises(registry.NotSupported, match="copy"):
         device.from_dlpack(tensor.contiguous(), copy=False)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_tensor_is_taken_whichever_gpu_is_current(device):
+    if torch.cuda.device_count() < 2:
+        pytest.skip("this needs two GPUs that PyTorch can use")
+    tensor = torch.ones(4, device="cuda:1")
+    with torch.cuda.device(0):
+        al.compile("def twice(x: Array[f32]): x[al.global_id()] *= 2")["twice"](tensor, threads=4)
+        assert torch.cuda.current_device() == 0
+    assert tensor.tolist() == [2] * 4
