@@ -8,6 +8,7 @@ from ..devices import FunctionInfo, Target
 from ..modules.generated import DECODERS, Generated
 from . import ir
 from .ir import serial
+from .passes import last_block
 
 
 def _on_demand(module: str) -> Callable[..., str]:
@@ -27,6 +28,11 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
     return Generated(text, info).code(format, Target())
 
 
-DECODERS["ir"] = serial.loads  # Not by a hook: it serves every generator, even if this plugin is unregistered.
+def decode(text: str | bytes, info: FunctionInfo) -> ir.Kernel:
+    """The kernel as every generator is given it."""
+    return last_block.mend_strides(serial.loads(text, info))
+
+
+DECODERS["ir"] = decode  # Not by a hook: it serves every generator, even if this plugin is unregistered.
 # Without `override` this would look for plugins, in the middle of an import that they may need.
 registry.register_function("lang.generate", generate, override=True)

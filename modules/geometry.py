@@ -3,6 +3,8 @@
 import itertools
 import math
 import operator
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,13 +21,15 @@ _INT32_MAX = 2**31 - 1
 Request = tuple[Any, Any, Any, Any, tuple[Any, ...]]
 # One backend launch: grid, block, shared bytes, then the value of each geometric parameter.
 Part = tuple[Any, ...]
+# By axis, the file and line at which a kernel seems to count on its last block being whole.
+Places = Mapping[int, tuple[str, int]]
 
 
 class Planner:
     """Plans the launches of one function on one device. Our own `generated` kernels can always run in parts."""
 
-    def __init__(self, info: FunctionInfo, attrs: Attrs, generated: bool) -> None:
-        self._info, self._attrs = info, attrs
+    def __init__(self, info: FunctionInfo, attrs: Attrs, generated: bool, whole_blocks: Places | None = None) -> None:
+        self._info, self._attrs, self._whole_blocks = info, attrs, dict(whole_blocks or {})
         hidden = [(param.hidden, param.axis) for param in info.params if param.hidden in GEOMETRIC]
         self._hidden = [(HIDDEN[role].value, axis) for role, axis in hidden if role]
         self._folds = any(role == "last_block" for role, _ in hidden)
@@ -43,6 +47,8 @@ class Planner:
         self._check_block(block, shared)
         extent = (grid[0] * block[0], grid[1] * block[1], grid[2] * block[2])
         threads = threads or extent
+        if self._whole_blocks:
+            self._warn_of_short_blocks(threads, block)
         if self._numbered and (max(threads) > _INT32_MAX or max(extent) > _INT32_MAX + 1):
             raise LimitError(
                 f"{self._info.name}: the grid {grid}, in blocks of {block}, has more threads along one axis than an "
@@ -54,6 +60,16 @@ class Planner:
             call = Call(threads, grid, base)
             parts.append((part, block, shared, *[value(call, 0, axis) for value, axis in self._hidden]))
         return parts
+
+    def _warn_of_short_blocks(self, threads: Triple, block: Triple) -> None:
+        for axis, (file, line) in list(self._whole_blocks.items()):
+            if threads[axis] % block[axis]:
+                problem = (
+                    f"kernel {self._info.name!r} may skip items: it counts in whole blocks of {block[axis]}, and "
+                    f"threads={threads[axis]} along axis {axis} runs only part of the last. Launch it with grid=."
+                )
+                warnings.warn_explicit(problem, RuntimeWarning, file, line)
+                self._whole_blocks.pop(axis, None)  # Once is enough.
 
     def _by_keyword(self, grid: Any, block: Any, threads: Any, shared: Any) -> tuple[Triple, Triple, Any, int]:
         info = self._info

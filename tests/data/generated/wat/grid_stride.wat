@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "grid_stride_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $grid_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:4 i32) (local $i32:5 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -71,10 +71,9 @@
           block $done:3
             loop $again:4
               (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
-              (local.set $end_3 (i32.mul (local.get $grid_x_1) (i32.const 64)))
               (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
               (local.set $stride.1 (i32.mul (local.get $block_x_1) (i32.const 64)))
-              (local.set $phase.2 (i32.or (i64.ge_s (i64.extend_i32_s (select (i32.const -2147483648) (local.get $stride.1) (i32.gt_s (local.get $stride.1) (i32.const 2147483584)))) (local.get $stride.3)) (i32.le_s (local.get $end_3) (i32.const 0))))
+              (local.set $phase.2 (i32.or (i64.ge_s (i64.extend_i32_s (select (i32.const -2147483648) (local.get $stride.1) (i32.gt_s (local.get $stride.1) (i32.const 2147483584)))) (local.get $stride.3)) (i32.le_s (local.get $threads_x_1) (i32.const 0))))
               (local.get $phase.2)
               if
                 (br $done:3)
@@ -180,9 +179,9 @@
                             (br 1)
                           end
                           block
-                            (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $i_1))) (i64.const 0)))
-                            (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                            (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                            (local.set $v128:5 (i32x4.splat (local.get $i_1)))
+                            (local.set $v128:6 (i32x4.splat (local.get $x_shape0_1)))
+                            (local.set $i32:2 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 0 1 2 3)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 4 5 6 7)) (local.get $v128:6))) (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 8 9 10 11)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 12 13 14 15)) (local.get $v128:6)))))))
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
@@ -190,15 +189,15 @@
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                          (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                          (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                          (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                          (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
+                          (local.set $v128:8 (v128.load $scratch (i32.const 0)))
+                          (local.set $v128:9 (v128.load $scratch (i32.const 16)))
+                          (local.set $v128:10 (v128.load $scratch (i32.const 32)))
+                          (local.set $v128:11 (v128.load $scratch (i32.const 48)))
+                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
+                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
+                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
                         end
                         (local.get $v128:1)
                         (local.get $v128:2)
@@ -228,9 +227,9 @@
                             (br 1)
                           end
                           block
-                            (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $i_1))) (i64.const 0)))
-                            (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                            (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                            (local.set $v128:5 (i32x4.splat (local.get $i_1)))
+                            (local.set $v128:6 (i32x4.splat (local.get $x_shape0_1)))
+                            (local.set $i32:2 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 0 1 2 3)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 4 5 6 7)) (local.get $v128:6))) (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 8 9 10 11)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 12 13 14 15)) (local.get $v128:6)))))))
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
@@ -261,13 +260,11 @@
                 end
               end
               (br_if $block (i32.eqz (local.get $survivors)))
-              (local.set $end_3 (i32.mul (local.get $grid_x_1) (i32.const 64)))
-              (local.set $stride.2 (i32.add (local.get $stride.2) (local.get $end_3)))
-              (local.set $stride.3 (i64.sub (local.get $stride.3) (i64.extend_i32_s (local.get $end_3))))
+              (local.set $stride.2 (i32.add (local.get $stride.2) (local.get $threads_x_1)))
+              (local.set $stride.3 (i64.sub (local.get $stride.3) (i64.extend_i32_s (local.get $threads_x_1))))
               (br $again:4)
             end
           end
-          (local.set $end_3 (i32.mul (local.get $grid_x_1) (i32.const 64)))
           (local.set $end_2 (local.get $n_1))
           (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
           (local.set $survivors (i32.const 0))
@@ -281,28 +278,27 @@
               (br_if $skip:9 (i32.eqz (local.get $on)))
               (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
               (local.set $end_1 (local.get $global_x_1))
-              (i32.lt_s (local.get $end_3) (i32.const 0))
+              (i32.lt_s (local.get $threads_x_1) (i32.const 0))
               if
                 (local.set $low.1 (local.get $end_2))
-                (local.set $low.2 (local.get $end_3))
+                (local.set $low.2 (local.get $threads_x_1))
                 (local.set $low.3 (local.get $end_1))
                 block
                   block
-                    (i32.eqz (i32.gt_s (local.get $low.3) (local.get $low.1)))
+                    (i32.eqz (i32.lt_s (local.get $low.3) (select (i32.sub (local.get $low.1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $low.1) (i32.const -2147483633)))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $i32:1 (i32.const 65535))
                     (br 1)
                   end
-                  (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $low.1)) (i64.extend_i32_s (local.get $low.3))) (i64.const 1)))
-                  (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                  (local.set $i32:1 (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535)))
+                  (local.set $v128:1 (i32x4.splat (local.get $low.3)))
+                  (local.set $v128:2 (i32x4.splat (local.get $low.1)))
+                  (local.set $i32:1 (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 0 1 2 3)) (local.get $v128:2)) (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 4 5 6 7)) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 8 9 10 11)) (local.get $v128:2)) (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 12 13 14 15)) (local.get $v128:2))))))
                 end
                 (local.get $i32:1)
                 (local.set $low.4)
                 (local.set $i32:1 (i32.add (local.get $low.2) (i32.const -2147483648)))
-                (local.set $i32:2 (i32.add (local.get $low.2) (i32.const 2147483647)))
-                (local.set $low.5 (select (i32.sub (select (local.get $low.1) (local.get $i32:1) (i32.gt_s (local.get $low.1) (local.get $i32:1))) (local.get $low.2)) (i32.sub (select (local.get $low.1) (local.get $i32:2) (i32.lt_s (local.get $low.1) (local.get $i32:2))) (local.get $low.2)) (i32.gt_s (local.get $low.2) (i32.const 0))))
+                (local.set $low.5 (i32.sub (select (local.get $low.1) (local.get $i32:1) (i32.gt_s (local.get $low.1) (local.get $i32:1))) (local.get $low.2)))
                 (local.set $entered:0 (local.tee $staying:0 (local.get $on)))
                 loop $again:10
                   (br_if $cancelled (i32.atomic.load $data (i32.const 4194304)))
@@ -327,15 +323,15 @@
                     (local.set $low.3 (i32.add (local.get $i_1) (local.get $low.2)))
                     block
                       block
-                        (i32.eqz (i32.gt_s (local.get $i_1) (local.get $low.5)))
+                        (i32.eqz (i32.lt_s (local.get $i_1) (select (i32.sub (local.get $low.5) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $low.5) (i32.const -2147483633)))))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
                         (local.set $i32:1 (i32.const 65535))
                         (br 1)
                       end
-                      (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_s (local.get $low.5)) (i64.extend_i32_s (local.get $i_1))) (i64.const 1)))
-                      (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                      (local.set $i32:1 (i32.xor (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1)) (i32.const 65535)))
+                      (local.set $v128:1 (i32x4.splat (local.get $i_1)))
+                      (local.set $v128:2 (i32x4.splat (local.get $low.5)))
+                      (local.set $i32:1 (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 0 1 2 3)) (local.get $v128:2)) (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 4 5 6 7)) (local.get $v128:2))) (i16x8.narrow_i32x4_s (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 8 9 10 11)) (local.get $v128:2)) (i32x4.lt_s (i32x4.add (local.get $v128:1) (v128.const i32x4 12 13 14 15)) (local.get $v128:2))))))
                     end
                     (local.get $i32:1)
                     (local.set $low.4)
@@ -352,9 +348,9 @@
                         (br 1)
                       end
                       block
-                        (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $i_1))) (i64.const 0)))
-                        (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                        (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                        (local.set $v128:5 (i32x4.splat (local.get $i_1)))
+                        (local.set $v128:6 (i32x4.splat (local.get $x_shape0_1)))
+                        (local.set $i32:2 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 0 1 2 3)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 4 5 6 7)) (local.get $v128:6))) (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 8 9 10 11)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 12 13 14 15)) (local.get $v128:6)))))))
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
@@ -362,15 +358,15 @@
                         end
                       end
                       (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                      (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                      (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                      (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                      (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                      (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                      (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                      (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                      (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                      (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                      (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
+                      (local.set $v128:8 (v128.load $scratch (i32.const 0)))
+                      (local.set $v128:9 (v128.load $scratch (i32.const 16)))
+                      (local.set $v128:10 (v128.load $scratch (i32.const 32)))
+                      (local.set $v128:11 (v128.load $scratch (i32.const 48)))
+                      (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                      (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
+                      (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
+                      (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
                     end
                     (local.get $v128:1)
                     (local.get $v128:2)
@@ -400,9 +396,9 @@
                         (br 1)
                       end
                       block
-                        (local.set $i64:1 (i64.add (i64.sub (i64.extend_i32_u (local.get $x_shape0_1)) (i64.extend_i32_u (local.get $i_1))) (i64.const 0)))
-                        (local.set $i64:2 (select (local.get $i64:1) (i64.const 16) (i64.lt_s (local.get $i64:1) (i64.const 16))))
-                        (local.set $i32:2 (i32.and (local.get $on) (i32.sub (i32.shl (i32.const 1) (i32.wrap_i64 (select (local.get $i64:2) (i64.const 0) (i64.gt_s (local.get $i64:2) (i64.const 0))))) (i32.const 1))))
+                        (local.set $v128:5 (i32x4.splat (local.get $i_1)))
+                        (local.set $v128:6 (i32x4.splat (local.get $x_shape0_1)))
+                        (local.set $i32:2 (i32.and (local.get $on) (i8x16.bitmask (i8x16.narrow_i16x8_s (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 0 1 2 3)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 4 5 6 7)) (local.get $v128:6))) (i16x8.narrow_i32x4_s (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 8 9 10 11)) (local.get $v128:6)) (i32x4.lt_u (i32x4.add (local.get $v128:5) (v128.const i32x4 12 13 14 15)) (local.get $v128:6)))))))
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
@@ -440,4 +436,4 @@
     end)
   (func (export "grid_stride_kernel.cost") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $grid_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
     
-    (f32.mul (f32.min (f32.add (f32.const 0x1.8000000000000p+2) (f32.mul (f32.ceil (f32.div (f32.abs (f32.sub (f32.convert_i32_s (local.get $n_1)) (f32.convert_i32_s (i32.add (i32.mul (i32.add (i32.const 0) (local.get $base_x_1)) (i32.const 64)) (i32.const 0))))) (f32.max (f32.abs (f32.convert_i32_s (i32.mul (local.get $grid_x_1) (i32.const 64)))) (f32.const 0x1.0000000000000p+0)))) (f32.min (f32.const 0x1.4000000000000p+3) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+1))))
+    (f32.mul (f32.min (f32.add (f32.const 0x1.8000000000000p+2) (f32.mul (f32.ceil (f32.div (f32.abs (f32.sub (f32.convert_i32_s (local.get $n_1)) (f32.convert_i32_s (i32.add (i32.mul (i32.add (i32.const 0) (local.get $base_x_1)) (i32.const 64)) (i32.const 0))))) (f32.max (f32.abs (f32.convert_i32_s (local.get $threads_x_1))) (f32.const 0x1.0000000000000p+0)))) (f32.min (f32.const 0x1.4000000000000p+3) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap+1))))

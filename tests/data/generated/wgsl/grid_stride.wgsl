@@ -43,35 +43,60 @@ fn grid_stride_kernel(
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    let block_x_1: i32 = i32(block_index.x) + base_x_1;
-    let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
-    if (global_x_1 >= threads_x_1) {
-        return;
-    }
-    let end_1: i32 = global_x_1;
-    let end_2: i32 = n_1;
-    let end_3: i32 = grid_x_1 * 64;
-    let turns: i32 = turns_i32(end_1, end_2, end_3);
-    for (var turn: i32 = 0; turn != turns; turn = turn + 1) {
-        let i_1: i32 = end_1 + turn * end_3;
-        if (u32(i_1) < u32(x_shape0_1)) {
+    if (n_1 <= x_shape0_1) {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let end_1: i32 = global_x_1;
+        let end_2: i32 = n_1;
+        let end_3: i32 = grid_x_1 * 64;
+        let turns: i32 = turns_i32(end_1, end_2, threads_x_1);
+        for (var turn: i32 = 0; turn < turns; turn += 1) {
+            let i_1: i32 = end_1 + turn * threads_x_1;
             t_1 = x_1[x_offset_1 + i_1];
-        } else {
-            t_1 = 0.0f;
-            failed = 1u;
-        }
-        if (u32(i_1) < u32(x_shape0_1)) {
             x_1[x_offset_1 + i_1] = t_1 + 1.0f;
-        } else {
-            failed = 1u;
         }
-    }
-    if (failed == 0u) {
-        if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 2u;
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
         }
-    }
-    if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
+    } else {
+        let block_x_1: i32 = i32(block_index.x) + base_x_1;
+        let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
+        if (global_x_1 >= threads_x_1) {
+            return;
+        }
+        let end_1: i32 = global_x_1;
+        let end_2: i32 = n_1;
+        let end_3: i32 = grid_x_1 * 64;
+        let turns_2: i32 = turns_i32(end_1, end_2, threads_x_1);
+        for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
+            let i_1: i32 = end_1 + turn_2 * threads_x_1;
+            if (i_1 < x_shape0_1) {
+                t_1 = x_1[x_offset_1 + i_1];
+            } else {
+                t_1 = 0.0f;
+                failed = 1u;
+            }
+            if (i_1 < x_shape0_1) {
+                x_1[x_offset_1 + i_1] = t_1 + 1.0f;
+            } else {
+                failed = 1u;
+            }
+        }
+        if (failed == 0u) {
+            if (loops_were_cut_u32(opaque_u32(4u, zero))) {
+                failed = 2u;
+            }
+        }
+        if (failed != 0u) {
+            status_1[0] = site_1 + failed - 1u;
+        }
     }
 }

@@ -1,0 +1,155 @@
+"""Loops that stride by the grid or the block, in a launch whose `threads=` leaves the last block short.
+
+Such a stride counts threads that do not run, whose items would be skipped. `mend_strides` makes it count those that do.
+`needs_whole_blocks` finds what cannot be mended so, for the launcher to warn of.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from .. import ir
+from ..analysis.polynomials import Polynomial, Polynomials, id_factor, plus
+from ..ir.build import cast, int32, op
+from ..ir.walk import Body, map_bodies, subexpressions
+from .context import where
+
+
+def mend_strides(kernel: ir.Kernel) -> ir.Kernel:
+    """The result is the front end's IR still, and does as the kernel did wherever the blocks are whole."""
+    for axis in _suspect_axes(kernel):
+        mended = _Axis(kernel, axis).mended()
+        if mended is not kernel and not _Axis(mended, axis).uses_of_whole_blocks():
+            kernel = mended
+    return kernel
+
+
+def needs_whole_blocks(kernel: ir.Kernel) -> dict[int, tuple[str, int]]:
+    """For each axis on which it may skip items if the last block is short, the file and line that suggest so."""
+    uses = {axis: _Axis(kernel, axis).uses_of_whole_blocks() for axis in _suspect_axes(kernel)}
+    return {axis: where(stmts[0].location) for axis, stmts in uses.items() if stmts}
+
+
+def _hidden(kernel: ir.Kernel, role: str) -> dict[int, ir.Var]:
+    pairs = zip(kernel.params, kernel.info.params, strict=True)
+    return {param.axis: var for var, param in pairs if param.hidden == role and isinstance(var, ir.Var)}
+
+
+def _suspect_axes(kernel: ir.Kernel) -> list[int]:
+    """Only a kernel that ends the threads past `threads=` takes that count. Its global id reads the local one once."""
+    if not (threads := _hidden(kernel, "threads")):
+        return []
+    stmts, block, grids = list(ir.statements(kernel.body)), kernel.info.block or (1, 1, 1), _hidden(kernel, "grid")
+    ids = [each.axis for each in subexpressions(*stmts) if type(each) is ir.Id and each.of == "local"]
+    steps = {stmt.step.value for stmt in stmts if isinstance(stmt, ir.For) and isinstance(stmt.step, ir.Const)}
+    return [axis for axis in threads if axis in grids or ids.count(axis) > 1 or block[axis] in steps]
+
+
+class _Stride(NamedTuple):
+    stmt: ir.For | ir.Assign  # A `For`, or the `i += step` of a `while`.
+    counter: ir.Var
+    start: Polynomial
+    step: Polynomial
+
+
+class _Axis:
+    def __init__(self, kernel: ir.Kernel, axis: int) -> None:
+        self._kernel, self._axis, self._size = kernel, axis, (kernel.info.block or (1, 1, 1))[axis]
+        self._stmts = list(ir.statements(kernel.body))
+        self._values = Polynomials(self._stmts)
+        self._local, self._block = id_factor("local", axis), id_factor("block", axis)
+        self._grid = grid.name if (grid := _hidden(kernel, "grid").get(axis)) else ""
+
+    def _strides(self) -> Iterator[_Stride]:
+        """Those whose start differs from thread to thread."""
+        starts, advances = defaultdict[ir.Var, list[Polynomial]](list), list[tuple[ir.Assign, Polynomial]]()
+        for stmt in self._stmts:
+            if isinstance(stmt, ir.For) and self._local in (start := self._values.of(stmt.start)):
+                yield _Stride(stmt, stmt.var, start, self._values.of(stmt.step))
+            elif isinstance(stmt, ir.Assign) and stmt.target.type in ir.INTEGERS:
+                value, own = self._values.of(stmt.value), (stmt.target.name,)
+                if value.get(own) == 1:
+                    advances.append((stmt, plus(value, {own: 1}, -1)))
+                else:
+                    starts[stmt.target].append(value)
+        for stmt, step in advances:
+            first, *others = starts[stmt.target] or [{}]
+            if self._local in first and all(self._ids_of(each) == self._ids_of(first) for each in others[:8]):
+                yield _Stride(stmt, stmt.target, first, step)
+
+    def _ids_of(self, value: Polynomial) -> tuple[int, int]:
+        return value.get(self._local, 0), value.get(self._block, 0)
+
+    def _is_global(self, value: Polynomial) -> bool:
+        """Whether it has the ids just as a multiple of the global id has."""
+        local, block = self._ids_of(value)
+        return block == local * self._size
+
+    def mended(self) -> ir.Kernel:
+        threads, steps, counters = _hidden(self._kernel, "threads")[self._axis], dict[int, tuple[ir.Expr, int]](), set()
+        for stmt, counter, start, step in self._strides():
+            scale = start[self._local]
+            if not 0 < abs(scale * self._size) < 2**31 or (scale < 0 and counter.type == "uint32"):
+                continue
+            if self._is_global(start) and step == {(self._grid,): scale * self._size}:
+                steps[id(stmt)] = threads, scale
+            elif not self._is_global(start) and step == {(): scale * self._size}:
+                steps[id(stmt)] = self._threads_in_this_block(threads), scale
+                counters.add(counter)
+        if not steps or (counters and not self._may_share_out(counters)):
+            return self._kernel
+
+        def changed(body: Body) -> Body:
+            return tuple(map_bodies(_stepping(s, *steps[id(s)]) if id(s) in steps else s, changed) for s in body)
+
+        return replace(self._kernel, body=changed(self._kernel.body))
+
+    def _threads_in_this_block(self, threads: ir.Var) -> ir.Expr:
+        block = op("add", ir.Id("block", self._axis), _hidden(self._kernel, "base").get(self._axis, int32(0)))
+        return op("max", op("min", op("sub", threads, op("mul", block, self._size)), self._size), 1)
+
+    def _may_share_out(self, counters: set[ir.Var]) -> bool:
+        """Whether it makes no matter which thread takes an item. A block's size may be the width of a matrix too."""
+        counted = self._values.fed_by(lambda expr: isinstance(expr, ir.Var) and expr in counters)
+        rest = [stmt for stmt in self._stmts if counters.isdisjoint(ir.assigned(stmt))]
+        own = Polynomials(rest).fed_by(lambda expr: expr == ir.Id("local", self._axis))
+        for stmt in self._stmts:
+            if isinstance(stmt, ir.Load | ir.Store | ir.Atomic):
+                by_item, by_thread = any(map(counted, stmt.indices)), any(map(own, stmt.indices))
+                if stmt.array.space == "local" or (by_thread and (by_item or not isinstance(stmt, ir.Load))):
+                    return False
+        return True
+
+    def uses_of_whole_blocks(self) -> list[ir.Stmt]:
+        size, values = self._size, self._values
+
+        def counts_the_grid(expr: ir.Expr) -> bool:
+            terms = values.of(expr).items() if isinstance(expr, ir.Op) else ()
+            return any(self._grid in term and k % size == 0 for term, k in terms)
+
+        def is_blocks_apart(index: ir.Expr) -> bool:
+            value = values.of(index)
+            if self._local not in value or self._is_global(value):
+                return False
+            return any(k % size == 0 for term, k in value.items() if not {*term} & {*self._block, *self._local})
+
+        found = []
+        for stmt, _, start, step in self._strides():
+            if step.keys() == {()} and (step[()] == size if self._is_global(start) else step[()] % size == 0):
+                found.append(stmt)
+        by_the_grid = values.fed_by(counts_the_grid)
+        for stmt in self._stmts:
+            indices = stmt.indices if isinstance(stmt, ir.Load | ir.Store | ir.Atomic) else ()
+            steering = ir.operands(stmt) if isinstance(stmt, ir.If | ir.For) else indices
+            if any(map(by_the_grid, steering)) or any(map(is_blocks_apart, indices)):
+                found.append(stmt)
+        return found
+
+
+def _stepping(stmt: ir.Stmt, count: ir.Expr, scale: int) -> ir.Stmt:
+    (counter,) = ir.assigned(stmt)
+    step = cast(count, counter.type) if scale == 1 else op("mul", cast(count, counter.type), scale)
+    if isinstance(stmt, ir.For):
+        return replace(stmt, step=step)
+    return ir.Assign(counter, op("add", counter, step), location=stmt.location)
