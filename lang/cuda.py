@@ -2,7 +2,7 @@
 
 from ..devices import Target, quirks
 from . import ir
-from .clike import Printer
+from .clike import Printer, length
 from .passes.nodes import Access
 from .quirks import cuda_forms
 
@@ -43,12 +43,14 @@ class CudaPrinter(Printer):
         "function": "static __device__ __forceinline__ $R $name($params)",
         "array.shared": "__shared__ __align__(16) $T $name[$size];",
         "array.local": "__align__(16) $T $name[$size] = {};",
+        "table": "static const $T $name[$size] = {$items};",
         "offset": "",  # A CUDA pointer may be to any item, so each offset is 0.
         "aligned": "(size_t)$a % 16 == 0",
         "literal.int64": "${a}LL",
         "local_id": "(int)threadIdx.$letter",
         "block_id": "(int)blockIdx.$letter",
         "barrier": "__syncthreads();",
+        "fence": "__threadfence();",
         "shuffle_xor": "__shfl_xor_sync(0xffffffff, $a, $b)",
         **{f"warp_{op}.{type}": _whole_warp(op) for op in ("add", "min", "max") for type in ("int32", "uint32")},
         **{f"atomic_{op}": f"atomic{op.title()}($a, $b)" for op in ("add", "min", "max", "and", "or", "xor")},
@@ -73,6 +75,9 @@ class CudaPrinter(Printer):
         "dot4": "__dp4a($a, $b, $c)",
         "rsqrt": "rsqrt($a)",
     }
+
+    def _patience(self) -> length.Patience:
+        return length.NVRTC
 
     def _four(self, access: Access) -> None:
         array = access.array

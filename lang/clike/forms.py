@@ -22,6 +22,7 @@ FORMS = {
     "parameter": "$T $name",
     "pointer": "$T*",
     "array.local": "$T $name[$size] = {0};",
+    "table": "const $T $name[$size] = {$items};",
     "offset": "$a += $b;",
     "variable": "$T $name = $a",
     "constant": "const $T $name = $a",

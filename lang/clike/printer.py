@@ -2,6 +2,8 @@
 
 import functools
 import math
+import struct
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
@@ -17,8 +19,9 @@ from ..ir.walk import item_count
 from ..passes import softmath
 from ..passes.arithmetic import flat_index, index_op
 from ..passes.context import Context
-from ..passes.nodes import Access, Sync, Versions
+from ..passes.nodes import Access, Fence, Sync, Table, Versions
 from . import forms as plain_c
+from . import keys, length
 from .lower import lower
 from .nodes import Count, constants
 from .values import INDENT, ValuePrinter, braced
@@ -36,7 +39,8 @@ class Printer(ValuePrinter):
     `$a`, `$b` and `$c` are the operands, each to be used once; `$T` is their type, `$U` the unsigned type of that
     width, `$bits` the width, and `$R` the result's type. A form that has `return` in it is the body of a function of
     `a`, `b` and `c`, which is printed if it is used. A form of None takes away the inherited one: a function of
-    floats is then printed from `softmath`, and anything else is a `CompileError` in the kernels that need it.
+    floats is then printed from `softmath`, and anything else is a `CompileError` in the kernels that need it. A key
+    that is never looked up gets a warning.
 
     Plain C has a form for every operator, and for these:
 
@@ -44,6 +48,7 @@ class Printer(ValuePrinter):
         function        static inline $R $name($params)
         pointer         $T*                                 or by space: "pointer.global" and "pointer.shared"
         array.local     $T $name[$size] = {0};
+        table           const $T $name[$size] = {$items};   in the kernel; with None, a table is a tree of selects
         bitcast         through a union                     by the operand's type
         to_int32 ...    a cast that saturates               by the operand's type
 
@@ -55,6 +60,7 @@ class Printer(ValuePrinter):
         barrier         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);        "barrier.shared" may be cheaper
         atomic_add ...  atomic_add($a, $b)                  $a is the item's address; float32 defaults to a loop
         atomic_cas      atomic_cmpxchg($a, $b, $c)
+        fence           __threadfence();                    as CUDA has it: orders accesses for other blocks, in a lock
         pack, unpack    from float32 to the uint16 bits of the nearest float16, and back; only for float16
         shuffle_xor     the $a of the lane whose number differs in the bits $b; only with a `warp`
 
@@ -69,6 +75,11 @@ class Printer(ValuePrinter):
     warp: ClassVar[int] = 0  # Threads in a row that can shuffle. With 0, reductions go through shared memory.
 
     _usual_quirks: ClassVar[frozenset[str]] = quirks.UNKNOWN_C  # For a target that does not know its driver.
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        for complaint in keys.complaints(vars(cls).get("forms", ()), vars(cls).get("types", ())):
+            warnings.warn(f"{cls.__name__}: {complaint} See al.Printer.", RuntimeWarning, stacklevel=3)
 
     @classmethod
     def generate(cls, kernel: ir.Kernel, target: Target | None = None) -> str:
@@ -90,6 +101,8 @@ class Printer(ValuePrinter):
 
     def _text(self) -> str:
         kernel = self._lowered(self._kernel, self._names, self._quirks)
+        if patience := self._patience():
+            length.check(kernel, patience)
         self._prepare(kernel)
         self._constants = constants(kernel.body)
         self._statements(kernel.body)
@@ -102,7 +115,17 @@ class Printer(ValuePrinter):
 
     def _has(self, op: str, type: str) -> bool:
         """What `softmath` offers is printed as a function, and so need not be inlined."""
+        if op == "table":
+            return self._has_tables() and None not in (self._entry("types", type), self._entry("types", "uint32"))
         return self._entry("forms", op, type) is not None or softmath.is_soft(op, type)
+
+    def _has_tables(self) -> bool:
+        """A language that declares a constant in its own way is not taken to have C's initialisers."""
+        table, constant = (self._entry("forms", key) for key in ("table", "constant"))
+        return table is not None and (table != plain_c.FORMS["table"] or constant == plain_c.FORMS["constant"])
+
+    def _patience(self) -> length.Patience | None:
+        """That of the target's driver, if it has been measured."""
 
     def _prepare(self, kernel: ir.Kernel) -> None:
         """For a subclass to look over the lowered kernel before any of it is printed."""
@@ -149,6 +172,10 @@ class Printer(ValuePrinter):
 
     def _array(self, array: ir.Array) -> str:
         size = max(item_count(array), 1)
+        if isinstance(array, Table):
+            words = [self._literal(ir.Const("uint32", word)) for word in struct.unpack(f"<{size}I", array.words)]
+            rows = "".join(f"\n{INDENT * 2}{', '.join(words[k : k + 8])}," for k in range(0, size, 8))
+            return self._fill("table", "uint32", name=array.name, size=size, items=f"{rows[:-1]}\n{INDENT}")
         return self._fill("array", array.space, T=self._stored(array.dtype), name=array.name, size=size)
 
     def _declare(self, kind: str, var: ir.Var, value: str) -> str:
@@ -214,6 +241,8 @@ class Printer(ValuePrinter):
                         self._statements(stmt.body)
                 case Sync():
                     self._line(self._fill("barrier", stmt.space))
+                case Fence():
+                    self._line(self._fill("fence", ""))
                 case _ if type(stmt) in _JUMPS:
                     self._line(_JUMPS[type(stmt)])
                 case _:
@@ -281,15 +310,15 @@ class Printer(ValuePrinter):
     def _pack(self, dtype: str, value: str) -> str:
         if dtype == "float16":
             return self._apply("pack", "uint16", ["float32"], value)
-        return self._fill("cast", "int32", value, result=dtype) if dtype in ir.NARROW else value
+        return self._apply("cast", dtype, ["int32"], value) if dtype in ir.NARROW else value
 
     def _atomic(self, access: Access) -> None:
         array, key, values = access.array, f"atomic_{access.op}", [self._expr(value) for value in access.values]
         item = self._item(array, access.indices)
         # A form without a type is for the integers alone.
         if array.dtype != "float32" or self._entry("forms", f"{key}.float32"):
-            old = self._fill(key, array.dtype, f"&{item}", *values)
-            self._keep(access, old)
+            types = [(array.space, array.dtype), *[array.dtype] * len(values)]
+            self._keep(access, self._apply(key, array.dtype, types, f"&{item}", *values))
             return
         pointer, address = self._pointer(array, "uint32"), self._names.new("address")
         self._line(f"{pointer} {address} = ({pointer})&{item};")
@@ -308,13 +337,14 @@ class Printer(ValuePrinter):
         old = ir.Bitcast("float32", bits)
         new = operand if access.op == "exchange" else ir.Op("float32", access.op, (old, operand))
         with self._inside(self._fill("forever", "")):
-            seen, swapped = self._swap(address, bits.name, self._expr(ir.Bitcast("uint32", new)))
+            seen, swapped = self._swap(access.array, address, bits.name, self._expr(ir.Bitcast("uint32", new)))
             self._line(f"if ({swapped}) {{ break; }}")
             self._line(f"{bits.name} = {seen};")
         for target in access.targets:
             self._assign(target, self._expr(old))
 
-    def _swap(self, address: str, expected: str, new: str) -> tuple[str, str]:
+    def _swap(self, array: ir.Array, address: str, expected: str, new: str) -> tuple[str, str]:
         """Print one try at a compare-and-swap. Returns the value found there, and whether it was replaced."""
-        seen = self._let("uint32", "seen", self._fill("atomic_cas", "uint32", address, expected, new))
+        types = [(array.space, "uint32"), "uint32", "uint32"]
+        seen = self._let("uint32", "seen", self._apply("atomic_cas", "uint32", types, address, expected, new))
         return seen, f"{seen} == {expected}"

@@ -23,7 +23,10 @@ from .brackets import bracketed
 
 INDENT = "    "
 
+Pointer = tuple[str, str]  # A space, and the type of the items there.
+
 _KINDS = {"signed": ("signed", "int"), "unsigned": ("int",), "float": ("float",)}
+_RETURN = re.compile(r"\breturn\b")
 _FIELD = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 
 
@@ -49,13 +52,18 @@ def _fields(form: str) -> list[tuple[str, str, str, str]]:
     return found
 
 
+def _keyed_by(op: str, result: str, types: Sequence[str | Pointer]) -> str:
+    """The type under which a form is looked up."""
+    return types[0] if types and isinstance(types[0], str) and op != "select" else result
+
+
 class ValuePrinter(ABC):
     _work_rounds: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # By quirk, the forms that come before all others.
 
     def __init__(self, kernel: ir.Kernel) -> None:
         self._kernel, self._names = kernel, Names(kernel)
         self._quirks: frozenset[str] = frozenset()
-        self._functions: dict[tuple[str, ...], str] = {}
+        self._functions: dict[tuple[object, ...], str] = {}
         self._definitions: list[str] = []  # Of those functions, each after all that it calls.
         self._used: set[str] = set()  # The names that have been printed, in the present function.
         self._zero = self._names.new("zero")  # `$zero`, which a printer that uses it declares in the kernel.
@@ -125,37 +133,44 @@ class ValuePrinter(ABC):
                 return self._function(name, type, [type, type])
         raise CompileError(f"a form of {self.__class__.__name__} has ${name}, which is no field. See al.Printer.")
 
-    def _apply(self, op: str, result: str, types: Sequence[str], *operands: str) -> str:
-        form = self._entry("forms", op, types[0])
-        is_function = softmath.is_soft(op, types[0]) if form is None else "return" in form
-        if not is_function:
-            return self._fill(op, types[0], *operands, result=result)
-        name, args = self._function(op, result, types), [bracketed(operand, "f(", ",") for operand in operands]
+    def _apply(self, op: str, result: str, types: Sequence[str | Pointer], *operands: str, **fields: object) -> str:
+        """The value of a form, in place or by a call."""
+        type = _keyed_by(op, result, types)
+        form = self._entry("forms", op, type)
+        if not (softmath.is_soft(op, type) if form is None else _RETURN.search(form)):
+            return self._fill(op, type, *operands, result=result, **fields)
+        name, args = self._function(op, result, types, **fields), [bracketed(each, "f(", ",") for each in operands]
         if name in self._take_zero:
             args.append(self._field("zero", "", ""))
         return f"{name}({', '.join(args)})"
 
-    def _function(self, op: str, result: str, types: Sequence[str]) -> str:
+    def _function(self, op: str, result: str, types: Sequence[str | Pointer], **fields: object) -> str:
         """The name of a function that applies a form, which this defines if it is new."""
-        key = (op, result, *types)
+        key, type = (op, result, *types, *fields.values()), _keyed_by(op, result, types)
         if key not in self._functions:
-            ends = dict.fromkeys((types[0], result) if op in ("bitcast", "saturate") else types[:1])
+            ends = dict.fromkeys((type, result) if op in ("bitcast", "saturate") else [type])
             suffixes = (DTYPES[end].short if end in ir.VALUES else end for end in ends)
             name = self._functions[key] = self._names.new("_".join([op, *suffixes]))
-            params = [ir.Var(type, letter) for type, letter in zip(types, "abc", strict=False)]
+            params = dict(zip("abc", types, strict=False))
             callers, self._used = self._used, set()
-            if self._entry("forms", op, types[0]) is None and op in softmath.OPERATORS:
-                lines = self._routine(op, params)
+            if self._entry("forms", op, type) is None and op in softmath.OPERATORS:
+                lines = self._routine(op, [ir.Var(type, letter) for letter in params])
             else:
-                text = self._fill(op, types[0], *(param.name for param in params), result=result)
-                lines = text.splitlines() if "return" in text else [f"return {text};"]
+                text = self._fill(op, type, *params, result=result, **fields)
+                lines = text.splitlines() if _RETURN.search(text) else [f"return {text};"]
             if self._zero in self._used:
                 self._take_zero.add(name)
-                params.append(ir.Var("uint32", self._zero))
+                params[self._zero] = "uint32"
             self._used = callers
-            listed = ", ".join(self._fill("parameter", param.type, name=param.name) for param in params)
+            listed = ", ".join(self._parameter(*each) for each in params.items())
             self._definitions.append(braced(self._fill("function", result, name=name, params=listed), lines))
         return self._functions[key]
+
+    def _parameter(self, name: str, type: str | Pointer) -> str:
+        if isinstance(type, str):
+            return self._fill("parameter", type, name=name)
+        space, dtype = type
+        return self._fill("parameter", "", name=name, T=self._fill("pointer", space, T=self._type(dtype)))
 
     # Expressions.
 
@@ -169,16 +184,17 @@ class ValuePrinter(ABC):
             case ir.Op():
                 return self._op(expr)
             case ir.Id():
-                return self._fill(f"{expr.of}_id", "", axis=expr.axis, letter="xyz"[expr.axis])
+                return self._apply(f"{expr.of}_id", "int32", [], axis=expr.axis, letter="xyz"[expr.axis])
             case ir.Select():
-                return self._fill("select", expr.type, *self._operands(expr))
+                return self._apply("select", expr.type, ["bool", expr.type, expr.type], *self._operands(expr))
             case ir.Cast():
                 return self._cast(self._operands(expr)[0], expr.value.type, expr.type)
             case ir.Bitcast():
                 (value,), source = self._operands(expr), expr.value.type
                 return value if source == expr.type else self._apply("bitcast", expr.type, [source], value)
             case Item():
-                return self._fill("item", expr.type, expr.array.name, self._expr(expr.index))
+                types = [(expr.array.space, expr.type), "int32"]
+                return self._apply("item", expr.type, types, expr.array.name, self._expr(expr.index))
             case Aligned():
                 return self._fill("aligned", expr.array.dtype, expr.array.name, self._expr(expr.offset))
         raise UnknownNode(expr, type(self).__name__)

@@ -1,7 +1,7 @@
 """The nodes that the shared passes add to the IR."""
 
 from collections.abc import Callable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...devices.dtypes import DTYPES
@@ -9,6 +9,13 @@ from .. import ir
 from ..analysis.intervals import Interval
 from ..ir.declare import REPEATS, WAITS, Expression, Statement, effects_of_op, node
 from ..ir.walk import Body, map_bodies
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(ir.Array):
+    """An array of uint32 in the space "constant", with its little-endian contents."""
+
+    words: bytes = b""
 
 
 @node
@@ -125,6 +132,11 @@ class Sync(Statement, effects=(WAITS,)):
     """A barrier that orders "shared" memory, or "global" memory too."""
 
     space: str
+
+
+@node
+class Fence(Statement, effects=()):
+    """Other blocks see this thread's accesses before it as earlier than those after it."""
 
 
 @node

@@ -13,6 +13,7 @@ from ..passes.nodes import Access, Counted, HasFailed, each_version
 
 _SHORT_LOOPS = 4096  # Turns that are sure to be run. The loops that the generator adds count too.
 _HIDDEN_TURNS = 256  # What to allow for the loop in a remainder of floats, or in an atomic operation that retries.
+_MOST_CHECKS = 4  # Later loops share the check at the end: the driver's time grows with the cube of the count of loops.
 
 
 def check(kernel: ir.Kernel, context: Context) -> ir.Kernel:
@@ -40,6 +41,7 @@ class _TurnCounter(Rewriter):
     def __init__(self, context: Context) -> None:
         super().__init__(context.fresh)
         self._turns, self._repeats = 0, 1  # At most: of all loops so far, and of the present statement.
+        self._checks = 0
         self._open: list[int | None] = []  # The sites of the loops that we are in.
         self._long: int | None = None  # The site of the last loop that may have been cut short.
 
@@ -69,7 +71,9 @@ class _TurnCounter(Rewriter):
         self._repeats = outer
         if not self._open and self._turns > _SHORT_LOOPS and site is not None:
             self._long = site
-            self.emit(_check_at(site))
+            self._checks += 1
+            if self._checks <= _MOST_CHECKS:
+                self.emit(_check_at(site))
 
     def _before_the_end(self) -> None:
         """Once one loop is cut all are, so even the loop of an atomic after the last check may have been."""

@@ -1,5 +1,6 @@
 """Writes one block: a loop over the gangs for each phase, with the variables that outlive a phase kept in scratch."""
 
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from ..simd.plan import Plan
 from .access import ON, AccessWriter
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
+from .outline import BEGIN, END
 from .values import Values, get, i32
 
 _LIGHT_STATEMENTS = 48
@@ -40,6 +42,7 @@ class BlockWriter:
     def write(self) -> None:
         """The code for the blocks from `$x` to `$end`."""
         v = self.v
+        self._tables()
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
         with self._privatising(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
             v.set("$x", get("$first"))
@@ -49,6 +52,14 @@ class BlockWriter:
                 self._blocks()
         v.emit("end")
         v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
+
+    def _tables(self) -> None:
+        """Other kernels use the scratch too, and a module may have no data segment, so each call stores them."""
+        for start, table in self._lowering.tables:
+            words = table.words + bytes(-len(table.words) % 16)
+            for k, halves in enumerate(struct.iter_unpack("<2Q", words)):
+                vector = "(v128.const i64x2 {:#x} {:#x})".format(*halves)
+                self.v.emit(BEGIN, f"(v128.store $scratch {i32(start + 16 * k)} {vector})", END)
 
     def _blocks(self) -> None:
         v, zeroed = self.v, self._lowering.zeroed
@@ -134,6 +145,7 @@ class BlockWriter:
     def _collective(self, body: Sequence[ir.Stmt]) -> None:
         v = self.v
         for stmt in body:
+            v.emit(BEGIN)
             match stmt:
                 case Phase():
                     self._phase(stmt)
@@ -154,6 +166,7 @@ class BlockWriter:
                     v.emit(f"(br {done if isinstance(stmt, ir.Break) else again})")
                 case _:
                     raise UnknownNode(stmt, "the wasm generator")
+            v.emit(END)
 
     def _first_thread(self, test: ir.Var) -> str:
         if self._common & self._live.bits([test]):

@@ -9,11 +9,13 @@ from .. import ir
 from ..analysis.intervals import LIMITS
 from ..ir.declare import JUMPS, UnknownNode
 from ..ir.walk import effects, has_effect
+from ..passes.nodes import Fence
 from ..simd import cost
 from ..simd.nodes import ShortLoop
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .lower import MemoryOp
+from .outline import BEGIN, END
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ALIVE = get("$alive")  # The lanes that have not returned.
@@ -60,6 +62,7 @@ class GangWriter:
     def statement(self, stmt: ir.Stmt) -> None:
         v = self.v
         v.next_statement()
+        v.emit(BEGIN)
         branches = isinstance(stmt, ir.If) or (isinstance(stmt, MemoryOp) and not stmt.targets)
         loads = isinstance(stmt, MemoryOp) and stmt.targets
         if (branches and self._computed >= _SETTLE_OPERATIONS) or (loads and self._loaded >= _SETTLE_LOADS):
@@ -92,12 +95,15 @@ class GangWriter:
                 self._parted = outer
             case ir.Fail():
                 v.emit(self._fail(stmt.site))
+            case Fence():
+                v.emit("(atomic.fence)")
             case ir.Reduce():
                 self._accumulate(stmt)
             case ir.Break() | ir.Continue() | ir.Return():
                 self._jump(stmt)
             case _:
                 raise UnknownNode(stmt, "the wasm generator")
+        v.emit(END)
 
     def _assign(self, stmt: ir.Stmt, target: ir.Var, parts: list[str]) -> None:
         v, names = self.v, [local for local, _ in self.v.parts(target)]

@@ -10,7 +10,7 @@ from ..analysis.definitions import Definitions
 from ..ir.build import int32, op, select
 from ..ir.declare import Statement, effects_of_op, node
 from ..ir.walk import byte_count
-from ..passes.nodes import Access
+from ..passes.nodes import Access, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
@@ -54,9 +54,13 @@ class Lowering(GangLowering):
         self._definitions = definitions
         self._starts: dict[str, ir.Expr] = {}
         self.top = _ARRAYS
+        self.tables = [(self.reserve(len(array.words)), array) for array in own if isinstance(array, Table)]
+        self._starts.update((array.name, int32(start)) for start, array in self.tables)
+        first = self.top
         for array in own:
-            self._place(array)
-        self.zeroed = range(_ARRAYS, self.top)
+            if not isinstance(array, Table):
+                self._place(array)
+        self.zeroed = range(first, self.top)
         found = privatise.find(kernel)
         self.privatised = {name: (each, self.reserve(4 * privatise.MOST_ITEMS)) for name, each in found.items()}
         self.variables += (each.in_use for each in found.values())

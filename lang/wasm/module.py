@@ -16,9 +16,10 @@ from ..simd.plan import Plan
 from .blocks import BlockWriter
 from .instructions import SCALAR
 from .lower import Lowering
+from .outline import outline
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
-_MOST_LOCALS = 50_000  # wasmtime's limit.
+_MOST_VALUES = 50_000  # Past this, sets of live variables take memory that grows with the square of their count.
 _VECTOR_BITS = 128
 
 
@@ -26,7 +27,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     """The WAT text of a module that exports the kernel. It is the same for every target."""
     context = Context(_has, Names(pattern="{hint}.{count}").numbered, simd=True)
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
-    _check_locals(kernel, len(kernel.variables))
+    _check_length(kernel)
     definitions, gangs = Definitions(kernel), Gangs(kernel, _VECTOR_BITS)
     shared = pipeline.run((strides.take_turns, *pipeline.LOWER), kernel, context)
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
@@ -39,12 +40,13 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
             f"wasm has {_SCRATCH_BYTES:,}. Use smaller local arrays, or fewer threads in a block."
         )
     v = block.v
-    _check_locals(kernel, len(kernel.params) + 4 + len(v.locals))
-    code, locals_ = _indented(v.lines), _declared(v.locals)
+    passed = {f"${p.name}": _wasm_type(p) for p in kernel.params}
+    lines, own, fields = outline(v.lines, passed | dict.fromkeys(("$x", "$end", "$y", "$z"), "i32"), v.locals)
+    code, locals_, parts = _indented(lines), _declared(own), "".join(f"\n  {line}" for line in fields if line)
     v.lines, v.locals = [], {}
     v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs.threads)))
     entry = _quoted(kernel.info.entry)
-    params = " ".join(f"(param ${p.name} {_wasm_type(p)})" for p in kernel.params)
+    params = " ".join(f"(param {name} {kind})" for name, kind in passed.items())
     return f"""(module
   (import "env" "memory" (memory $data 1))
   (import "env" "scratch" (memory $scratch 1))
@@ -52,23 +54,23 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
   (func (export "{entry}") {params}
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
     {locals_}
-{code})
+{code}){parts}
   (func (export "{entry}.cost") {params} (result f32)
     {_declared(v.locals)}
 {_indented(v.lines)}))
 """
 
 
-def _check_locals(kernel: ir.Kernel, count: int) -> None:
-    if count > _MOST_LOCALS:
+def _check_length(kernel: ir.Kernel) -> None:
+    if (count := len(kernel.variables)) > _MOST_VALUES:
         raise CompileError(
             f"kernel {kernel.info.name!r} is too long for wasm: with its maths written out it has {count:,} "
-            f"intermediate values or more, and the limit is {_MOST_LOCALS:,}. Unroll less, or split it."
+            f"intermediate values or more, and the limit is {_MOST_VALUES:,}. Unroll less, or split it."
         )
 
 
 def _has(op: str, type: str) -> bool:
-    return op == "rsqrt" or (op in ir.OPERATORS and not softmath.is_soft(op, type))
+    return op in ("rsqrt", "table", "fence") or (op in ir.OPERATORS and not softmath.is_soft(op, type))
 
 
 def _wasm_type(param: ir.Var | ir.Array) -> str:

@@ -1,6 +1,7 @@
 """Arrays in WGSL, which has no bytes, no bools in memory, and atomics only in arrays of their own type."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 
 from ...devices.dtypes import DTYPES
@@ -8,7 +9,7 @@ from .. import ir
 from ..clike import Printer
 from ..ir.walk import extents, item_count
 from ..passes.arithmetic import flat_index, index_op
-from ..passes.nodes import Access
+from ..passes.nodes import Access, Table
 
 _PACKED = ("bool", *ir.NARROW)  # These are parts of u32 words.
 
@@ -65,6 +66,20 @@ class MemoryPrinter(Printer):
         can = "vec4_storage" in self._target.features and "lane_stores" not in self._quirks
         worthwhile = can and any(array.space == "global" for array in fours)
         self._wide = {array.name for array in fours if worthwhile}
+        tables = [array for array in kernel.arrays if isinstance(array, Table)]
+        starts = itertools.accumulate(map(item_count, tables), initial=0)
+        self._table_starts = dict(zip(tables, starts, strict=False))  # They lie one after another in one buffer.
+        self._tables = self._names.new("tables") if tables else ""
+
+    def _has_tables(self) -> bool:
+        """Only in a buffer. A constant array is copied for each thread, which lavapipe takes minutes over."""
+        buffers = sum(isinstance(param, ir.Array) for param in self._kernel.params)
+        return "table_buffer" in self._target.features and buffers < self._target.max_buffers
+
+    def _table_buffer(self, binding: int) -> str:
+        """The backend that has asked for it fills it from the comment."""
+        words = b"".join(table.words for table in self._table_starts).hex()
+        return f"@group(0) @binding({binding}) var<storage, read> {self._tables}: array<u32>; // Contents: {words}"
 
     def _array(self, array: ir.Array, binding: int = 0) -> str:
         element, items = self._element(array), 4 if array.name in self._wide else _per_word(array)
@@ -90,6 +105,8 @@ class MemoryPrinter(Printer):
         return index_op("+", array.offset, flat) if array.offset else flat
 
     def _item(self, array: ir.Array, indices: _Indices) -> str:
+        if isinstance(array, Table):
+            return f"{self._tables}[{self._expr(index_op('+', indices[0], self._table_starts[array]))}]"
         inner = self._inner_axes(array)
         if not inner or len(indices) == 1:
             indices = (self._at(array, indices),)
@@ -220,7 +237,7 @@ class MemoryPrinter(Printer):
             expected, new = (self._let(array.dtype, "operand", value) for value in values)
             old = self._let(array.dtype, "old", expected, "variable")
             with self._inside("loop"):  # WGSL's exchange may fail for no reason.
-                seen, swapped = self._swap(pointer, expected, new)
+                seen, swapped = self._swap(array, pointer, expected, new)
                 self._line(f"{old} = {seen};")
                 self._line(f"if ({swapped} || {old} != {expected}) {{ break; }}")
             if not access.targets:
@@ -232,7 +249,7 @@ class MemoryPrinter(Printer):
             old = f"atomic{access.op.title()}({address}, {values[0]})"
         self._keep(access, old)
 
-    def _swap(self, address: str, expected: str, new: str) -> tuple[str, str]:
+    def _swap(self, array: ir.Array, address: str, expected: str, new: str) -> tuple[str, str]:
         seen = self._names.new("seen")
         self._line(f"let {seen} = atomicCompareExchangeWeak({address}, {expected}, {new});")
         return f"{seen}.old_value", f"{seen}.exchanged"

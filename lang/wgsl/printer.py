@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...devices import Target, quirks
 from .. import ir
+from ..clike import length
 from ..clike.values import braced
 from ..ir.build import op
 from ..quirks import wgsl_forms
@@ -20,6 +21,9 @@ class WgslPrinter(MemoryPrinter):
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)
         self._ids = {of: self._names.new(f"{of}_index") for of in ("local", "block")}
+
+    def _patience(self) -> length.Patience | None:
+        return length.LAVAPIPE if "cut_loops" in (self._target.quirks or ()) else None
 
     def _parts(self, kernel: ir.Kernel, body: Sequence[str]) -> list[str]:
         buffers = [param for param in kernel.params if isinstance(param, ir.Array)]
@@ -39,8 +43,11 @@ class WgslPrinter(MemoryPrinter):
                 opening.append(f"let {var.name} = {self._expr(value)};")
         if self._zero in self._used:
             opening.insert(0, self._zero_declaration())
+        if self._tables:
+            shared.append(self._table_buffer(len(buffers) + 1))
         for array in kernel.arrays:
-            (shared if array.space == "shared" else opening).append(self._array(array))
+            if array.space != "constant":
+                (shared if array.space == "shared" else opening).append(self._array(array))
         builtins = {"local": "local_invocation_id", "block": "workgroup_id"}
         params = [f"@builtin({builtins[of]}) {id}: vec3<u32>" for of, id in self._ids.items() if id in self._used]
         head = f"@compute @workgroup_size{self._block}\nfn {kernel.info.entry}({self._list(params)})"
