@@ -88,12 +88,15 @@ class _Axis:
 
     def mended(self) -> ir.Kernel:
         threads, steps, counters = _hidden(self._kernel, "threads")[self._axis], dict[int, tuple[ir.Expr, int]](), set()
+        returns = sum(isinstance(stmt, ir.Return) for stmt in self._stmts)
         for stmt, counter, start, step in self._strides():
             scale = start[self._local]
             if not 0 < abs(scale * self._size) < 2**31 or (scale < 0 and counter.type == "uint32"):
                 continue
             if self._is_global(start) and step == {(self._grid,): scale * self._size}:
                 steps[id(stmt)] = threads, scale
+                if returns > 1:  # With threads that leave of their own accord, it may mean to skip some items.
+                    counters.add(counter)
             elif not self._is_global(start) and step == {(): scale * self._size}:
                 steps[id(stmt)] = self._threads_in_this_block(threads), scale
                 counters.add(counter)

@@ -27,6 +27,7 @@ DOUBTFUL = {
     "reversed block": ["for j in reversed(range(t, x.size, 64)): x[j] = 1"],
     "tiles": ["for n in range(4): x[al.block_id() * 256 + n * al.block_dim() + t] = 1"],
     "columns": ["s = 0", "for j in range(t, x.size, 64): s += x[j]", "x[i] = s"],
+    "some leave": ["if t < 3: return", "for j in range(i, x.size, total): x[i] += j"],
     "one block": ["for j in range(i, x.size, al.block_dim()): x[j] = 1"],
 }
 RIGHT = {
