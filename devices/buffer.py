@@ -81,7 +81,7 @@ class Buffer:
             check_fits(self._shape, out.shape)
         direct = out is not None and out.flags.c_contiguous and out.dtype.isnative
         array = np.asarray(out) if direct else np.empty(self._shape, self._dtype)
-        queue.begin_read(self, array)()
+        queue.read(self, array)
         if out is not None and not direct:
             out[...] = array.reshape(out.shape)
         return array if out is None else out

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Parts = list[tuple[Any, int, memoryview]]
 Wait = Callable[[], None]
+BeginRead = Callable[[Parts], Wait]
 
 _MAX_OPEN_PAGES = 64  # Past this, those with nothing to read are dropped.
 _MAX_FETCHES = 256  # Past this, or two full pages' words, the oldest is waited for.
@@ -31,7 +32,7 @@ class _Fetch:
 
     def __init__(self, read: Read, closed: list[Page], glimpsed: list[Page]) -> None:
         self.time, self.stream, self.closed = read.time, read.stream, closed
-        self.copies = {page: bytearray(len(page.words) * page.store.stride) for page in closed + glimpsed}
+        self.copies = {page: page.blank() for page in closed + glimpsed}
         self.lock = threading.Lock()
         self.wait: Wait | None = None
         self.arrived = False
@@ -92,7 +93,26 @@ class Checks:
                 pages.append(page)
         return pages
 
-    def begin(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: Callable[[Parts], Wait]) -> Wait:
+    def read_now(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: BeginRead) -> None:
+        """As `begin` and its wait. The usual case needs no bookkeeping: the caller's one page, which proves clean."""
+        pages = list(self.unread)
+        if len(pages) == 1 and not (self._fetches or self._failures):
+            [page] = pages
+            if _in_order(page.stream, stream) and page.task is tasks.caller()[0]:
+                copy, clean = page.blank(), False
+                try:
+                    self.unread.discard(page)
+                    begin_read([*parts, (page.handle, 0, memoryview(copy))])()
+                    clean = not page.failed(copy)
+                finally:
+                    if not clean:
+                        self.unread.add(page)
+                if clean:
+                    return self._reopen(page)
+                parts = []
+        self.begin(buffer, parts, stream, begin_read)()
+
+    def begin(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: BeginRead) -> Wait:
         """Start a read of a buffer's `parts`, or else a sync. The function that waits for it raises what is due."""
         idle = not (self.unread or self._fetches or self._failures)
         apart = parts and (idle or parts[0][2].nbytes > _MAX_SHARED_BYTES)
@@ -151,7 +171,7 @@ class Checks:
             if page in self.unread:
                 self._fetch_alone(Read(next(self._clock), None, mode.stream), [page])
         if len(self.open) >= max(_MAX_OPEN_PAGES, 2 * len(self.unread)):
-            self.open = {each: kept for each, kept in self.open.items() if kept in self.unread}
+            self.open = {each: kept for each, kept in list(self.open.items()) if kept in self.unread}
         page = self.store.page(mode.stream, task.words or FIRST_WORDS)
         page.task, page.stream, page.key = task.key, mode.stream, key
         self.open[key] = page
@@ -169,7 +189,7 @@ class Checks:
         self._fetch(read, pages, [], [], lambda parts: self._api.begin_read(parts, read.stream))
 
     def _fetch(
-        self, read: Read, closed: list[Page], glimpsed: list[Page], parts: Parts, begin_read: Callable[[Parts], Wait]
+        self, read: Read, closed: list[Page], glimpsed: list[Page], parts: Parts, begin_read: BeginRead
     ) -> _Fetch:
         """Queue a copy of the pages along with `parts`, and send later launches to other words."""
         fetch = _Fetch(read, closed, glimpsed)
@@ -178,7 +198,7 @@ class Checks:
             self.unread.difference_update(closed)
             for page in closed:
                 if self.open.get(page.key) is page:
-                    del self.open[page.key]
+                    self.open.pop(page.key, None)
             for page in glimpsed:
                 page.by_launch = {}
             parts = parts + [(page.handle, 0, memoryview(copy)) for page, copy in fetch.copies.items() if copy]
@@ -228,12 +248,16 @@ class Checks:
         if self._failures:
             failures.follow(self._failures, [word for page in fetch.copies for word in page.words])
         for page in fetch.closed:
-            if page.key is None or page.failures:
-                continue
-            if not page.is_stale():
-                self.open.setdefault(page.key, page)
-            elif task := page.task and page.task():
-                task.words = FIRST_WORDS
+            self._reopen(page)
+
+    def _reopen(self, page: Page) -> None:
+        if page.key is None or page.failures:
+            return
+        if not page.is_stale():
+            self.open.setdefault(page.key, page)
+        elif task := page.task and page.task():
+            self.open.pop(page.key, None)
+            task.words = FIRST_WORDS
 
     def _raise(self, read: Read) -> None:
         with self._lock:

@@ -92,6 +92,10 @@ class Page:
             word.used = ()
         return 4 * in_use < len(self.words)
 
+    def blank(self) -> bytearray:
+        """Room on the host for the words so far."""
+        return bytearray(len(self.words) * self.store.stride)
+
     def failed(self, copy: bytearray) -> list[tuple[int, np.ndarray]]:
         """The index and value of each word that is not 0 in a copy of this page."""
         if copy.count(0) == len(copy):

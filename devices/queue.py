@@ -1,5 +1,6 @@
 """The one way by which work reaches a backend, so that streams, capture and profiling apply to all of it."""
 
+import functools
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..registry import StateError
 from .api import Command, Copy, DeviceAPI, Launch
-from .checks import Checks, Parts
+from .checks import BeginRead, Checks, Parts
 from .convert import bytes_of
 from .error_words import GraphPage, Page, SiteTable
 from .guard import GONE, guarded, lost
@@ -124,8 +125,8 @@ class Queue:
             return self.run(command.launcher, command[1:], blocks, "launch", name)
         if isinstance(command, Copy):
             log.debug("copy %d bytes within %s", command.nbytes, self.label)
-            return self.run(self.api.copy_from_to, command, blocks, "copy", "copy", command.nbytes)
-        return self.run(self.api.fill, command, blocks, "copy", "zero", command.nbytes)
+            return self.run(self.backend.copy_from_to, command, blocks, "copy", "copy", command.nbytes)
+        return self.run(self.backend.fill, command, blocks, "copy", "zero", command.nbytes)
 
     def run(
         self,
@@ -161,25 +162,20 @@ class Queue:
         if nbytes := array.nbytes:
             log.debug("copy %d bytes to %s", nbytes, self.label)
             arguments = (bytes_of(array), 0, block.handle, offset, nbytes)
-            self.run(self.api.copy_from_to, arguments, (block,), "copy", "upload", nbytes)
+            self.run(self.backend.copy_from_to, arguments, (block,), "copy", "upload", nbytes)
+
+    def read(self, buffer: "Buffer", array: np.ndarray) -> None:
+        """Copy to the host, and raise the failed checks that are due."""
+        self._wait(self.checks.read_now, *self._reading(buffer, array))
 
     def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Callable[[], None]:
-        """Start a copy to the host. The function that waits for it raises the failed checks that are due."""
-        stream = self.stream_to_wait_on("read a buffer")
-        log.debug("copy %d bytes from %s", array.nbytes, self.label)
-        own = (*buffer._arg[:2], bytes_of(array))
-
-        def begin(parts: Parts) -> Callable[[], None]:
-            if parts[0] is not own:
-                return self.api.begin_read(parts, stream)
-            return self.run(self.api.begin_read, (parts,), (buffer._block,), "copy", "read", array.nbytes)
-
-        return self._begin(buffer, [own] if array.nbytes else [], stream, begin)
+        """Start a `read`, and return the function that waits for it."""
+        return functools.partial(self._wait, self.checks.begin(*self._reading(buffer, array)))
 
     def sync(self, stream: Any = None, buffer: "Buffer | None" = None) -> None:
         """Wait for a stream, by default for all work, and raise the failed checks that are due: to a buffer, if any."""
         self.stream_to_wait_on("wait for the device")
-        self._begin(buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))()
+        self._wait(self.checks.read_now, buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)
 
@@ -197,19 +193,24 @@ class Queue:
             if (dependant := reference()) is not None:
                 self.on_reset[dependant](dependant, self)
 
-    def _begin(
-        self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: Callable[[Parts], Callable[[], None]]
-    ) -> Callable[[], None]:
-        wait = self.checks.begin(buffer, parts, stream, begin_read)
+    def _reading(self, buffer: "Buffer", array: np.ndarray) -> tuple["Buffer", Parts, Any, BeginRead]:
+        stream = self.stream_to_wait_on("read a buffer")
+        log.debug("copy %d bytes from %s", array.nbytes, self.label)
+        own = (buffer._arg[0], buffer._arg[1], bytes_of(array))
 
-        def finish() -> None:
-            self.check_open()
-            try:
-                wait()
-            except GONE as error:
-                raise lost(self.api, error) from error
+        def begin(parts: Parts) -> Callable[[], None]:
+            if parts[0] is not own:
+                return self.api.begin_read(parts, stream)
+            return self.run(self.backend.begin_read, (parts,), (buffer._block,), "copy", "read", array.nbytes)
 
-        return finish
+        return buffer, [own] if array.nbytes else [], stream, begin
+
+    def _wait(self, wait: Callable[..., None], *args: Any) -> None:
+        self.check_open()
+        try:
+            wait(*args)
+        except GONE as error:
+            raise lost(self.api, error) from error
 
     def _first_use(self, block: Block, stream: Any) -> None:
         for earlier in block.earlier:
