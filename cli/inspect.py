@@ -18,14 +18,21 @@ if TYPE_CHECKING:
 @click.option("--source", is_flag=True, help="Print the code too.")
 @click.option("--format", "only", metavar="FORMAT", help="Print the code, of this format alone, such as wgsl.")
 @click.option("--loader", help="Read the file with this loader, whatever its content looks like.")
+@click.option("-I", "--include-dir", "include_dirs", multiple=True, help="Look for CUDA headers in this folder too.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each function's whole calling convention.")
 def inspect(
-    file: str, names: tuple[str, ...], source: bool, only: str | None, loader: str | None, as_json: bool
+    file: str,
+    names: tuple[str, ...],
+    source: bool,
+    only: str | None,
+    loader: str | None,
+    include_dirs: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Show the functions, signatures, formats and code of any module that anydevice loads. No device is opened."""
     from .. import modules
 
-    module = modules.load(file, format=loader)
+    module = modules.load(file, format=loader, include_dirs=include_dirs)
     for name in names:
         if name not in module.fmap:
             module.source(name)  # Raises the error that lists the functions.
@@ -38,6 +45,8 @@ def inspect(
     output.line(
         f"{file}: a {module.kind} module of {count} function{'s' * (count != 1)}, as {', '.join(module.formats)}"
     )
+    if others := module._others():
+        output.line(f"Templates, and kernels that need fmap=: {', '.join(others)}")
     printed: dict[str | bytes, str] = {}  # Functions of one source file each hold all of it.
     for name, code in codes.items():
         output.line()
@@ -72,8 +81,10 @@ def signature(info: "FunctionInfo") -> str:
 
 
 def _type(param: "Param") -> str:
+    if param.fields:
+        return "{" + ", ".join(f"{path}: {dtype}{f'[{n}]' * (n > 1)}" for path, dtype, _, n in param.fields) + "}"
     if param.kind != "buffer":
-        return f"{param.dtype}{' | buffer' * (param.kind == 'either')}"
+        return f"{'override ' * param.override}{param.dtype}{' | buffer' * (param.kind == 'either')}"
     axes = "..." if param.ndim is None else ", ".join(":" * param.ndim)
     return f"{'const ' * (not param.writable)}{param.dtype or 'any'}[{axes}]"
 

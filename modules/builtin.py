@@ -59,8 +59,7 @@ def _load_wasm(data: bytes) -> Module | None:
 
 
 def _load_text(format: str, data: bytes) -> Module | None:
-    # A damaged binary module may hold whole shaders, and must not pass for one of them.
-    if "\0" in source.decode(data[:4096]):
+    if not source.is_text(data):
         return None
     text = source.decode(data)
     return Module(*source.parse(text, format, None)) if source.language(text) == format else None

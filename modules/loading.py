@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..devices.info import FunctionInfo
 from ..registry import ArgumentTypeError, Error, FileError, FormatError, LimitError, MissingFile, NotFound
 from ..registry.manager import offered
-from . import source, tvm
+from . import includes, source, tvm
 from .module import Module
 
 MAX_FILE_BYTES = 2**31
@@ -16,28 +17,73 @@ _META_SUFFIX = ".tvm_meta.json"
 _META_FORMATS = {".cu": "cuda", ".ptx": "ptx", ".cubin": "cubin", ".fatbin": "fatbin"}
 
 
-def load(path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview, format: str | None = None) -> Module:
-    """The module in a file or in bytes. Its content tells its format, unless `format` names a loader."""
+Folders = Iterable[str | os.PathLike[str]]
+
+
+def load(
+    path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    format: str | None = None,
+    *,
+    include_dirs: Folders = (),
+) -> Module:
+    """The module in a file or in bytes. Its content tells its format, unless `format` names a loader.
+
+    CUDA source takes in the headers that are beside it or in `include_dirs`.
+    """
     if isinstance(path_or_bytes, bytes | bytearray | memoryview):
-        return _from_bytes(bytes(path_or_bytes), format)
+        data = bytes(path_or_bytes)
+        return _from_bytes(_with_headers(data, format, None, include_dirs) or data, format)
     if not isinstance(path_or_bytes, str | os.PathLike):
         raise ArgumentTypeError(f"modules.load takes a path or bytes, not {type(path_or_bytes).__name__}.")
     path = Path(os.fsdecode(path_or_bytes))
     data = _read(path)
+    data = _with_headers(data, format, path, include_dirs) or data
     try:
         return _with_meta(path, data, format) or _from_bytes(data, format)
     except FormatError as error:
         raise FormatError(f"{path}: {error}") from error.__cause__
 
 
-def from_source(text: str | bytes, format: str | None = None, fmap: Mapping[str, FunctionInfo] | None = None) -> Module:
+def from_source(
+    text: str | bytes,
+    format: str | None = None,
+    fmap: Mapping[str, FunctionInfo] | None = None,
+    *,
+    include_dirs: Folders = (),
+) -> Module:
     """A module of WGSL, CUDA C++, PTX or WAT text, or of wasm, cubin or fatbin bytes.
 
-    Signatures are found by reflection. An entry of `fmap` replaces what is found for that name.
+    Signatures are found by reflection. An entry of `fmap` replaces what is found for that name. CUDA source takes in
+    the headers that are in `include_dirs`.
     """
     if not isinstance(text, str | bytes | bytearray | memoryview):
         raise ArgumentTypeError(f"from_source takes code, not {type(text).__name__}: read a file with modules.load.")
-    return Module(*source.parse(text if isinstance(text, str) else bytes(text), format, fmap))
+    code = text if isinstance(text, str) else bytes(text)
+    return Module(*source.parse(_with_headers(code, format, None, include_dirs) or code, format, fmap))
+
+
+def _with_headers(code: str | bytes, format: str | None, path: Path | None, include_dirs: Folders) -> bytes | None:
+    """The code with its own headers written in, if it is CUDA source that has any."""
+    folders = _folders(include_dirs)
+    data = code.encode(errors="replace") if isinstance(code, str) else code
+    if format not in (None, "cuda") or not source.is_text(data):
+        return None
+    text = source.decode(data)
+    if "include" not in text or (not format and source.language(text) not in (None, "cuda")):
+        return None
+    whole = includes.inline(text, path, folders, lambda header: source.decode(_read(header)))
+    return whole.encode() if whole != text and (format or source.language(whole) == "cuda") else None
+
+
+def _folders(include_dirs: Any) -> list[Path]:
+    is_many = isinstance(include_dirs, Iterable) and not isinstance(include_dirs, str | bytes)
+    folders: list[Any] = list(include_dirs) if is_many else [] if include_dirs is None else [include_dirs]
+    for folder in folders:
+        if not isinstance(folder, str | os.PathLike):
+            raise ArgumentTypeError(f"include_dirs takes paths, not {folder!r:.100}.")
+        if not os.path.isdir(folder):
+            raise MissingFile(f"include_dirs names {folder}, which is no folder: check it, and the current folder.")
+    return [Path(os.fsdecode(folder)) for folder in folders]
 
 
 def _read(path: Path) -> bytes:

@@ -5,18 +5,22 @@ import dataclasses
 import functools
 import os
 import reprlib
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from .. import devices
 from .._plumbing.files import write_whole
-from ..devices import Device, FunctionInfo, Target
+from ..devices import Buffer, Device, DeviceAPI, FunctionInfo, Target
+from ..devices.buffer import over
 from ..devices.target import check_target
-from ..registry import ArgumentError, ArgumentTypeError, CompileError, FileError, NotFound
+from ..registry import ArgumentError, ArgumentTypeError, CompileError, Error, FileError, NotFound, NotSupported
 from ..registry.manager import offered
-from . import native, tvm
+from . import native, source, tvm
 from .function import Function
 from .generated import Code, Generated
 
@@ -41,6 +45,8 @@ class Module:
         self._smaps = {format: dict(smap) for format, smap in smaps.items() if smap}
         self._generated = {name: Generated(ir, self.fmap[name]) for name, ir in self._smaps.get("ir", {}).items()}
         self._functions: dict[str, Function] = {}
+        self._instances: dict[str, Function] = {}
+        self._keepers: weakref.WeakKeyDictionary[DeviceAPI, set[object]] = weakref.WeakKeyDictionary()
         self._prebuilt: dict[str, Callable[..., Any]] = {}
 
     @property
@@ -49,14 +55,14 @@ class Module:
         return tuple(self._smaps)
 
     def get(self, name: str) -> Any:
-        """The function of that name, or None."""
+        """The function of that name, or None. For CUDA source, a name such as "scale<float>" makes that instance."""
         if not isinstance(name, str):
             raise ArgumentTypeError(f"a function's name is a str, not {reprlib.repr(name)}.")
         if name in self._prebuilt:
             return self._prebuilt[name]
         if name in self.fmap:
             return self._function(name)
-        return self._tvm_functions().get(name)
+        return self._tvm_functions().get(name) or self._instance(name)
 
     def __getitem__(self, name: str) -> Function:
         function = self.get(name)
@@ -65,7 +71,10 @@ class Module:
         return function
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and (name in self.fmap or name in self._prebuilt or name in self._tvm_functions())
+        try:
+            return isinstance(name, str) and (name in self.fmap or self.get(name) is not None)
+        except Error:
+            return False
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.fmap)
@@ -76,6 +85,8 @@ class Module:
         With a `target`, such as `dev.attrs.target`, a function that is held as "ir" is generated afresh for it.
         """
         if not isinstance(name, str) or name not in self.fmap:
+            if isinstance(name, str) and (instance := self._instance(name)):
+                return instance.module.source(name, format, target=target)
             raise self._no_such(name)
         check_target(target)
         held = [each for each in self._smaps if self._holds(name, each)]
@@ -95,6 +106,34 @@ class Module:
         for name in self.fmap:
             if name not in self._prebuilt:
                 self._function(name)._bind(device._queue)
+        for instance in list(self._instances.values()):
+            instance._bind(device._queue)
+
+    def variable(self, name: str, device: Device | str | None = None) -> Buffer:
+        """A buffer over a `__constant__` or `__device__` variable of CUDA code, as its kernels on `device` see it.
+
+        It has the dtype and shape that the source declares, or else is of bytes. The value lasts as long as the module.
+        """
+        if not isinstance(name, str):
+            raise ArgumentTypeError(f"a variable's name is a str, not {reprlib.repr(name)}.")
+        if not isinstance(device, Device):
+            device = devices.get("cuda" if device is None else device)
+        queue, formats = device._queue, device.attrs.formats
+        queue.check_open()
+        # The code that each function would be loaded from.
+        held = {each: self._format_for(each, formats) for each in (*self.fmap, native.UNNAMED)}
+        codes = {(f, self._smaps[f][each]): None for each, f in held.items() if f and not self._holds(each, "ir")}
+        missing: Error = NotSupported(f"this module has no hand-written code for {queue.label}, and so no variables.")
+        for format, code in codes:
+            try:
+                handle, offset, nbytes, keeper = queue.api.variable(format, code, name)
+            except NotFound as error:
+                missing = error
+                continue
+            self._keepers.setdefault(queue.api, set()).add(keeper)
+            block = queue.pool.adopt(handle, nbytes, lambda _, _keeper=keeper: None)
+            return _as_declared(over(device, block, offset, (nbytes,), np.dtype("uint8")), self._cuda_source(), name)
+        raise missing
 
     def update_prebuild(self, name: str, function: Callable[..., Any]) -> None:
         """Make `function` what this object gives for `name`. It is not saved or pickled with the module."""
@@ -139,6 +178,25 @@ class Module:
     def _function(self, name: str) -> Function:
         return self._functions.get(name) or self._functions.setdefault(name, Function(self, name))
 
+    def _cuda_source(self) -> str:
+        """The CUDA C++ that this module was made from, or ""."""
+        code = next(iter(self._smaps.get("cuda", {}).values()), "")
+        return code if self.kind == "source" and isinstance(code, str) else ""
+
+    def _others(self) -> list[str]:
+        """The source's kernels that `fmap` does not have: templates, and those that cannot be read."""
+        if code := self._cuda_source():
+            with contextlib.suppress(Error):  # Then it was loaded with fmap=.
+                return [name for name in _cuda().others(code) if name not in self.fmap]
+        return []
+
+    def _instance(self, name: str) -> Function | None:
+        """It is the function of a module of its own, so that this one stays as it was made."""
+        code = self._cuda_source()
+        if name not in self._instances and self._others() and (info := _cuda().instance(code, name)):
+            self._instances.setdefault(name, Module({name: info}, {"cuda": {name: code}}, self.kind)[name])
+        return self._instances.get(name)
+
     def _holds(self, name: str, format: str) -> bool:
         return name in self._smaps.get(format, ())
 
@@ -164,9 +222,21 @@ class Module:
         }
 
     def _no_such(self, name: object) -> NotFound:
-        names = list(self.fmap)
+        names = [*self.fmap, *self._others()]
         more = f" and {len(names) - 30} more in .fmap" if len(names) > 30 else ""
         return NotFound(f"this module has no function {name!r}. It has: {', '.join(names[:30]) or 'none'}{more}.")
+
+
+def _cuda() -> ModuleType:
+    return source.reflector("cuda")
+
+
+def _as_declared(raw: Buffer, code: str, name: str) -> Buffer:
+    with contextlib.suppress(Error):  # Bytes will do for what reflection cannot read.
+        if declared := code and _cuda().variable(code, name):
+            raw = raw.view(declared[0])
+            return raw.reshape(tuple(extent or -1 for extent in declared[1]))
+    return raw
 
 
 def _unpickle(data: bytes) -> Module:
@@ -188,7 +258,7 @@ def _check(fmap: Any, smaps: Any, kind: Any) -> None:
         raise ArgumentTypeError(f"the code must be given as {{format: {{name: code}}}}, not {reprlib.repr(smaps)}.")
     if not isinstance(kind, str):
         raise ArgumentTypeError(f"kind must be a str, not {reprlib.repr(kind)}.")
-    coded = {name for smap in smaps.values() for name in smap}
+    coded = {name for smap in smaps.values() for name in smap} - {native.UNNAMED}
     if odd := sorted(coded ^ fmap.keys()):
         has, lacks = ("code", "FunctionInfo") if odd[0] in coded else ("a FunctionInfo", "code")
         raise ArgumentError(f"the function {odd[0]!r} has {has} but no {lacks}: give each function both.")

@@ -10,6 +10,7 @@ from .binary import Reader, blob, u64, vector
 MAGIC = b"\x89ADM\r\n\x1a\n"  # As in PNG: a transfer that changes line ends, or drops the top bit, breaks it.
 VERSION = 1
 MAX_FUNCTIONS = 100_000
+UNNAMED = ""  # In a shader map, the key of code that has only templates, and so no function to be held under.
 _MAX_FORMATS = 256
 _DIGEST_BYTES = 32
 

@@ -1,25 +1,20 @@
 """Source code: decoding a file of it, telling its language, and finding its functions."""
 
-import codecs
 import dataclasses
 import importlib
+import json
 import re
 from collections.abc import Mapping
+from types import ModuleType
 
 from .._plumbing import wasm
 from ..devices.info import FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, Error, FormatError
-from .native import Code, Parts
+from .native import UNNAMED, Code, Parts
 
 TEXT_FORMATS = ("wat", "ptx", "cuda", "wgsl")
 _REFLECTORS = {"wgsl": "wgsl", "cuda": "cuda", "ptx": "ptx", "wat": "wasm", "wasm": "wasm"}
 _BINARY_MAGIC = {"wasm": wasm.MAGIC, "cubin": b"\x7fELF", "fatbin": b"\x50\xed\x55\xba"}
-_BOMS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _C_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _SIGNS = {
     "wat": re.compile(r"\A\s*+(?:;;|\(;|\(\s*(?:module|func|import|memory|type|global)\b)"),
@@ -30,13 +25,14 @@ _SIGNS = {
 
 
 def decode(data: bytes) -> str:
-    """The text of a file as an editor on any system saved it, with plain line ends."""
-    encoding = next((encoding for bom, encoding in _BOMS.items() if data.startswith(bom)), None)
-    try:
-        text = data.decode(encoding, "replace") if encoding else data.decode()
-    except UnicodeDecodeError:  # An older Windows code page, whose letters are met only in comments.
-        text = data.decode("cp1252", "replace")
+    """The text of a file in any Unicode encoding, with plain line ends. Other bytes become U+FFFD."""
+    text = data.decode(json.detect_encoding(data), "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0")
+
+
+def is_text(data: bytes) -> bool:
+    """A damaged binary module may hold whole shaders, and must not pass for one of them."""
+    return "\0" not in decode(data[:4096])
 
 
 def language(text: str) -> str | None:
@@ -61,6 +57,8 @@ def parse(code: Code, format: str | None, fmap: Mapping[str, FunctionInfo] | Non
     for name, info in (fmap or {}).items():
         block = info.block or (found[name].block if name in found else None)
         found[name] = dataclasses.replace(info, block=block)
+    if not found and format == "cuda" and reflector(format).others(code):
+        return {}, {format: {UNNAMED: code}}, "source"
     if not found:
         raise FormatError(f"this {format} code has no entry point: mark a kernel as one, or describe it with fmap=.")
     return found, {format: dict.fromkeys(found, code)}, "source"
@@ -94,5 +92,9 @@ def _reflect(code: Code, format: str) -> dict[str, FunctionInfo]:
             f"a {format} does not say what its kernels take: keep TVM's .tvm_meta.json beside the file, or describe "
             "them with modules.from_source(data, fmap=...)."
         )
-    # Imported on first use, so that a program that loads saved modules pays for no parser.
-    return importlib.import_module(f".reflect.{_REFLECTORS[format]}", __package__).reflect(code)
+    return reflector(format).reflect(code)
+
+
+def reflector(format: str) -> ModuleType:
+    """Imported on first use, so that a program that loads saved modules pays for no parser."""
+    return importlib.import_module(f".reflect.{_REFLECTORS[format]}", __package__)

@@ -101,6 +101,11 @@ _PARTS = {
 }
 
 
+def is_known(header: str) -> bool:
+    """Whether it is a stand-in, or by its name one of NVIDIA's."""
+    return header in HEADERS or any(re.match(pattern, header) for pattern in _PARTS.values())
+
+
 def implied(log: str) -> list[str]:
     """What nvcc would have known of the names that a log calls undefined, as lines to put before the source."""
     unknown = set(re.findall(r'identifier "(\w+)" is undefined', log))

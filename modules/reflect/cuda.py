@@ -1,42 +1,87 @@
 """The kernels of CUDA C++ source and their parameters, read from its declarations. Bodies are the compiler's affair."""
 
+import functools
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
+from ...devices.cuda.images import named
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
-from ...registry import CompileError, LimitError
-from .cuda_macros import MAX_DEPTH, preprocess
-from .cuda_types import BUILTINS, UNKNOWN, Type, outermost, read_base, read_declarator, split
+from ...registry import CompileError, Error, LimitError
+from .cuda_macros import preprocess
+from .cuda_names import Names
+from .cuda_syntax import declarations, outermost, position, spell, split, without_attributes
+from .cuda_types import UNKNOWN, Type, layout_of, read_base, read_declarator
 
 MAX_CHARS = 16 * 2**20
+_BEFORE_A_NAME = {"extern", "static", "inline", "__global__", "void"}
 ADVICE = "Describe the kernel yourself, with fmap={name: FunctionInfo(...)}."
-# Words whose brackets are not a function's parameters.
-_ATTRIBUTES = {"__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__block_size__", "__attribute__"}
-_ATTRIBUTES |= {"__align__", "alignas", "__declspec", "noexcept", "_Pragma"}
 
 
-class _Scope(NamedTuple):
-    prefix: str  # Such as "outer::inner::".
-    c_linkage: bool
+class _Template(NamedTuple):
+    scopes: list[str]
+    parameters: list[list[str]]  # Those between < and >.
+    params: list[str]
 
 
 def reflect(code: str) -> dict[str, FunctionInfo]:
-    """Each `__global__` function that the source defines, and each instance of a template that it spells out.
+    """Each `__global__` function that can be read, and each instance of a template that the source spells out.
 
     One in a namespace goes by its short name where no other has that name, and else by its full one.
     """
+    reader = _read(code)
+    if reader.unreadable and not (reader.kernels or reader.templates):
+        kind, message = next(iter(reader.unreadable.values()))
+        raise kind(message)
+    return by_short_name(reader.kernels)
+
+
+def others(code: str) -> list[str]:
+    """The kernels that `reflect` leaves out: templates, as "name<...>", and those that cannot be read."""
+    reader = _read(code)
+    return [*(f"{name}<...>" for name in reader.templates), *reader.unreadable]
+
+
+def instance(code: str, name: str) -> FunctionInfo | None:
+    """Of a name such as "scale<float>". For a kernel that cannot be read it raises the reason, and for none, None."""
+    reader = _read(code)
+    base, bracket, _ = name.partition("<")
+    found = named([*reader.templates, *reader.unreadable], base.strip())
+    if len(found) > 1:
+        raise CompileError(f"{base!r} names several kernels: ask for one of {', '.join(found)}.")
+    if not found:
+        return None
+    if found[0] in reader.unreadable:
+        kind, message = reader.unreadable[found[0]]
+        raise kind(message)
+    # The name comes after the source, whose macros it may use.
+    tokens = preprocess(f"{code}\n\n@ {' '.join(name.split())}")
+    tokens = tokens[len(tokens) - tokens[::-1].index("@") :] if bracket and "@" in tokens else []
+    start = position(tokens, "<")
+    if position(tokens, ">") != len(tokens) - 1:
+        raise CompileError(f"the kernel {found[0]!r} is a template: name an instance, such as '{base}<float>'.")
+    symbol = found[0] + spell(tokens[start:], limit=None)
+    params = reader.instantiate(found[0], split(tokens[start + 1 : -1]))
+    return FunctionInfo(name, tuple(params), symbol=None if symbol == name else symbol)
+
+
+def variable(code: str, name: str) -> tuple[str, tuple[int, ...]] | None:
+    """The dtype and shape of a variable that is made of numbers of one type. 0 is an extent that is not known."""
+    variables = _read(code).variables
+    found = named(variables, name)
+    declared = variables[found[0]] if len(found) == 1 else UNKNOWN
+    item = layout_of(declared._replace(extents=(), forced_align=None))
+    if item and (lanes := item.lanes()):
+        return lanes[0], (*declared.extents, *[lanes[1]] * (lanes[1] > 1))
+    return None
+
+
+@functools.lru_cache(4)
+def _read(code: str) -> "_Reader":
     if len(code) > MAX_CHARS:
         raise LimitError(f"reflection reads up to {MAX_CHARS:,} characters of CUDA, not {len(code):,}. {ADVICE}")
-    reader = _Reader()
-    reader.read(preprocess(code))
-    if reader.templates and not reader.kernels:
-        name = reader.templates[0]
-        raise CompileError(
-            f"the kernel {name!r} is a template. Spell out an instance (`template __global__ void {name}<float>(...);`)"
-            f", or describe one with fmap={{name: FunctionInfo(name, params, symbol='{name}<float>')}}."
-        )
-    return by_short_name(reader.kernels)
+    return _Reader(preprocess(code))
 
 
 def by_short_name(kernels: dict[str, tuple[str, list[Param]]]) -> dict[str, FunctionInfo]:
@@ -51,132 +96,110 @@ def by_short_name(kernels: dict[str, tuple[str, list[Param]]]) -> dict[str, Func
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, tokens: list[str]) -> None:
         self.kernels: dict[str, tuple[str, list[Param]]] = {}
-        self.templates: list[str] = []
-        self._scopes = [_Scope("", False)]
-        self._types: dict[str, Type] = {}
-        self._used: dict[str, None] = {}  # The prefixes of `using namespace`.
+        self.templates: dict[str, _Template] = {}
+        self.unreadable: dict[str, tuple[type[Error], str]] = {}  # The error for whoever asks for one.
+        self.variables: dict[str, Type] = {}
+        self._names = names = Names(any(token.startswith('"pack') for token in tokens if token[0] == '"'))
+        self._c_linkage = [False]  # Of each scope.
+        self._defaults: dict[tuple[str, int], list[str]] = {}  # Of templates' parameters.
         self._c_names: set[str] = set()
+        for head, ending in declarations(tokens):
+            if ending == "{":
+                self._open_scope(head)
+            elif "__global__" in head and "{" not in head[: head.index("__global__")]:
+                self._kernel(without_attributes(head), ending == "body")
+            elif ending != "body":
+                objects = names.declare([token for token in head if token != '"C"'])
+                self.variables |= {names.scopes[-1] + name: declared for declared, name in objects if name}
+            if ending == "}" and len(names.scopes) > 1:
+                names.scopes.pop()
+                self._c_linkage.pop()
 
-    def read(self, tokens: list[str]) -> None:
-        head: list[str] = []
-        braces = brackets = 0
-        for token in tokens:
-            if braces:
-                braces += (token == "{") - (token == "}")
-            elif token == "{":
-                if brackets or "typedef" in head[:2]:  # The declaration goes on after the braces.
-                    head += ["{", "}"]
-                    braces = 1
-                else:
-                    braces, head = 0 if self._open_scope(head) else 1, []
-            elif token in (";", "}"):
-                self._declare(head, has_body=False)
-                head, brackets = [], 0
-                if token == "}" and len(self._scopes) > 1:
-                    self._scopes.pop()
+    def instantiate(self, kernel: str, arguments: list[list[str]]) -> list[Param]:
+        template = self.templates[kernel]
+        bound: dict[str, Type] = {}
+
+        def lookup(name: str) -> Type:
+            first, _, member = name.partition("::")
+            if first in bound:
+                return UNKNOWN if member else bound[first]
+            return self._names.lookup(name, template.scopes)
+
+        for at, parameter in enumerate(template.parameters):
+            equals = position(parameter, "=")
+            if given := arguments[at] if at < len(arguments) else []:
+                declared = read_declarator(*read_base(given, self._names.lookup))[0]
             else:
-                brackets += (token == "(") - (token == ")")
-                head.append(token)
-        if braces or "__global__" in head:
-            raise CompileError("this CUDA source ends inside a declaration or a body: a bracket is never closed.")
+                declared = read_declarator(*read_base(self._defaults.get((kernel, at), []), lookup))[0]
+            if parameter[:1] in (["typename"], ["class"]) and equals > 1:
+                bound[parameter[equals - 1]] = declared
+        return _params(kernel, template.params, lookup)
 
-    def _open_scope(self, head: list[str]) -> bool:
-        """Take the declaration before a brace, and tell whether more declarations are inside."""
-        outer = self._scopes[-1]
-        if "namespace" in head[:2]:
-            names = [word for word in head if word.isidentifier() and word not in ("namespace", "inline")]
-            self._scopes.append(outer._replace(prefix=outer.prefix + "".join(f"{name}::" for name in names)))
-            if "inline" in head:
-                self._use(self._scopes[-1].prefix)
-        elif len(head) == 2 and head[0] == "extern":
-            self._scopes.append(outer._replace(c_linkage=head[1] == '"C"'))
-        else:
-            self._declare(head, has_body=True)
-            return False
-        if len(self._scopes) > MAX_DEPTH or len(self._scopes[-1].prefix) > 1024:
-            raise LimitError(f"this CUDA source nests namespaces over {MAX_DEPTH} deep or 1,024 long. {ADVICE}")
-        return True
-
-    def _use(self, prefix: str) -> None:
-        if len(self._used) < MAX_DEPTH:  # Each is searched for each type.
-            self._used[prefix] = None
-
-    def _declare(self, head: list[str], has_body: bool) -> None:
-        head = _without_attributes(head)
-        if "__global__" in head:
-            self._kernel(head, has_body)
-        elif head[:1] == ["typedef"]:
-            base, rest = read_base(head[1:], self._lookup)
-            for declarator in split(rest):
-                self._name_type(*self._alias(base, declarator))
-        elif head[:2] == ["using", "namespace"]:
-            self._use("".join(head[2:]).removeprefix("::") + "::")
-        elif head[:1] == ["using"] and head[2:3] == ["="]:
-            self._name_type(self._alias(*read_base(head[3:], self._lookup))[0], head[1])
-        elif head[:1] == ["using"] and "::" in head:
-            self._name_type(self._lookup("".join(head[1:])), head[-1])
-        elif head[:1] == ["enum"]:
-            name, *rest = [word for word in head[1:] if word not in ("class", "struct")] or [""]
-            self._name_type(read_base(rest[1:] or ["int"], self._lookup)[0], name)
-        elif head[:1] in (["struct"], ["class"], ["union"]) and len(head) > 1:
-            self._name_type(UNKNOWN, head[1])
-
-    def _alias(self, base: Type, declarator: list[str]) -> tuple[Type, str | None]:
-        declared, name = read_declarator(base, declarator)
-        if "[" in declarator:  # Unlike a parameter, this array stays one: a pointer to it points to its numbers.
-            declared = UNKNOWN if declared.pointers > 1 else base._replace(is_number=False)
-        return declared, name
-
-    def _name_type(self, declared: Type, name: str | None) -> None:
-        if name:
-            self._types[self._scopes[-1].prefix + name] = declared
-
-    def _lookup(self, name: str) -> Type:
-        prefixes = [""] if name.startswith("::") else [*(scope.prefix for scope in self._scopes[::-1]), *self._used]
-        name = name.removeprefix("::")
-        own = next((self._types[prefix + name] for prefix in prefixes if prefix + name in self._types), None)
-        return own or BUILTINS.get(name.removeprefix("cuda::").removeprefix("std::"), UNKNOWN)
+    def _open_scope(self, head: list[str]) -> None:
+        self._names.enter(
+            [word for word in head if word.isidentifier() and word not in ("namespace", "inline", "extern")]
+        )
+        self._c_linkage.append(self._c_linkage[-1] if "namespace" in head else head[1] == '"C"')
+        if "inline" in head:
+            self._names.use(self._names.scopes[-1])
 
     def _kernel(self, head: list[str], has_body: bool) -> None:
-        name, params = _name_and_params(head)
-        scope = self._scopes[-1]
-        full = scope.prefix + name
-        if scope.c_linkage or '"C"' in head:
-            self._c_names.add(full)
-        is_template = "template" in head[: head.index("__global__")]
-        if is_template and "<" not in name:
-            self.templates.append(name)
-        elif has_body or is_template:
-            if full in self.kernels:
+        prefix = self._names.scopes[-1]
+        full = prefix + next((word for word in head if word.isidentifier() and word not in _BEFORE_A_NAME), "")
+        try:
+            name, params = _name_and_params(head)
+            full = prefix + name
+            if self._c_linkage[-1] or '"C"' in head:
+                self._c_names.add(full)
+            at = position(head, "template")
+            parameters = head[at + 2 : position(head, ">")] if head[at + 1 : at + 2] == ["<"] else []
+            for place, parameter in enumerate(split(parameters)):  # A default may be in an earlier declaration.
+                if default := parameter[position(parameter, "=") + 1 :]:
+                    self._defaults[full, place] = default
+            is_instance = at < len(head) and not parameters
+            if not ("<" in name if is_instance else has_body):
+                return
+            if full in self.unreadable or full in (self.templates if parameters else self.kernels):
                 raise CompileError(
                     f"several kernels are called {full!r}. Rename them, or describe one with fmap=, giving its "
                     "mangled name as the FunctionInfo's symbol."
                 )
-            self.kernels[full] = (name if full in self._c_names else full), self._params(full, params)
-
-    def _params(self, kernel: str, tokens: list[str]) -> list[Param]:
-        parts = [] if tokens in ([], ["void"]) else split(tokens)
-        if len(parts) > MAX_PARAMS:
-            raise LimitError(f"the kernel {kernel!r} has {len(parts):,} parameters; there may be {MAX_PARAMS:,}.")
-        params = []
-        for index, part in enumerate(parts):
-            declared, name = read_declarator(*read_base(part, self._lookup))
-            name = name or f"arg{index}"
-            if declared.pointers > 1:
-                params.append(Param(name, "buffer", align=8))
-            elif declared.pointers:
-                dtype = None if declared.is_char else declared.dtype
-                params.append(Param(name, "buffer", dtype, writable=not declared.const, align=declared.align))
-            elif declared.is_number:
-                params.append(Param(name, "scalar", declared.dtype))
+            if parameters:
+                self.templates[full] = _Template(list(self._names.scopes), split(parameters), params)
             else:
-                raise CompileError(
-                    f"cannot tell how to pass `{_text(part)}` to the kernel {kernel!r}: a parameter must be a pointer "
-                    f"or a number. {ADVICE} A struct or vector of up to 8 bytes can go as an integer of its size."
-                )
-        return params
+                self.kernels[full] = name if full in self._c_names else full, _params(full, params, self._names.lookup)
+        except (CompileError, LimitError) as error:
+            self.kernels.pop(full, None)
+            self.templates.pop(full, None)
+            self.unreadable[full] = type(error), str(error)
+
+
+def _params(kernel: str, tokens: list[str], lookup: Callable[[str], Type]) -> list[Param]:
+    parts = [] if tokens in ([], ["void"]) else split(tokens)
+    if len(parts) > MAX_PARAMS:
+        raise LimitError(f"the kernel {kernel!r} has {len(parts):,} parameters; there may be {MAX_PARAMS:,}.")
+    params = []
+    for index, part in enumerate(parts):
+        declared, name = read_declarator(*read_base(part, lookup))
+        name = name or f"arg{index}"
+        pointers = declared.pointers + bool(declared.extents)  # An array is passed as a pointer.
+        if pointers > 1:
+            params.append(Param(name, "buffer", align=8))
+        elif pointers:
+            dtype = None if declared.is_char else declared.dtype
+            params.append(Param(name, "buffer", dtype, writable=not declared.const, align=declared.align))
+        elif declared.is_number:
+            params.append(Param(name, "scalar", declared.dtype))
+        elif layout := layout_of(declared):
+            params.append(Param(name, "scalar", "uint8", min_bytes=layout.size, fields=layout.fields))
+        else:
+            raise CompileError(
+                f"cannot tell how to pass `{spell(part)}` to the kernel {kernel!r}: a parameter must be a pointer, a "
+                f"number, a vector or a plain struct, from this source or a header that was found. {ADVICE}"
+            )
+    return params
 
 
 def _name_and_params(head: list[str]) -> tuple[str, list[str]]:
@@ -187,23 +210,6 @@ def _name_and_params(head: list[str]) -> tuple[str, list[str]]:
     shape = "".join(letters.get(token, "n" if token.isidentifier() else token[0]) for _, token in reversed(outer))
     match = re.match(r"\)\((?:><)?n(?::n)*+", shape)
     if not match:
-        raise CompileError(f"cannot read the declaration `{_text(head)}`. {ADVICE}")
+        raise CompileError(f"cannot read the declaration `{spell(head)}`. {ADVICE}")
     start, bracket = outer[-match.end()][0], outer[-2][0]
-    return _text(head[start:bracket], limit=None), head[bracket + 1 : -1]
-
-
-def _without_attributes(tokens: list[str]) -> list[str]:
-    kept: list[str] = []
-    depth = 0
-    for token, after in zip(tokens, [*tokens[1:], ""], strict=False):
-        if depth or (token, after) == ("[", "[") or (token == "(" and kept[-1:] and kept[-1] in _ATTRIBUTES):
-            if not depth and token == "(":
-                kept.pop()
-            depth += (token in ("(", "[")) - (token in (")", "]"))
-        else:
-            kept.append(token)
-    return kept[:-1] if kept[-1:] == ["noexcept"] else kept
-
-
-def _text(tokens: list[str], limit: int | None = 200) -> str:
-    return re.sub(r" (?=\W)|(?<=\W) ", "", " ".join(tokens))[:limit]
+    return spell(head[start:bracket], limit=None), head[bracket + 1 : -1]

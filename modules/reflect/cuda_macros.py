@@ -1,10 +1,11 @@
-"""Enough of C's preprocessor to see a kernel's declaration as the compiler will: macros and `#if`, but no headers."""
+"""Enough of C's preprocessor to see a kernel's declaration as the compiler will: its macros and `#if`s."""
 
 import operator
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...devices.cuda.headers import is_known
 from ...registry import CompileError, LimitError
 
 MAX_DEPTH = 64  # Of macro calls within arguments, and of brackets in an #if.
@@ -29,6 +30,7 @@ _PREDEFINED = {
     "__CUDACC_RTC__": "1",
     "__CUDACC_VER_MAJOR__": "13",
     "__CUDA_ARCH__": "900",
+    "__has_include": "__has_include",
     "__cplusplus": "201703L",
 }
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
@@ -68,6 +70,14 @@ def preprocess(source: str) -> list[str]:
     return _Preprocessor(budget).run(lines)
 
 
+def constant(tokens: list[str]) -> int | None:
+    """The value of an expression of integers, or None if it holds anything else."""
+    is_plain = all(_INTEGER.fullmatch(token) or token in (*_BINARY, *_UNARY, *"()?:") for token in tokens)
+    left = tokens[::-1]
+    value = _value(left, -1, 0) if tokens and is_plain and tokens.count("(") == tokens.count(")") else None
+    return None if left else value
+
+
 class _Preprocessor:
     def __init__(self, budget: int) -> None:
         self._budget = budget
@@ -88,6 +98,8 @@ class _Preprocessor:
                 arms[-1] = "over" if arms[-1] != "off" else self._arm(directive, rest)
             elif directive == "endif" and len(arms) > 1:
                 arms.pop()
+            elif (directive, rest[:1], arms[-1]) == ("pragma", ["pack"], "on"):
+                waiting += ["_Pragma", "(", '"pack"', ")"]
             elif directive in ("define", "undef") and rest and arms[-1] == "on":
                 done += self._expand(waiting, set(), 0)
                 waiting = []
@@ -208,7 +220,9 @@ def _value(left: list[str], above: int, depth: int) -> int:
     elif token == "(":
         value = _value(left, -1, depth + 1)
         del left[-1:]
-    elif left[-1:] == ["("]:  # __has_include and its kin.
+    elif token == "__has_include" and left[-1:] == ["("]:  # The source's own headers are in it by now.
+        value = is_known("".join(_arguments(left, set())[0])[1:-1])
+    elif left[-1:] == ["("]:  # __has_attribute and its kin.
         value = bool(_arguments(left, set()))
     elif number := _INTEGER.fullmatch(token):
         value = int(number[1], 8) if number[1] else int(number[2], 0)

@@ -1,14 +1,40 @@
 """The C++ types that a kernel's parameters may have, and how to read one from a declaration."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
-_OPENS, _CLOSES = {"(", "[", "{", "<"}, {")", "]", "}", ">"}
+import numpy as np
+
+from ...devices.info import MAX_RECORD_BYTES
+from .cuda_syntax import outermost, position
+
 _INTEGER_WORDS = {"signed", "unsigned", "char", "short", "int", "long"}
 _IGNORED = {"volatile", "__restrict__", "__restrict", "restrict", "register", "struct", "class", "enum", "typename"}
-_IGNORED |= {"union", "__grid_constant__"}
+_IGNORED |= {"union", "__grid_constant__", "static", "extern", "inline", "constexpr", "mutable"}
+_IGNORED |= {"__device__", "__constant__", "__managed__"}
+_MAX_FIELDS = 4096
+_LIKE_VECTORS = {"dim3": "uint3", "cuComplex": "float2", "cuFloatComplex": "float2", "cuDoubleComplex": "double2"}
 _LONG_BITS = 8 * ctypes.sizeof(ctypes.c_long)
+
+
+Field = tuple[str, str, int, int]  # As in `Param.fields`.
+
+
+class Layout(NamedTuple):
+    size: int
+    align: int
+    fields: tuple[Field, ...]
+    is_vector: bool = False  # A number, a vector, or an array of either.
+
+    def lanes(self) -> tuple[str, int] | None:
+        """The dtype and count of a vector's numbers."""
+        return (self.fields[0][1], sum(count for *_, count in self.fields)) if self.is_vector else None
+
+    def within(self, name: str, start: int) -> list[Field]:
+        """The fields, as those of the member `name` at that offset."""
+        return [(f"{name}.{path}".replace(".[", "["), dtype, start + at, n) for path, dtype, at, n in self.fields]
 
 
 class Type(NamedTuple):
@@ -20,11 +46,24 @@ class Type(NamedTuple):
     const: bool = False  # Of what the outermost pointer points to, or else of the type itself.
     pointers: int = 0
     is_char: bool = False  # Plain char, which behind a pointer stands for bytes of any kind.
+    layout: Layout | None = None  # Of a vector or a struct.
+    extents: tuple[int, ...] = ()  # Of an array of all the above. 0 is one that is not known.
+    forced_align: int | None = None  # By an attribute. 0 is one that is not known.
 
 
-# A struct's alignment is not worked out. None that a kernel reads needs more than this, and asking for too much
-# costs only a copy.
+# No load from a struct needs more alignment than this, and asking for too much costs only a copy.
 UNKNOWN = Type(None, align=16)
+
+
+def _number(dtype: str | None) -> Layout:
+    size = np.dtype(dtype).itemsize
+    return Layout(size, size, (("", str(dtype), 0, 1),), is_vector=True)
+
+
+def _vector(dtype: str, count: int, align: int) -> Type:
+    size = np.dtype(dtype).itemsize
+    fields = tuple((letter, dtype, i * size, 1) for i, letter in enumerate("xyzw"[:count]))
+    return Type(dtype, align=align, layout=Layout(count * size, max(align, size), fields, is_vector=True))
 
 
 def _builtins() -> dict[str, Type]:
@@ -33,14 +72,17 @@ def _builtins() -> dict[str, Type]:
     numbers |= dict.fromkeys(("size_t", "uintptr_t", "CUdeviceptr"), "uint64")
     numbers |= dict.fromkeys(("ptrdiff_t", "intptr_t", "ssize_t"), "int64")
     numbers |= {f"{sign}int{bits}_t": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+    numbers |= {"uint": "uint32", "ushort": "uint16", "ulong": f"uint{_LONG_BITS}"}
     types = {name: Type(dtype, True) for name, dtype in numbers.items()}
     lanes = {"float": ("float32", 4), "double": ("float64", 8)}
     for name, bits in {"char": 8, "short": 16, "int": 32, "long": _LONG_BITS, "longlong": 64}.items():
         lanes |= {name: (f"int{bits}", bits // 8), f"u{name}": (f"uint{bits}", bits // 8)}
     for name, (dtype, size) in lanes.items():
         aligns = {"1": 1, "2": 2 * size, "3": 1, "4": min(4 * size, 16), "4_16a": 16, "4_32a": 32}
-        types |= {name + suffix: Type(dtype, align=align) for suffix, align in aligns.items()}
-    types |= dict.fromkeys(("half2", "__half2"), Type("float16", align=4))
+        types |= {name + suffix: _vector(dtype, int(suffix[0]), align) for suffix, align in aligns.items()}
+    types |= dict.fromkeys(("half2", "__half2"), _vector("float16", 2, 4))
+    for name, like in _LIKE_VECTORS.items():
+        types[name] = UNKNOWN._replace(layout=types[like].layout)
     types |= dict.fromkeys(("nv_bfloat16", "__nv_bfloat16"), Type(None, align=2))
     types |= dict.fromkeys(("nv_bfloat162", "__nv_bfloat162"), Type(None, align=4))
     types |= dict.fromkeys(("void", "__nv_fp8_e4m3", "__nv_fp8_e5m2"), Type(None))
@@ -50,22 +92,37 @@ def _builtins() -> dict[str, Type]:
 BUILTINS = _builtins()
 
 
-def outermost(tokens: list[str]) -> Iterator[tuple[int, str]]:
-    """Each token that is inside no brackets, with its position. A bracket counts as outside its own pair."""
-    closers: list[str] = []
-    for at, token in enumerate(tokens):
-        if token in _CLOSES and closers and (token != ">" or closers[-1] == "<"):
-            closers.pop()
-        if not closers:
-            yield at, token
-        if token in _OPENS and (token != "<" or closers[-1:] in ([], ["<"])):  # Elsewhere it may be less-than.
-            closers.append(token)
+def layout_of(declared: Type) -> Layout | None:
+    """How a value of that type lies in memory, if that is known."""
+    is_scalar = declared.pointers or declared.is_number
+    item = _number("uint64" if declared.pointers else declared.dtype) if is_scalar else declared.layout
+    count = math.prod(declared.extents)
+    if item is None or declared.forced_align == 0 or not 0 < count * item.size <= MAX_RECORD_BYTES:
+        return None
+    item = item._replace(align=max(item.align, declared.forced_align or 1))
+    if not declared.extents:
+        return item
+    if lanes := item.lanes():
+        return Layout(count * item.size, item.align, (("", lanes[0], 0, count * lanes[1]),), is_vector=True)
+    if count * len(item.fields) > _MAX_FIELDS:
+        return None
+    fields = [field for i in range(count) for field in item.within(f"[{i}]", i * item.size)]
+    return Layout(count * item.size, item.align, tuple(fields))
 
 
-def split(tokens: list[str]) -> list[list[str]]:
-    """The parts between the outermost commas."""
-    cuts = [-1, *(at for at, token in outermost(tokens) if token == ","), len(tokens)]
-    return [tokens[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
+def struct_of(members: list[tuple[str, Layout]], align: int) -> Layout | None:
+    fields: list[Field] = []
+    size = 0
+    for name, member in members:
+        size += -size % member.align
+        if lanes := member.lanes():
+            fields.append((name, lanes[0], size, lanes[1]))
+        else:
+            fields += member.within(name, size)
+        size, align = size + member.size, max(align, member.align)
+        if size > MAX_RECORD_BYTES or len(fields) > _MAX_FIELDS:
+            return None
+    return Layout(size + -size % align, align, tuple(fields)) if fields else None
 
 
 def read_base(tokens: list[str], lookup: Callable[[str], Type]) -> tuple[Type, list[str]]:
@@ -77,7 +134,7 @@ def read_base(tokens: list[str], lookup: Callable[[str], Type]) -> tuple[Type, l
             const = True
         elif token in _INTEGER_WORDS or (token == "double" and words):
             words.append(token)
-        elif token in ("::", "<", ">", "{", "}") or (token == "(" and name == "decltype") or token == ")":
+        elif token in ("::", "<", ">") or (token == "(" and name == "decltype") or token == ")":
             name += token
         elif token.isidentifier() and not words and (not name or name.endswith("::")):
             name += "" if token in _IGNORED else token
@@ -88,17 +145,35 @@ def read_base(tokens: list[str], lookup: Callable[[str], Type]) -> tuple[Type, l
     return base._replace(const=base.const or (const and not base.pointers)), tokens[end:]
 
 
-def read_declarator(base: Type, tokens: list[str]) -> tuple[Type, str | None]:
-    """The type and name that, say, `* const x[4]` declares. An array counts as a pointer, as it does in a call."""
-    tokens = tokens[: next((at for at, token in outermost(tokens) if token == "="), len(tokens))]
-    sized = tokens.index("[") if "[" in tokens else len(tokens)
-    head = tokens[:sized]
-    name = next((token for token in head[::-1] if token.isidentifier() and token not in {"const", *_IGNORED}), None)
-    if "&" in head or "&&" in head or "..." in head or (")", "(") in zip(head, head[1:], strict=False):
-        return UNKNOWN, name
-    # `(*x)[4]` points to rows of numbers, and `*x[4]` to pointers.
-    added = head.count("*") + (sized < len(tokens) and "(" not in head)
-    return base._replace(pointers=base.pointers + added), name
+def read_declarator(
+    base: Type, tokens: list[str], evaluate: Callable[[list[str]], int | None] = lambda _: None
+) -> tuple[Type, str | None]:
+    """The type and name that, say, `* const x[4]` declares."""
+    tokens = tokens[: position(tokens, "=", "{")]
+    opening, closing = position(tokens, "("), position(tokens, ")")
+    inner, after = tokens[opening + 1 : closing], tokens[closing + 1 : closing + 2]
+    if after == ["("] and inner[:1] == ["*"]:  # A pointer to a function is a number that only the GPU can give.
+        base, tokens = Type("uint64", True), inner[1:]
+    elif after == ["["] and inner[:1] == ["*"]:  # `(*x)[4]` points to rows of numbers.
+        tokens = tokens[:opening] + inner
+    elif opening < len(tokens):
+        is_named = opening and tokens[opening - 1].isidentifier()
+        if is_named or after:  # A function, or a reference to an array.
+            return UNKNOWN, _name(tokens[:opening] if is_named else inner)
+        tokens = tokens[:opening] + inner
+    head = tokens[: position(tokens, "[")]
+    if "&" in head or "&&" in head or "..." in head or "(" in head:
+        return UNKNOWN, _name(head)
+    brackets = [at for at, token in outermost(tokens) if token in ("[", "]")]
+    pairs = zip(brackets[::2], brackets[1::2], strict=False)
+    extents = [max(evaluate(tokens[start + 1 : end]) or 0, 0) for start, end in pairs]
+    if pointers := head.count("*"):
+        base = base._replace(pointers=base.pointers + pointers, extents=(), forced_align=None)
+    return base._replace(extents=(*extents, *base.extents)[:64]), _name(head)
+
+
+def _name(tokens: list[str]) -> str | None:
+    return next((token for token in tokens[::-1] if token.isidentifier() and token not in {"const", *_IGNORED}), None)
 
 
 def _integer(words: list[str]) -> Type:

@@ -1,5 +1,6 @@
 """What is particular to CUDA, on a real GPU. What holds on every backend is in the conformance kit."""
 
+import contextlib
 import gc
 import re
 import shutil
@@ -122,6 +123,74 @@ def test_templates_vectors_and_shared_variables(device, mod):
     mod["remember"](7, device=device, **ONE)
     mod["recall"](out, **ONE)
     assert (x.read().tolist(), out.read().tolist()) == ([-1, 4, 6, 8, 10], [7])
+
+
+@pytest.mark.parametrize("in_graph", [False, True])
+def test_vectors_and_structs_by_value(device, in_graph):
+    spread = modules.from_source("""
+        struct Body { char tag; double mass; float3 at; short steps[2]; };
+        __global__ void spread(double* out, float3 v, char gap, Body b, uint n) {
+            out[0] = v.x, out[1] = v.y, out[2] = v.z, out[3] = gap, out[4] = b.tag, out[5] = b.mass;
+            out[6] = b.at.x, out[7] = b.at.y, out[8] = b.at.z, out[9] = b.steps[0], out[10] = b.steps[1], out[11] = n;
+        }""")["spread"]
+    body = [("tag", "i1"), ("mass", "f8"), ("at", "f4", 3), ("steps", "i2", 2)]
+    values = (5, 6, (7, 8, 9), (10, 11))
+    for given in (values, np.array([values], body)[0]):
+        out = device.alloc(12, "float64")
+        with device.capture() if in_graph else contextlib.nullcontext() as graph:
+            spread(out, (1, 2, 3), 4, given, 12, **ONE)
+        if graph:
+            graph.replay()
+        assert out.read().tolist() == list(range(1, 13))
+
+
+VARIABLES = """
+namespace n { static __constant__ float weights[2][2] = {{9}}; }
+__device__ int calls;
+__global__ void plain(float* x) { *x = n::weights[1][0]; ++calls; }
+template <class T> __global__ void scaled(T* x) { *x = 2 * n::weights[1][0]; ++calls; }
+template __global__ void scaled<int>(int*);
+"""
+
+
+@pytest.mark.parametrize("way", ["default", "stream", "graph"])
+def test_the_host_and_all_kernels_of_a_file_see_one_variable(device, way):
+    module = modules.from_source(f"{VARIABLES}// {way}")
+    assert module.variable("weights", device).read().tolist() == [[9, 0], [0, 0]]
+    module.variable("n::weights", device).write([[1, 2], [3, 4]])
+    module.variable("calls", device).write(100)
+    gc.collect()
+    outs = {"plain": "float32", "scaled<int>": "int32", "scaled<double>": "float64", "scaled<short>": "int16"}
+    outs = {name: device.alloc(1, dtype) for name, dtype in outs.items()}
+    with {"default": contextlib.nullcontext, "stream": device.stream, "graph": device.capture}[way]() as graph:
+        for name, out in outs.items():
+            module[name](out, **ONE)
+    if way == "graph":
+        graph.replay()
+    assert [out.read()[0] for out in outs.values()] == [3, 6, 6, 6]
+    assert module.variable("calls", device).read() == 104
+    with pytest.raises(registry.NotFound, match="the code has .*calls"):
+        module.variable("absent", device)
+
+
+def test_a_variable_of_ptx_is_bytes_and_may_be_an_argument(device, mod):
+    ptx = nvrtc.compile_source(VARIABLES, "compute_75", device.api._context.toolkit)
+    calls = modules.from_source(ptx).variable("calls", device)
+    gc.collect()
+    mod["add"](calls.view("int32"), 258, **ONE)
+    assert calls.read().tolist() == [2, 1, 0, 0]
+
+
+def test_a_file_of_templates_alone_with_its_header(device, tmp_path):
+    (tmp_path / "by.h").write_text("#include <cmath>\n__constant__ float by = 4;")
+    (tmp_path / "k.cu").write_text(
+        '#include "by.h"\ntemplate <class T> __global__ void f(T* x) { *x *= std::sqrt(by); }'
+    )
+    module, x = modules.load(modules.load(tmp_path / "k.cu").to_bytes()), device.upload([1], "float32")
+    module["f<float>"](x, **ONE)
+    module.variable("by", device).write(9)
+    module["f<float>"](x, **ONE)
+    assert x.read()[0] == 6
 
 
 @pytest.mark.parametrize("in_graph", [False, True])

@@ -1,15 +1,16 @@
 """Reflection of CUDA C++ and PTX. Where NVRTC is installed, its own output is the reference."""
 
+import pickle
 import random
 import re
 
 import numpy as np
 import pytest
 from helpers import DATA
-from helpers.devices import compile_cuda
+from helpers.devices import compile_cuda, nvrtc_or_skip
 
-from anydevice import registry
-from anydevice.devices.cuda import images, nvrtc
+from anydevice import modules, registry
+from anydevice.devices.cuda import images, nvrtc, symbols
 from anydevice.modules.reflect import cuda, ptx
 
 REAL = r"""
@@ -66,6 +67,10 @@ def brief(info):
     return f"{info.entry}({', '.join(map(one, info.params))})"
 
 
+def sizes_of(info):
+    return [8 if p.kind == "buffer" else p.min_bytes or np.dtype(p.dtype).itemsize for p in info.params]
+
+
 def compiled_ptx(source):
     return compile_cuda(source, "compute_90").rstrip(b"\0").decode()
 
@@ -97,8 +102,7 @@ def test_the_compiler_agrees_on_every_symbol_and_size():
         declared = re.findall(
             r"\.[busf](\d+)\b.*?(?:\[(\d+)\])?,?$", entries[images.pick_symbol(entries, symbol)], re.M
         )
-        sizes = [8 if p.kind == "buffer" else np.dtype(p.dtype).itemsize for p in info.params]
-        assert sizes == [int(bits) // 8 * int(count or 1) for bits, count in declared], info.name
+        assert sizes_of(info) == [int(bits) // 8 * int(count or 1) for bits, count in declared], info.name
 
 
 @pytest.mark.parametrize(
@@ -112,7 +116,8 @@ def test_the_compiler_agrees_on_every_symbol_and_size():
         ("UNKNOWN", False),
         ("B > 1 ? 0 : 1", False),
         ("TWICE(B) >> 1 == 2", True),
-        ("__has_include(<cuda_fp16.h>)", True),
+        ("defined(__has_include) && __has_include(<cuda_fp16.h>)", True),
+        ('__has_include("absent.h")', False),
     ],
 )
 def test_conditions(condition, holds):
@@ -140,6 +145,13 @@ def test_conditions(condition, holds):
         ("namespace n { __global__ void k(); }\n__global__ void n::k() {}", "n::k()"),
         ("HEADER_BOUNDS(1, 2) __global__ void k(float* HEADER_RESTRICT x) noexcept {}", "k(float32* x)"),
         ("__global__ void k(float x[][4], float* y[]) {}", "k(float32* x, any*@8 y)"),
+        ("typedef float (*F)(float, float);\n__global__ void k(float a, F f) {}", "k(float32 a, uint64 f)"),
+        ("typedef int F(float);\n__global__ void k(float* a, int (*f)(int)) {}", "k(float32* a, uint64 f)"),
+        ("using F = half (*)(half);\ntypedef F (*G[2])(half);\n__global__ void k(half a) {}", "k(float16 a)"),
+        ("typedef float Row[4];\n__global__ void k(Row row) {}", "k(float32* row)"),
+        ("__global__ void k(uint n, ushort* x) {}", "k(uint32 n, uint16* x)"),
+        ("UNKNOWN_MACRO { int a; }\n__global__ void k(int x) {}", "k(int32 x)"),
+        ("S operator<(S a, S b) { return a; }\nint a[] = {1}, b{2};\n__global__ void k(int x) {}", "k(int32 x)"),
     ],
 )
 def test_one_construct(source, expected):
@@ -149,12 +161,28 @@ def test_one_construct(source, expected):
 @pytest.mark.parametrize(
     "source, named",
     [
-        ("struct P { int a, b, c; }; __global__ void k(P p) {}", "P p"),
-        ("__global__ void k(float4 v) {}", "float4 v"),
+        *(
+            (f"{definition}; __global__ void k(P p) {{}}", "P p")
+            for definition in [
+                "struct P { int a : 3, b : 5; }",
+                "union P { int a; float b; }",
+                "struct P { int a; union { int b; float c; }; }",
+                "struct B { int a; }; struct P : B { int b; }",
+                "struct P { int a; virtual void f() {} }",
+                "struct P { char a; int b; } __attribute__((packed))",
+                "#pragma pack(1)\nstruct P { char a; int b; }",
+                "struct P { int a[sizeof(int)]; }",
+                "struct P { int a; decltype(a) b; }",
+                "struct P { int a; from_a_header b; }",
+                "struct P { char a; alignas(double) char b; }",
+                "struct P { char a[1 << 20]; }",
+                "struct P { char a; } __attribute__((aligned(8)))",
+                "struct P {}",
+            ]
+        ),
         ("__global__ void k(from_a_header n) {}", "from_a_header n"),
         ("__global__ void k(const int& n) {}", "const int&n"),
         ("__global__ void k(long double n) {}", "long double"),
-        ("template <class T> __global__ void k(T* x) {}", "template"),
         ("__global__ void k(int* x) {} __global__ void k(float* x) {}", "several"),
         ("__global__ void (k)(int x) {}", "declaration"),
     ],
@@ -181,6 +209,139 @@ def test_what_cannot_be_reflected_advises_fmap(source, named):
 def test_limits(source):
     with pytest.raises(registry.LimitError):
         cuda.reflect(source)
+
+
+STRUCTS = """
+#include <cuda_fp16.h>
+#define SIDE 2
+enum { first = 1 << 1, second, };
+namespace n { constexpr int width = second + 1; enum class Mode : short { a }; }
+typedef struct { char tag; double weight; } Padded;
+struct __align__(16) Aligned { float x, y, z; };
+struct alignas(8) After { char c; };
+typedef float Row[n::width];
+struct Busy {
+    typedef unsigned short Index;
+    static constexpr int count = 3;
+    Busy() : flag{true}, shifted{2} {}
+    Busy(int) = delete;
+    bool operator<(const Busy&) const { return flag; }
+    template <class T> T as() const { return T(shifted); }
+  public:
+    bool flag{false};
+    int shifted = 1 << 3, after;
+    float *from, scale;
+    float (*function)(float);
+    Index indices[count][SIDE];
+    struct Inner { half h; uchar3 colour; } inner;
+    Padded two[SIDE];
+    Row rows[2];
+    float4 corners[2];
+    alignas(8) char lone;
+    n::Mode mode;
+    Aligned aligned;
+    After last;
+};
+__global__ void k(Padded a, const struct Aligned b, After c, Busy d, float3 e, int2 f, half2 g, dim3 h, double4 i) {}
+"""
+
+
+def test_structs_and_vectors_by_value():
+    params = {param.name: param for param in cuda.reflect(STRUCTS)["k"].params}
+    assert params["a"].fields == (("tag", "int8", 0, 1), ("weight", "float64", 8, 1))
+    assert params["e"].fields == (("x", "float32", 0, 1), ("y", "float32", 4, 1), ("z", "float32", 8, 1))
+    assert [(path, count) for path, _, _, count in params["d"].fields] == [
+        *[("flag", 1), ("shifted", 1), ("after", 1), ("from", 1), ("scale", 1), ("function", 1), ("indices", 6)],
+        *[("inner.h", 1), ("inner.colour", 3), ("two[0].tag", 1), ("two[0].weight", 1), ("two[1].tag", 1)],
+        *[("two[1].weight", 1), ("rows", 8), ("corners", 8), ("lone", 1), ("mode", 1), ("aligned.x", 1)],
+        *[("aligned.y", 1), ("aligned.z", 1), ("last.c", 1)],
+    ]
+
+
+def test_the_compiler_agrees_on_every_layout():
+    """Each offset is a difference of addresses, which the compiler folds to the number that it stores."""
+    params = cuda.reflect(STRUCTS)["k"].params
+    facts = [(f"sizeof {p.name}", p.min_bytes) for p in params]
+    for p in params:
+        for path, dtype, offset, count in p.fields:
+            facts.append((f"(char*)&{p.name}.{path} - (char*)&{p.name}", offset))
+            facts.append((f"sizeof {p.name}.{path}", count * np.dtype(dtype).itemsize))
+    stores = "".join(f'asm volatile("// fact %0" :: "r"(int({fact})));' for fact, _ in facts)
+    text = compiled_ptx(STRUCTS.replace("double4 i) {}", f"double4 i) {{ {stores} }}"))
+    registers = dict(re.findall(r"mov\.[bu]32\s+(%r\d+), (\d+);", text))
+    assert [int(registers.get(name, name)) for name in re.findall(r"// fact (\S+)", text)] == [n for _, n in facts]
+
+
+TEMPLATES = """
+#define REAL double
+struct Pair { int a, b; };
+namespace n {
+typedef short index;
+template <typename T, int N = 2, class U = T> __global__ void scale(const T* x, U by, index n);
+template <typename T, int N, class U> __global__ void scale(const T* x, U by, index n) {}
+}
+template <class T> __global__ void dependent(typename T::value v) {}
+"""
+
+
+@pytest.mark.parametrize(
+    "name, expected",
+    [
+        ("scale<float>", "n::scale<float>(const float32* x, float32 by, int16 n)"),
+        ("n::scale<uint, (3 > 2), REAL>", "n::scale<uint,(3>2),double>(const uint32* x, float64 by, int16 n)"),
+        ("scale<float2, 1 << 2, Pair>", "n::scale<float2,1<<2,Pair>(const float32*@8 x, uint8 by, int16 n)"),
+    ],
+)
+def test_an_instance_is_made_when_it_is_named(name, expected):
+    saved = modules.load(modules.from_source(TEMPLATES).to_bytes())
+    function = pickle.loads(pickle.dumps(saved[name]))
+    assert brief(function.info) == expected
+    assert name in saved and saved[name] is saved[name] and not saved.fmap
+    image, symbol = nvrtc.build(saved.source(name), "sm_90", function.info.entry, nvrtc_or_skip(13))
+    assert symbols.read(image).kernels[symbol] == sizes_of(function.info)
+
+
+def test_a_name_that_is_no_instance():
+    module = modules.from_source(TEMPLATES)
+    for name, why in [("scale", "name an instance"), ("scale<int", "name an instance"), ("dependent<Pair>", "fmap=")]:
+        with pytest.raises(registry.CompileError, match=why):
+            module[name]
+        assert name not in module
+    with pytest.raises(registry.NotFound, match=r"n::scale<\.\.\.>"):
+        module["other<int>"]
+
+
+def test_an_unreadable_kernel_leaves_the_others():
+    module = modules.from_source("""
+        __global__ void odd(long double x) {}
+        __global__ void (bracketed)(int x) {}
+        __global__ void thrice(int) {} __global__ void thrice(float) {} __global__ void thrice(char) {}
+        __global__ void fine(int* x) {}
+    """)
+    assert list(module) == ["fine"]
+    for name, why in [("odd", "long double x"), ("bracketed", "declaration"), ("thrice", "several")]:
+        with pytest.raises(registry.CompileError, match=f"{why}.*fmap="):
+            module[name]
+
+
+def test_the_dtype_and_shape_of_a_variable():
+    source = """
+        const int rows = 2;
+        static __constant__ float table[rows][3] = {{1}}, gain;
+        namespace n { __device__ uchar4 colours[5]; }
+        extern "C" { __constant__ double open[] = {1, 2}; }
+        __device__ struct { int a; float b; } record;
+    """
+    assert [cuda.variable(source, name) for name in ("table", "gain", "colours", "open", "record")] == [
+        *[("float32", (2, 3)), ("float32", ()), ("uint8", (5, 4)), ("float64", (0,)), None]
+    ]
+
+
+def test_a_device_that_has_no_variables(open_device):
+    with pytest.raises(registry.NotSupported, match="no hand-written code for wasm"):
+        modules.from_source(REAL).variable("table", open_device("wasm"))
+    with pytest.raises(registry.NotSupported, match="pass a buffer"):
+        modules.from_source('(module (func (export "f")))').variable("table", open_device("wasm"))
 
 
 HAND_WRITTEN = """
@@ -241,7 +402,11 @@ def test_a_ptx_struct_advises_fmap():
         ptx.reflect(".entry k(.param .align 8 .b8 p[16]) { ret; }")
 
 
-@pytest.mark.parametrize("reflect, sample", [(cuda.reflect, REAL), (ptx.reflect, HAND_WRITTEN)], ids=["cuda", "ptx"])
+@pytest.mark.parametrize(
+    "reflect, sample",
+    [(cuda.reflect, REAL), (cuda.reflect, STRUCTS + TEMPLATES), (ptx.reflect, HAND_WRITTEN)],
+    ids=["cuda", "structs", "ptx"],
+)
 def test_fuzz_gives_only_our_errors(reflect, sample):
     rng = random.Random(7)
     pieces = re.findall(r"\w+|\s+|.", sample)
