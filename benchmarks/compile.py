@@ -6,6 +6,7 @@ Each figure is from a process of its own, with no cache: the CPU seconds of the 
 then the growth of peak memory. A `!` marks a kernel that was warned about. NVRTC needs no GPU.
 """
 
+import dataclasses
 import os
 import resource
 import subprocess
@@ -93,12 +94,15 @@ KINDS: dict[str, tuple[int, Callable[[int], str]]] = {
 def measure(target: str, kind: str, size: int) -> str:
     """In this process. The time of a driver includes one launch, as some compile only then."""
     dev = None if target == "nvrtc" else devices.open(target)
+    asked = dev.attrs.target if dev else None
+    if asked and target == "webgpu":  # As its backend asks, so that the launch finds the code made.
+        asked = dataclasses.replace(asked, features=asked.features | {"vec4_storage", "table_buffer"})
 
     def stages(text: str) -> list[float]:
         marks = [time.process_time()]
         module = al.compile(text)
         marks.append(time.process_time())
-        code = module.source("k", TARGETS[target], target=dev.attrs.target if dev else None)
+        code = module.source("k", TARGETS[target], target=asked)
         marks.append(time.process_time())
         if dev:
             scalars = [1.0 for param in module.fmap["k"].params if param.kind == "scalar" and not param.hidden]

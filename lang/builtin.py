@@ -8,7 +8,7 @@ from ..devices import FunctionInfo, Target
 from ..modules.generated import DECODERS, Generated
 from . import ir
 from .ir import serial
-from .passes import last_block
+from .passes import rare
 
 
 def _on_demand(module: str) -> Callable[..., str]:
@@ -30,7 +30,7 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
 
 def decode(text: str | bytes, info: FunctionInfo) -> ir.Kernel:
     """The kernel as every generator is given it."""
-    return last_block.mend_strides(serial.loads(text, info))
+    return rare.for_short_blocks(serial.loads(text, info))[0]
 
 
 DECODERS["ir"] = decode  # Not by a hook: it serves every generator, even if this plugin is unregistered.

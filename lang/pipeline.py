@@ -11,14 +11,14 @@ from collections.abc import Callable, Sequence
 from ..registry import ArgumentError
 from . import ir
 from .ir.verify import Invalid, verify
-from .passes import bounds, collectives, loops, ranges, small_floats, softmath, tables, waits
+from .passes import bounds, collectives, loops, ranges, rare, small_floats, softmath
 from .passes.context import Context
 from .quirks import branch_barriers, cut_loops, opaque_values, uniform_chains, unroll_overflow
 
 Pass = Callable[[ir.Kernel, Context], ir.Kernel]
 
 # These write out what a generator lacks: types, functions, and a way for threads to wait. They add only `Fence`s.
-EXPAND: tuple[Pass, ...] = (tables.tabulate, waits.take_turns, small_floats.widen, softmath.inline)
+EXPAND: tuple[Pass, ...] = (rare.tabulate, rare.take_turns, small_floats.widen, softmath.inline)
 
 # These decide how to access memory, loop and reduce. No Load, Store, Atomic or For is left.
 LOWER: tuple[Pass, ...] = (

@@ -1,16 +1,20 @@
 """Warns of a kernel that its driver, whose time grows faster than the code's length, will take long to compile."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import ir
-from ..ir.declare import REPEATS, Location
-from ..ir.walk import array_of, byte_count, effects, subexpressions
+from ..ir.declare import Location
+from ..ir.walk import array_of, byte_count, subexpressions
 from ..passes import softmath
 from ..passes.context import warn
 from ..passes.nodes import Access, Item
+from .nodes import Count
 
-_SOFT_OPERATIONS = 60  # In a function such as `sin`.
+_SHORT = 100  # Statements. The expressions of no more than these are not worth counting.
+# What a maths function counts for, in operations: one that reduces its argument, and any other.
+_HEAVY, _SOFT = dict.fromkeys(("sin", "cos", "tan", "pow"), 250), 30
 
 
 class Patience(NamedTuple):
@@ -18,13 +22,14 @@ class Patience(NamedTuple):
 
     driver: str
     accesses: int
+    buffer_accesses: int
     loops: int
     operations: int
     local_bytes: int | None = None
 
 
-LAVAPIPE = Patience("lavapipe", accesses=550, loops=32, operations=7000, local_bytes=1536)
-NVRTC = Patience("NVRTC", accesses=1500, loops=400, operations=40_000)
+LAVAPIPE = Patience("lavapipe", accesses=550, buffer_accesses=550, loops=32, operations=36_000, local_bytes=1536)
+NVRTC = Patience("NVRTC", accesses=8000, buffer_accesses=900, loops=200, operations=40_000)
 
 
 def check(kernel: ir.Kernel, patience: Patience) -> None:
@@ -36,22 +41,38 @@ def check(kernel: ir.Kernel, patience: Patience) -> None:
         place = next((stmt.location for stmt in stmts if array_of(stmt) == largest), None)
         _warn(kernel, patience, place, f"{nbytes:,} bytes of local arrays", "Give each thread a row of a buffer")
         return
-    accesses, loops, operations = (Counter[Location | None]() for _ in range(3))
-    for stmt in stmts if len(stmts) > patience.loops else ():
-        exprs, at = subexpressions(stmt), stmt.location
-        accesses[at] += isinstance(stmt, Access) + sum(type(each) is Item for each in exprs) // 3
-        loops[at] += REPEATS in effects(stmt)
-        ops = (each.op for each in exprs if type(each) is ir.Op)
-        operations[at] += sum(_SOFT_OPERATIONS if op in softmath.OPERATORS else 1 for op in ops)
-    for counts, most, what in (
-        (accesses, patience.accesses, "accesses to memory, with those of reductions"),
-        (loops, patience.loops, "loops"),
-        (operations, patience.operations, "operations, with those of maths functions"),
+    exprs = subexpressions(*stmts) if len(stmts) > _SHORT else []
+    for count, most, what in (
+        (_accesses, patience.accesses, "accesses to memory, with those of reductions"),
+        (_buffer_accesses, patience.buffer_accesses, "accesses to buffers"),
+        (_loops, patience.loops, "loops"),
+        (_operations, patience.operations, "operations, with those of maths functions"),
     ):
-        if counts.total() > most:
-            cause = f"{counts.total():,} {what}, once it is written out"
-            _warn(kernel, patience, counts.most_common(1)[0][0], cause, "Unroll less, with `range` for `al.unroll`")
+        if (total := count(stmts, exprs)) > most:
+            lines = Counter[Location | None]()
+            for stmt in stmts:
+                lines[stmt.location] += count([stmt], subexpressions(stmt))
+            cause = f"{total:,} {what}, once it is written out"
+            _warn(kernel, patience, lines.most_common(1)[0][0], cause, "Unroll less, with `range` for `al.unroll`")
             return
+
+
+def _accesses(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
+    return list(map(type, stmts)).count(Access) + list(map(type, exprs)).count(Item) // 3
+
+
+def _buffer_accesses(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
+    return len([stmt for stmt in stmts if type(stmt) is Access and stmt.array.space == "global"])
+
+
+def _loops(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
+    return len([stmt for stmt in stmts if type(stmt) in (Count, ir.Loop)])
+
+
+def _operations(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
+    ops = [each for each in exprs if type(each) is ir.Op]
+    soft = [each for each in ops if each.op in softmath.OPERATORS and each.type in ir.FLOATS]
+    return len(ops) + sum(_HEAVY.get(each.op, _SOFT) for each in soft)
 
 
 def _warn(kernel: ir.Kernel, patience: Patience, place: Location | None, cause: str, remedy: str) -> None:

@@ -21,7 +21,7 @@ from ..passes.arithmetic import flat_index, index_op
 from ..passes.context import Context
 from ..passes.nodes import Access, Fence, Sync, Table, Versions
 from . import forms as plain_c
-from . import keys, length
+from . import length
 from .lower import lower
 from .nodes import Count, constants
 from .values import INDENT, ValuePrinter, braced
@@ -78,7 +78,11 @@ class Printer(ValuePrinter):
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        for complaint in keys.complaints(vars(cls).get("forms", ()), vars(cls).get("types", ())):
+        if cls.__module__.startswith(__name__.partition(".clike")[0] + "."):  # No first call need wait for ours.
+            return
+        from .keys import complaints
+
+        for complaint in complaints(vars(cls).get("forms", ()), vars(cls).get("types", ())):
             warnings.warn(f"{cls.__name__}: {complaint} See al.Printer.", RuntimeWarning, stacklevel=3)
 
     @classmethod

@@ -46,18 +46,20 @@ class _Verifier:
         self._counters: list[tuple[nodes.Var, ...]] = []  # Of the open loops.
 
     def _expression(self, expr: Expression) -> None:
+        if isinstance(expr, nodes.Var):
+            if self._readable.get(expr.name) != expr.type:
+                need(self._lowered and expr.name in self._arrays, "a declared variable", expr)  # Or an address.
+            return
         args = operands(expr)
         for arg in args:
             self._expression(arg)
         match expr:
-            case nodes.Var():
-                is_address = self._lowered and expr.name in self._arrays
-                need(self._readable.get(expr.name) == expr.type or is_address, "a declared variable", expr)
-                return
             case nodes.Op():
                 if expr.op in OPERATORS and args:
                     _of_type(args, args[0].type)
                 need(self._result(expr.op, [arg.type for arg in args]) == expr.type, f"the operands of {expr.op}", args)
+            case nodes.Const() if expr.type == "int32" and type(expr.value) is int and abs(expr.value) < 2**31:
+                pass  # Most constants are these, and every first call waits for this.
             case nodes.Const():
                 need(type(expr.value) in (bool, int, float) and expr.type in VALUES, "a number", expr.value)
                 held = evaluate.constant(expr.value, expr.type).value

@@ -7,9 +7,11 @@ from typing import TypeVar
 
 from ...devices.dtypes import DTYPES
 from .declare import JUMPS, WRITES, Expression, Statement, UnknownNode
-from .nodes import Array, Const, Var
+from .nodes import Array, Assign, Const, Load, Store, Var
 
 Body = tuple[Statement, ...]
+
+_SIMPLE = frozenset([Assign, Load, Store])
 
 _Node = TypeVar("_Node", bound=Expression | Statement)
 _Statement = TypeVar("_Statement", bound=Statement)
@@ -60,8 +62,8 @@ def statements(body: Sequence[Statement]) -> Iterator[Statement]:
     todo = list(reversed(body))
     while todo:
         yield (stmt := todo.pop())
-        if inner := bodies(stmt):
-            for each in reversed(inner):
+        if type(stmt) not in _SIMPLE:  # Most are, and every pass walks them.
+            for each in reversed(bodies(stmt)):
                 todo += reversed(each)
 
 
@@ -77,9 +79,9 @@ def subexpressions(*nodes: Expression | Statement) -> list[Expression]:
 def variables_in(*exprs: Expression) -> Iterator[Var]:
     todo = list(exprs)
     while todo:
-        if isinstance(expr := todo.pop(), Var):
+        if type(expr := todo.pop()) is Var:
             yield expr
-        else:
+        elif type(expr) is not Const:
             todo += operands(expr)
 
 

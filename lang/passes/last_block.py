@@ -1,49 +1,39 @@
 """Loops that stride by the grid or the block, in a launch whose `threads=` leaves the last block short.
 
-Such a stride counts threads that do not run, whose items would be skipped. `mend_strides` makes it count those that do.
-`needs_whole_blocks` finds what cannot be mended so, for the launcher to warn of.
+Such a stride counts threads that do not run, whose items would be skipped. It is made to count those that do, and
+what cannot be mended so is found, for the launcher to warn of.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from .. import ir
 from ..analysis.polynomials import Polynomial, Polynomials, id_factor, plus
 from ..ir.build import cast, int32, op
-from ..ir.walk import Body, map_bodies, subexpressions
+from ..ir.walk import Body, map_bodies
 from .context import where
 
 
-def mend_strides(kernel: ir.Kernel) -> ir.Kernel:
-    """The result is the front end's IR still, and does as the kernel did wherever the blocks are whole."""
-    for axis in _suspect_axes(kernel):
-        mended = _Axis(kernel, axis).mended()
-        if mended is not kernel and not _Axis(mended, axis).uses_of_whole_blocks():
+def mend_strides(kernel: ir.Kernel, axes: Iterable[int]) -> tuple[ir.Kernel, dict[int, tuple[str, int]]]:
+    """A kernel that is the front end's IR still, and does as this one does wherever the blocks are whole.
+
+    With it, for each axis on which it may yet skip items, the file and line that suggest so.
+    """
+    places = {}
+    for axis in axes:
+        written = _Axis(kernel, axis)
+        if (mended := written.mended()) and not _Axis(mended, axis).uses_of_whole_blocks():
             kernel = mended
-    return kernel
-
-
-def needs_whole_blocks(kernel: ir.Kernel) -> dict[int, tuple[str, int]]:
-    """For each axis on which it may skip items if the last block is short, the file and line that suggest so."""
-    uses = {axis: _Axis(kernel, axis).uses_of_whole_blocks() for axis in _suspect_axes(kernel)}
-    return {axis: where(stmts[0].location) for axis, stmts in uses.items() if stmts}
+        elif uses := written.uses_of_whole_blocks():
+            places[axis] = where(uses[0].location)
+    return kernel, places
 
 
 def _hidden(kernel: ir.Kernel, role: str) -> dict[int, ir.Var]:
     pairs = zip(kernel.params, kernel.info.params, strict=True)
     return {param.axis: var for var, param in pairs if param.hidden == role and isinstance(var, ir.Var)}
-
-
-def _suspect_axes(kernel: ir.Kernel) -> list[int]:
-    """Only a kernel that ends the threads past `threads=` takes that count. Its global id reads the local one once."""
-    if not (threads := _hidden(kernel, "threads")):
-        return []
-    stmts, block, grids = list(ir.statements(kernel.body)), kernel.info.block or (1, 1, 1), _hidden(kernel, "grid")
-    ids = [each.axis for each in subexpressions(*stmts) if type(each) is ir.Id and each.of == "local"]
-    steps = {stmt.step.value for stmt in stmts if isinstance(stmt, ir.For) and isinstance(stmt.step, ir.Const)}
-    return [axis for axis in threads if axis in grids or ids.count(axis) > 1 or block[axis] in steps]
 
 
 class _Stride(NamedTuple):
@@ -86,7 +76,7 @@ class _Axis:
         local, block = self._ids_of(value)
         return block == local * self._size
 
-    def mended(self) -> ir.Kernel:
+    def mended(self) -> ir.Kernel | None:
         threads, steps, counters = _hidden(self._kernel, "threads")[self._axis], dict[int, tuple[ir.Expr, int]](), set()
         returns = sum(isinstance(stmt, ir.Return) for stmt in self._stmts)
         for stmt, counter, start, step in self._strides():
@@ -101,7 +91,7 @@ class _Axis:
                 steps[id(stmt)] = self._threads_in_this_block(threads), scale
                 counters.add(counter)
         if not steps or (counters and not self._may_share_out(counters)):
-            return self._kernel
+            return None
 
         def changed(body: Body) -> Body:
             return tuple(map_bodies(_stepping(s, *steps[id(s)]) if id(s) in steps else s, changed) for s in body)

@@ -31,7 +31,7 @@ class _Tree:
 
     __slots__ = ("high", "index", "inside", "leaves", "low", "outside", "spans")
 
-    def __init__(self, index: ir.Expr, low: int | None, high: int, inside: "_Part", outside: "_Part") -> None:
+    def __init__(self, index: str, low: int | None, high: int, inside: "_Part", outside: "_Part") -> None:
         self.index, self.low, self.high, self.inside, self.outside = index, low, high, inside, outside
         self.leaves, self.spans = 0, {index: (high if low is None else low, high)}
         for arm in (inside, outside):
@@ -67,8 +67,6 @@ _Part = _Tree | ir.Const
 
 def tabulate(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     exprs = subexpressions(*ir.statements(kernel.body))
-    if len(exprs) < 2 * _LEAST_LEAVES or sum(type(each) is ir.Select or each.type == "bool" for each in exprs) < 32:
-        return kernel
     tabulator = _Tabulator(kernel, context, Counter(each.name for each in exprs if type(each) is ir.Var))
     body = tabulator.rewrite(kernel.body)
     if not tabulator.tables:
@@ -87,7 +85,7 @@ class _Tabulator(Rewriter):
         self._context, self._reads = context, reads
         self._writes = Counter(var.name for stmt in ir.statements(kernel.body) for var in ir.assigned(stmt))
         self._trees: dict[str, _Tree] = {}  # What variables hold here, in the order in which they were set.
-        self._copies: dict[ir.Expr, ir.Var] = {}  # Of indices, which may change between a test and its use.
+        self._copies: dict[str | ir.Id, str] = {}  # Of indices, which may change between a test and its use.
         self._last: _Part | None = None
         self.tables: dict[bytes, Table] = {}
 
@@ -107,7 +105,7 @@ class _Tabulator(Rewriter):
                 self._trees[name] = tree
         for each in ir.statements([stmt]) if bodies(stmt) else (stmt,):
             for var in ir.assigned(each):
-                self._copies.pop(var, None)
+                self._copies.pop(var.name, None)
 
     def value(self, expr: ir.Expr) -> ir.Expr:
         expr, self._last = self._visit(expr)
@@ -129,9 +127,8 @@ class _Tabulator(Rewriter):
             parts = []
         match parts:
             case [_Tree(leaves=2) as test, a, b] if a and b:
-                arms = (a if isinstance(arm, ir.Const) and arm.value else b for arm in (test.inside, test.outside))
-                if test.inside != test.outside:
-                    tree = _Tree(test.index, test.low, test.high, *arms)
+                if test.inside is _TRUE and test.outside is _FALSE:
+                    tree = _Tree(test.index, test.low, test.high, a, b)
                     if len(tree.spans) == 1 or math.prod(tree.shape()) <= _MOST_CELLS:
                         return expr, tree
         return with_operands(expr, [self._settled(*each) for each in visited]), None
@@ -144,9 +141,9 @@ class _Tabulator(Rewriter):
             index, low = index.value, 0
         if not (isinstance(index, ir.Var | ir.Id) and index.type == "int32" and abs(bound.value) < _FAR):
             return None
-        if index not in self._copies:
-            self._copies[index] = self.let(index, "index")
-        return _Tree(self._copies[index], low, int(bound.value), _TRUE, _FALSE)
+        if (key := index.name if isinstance(index, ir.Var) else index) not in self._copies:
+            self._copies[key] = self.let(index, "index").name
+        return _Tree(self._copies[key], low, int(bound.value), _TRUE, _FALSE)
 
     def _settled(self, expr: ir.Expr, tree: _Part | None) -> ir.Expr:
         if not isinstance(tree, _Tree) or tree.leaves < _LEAST_LEAVES or isinstance(expr, ir.Var):
@@ -162,7 +159,7 @@ class _Tabulator(Rewriter):
             self.tables[words] = Table(self.fresh("table"), "uint32", "constant", shape, None, False, words)
         at = None
         for (index, (least, most)), extent in zip(tree.spans.items(), tree.shape(), strict=True):
-            cell = op("sub", op("min", op("max", index, least - 1), most), least - 1)
+            cell = op("sub", op("min", op("max", ir.Var("int32", index), least - 1), most), least - 1)
             at = cell if at is None else op("add", op("mul", at, extent), cell)
         assert at
         if wide:

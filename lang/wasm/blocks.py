@@ -15,8 +15,7 @@ from ..simd.plan import Plan
 from .access import ON, AccessWriter
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
-from .outline import BEGIN, END
-from .values import Values, get, i32
+from .values import BEGIN, END, Values, get, i32
 
 _LIGHT_STATEMENTS = 48
 _LIGHT_TURN = 48  # In operations.
@@ -145,7 +144,7 @@ class BlockWriter:
     def _collective(self, body: Sequence[ir.Stmt]) -> None:
         v = self.v
         for stmt in body:
-            v.emit(BEGIN)
+            v.lines.append(BEGIN)
             match stmt:
                 case Phase():
                     self._phase(stmt)
@@ -166,7 +165,7 @@ class BlockWriter:
                     v.emit(f"(br {done if isinstance(stmt, ir.Break) else again})")
                 case _:
                     raise UnknownNode(stmt, "the wasm generator")
-            v.emit(END)
+            v.lines.append(END)
 
     def _first_thread(self, test: ir.Var) -> str:
         if self._common & self._live.bits([test]):

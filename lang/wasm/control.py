@@ -15,8 +15,7 @@ from ..simd.nodes import ShortLoop
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .lower import MemoryOp
-from .outline import BEGIN, END
-from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
+from .values import BEGIN, END, LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ALIVE = get("$alive")  # The lanes that have not returned.
 _SETTLE_OPERATIONS = 6
@@ -62,7 +61,7 @@ class GangWriter:
     def statement(self, stmt: ir.Stmt) -> None:
         v = self.v
         v.next_statement()
-        v.emit(BEGIN)
+        v.lines.append(BEGIN)
         branches = isinstance(stmt, ir.If) or (isinstance(stmt, MemoryOp) and not stmt.targets)
         loads = isinstance(stmt, MemoryOp) and stmt.targets
         if (branches and self._computed >= _SETTLE_OPERATIONS) or (loads and self._loaded >= _SETTLE_LOADS):
@@ -103,7 +102,7 @@ class GangWriter:
                 self._jump(stmt)
             case _:
                 raise UnknownNode(stmt, "the wasm generator")
-        v.emit(END)
+        v.lines.append(END)
 
     def _assign(self, stmt: ir.Stmt, target: ir.Var, parts: list[str]) -> None:
         v, names = self.v, [local for local, _ in self.v.parts(target)]

@@ -16,10 +16,11 @@ from ..simd.plan import Plan
 from .blocks import BlockWriter
 from .instructions import SCALAR
 from .lower import Lowering
-from .outline import outline
+from .values import BEGIN, END
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
 _MOST_VALUES = 50_000  # Past this, sets of live variables take memory that grows with the square of their count.
+_LONG = 12_000  # Instructions. A shorter function is left whole.
 _VECTOR_BITS = 128
 
 
@@ -41,7 +42,11 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
         )
     v = block.v
     passed = {f"${p.name}": _wasm_type(p) for p in kernel.params}
-    lines, own, fields = outline(v.lines, passed | dict.fromkeys(("$x", "$end", "$y", "$z"), "i32"), v.locals)
+    lines, own, fields = v.lines, v.locals, []
+    if "".join(lines).count("(") > _LONG:
+        from .outline import outline
+
+        lines, own, fields = outline(lines, passed | dict.fromkeys(("$x", "$end", "$y", "$z"), "i32"), own)
     code, locals_, parts = _indented(lines), _declared(own), "".join(f"\n  {line}" for line in fields if line)
     v.lines, v.locals = [], {}
     v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs.threads)))
@@ -87,7 +92,7 @@ def _quoted(name: str) -> str:
 
 def _indented(lines: list[str]) -> str:
     depth, result = 2, []
-    for line in filter(None, lines):
+    for line in [line for line in lines if line not in ("", BEGIN, END)]:
         depth -= line in ("end", "else")
         result.append("  " * depth + line)
         depth += line.startswith(("block", "loop", "if", "else"))

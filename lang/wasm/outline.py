@@ -8,10 +8,9 @@ globals of the same names, and a branch out of a function is the number that it 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-BEGIN, END = ";; begin", ";; end"
+from .values import BEGIN, END
 
-_LONG = 12_000  # In instructions. A shorter function is left whole.
-_PIECE = 1500
+_PIECE = 1500  # In instructions.
 _CALL = 20  # What to allow for a call.
 _LOCAL = re.compile(r"local\.(get|set|tee) (\$[^\s()]+)")
 _BRANCH = re.compile(r"\bbr(?:_if)? (\$[^\s()]+)")
@@ -62,8 +61,6 @@ def outline(
     lines: Sequence[str], params: Mapping[str, str], locals_: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str], list[str]]:
     """The lines and locals that are left, and the fields to add to the module. The mappings give types by name."""
-    if sum(map(_weight, lines)) < _LONG:
-        return [line for line in lines if line != BEGIN and line != END], dict(locals_), []
     functions: list[_Function] = []
     whole = _Function("", _shortened(iter(lines), functions)[0])
     whole.set |= params.keys()

@@ -23,6 +23,7 @@ _ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 # Hints for the next branch, which move rare code out of the way.
 LIKELY, UNLIKELY = (f'(@metadata.code.branch_hint "\\0{taken}")' for taken in (1, 0))
+BEGIN, END = ";; begin", ";; end"  # Of a statement, for `outline`. They are not printed.
 ZEROS = vector_constant("int32", 0)
 
 

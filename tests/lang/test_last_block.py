@@ -6,7 +6,7 @@ from helpers.ir_kernels import kernel_of
 
 from anydevice import lang as al
 from anydevice import modules
-from anydevice.lang.passes.last_block import mend_strides, needs_whole_blocks
+from anydevice.lang.passes.rare import for_short_blocks
 
 ROWS = "for r in range(al.block_id(), 10, al.grid_dim()):"
 # Each adds 1 to each of 1,000 items.
@@ -51,7 +51,7 @@ def test_a_strided_loop_takes_each_item_once(device, name):
         x = device.alloc(1000, "int32")
         k(x, **size)
         assert (x.read() == 1).all(), size
-    assert not needs_whole_blocks(mend_strides(kernel_of(source(MENDED[name]))))
+    assert not for_short_blocks(kernel_of(source(MENDED[name])))[1]
 
 
 def test_no_more_threads_run_than_were_asked_for(device):
@@ -71,11 +71,11 @@ def test_no_more_threads_run_than_were_asked_for(device):
 @pytest.mark.parametrize("name", DOUBTFUL)
 def test_what_cannot_be_mended_is_kept_and_found(name):
     kernel = kernel_of(source(DOUBTFUL[name]))
-    assert mend_strides(kernel) is kernel
-    assert needs_whole_blocks(kernel)[0] in [("<source>", 4), ("<source>", 5)]
+    mended, places = for_short_blocks(kernel)
+    assert mended is kernel and places[0] in [("<source>", 4), ("<source>", 5)]
 
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_what_needs_no_whole_blocks_is_left_alone(name):
     kernel = kernel_of(source(RIGHT[name]))
-    assert mend_strides(kernel) is kernel and not needs_whole_blocks(kernel)
+    assert for_short_blocks(kernel) == (kernel, {})

@@ -44,7 +44,7 @@ def test_no_function_of_wasm_grows_with_the_kernel(open_device):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_kernel_may_be_cut_anywhere(open_device, monkeypatch, seed):
-    monkeypatch.setattr(outline, "_LONG", 0)
+    monkeypatch.setattr("anydevice.lang.wasm.module._LONG", 0)
     monkeypatch.setattr(outline, "_PIECE", 60)
     case = make_case(seed, 0.0)
     assert "(call $part" in al.compile(case.source).source("fuzz", "wat")
@@ -71,7 +71,7 @@ def test_what_lavapipe_is_slow_over_is_named(count, line, cause):
 
 @pytest.mark.slow
 def test_what_nvrtc_is_slow_over_is_named():
-    with pytest.warns(RuntimeWarning, match="NVRTC may take minutes.*accesses to memory"):
+    with pytest.warns(RuntimeWarning, match="NVRTC may take minutes.*accesses to buffers"):
         ifs(600).source("k", "cuda")
 
 

@@ -5,7 +5,9 @@ from helpers.devices import compile_cuda
 from helpers.ir_kernels import kernel_of
 
 from anydevice import lang as al
+from anydevice.lang.clike.keys import complaints
 from anydevice.lang.cuda import CudaPrinter
+from anydevice.lang.wgsl.printer import WgslPrinter
 
 KERNEL = kernel_of("""\
 def k(n: Array[i32], x: Array[f32], small: Array[u8]):
@@ -64,3 +66,8 @@ def test_a_misspelt_key_is_warned_of(table, key, meant):
 
     assert caught[0].filename == __file__
     assert Mine.generate(KERNEL) == CudaPrinter.generate(KERNEL)
+
+
+def test_the_keys_of_our_own_printers_are_known():
+    for printer in (al.Printer, CudaPrinter, WgslPrinter):
+        assert not list(complaints(printer.forms, printer.types))

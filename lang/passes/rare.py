@@ -1,0 +1,41 @@
+"""The passes that few kernels need. A first call waits for every import, so each is imported only when it has work."""
+
+from .. import ir
+from ..ir.walk import subexpressions, written_arrays
+from .context import Context
+
+_LEAST_CHOICES = 32
+
+
+def tabulate(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    exprs = subexpressions(*ir.statements(kernel.body))
+    if len([each for each in exprs if type(each) is ir.Select or each.type == "bool"]) < _LEAST_CHOICES:
+        return kernel
+    from . import tables
+
+    return tables.tabulate(kernel, context)
+
+
+def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    loops = [stmt for stmt in ir.statements(kernel.body) if type(stmt) is ir.Loop]
+    read = {stmt.array.name for stmt in ir.statements(loops) if isinstance(stmt, ir.Load | ir.Atomic)}
+    if not read or read.isdisjoint(written_arrays(kernel.body)):
+        return kernel
+    from . import waits
+
+    return waits.take_turns(kernel, context)
+
+
+def for_short_blocks(kernel: ir.Kernel) -> tuple[ir.Kernel, dict[int, tuple[str, int]]]:
+    """Only a kernel that ends the threads past `threads=` takes that count. Its global id reads the local one once."""
+    hidden = [(param.hidden, param.axis) for param in kernel.info.params]
+    if not (axes := [axis for role, axis in hidden if role == "threads"]):
+        return kernel, {}
+    stmts, block = list(ir.statements(kernel.body)), kernel.info.block or (1, 1, 1)
+    ids = [each.axis for each in subexpressions(*stmts) if type(each) is ir.Id and each.of == "local"]
+    steps = [stmt.step.value for stmt in stmts if type(stmt) is ir.For and isinstance(stmt.step, ir.Const)]
+    if not (axes := [axis for axis in axes if ("grid", axis) in hidden or ids.count(axis) > 1 or block[axis] in steps]):
+        return kernel, {}
+    from . import last_block
+
+    return last_block.mend_strides(kernel, axes)
