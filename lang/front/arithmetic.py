@@ -1,82 +1,79 @@
-"""The rules of types: promotion, conversion, and Python's operators."""
+"""Conversions, casts and Python's operators."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir import evaluate
 from . import constants
-from .builder import FALSE, TRUE, Builder
+from .builder import Builder
+from .promotion import MODULAR, as_type, at_run_time, common_type, fits, meet, weak
 from .source import Refusal
-from .types import short, spelt
-from .values import NUMBER, UNTYPED, Choice, Computed, Value, default_type, describe, same
+from .types import Plain, short, spelt
+from .values import (
+    NUMBER,
+    UNTYPED,
+    Choice,
+    Computed,
+    Either,
+    Held,
+    Value,
+    Vector,
+    Weak,
+    default_type,
+    ends,
+    held,
+    is_free,
+)
 
-# Wrapping an operand of these changes nothing that wrapping their result would not.
-_MODULAR = ("add", "sub", "mul", "and", "or", "xor")
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>", "not": "~"}
-_OF_A_WIDTH = {op for op, (_, types) in ir.OPERATORS.items() if types == ir.INTEGERS} - {"shl", "shr"}  # As `clz` is.
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
-
-
-def common_type(values: Sequence[Value]) -> str:
-    """The type in which numbers meet."""
-    types = {value.type for value in values if isinstance(value, ir.Expr)}
-    defaults = {default_type(value) for value in values if not isinstance(value, ir.Expr)}
-    if floats := types.intersection(ir.FLOATS):
-        return max(floats, key=lambda dtype: DTYPES[dtype].bits)
-    if "float32" in defaults:
-        return "float32"
-    if not (integers := types - {"bool"}):
-        return "bool" if types and not defaults else "int32"
-    widest, *others = sorted(integers, key=lambda dtype: (-DTYPES[dtype].bits, dtype))
-    if others and DTYPES[others[0]].bits == DTYPES[widest].bits:
-        a, b = short(widest), short(others[0])
-        raise Refusal(f"{a} and {b} do not mix, as neither holds the other: cast one, with al.{a}(...) or al.{b}(...).")
-    return widest
-
-
-def as_type(b: Builder, value: Value, dtype: str, wraps: bool = True) -> ir.Expr:
-    """A number in the type `dtype`. A literal has to fit it, and so does any constant unless it `wraps`."""
-    if isinstance(value, Choice):
-        return b.select(value.condition, *(as_type(b, arm, dtype, wraps) for arm in (value.if_true, value.if_false)))
-    if isinstance(value, ir.Expr):
-        return b.cast(value, ir.value_type(dtype))
-    low, high = DTYPES[dtype].ends if DTYPES[dtype].kind in ("signed", "unsigned") else (value, value)
-    if isinstance(value, int) and not low <= value <= high and not (wraps and isinstance(value, Computed)):
-        raise Refusal(
-            f"{describe(value)} does not fit {short(dtype)}: give it a type that holds it, as in "
-            f"al.{'u32' if 0 <= value < 2**32 else 'i64'}(...){f', or wrap it with {spelt(dtype)}(...)' * wraps}."
-        )
-    return evaluate.constant(evaluate.wrap(value, dtype) if dtype in ir.NARROW else value, ir.value_type(dtype))
 
 
 def settle(b: Builder, value: Value) -> ir.Expr:
     """A number in the type that it has when alone."""
-    return as_type(b, value, default_type(value), wraps=False)
+    if isinstance(value, ir.Expr):
+        return value
+    if (dtype := default_type(value)) == "float32":
+        return value.expr if isinstance(value, Weak) else as_type(b, value, b.widths.real)
+    if isinstance(value, Weak):
+        wide = value.big or value.expr.type == "int64" or "int64" in b.widths.types
+    else:
+        wide = not fits(value, dtype)
+    return as_type(b, value, "int64" if wide else dtype, wraps=False)
 
 
 def is_whole(value: Value) -> bool:
     """Whether this is a float here, but would be an integer in Python."""
-    return isinstance(value, ir.Op) and value.op in _ROUNDINGS
+    expr = value.expr if isinstance(value, Weak) else value
+    if isinstance(expr, ir.Const):
+        return expr.type == "float64" and expr.value % 1 == 0
+    return isinstance(expr, ir.Op) and expr.op in _ROUNDINGS
 
 
-def convert(b: Builder, value: Value, dtype: str, what: str) -> ir.Expr:
+def convert(b: Builder, value: Value, dtype: str, what: str) -> Any:
     """A number as it is stored, passed or returned, where `what` has the type `dtype`."""
     source = default_type(value)
     loses = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
     if loses or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
         raise Refusal(f"{what} is {short(dtype)}, and this is {short(source)}: cast it, with {spelt(dtype)}(...).")
-    return as_type(b, value, dtype)
+    if not isinstance(dtype, Plain):
+        return as_type(b, value, dtype)
+    kind = ("float32", "float64") if dtype == "float32" else ("int32", "int64")
+    return value if isinstance(value, Weak | ir.Expr) and source in kind else cast(b, value, dtype)
 
 
-def cast(b: Builder, value: Value, dtype: str) -> ir.Expr:
-    """What `al.i32(value)` and its kin give."""
+def cast(b: Builder, value: Value, dtype: str) -> Any:
+    """What `al.i32(value)` and its kin give, and `int(value)` and `float(value)`."""
     source = default_type(value)
+    if isinstance(dtype, Plain):
+        return to_float(b, value) if dtype == "float32" else to_int(b, value)
     if isinstance(value, Choice):
         return b.select(value.condition, cast(b, value.if_true, dtype), cast(b, value.if_false, dtype))
     if dtype not in ir.NARROW:
-        return b.cast(value, dtype) if isinstance(value, ir.Expr) else evaluate.constant(value, dtype)
+        return evaluate.constant(value, dtype) if isinstance(value, int | float) else as_type(b, value, dtype)
     low, high = DTYPES[dtype].ends
     word = cast(b, value, "int32")
     if source in ir.FLOATS:
@@ -85,158 +82,158 @@ def cast(b: Builder, value: Value, dtype: str) -> ir.Expr:
     return apply(b, "shr", apply(b, "shl", word, spare), spare) if low else apply(b, "and", word, high)
 
 
+def to_float(b: Builder, value: Value) -> Value:
+    """Python's `float`."""
+    if isinstance(value, int | float | ir.Const):
+        return held(evaluate.to_float(value.value if isinstance(value, ir.Const) else value))
+    source = value.expr.type if isinstance(value, Weak) else default_type(value)
+    b.widths.float_of_i64 |= isinstance(value, ir.Expr) and source == "int64"
+    return weak(b, as_type(b, value, "float64" if source == "float64" else b.widths.real))
+
+
+def to_int(b: Builder, value: Value) -> Value:
+    """Python's `int`."""
+    if isinstance(value, int | float | ir.Const):
+        number = value.value if isinstance(value, ir.Const) else value
+        finite = isinstance(number, int) or math.isfinite(number)
+        return held(int(number)) if finite else evaluate.constant(number, "int32")
+    if isinstance(value, Choice):
+        return at_run_time(b, _mapped(b, value, lambda number: int(number) if abs(number) < 2**1023 else 0, "int32"))
+    if value.type == "int64" or (value.type == "int32" and isinstance(value, Weak)):
+        return value
+    if value.type in ("int32", "bool"):
+        return weak(b, b.cast(value, "int32"))
+    # It is as if a constant had been added: one that 32 bits cannot hold, if this is a 64-bit float.
+    source = value.expr.type if isinstance(value, Weak) else value.type
+    meeting = meet(b, "add", (2**32 if source == "float64" else 0,), "int32")
+    if meeting.node and isinstance(value, Weak) and value.node and value.type == "uint32":
+        meeting.node.sources.append(value.node)
+    return meeting.result(b, as_type(b, value, meeting.dtype))
+
+
 def truth(b: Builder, value: Value) -> ir.Expr:
-    if isinstance(value, ir.Array):
+    if isinstance(value, ir.Array) or (isinstance(value, Vector) and len(value) != 1):
         raise Refusal("an array is neither true nor false: test an item, or its size.")
+    if isinstance(value, Vector):
+        return truth(b, value[0])
     return cast(b, value, "bool") if isinstance(value, NUMBER) else ir.Const("bool", bool(value))
 
 
 def shared_form(b: Builder, value: Value, snapshot: bool = False, hint: str = "t") -> Value:
     """A value that may be used many times; with `snapshot`, also after the variables in it have changed."""
     b.budget.spend()
-    if type(value) is tuple:
-        return tuple(shared_form(b, item, snapshot, hint) for item in value)
+    if type(value) in (tuple, Vector, Either):
+        return type(value)([shared_form(b, item, snapshot, hint) for item in value])
     if isinstance(value, ir.Expr):
         return b.copy(value, hint) if snapshot else b.reusable(value, hint)
+    if isinstance(value, Weak):
+        return Weak(b.copy(value.expr, hint) if snapshot else b.reusable(value.expr, hint), value.type, value.node)
     return value
+
+
+def folded(op: str, args: Sequence[Any]) -> Value:
+    """An operation on Python's own constants."""
+    result = constants.untyped(op, *args)
+    if isinstance(result, bool):
+        return ir.Const("bool", result)
+    if any([isinstance(arg, Held) for arg in args]):
+        return held(result)
+    literal = op == "neg" and not isinstance(args[0], Computed)
+    return Computed(result) if isinstance(result, int) and not literal else result
 
 
 def apply(b: Builder, op: str, *args: Value) -> Any:
     """One of `ir.OPERATORS` on numbers of any types."""
     allowed = ir.OPERATORS[op][1]
-    if op in ("shl", "shr") and {getattr(arg, "type", None) for arg in args} == {"int32", "uint32"}:
-        args = (args[0], b.cast(args[1], args[0].type))  # Either way round, a count out of range stays so.
-    if op in ("shl", "shr") and isinstance(args[1], int) and not isinstance(args[0], UNTYPED):
-        args = (args[0], args[1] if 0 <= args[1] < 64 else 64)
+    if op in ("shl", "shr"):
+        args = (args[0], as_count(b, *args))
     dtype = common_type(args)
     if dtype not in allowed:
         if dtype in ir.FLOATS:
             raise Refusal(f"`{_SYMBOLS.get(op, op)}` needs integers, not {short(dtype)}: cast with al.i32(...).")
         dtype = "int32" if "int32" in allowed else "float32"
-    if all(isinstance(arg, int | float) for arg in args) and op not in _OF_A_WIDTH:
-        result = constants.untyped(op, *args)
-        if isinstance(result, bool):
-            return ir.Const("bool", result)
-        literal = op == "neg" and type(args[0]) is int
-        return Computed(result) if isinstance(result, int) and not literal else result
-    if dtype == "float32" and op not in (*ir.PREDICATES, *_ROUNDINGS):
-        unknown = [arg for arg in args if not isinstance(arg, int | float)]
-        if len(unknown) == 1 and isinstance(unknown[0], Choice):
-            return _each_way(b, op, args)
+    if op in ("popcount", "clz"):  # These depend on a width, and `31 - clz(i)` must not depend on what `i` meets.
+        value = args[0]
+        narrow = isinstance(value, ir.Expr) or (isinstance(value, Weak) and not value.big and op == "clz")
+        wide = isinstance(value, Weak) and (value.big or value.expr.type == "int64")
+        return b.op(op, as_type(b, value, "int64" if wide and not narrow else dtype))
+    if dtype != "bool":
+        args = tuple([held(int(arg.value)) if type(arg) is ir.Const and arg.type == "bool" else arg for arg in args])
+    unknown = [arg for arg in args if not isinstance(arg, int | float)]
+    if not unknown:
+        return folded(op, args)
+    if op in ir.PREDICATES:
+        if len(args) == 2 and (exact := _compared(b, op, args, dtype)):
+            return exact
+    elif dtype == "float32" and len(unknown) == 1 and op not in _ROUNDINGS and all(map(is_free, args)):
+        # It is done on each constant of the choice, so that the result stays untyped.
+        choice = unknown[0]
+        return _mapped(b, choice, lambda x: constants.real(op, [x if arg is choice else arg for arg in args]), dtype)
     if op == "mod" and dtype == "uint32" and isinstance(args[1], int) and args[1] == 2**32:  # How Python code wraps.
-        return args[0]
-    if op in ir.PREDICATES and dtype in ir.INTEGERS:
-        low, high = DTYPES[dtype].ends
-        if any(isinstance(arg, int) and not low <= arg <= high for arg in args):  # Every value compares as 0 does.
-            return apply(b, op, *(arg if isinstance(arg, int) else 0 for arg in args))
-    return b.op(op, *(as_type(b, arg, dtype, op in _MODULAR) for arg in args))
+        return as_type(b, args[0], dtype)
+    meeting = meet(b, op, args, dtype)
+    result = b.op(op, *[meeting.operand(b, arg, op in MODULAR) for arg in args])
+    simple = meeting.node and not meeting.node.sources and op in ("add", "sub", "mul")
+    return meeting.result(b, result, (op, *args) if simple and all(map(_is_term, args)) else ())
 
 
-def _each_way(b: Builder, op: str, args: Sequence[Value]) -> Value:
-    """A float operation on constants and a choice of them. It is done on each, so that the result stays untyped."""
+def _is_term(value: Value) -> bool:
+    """Whether a float can take this operand's place. A literal that does not fit is refused unless it is widened."""
+    return not isinstance(value, UNTYPED) or isinstance(value, Computed) or fits(value, "int32")
+
+
+def as_count(b: Builder, value: Value, count: Value) -> Value:
+    """The count of a shift. Its type is not the result's, so a Python number that is shifted stays one."""
+    if isinstance(count, int):
+        return count if isinstance(value, UNTYPED) or 0 <= count < 64 else 64
+    kinds = default_type(value), default_type(count)
+    if isinstance(count, Choice) or not {"int32", "uint32"}.issuperset(kinds):
+        return count
+    dtype = kinds[is_free(value)]
+    if isinstance(count, Weak) and (count.big or count.expr.type == "int64"):
+        count = apply(b, "min", apply(b, "max", count, -1), 64)
+    word = as_type(b, count, dtype)  # Either way round, a count out of range stays so.
+    return word if isinstance(word, ir.Const) else Weak(word, dtype)
+
+
+def _mapped(b: Builder, value: Value, change: Callable[[Any], Value], dtype: str) -> Value:
+    """A choice of constants, with each of them changed."""
     b.budget.spend()
-    for k, arg in enumerate(args):
-        if isinstance(arg, Choice):
-            arms = [_each_way(b, op, (*args[:k], arm, *args[k + 1 :])) for arm in (arg.if_true, arg.if_false)]
-            return Choice(arg.condition, arms[0], arms[1], "float32")
-    return constants.real(op, args)
+    if not isinstance(value, Choice):
+        return change(value)
+    if_true, if_false = (_mapped(b, arm, change, dtype) for arm in (value.if_true, value.if_false))
+    return Choice(value.condition, if_true, if_false, dtype)
 
 
-def power(b: Builder, base: Value, exponent: Value) -> Value:
-    dtype = common_type((base, exponent))
-    dtype = "int32" if dtype == "bool" else dtype
-    if isinstance(base, int | float) and isinstance(exponent, int | float):
-        result = constants.untyped("pow", base, exponent)
-        return Computed(result) if isinstance(result, int) else result
-    known = exponent.value if isinstance(exponent, ir.Const) else exponent
-    if dtype in ir.FLOATS and known not in (0, 1, 2, 3, 4):
-        base = as_type(b, base, dtype)
-        if known in (0.5, -1):
-            return b.op("sqrt", base) if known == 0.5 else apply(b, "div", 1, base)
-        return apply(b, "pow", base, exponent)
-    if not isinstance(known, int | float):
-        return _integer_power(b, as_type(b, base, dtype), as_type(b, exponent, dtype))
-    if known < 0:
-        raise Refusal("an integer has no negative power: make the base a float, with al.f32(...).")
-    if (wide := DTYPES[dtype].compute) and wide != dtype and known > 2:  # It is one operation, and so is rounded once.
-        return as_type(b, power(b, as_type(b, as_type(b, base, dtype), wide), int(known)), dtype)
-    base, result = b.reusable(as_type(b, base, dtype)), None
-    for bit in f"{int(known):b}" if known else "":
-        if result is not None:
-            result = b.reusable(result)
-            result = b.op("mul", result, result)
-        if bit == "1":
-            result = base if result is None else b.op("mul", result, base)
-    return result or evaluate.constant(1, dtype)
+def _compared(b: Builder, op: str, args: Sequence[Value], dtype: str) -> ir.Expr | None:
+    """An integer against a constant, where to put both in `dtype` would change the answer. Else None."""
+    side = int(isinstance(args[1], UNTYPED) and not isinstance(args[0], int | float))
+    constant, value = args[side], args[1 - side]
+    if not isinstance(constant, UNTYPED) or (own := default_type(value)) not in ir.INTEGERS:
+        return None
+
+    def compare(number: Value) -> ir.Expr:
+        return apply(b, op, *((value, number) if side else (number, value)))
+
+    if dtype in ir.INTEGERS:
+        may_widen = isinstance(value, Choice) or (isinstance(value, Weak) and (value.node or value.expr.type != own))
+        if isinstance(constant, Choice) or fits(constant, "int64" if may_widen else dtype):
+            return None
+        value = 0  # Every value compares as 0 does.
+        return compare(constant)
+    if all([_is_safe(end) for end in ends(constant)]):
+        return None
+    if isinstance(constant, Choice):
+        value = shared_form(b, value)
+        return b.select(constant.condition, compare(constant.if_true), compare(constant.if_false))
+    if op in ("eq", "ne"):
+        return compare(int(constant)) if constant % 1 == 0 else ir.Const("bool", op == "ne")
+    return compare(math.ceil(constant) if (op in ("lt", "ge")) == bool(side) else math.floor(constant))
 
 
-def _integer_power(b: Builder, base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
-    dtype, exponent = base.type, b.reusable(exponent)
-    b.require(apply(b, "ge", exponent, 0), "assert", "an integer has no negative power. Make the base a float.")
-    if base == ir.Const(dtype, 2):
-        return apply(b, "shl", 1, exponent)
-    result, factor, left = (b.variable(dtype, hint) for hint in ("power", "factor", "exponent"))
-    for target, value in ((result, b.cast(apply(b, "ge", exponent, 0), dtype)), (factor, base), (left, exponent)):
-        b.emit(ir.Assign(target, value))
-    odd = truth(b, apply(b, "and", left, 1))
-    turn = (
-        ir.If(apply(b, "le", left, 0), (ir.Break(),)),
-        ir.Assign(result, b.select(odd, b.op("mul", result, factor), result)),
-        ir.Assign(factor, b.op("mul", factor, factor)),
-        ir.Assign(left, apply(b, "shr", left, 1)),
-    )
-    b.emit(ir.Loop(turn, b.loop_site()))
-    return result
-
-
-def _alike(values: Sequence[Value]) -> bool:
-    """Whether the values are tuples of one length. If they are not numbers either, no variable can hold them."""
-    if all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values):
+def _is_safe(number: float) -> bool:
+    """Whether each integer is on the same side of a number when both are rounded to f32."""
+    if not abs(number) < 2**64:
         return True
-    if not all(isinstance(value, NUMBER) for value in values):
-        kinds = " or ".join(dict.fromkeys(map(describe, values)))
-        raise Refusal(
-            f"this gives {kinds}, as decided at run time. Only numbers, and tuples of one length, can be chosen "
-            "so: move what uses the value into each branch."
-        )
-    return False
-
-
-def select(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> Value:
-    """One of two values, both of which have been computed."""
-    b.budget.spend()
-    if condition in (TRUE, FALSE) or same(if_true, if_false):
-        return if_true if condition == TRUE else if_false
-    if _alike((if_true, if_false)):
-        condition = b.reusable(condition)
-        return tuple(select(b, condition, *pair) for pair in zip(if_true, if_false, strict=True))
-    dtype = common_type((if_true, if_false))
-    if isinstance(if_true, UNTYPED) and isinstance(if_false, UNTYPED):
-        return Choice(b.copy(condition), if_true, if_false, dtype)
-    return b.select(condition, *(as_type(b, arm, dtype, wraps=False) for arm in (if_true, if_false)))
-
-
-def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint: str = "t") -> Value:
-    """The value of whichever of `bodies` ran. Each gets an assignment at its end."""
-    b.budget.spend(len(values))
-    if all(same(value, values[0]) for value in values):
-        return values[0]
-    if _alike(values):
-        return tuple(join(b, column, bodies, hint) for column in zip(*values, strict=True))
-    dtype = common_type(values)
-    if dtype == "float32" and all(isinstance(value, UNTYPED) for value in values):  # A variable would round them.
-        return _numbered(b, join(b, range(len(values)), bodies, hint), values, 0)
-    target = b.variable(dtype, hint)
-    for value, body in zip(values, bodies, strict=True):
-        with b.nested(body):
-            b.emit(ir.Assign(target, as_type(b, value, target.type, wraps=False)))
-    return target
-
-
-def _numbered(b: Builder, number: ir.Expr, values: Sequence[Value], first: int) -> Value:
-    """`values[number - first]`, of untyped floats."""
-    if len(values) == 1:
-        return values[0]
-    half = len(values) // 2
-    low, high = _numbered(b, number, values[:half], first), _numbered(b, number, values[half:], first + half)
-    return Choice(apply(b, "lt", number, first + half), low, high, "float32")
+    rounded = evaluate.constant(number, "float32").value
+    return abs(number) < 2**24 and (rounded == number or rounded % 1 != 0)

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,12 +20,16 @@ from . import annotations
 from .arithmetic import settle
 from .builder import Budget, Builder, stem
 from .definition import Definition
+from .promotion import weak
 from .source import Refusal
 from .statements import FunctionCompiler
-from .types import ArrayType
-from .values import NUMBER, describe
+from .types import ArrayType, Plain
+from .values import NUMBER, Weak, describe
+from .widths import Widths
 
 DEFAULT_BLOCK = (256, 1, 1)
+_MAX_TRIES = 12  # Two or three are enough, unless one variable's type hangs on another's through many casts.
+_WIDE = {"int64", "float64"}
 
 
 def assemble(
@@ -39,15 +44,24 @@ def assemble(
     if gives_result and block not in (None, (1, 1, 1)):
         raise place.error("a function that returns a value runs as one thread: drop `block=`, or write to an array.")
     block = (1, 1, 1) if gives_result else block or DEFAULT_BLOCK
-    b = Builder(definition.node.name, place, block, checked, budget or Budget())
+    budget, widths = budget or Budget(), Widths()
+    steps, widths.strict = budget.left, False
     try:
-        kernel = _Assembly(b, definition, gives_result).kernel()
+        for _ in range(_MAX_TRIES):
+            budget.left = steps
+            b = Builder(definition.node.name, place, block, checked, budget, widths)
+            if kernel := _Assembly(b, definition, gives_result).kernel():
+                break
+        else:
+            raise Refusal("the types of these variables hang on one another: start each with a cast, as in al.f64(0).")
     except CompileError as error:
         raise error.with_traceback(None) from None  # The compiler's own frames would bury the user's line.
     except Refusal as refusal:
         raise place.error(refusal) from None
     except RecursionError:
         raise place.error("this code is nested too deeply: split its longest expression, or flatten it.") from None
+    for filename, line, message in b.warnings:
+        warnings.warn_explicit(message, RuntimeWarning, filename, line)
     if inlined is not None:
         inlined |= b.inlined
     return kernel
@@ -64,11 +78,16 @@ class _Assembly:
         self._b, self._definition, self._gives_result = b, definition, gives_result
         self._params: list[tuple[Param, ir.Var | ir.Array]] = []
 
-    def kernel(self) -> ir.Kernel:
+    def kernel(self) -> ir.Kernel | None:
+        """None if it has to be compiled again, with what `Widths` has learnt."""
         b, function = self._b, FunctionCompiler(self._b, self._definition)
-        arguments = self._arguments(function)
-        value = function.run(dict(arguments), ends_thread=not self._gives_result)
+        b.widths.start()
+        given = self._arguments(function)
+        arguments = {name: value.expr if isinstance(value, Weak) else value for name, value in given.items()}
+        value = function.run(given, ends_thread=not self._gives_result)
         result = self._store_result(value) if self._gives_result and value is not None else None
+        if b.widths.learn():
+            return None
         guard = self._guard()
         body = simplify.scalarise((*b.ids.values(), *guard, *b.body), b.arrays, self._item_of)
         self._check_barriers(body)
@@ -95,6 +114,12 @@ class _Assembly:
         arrays = tuple(array for array in b.arrays if array.name in touched)
         variables = tuple({target.name: target for stmt in stmts for target in ir.assigned(stmt)}.values())
         types = {each.type for each in (*exprs, *variables)} | {each.dtype for each in arrays}
+        if found := (_WIDE & types).intersection(b.first_use) - b.widths.types:
+            b.widths.types |= found
+            return None
+        if b.widths.doubted and not b.widths.strict:
+            b.widths.strict = True
+            return None
         info = FunctionInfo(
             b.name,
             tuple(param for param, _ in self._params),
@@ -116,15 +141,18 @@ class _Assembly:
         defaults = [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]
         if defaults and not self._gives_result:  # That may be a helper, whose defaults are for other kernels.
             raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
-        for parameter in definition.parameters:
+        kinds = [annotations.of(function, each.arg, each.annotation) for each in definition.parameters]
+        b.widths.types |= _WIDE.intersection([getattr(kind, "dtype", kind) for kind in kinds])
+        for parameter, kind in zip(definition.parameters, kinds, strict=True):
             name, place = parameter.arg, definition.place(parameter)
-            kind = annotations.of(function, name, parameter.annotation)
             if name in arguments:
                 raise place.error(f"two parameters are called {name!r}: rename one.")
             if isinstance(kind, ArrayType):
                 shape = tuple(b.variable("int32", f"{name}_shape{axis}") for axis in range(kind.ndim))
                 array = ir.Array(b.fresh(name), kind.dtype, "global", shape, b.variable("int32", f"{name}_offset"))
                 arguments[name], b.labels[array.name] = array, name
+            elif isinstance(kind, Plain):  # The launcher refuses an `int` that an i32 cannot hold.
+                arguments[name] = weak(b, b.variable(b.widths.real if kind == "float32" else "int32", name))
             elif isinstance(kind, str):
                 arguments[name] = b.variable(kind, name)
             else:
@@ -135,6 +163,7 @@ class _Assembly:
     def _store_result(self, value: Any) -> ir.Array:
         if not isinstance(value, NUMBER):
             raise Refusal(f"the host can be given one number, not {describe(value)}: write the rest to an array.")
+        self._b.widths.float_to_integer |= isinstance(value, Weak)  # The host sees all of its digits.
         value = settle(self._b, value)
         result = ir.Array(self._b.fresh("result"), value.type, "global", (int32(1),))
         self._b.emit(ir.Store((value,), result, (int32(0),), None))
@@ -213,5 +242,6 @@ class _Assembly:
 
     def _requires(self, types: set[str]) -> tuple[tuple[str, str], ...]:
         features = sorted((feature, dtype) for dtype in types if (feature := DTYPES[dtype].feature))
-        places = {feature: self._b.first_use.get(dtype, self._definition.place()) for feature, dtype in features}
+        uses = self._b.widened | self._b.first_use
+        places = {feature: uses.get(dtype, self._definition.place()) for feature, dtype in features}
         return tuple((feature, f"{place}: {place.text()}") for feature, place in places.items())

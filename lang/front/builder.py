@@ -1,12 +1,14 @@
 """Collects one kernel's statements, variables and sites, and simplifies each operation as it is made."""
 
 import re
+from collections.abc import Hashable
 
 from .. import ir
 from ..ir import build, evaluate
 from ..ir.build import int32
 from .source import Place, Refusal
 from .values import Value, capture
+from .widths import Widths
 
 MAX_STEPS = 200_000  # Expressions and statements, after helpers are inlined and loops unrolled.
 MAX_DEPTH = 24  # Deeper expressions are cut by a variable, so that no reader of the IR runs out of stack.
@@ -25,11 +27,11 @@ class Budget:
     """Bounds the work of one compilation, which inlining and unrolling could otherwise make exponential."""
 
     def __init__(self, steps: int = MAX_STEPS) -> None:
-        self._limit = self._left = steps
+        self._limit = self.left = steps
 
     def spend(self, steps: int = 1) -> None:
-        self._left -= steps
-        if self._left < 0:
+        self.left -= steps
+        if self.left < 0:
             raise Refusal(
                 f"this code has over {self._limit:,} operations once helpers are inlined and loops unrolled: "
                 "use plain loops, or split it."
@@ -37,11 +39,15 @@ class Budget:
 
 
 class Builder(build.Builder):
-    def __init__(self, name: str, place: Place, block: tuple[int, int, int], checked: bool, budget: Budget) -> None:
+    def __init__(
+        self, name: str, place: Place, block: tuple[int, int, int], checked: bool, budget: Budget, widths: Widths
+    ) -> None:
         names = build.Names()
         super().__init__(lambda hint: names.numbered(stem(hint)))
         self.name, self.block, self.checked, self.budget = name, block, checked, budget
         self.place = place  # Of the call, access or statement that is being compiled.
+        self.widths = widths
+        self.at: Hashable = None  # The expression that is being compiled, and the call that it is in.
         self.loops = 0  # How many run-time loops are open, in all callers together.
         self.cooperative = False  # Whether threads wait for one another.
         self.arrays: list[ir.Array] = []
@@ -51,6 +57,8 @@ class Builder(build.Builder):
         self.hidden: dict[tuple[str, int], ir.Var] = {}
         self.ids: dict[tuple[str, int], ir.Assign] = {}
         self.first_use: dict[str, Place] = {}  # Of each type.
+        self.widened: dict[str, Place] = {}  # Where a Python number first needed each type.
+        self.warnings: dict[tuple[str, int, str], None] = {}  # File, line and message.
         # By `id`, with the node itself so that the id stays taken.
         self._tables: dict[int, tuple[object, Value]] = {}
         self._depths: dict[int, tuple[object, int]] = {}
@@ -58,7 +66,7 @@ class Builder(build.Builder):
     def capture(self, thing: object) -> Value:
         """As `values.capture`, but a table is converted once, however often it is named."""
         if id(thing) not in self._tables:
-            value = capture(thing)
+            value = capture(thing, self.widths.types)
             if not isinstance(value, tuple):
                 return value
             self.budget.spend(len(value))
@@ -77,6 +85,9 @@ class Builder(build.Builder):
         if not self.checked:
             return None
         return self.sites.setdefault((kind, f"kernel {self.name[:200]!r} ({self.place}): {problem}"), len(self.sites))
+
+    def warn(self, message: str) -> None:
+        self.warnings[self.place.source.filename, self.place.node.lineno, message] = None
 
     def loop_site(self) -> int | None:
         return self.site("loop", "the driver cut this loop short. Give each thread fewer turns, or use another device.")

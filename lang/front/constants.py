@@ -1,8 +1,9 @@
 """Operations on Python's own numbers, which have no type yet and so keep their full precision."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -21,8 +22,10 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "mod": lambda a, b: a % b if b else 0,
     "min": min,
     "max": max,
+    "gcd": math.gcd,
+    "isqrt": lambda a: math.isqrt(a) if a >= 0 else _refuse("a negative number has no isqrt."),
 }
-_NOT_IN_THE_IR = ("log10", "log1p", "expm1", "asin", "acos", "sinh", "cosh", "hypot")
+_NOT_IN_THE_IR = ("log10", "log1p", "expm1", "asin", "acos", "sinh", "cosh", "hypot", "asinh", "acosh", "atanh", "cbrt")
 
 
 def untyped(op: str, *numbers: Any) -> bool | int | float:
@@ -49,6 +52,10 @@ def real(op: str, numbers: Sequence[Any]) -> Any:
         return evaluate.apply(op, "float64", floats).item()
     with np.errstate(all="ignore"):
         return evaluate.from_math(op)(*floats).item()
+
+
+def _refuse(message: str) -> NoReturn:
+    raise Refusal(message)
 
 
 def bounded(number: int) -> int:

@@ -2,30 +2,56 @@
 
 import ast
 import difflib
+import enum
 import functools
+import operator
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import intrinsics, maths, memory
-from .arithmetic import apply, cast, join, power, select, shared_form, truth
+from . import intrinsics, memory, namesakes
+from .arithmetic import apply, cast, shared_form, to_int, truth
 from .builder import FALSE, TRUE, Builder
+from .choices import join, select
+from .comparisons import compare
 from .definition import UNSET, Definition
+from .generators import Generator
 from .intrinsics import Intrinsic
+from .powers import power
+from .promotion import weak
 from .scope import Scope
 from .source import Place, Refusal
 from .types import BY_DTYPE, Array, dtype_of
-from .values import NUMBER, Inlinable, Range, Record, Value, constant_int, default_type, describe, items, limited
+from .values import (
+    NUMBER,
+    Choice,
+    Either,
+    Held,
+    Inlinable,
+    Member,
+    Range,
+    Record,
+    Table,
+    Value,
+    Vector,
+    Weak,
+    constant_int,
+    default_type,
+    describe,
+    items,
+    limited,
+)
+from .vectors import by_items, has_array
 
 _OPERATORS = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
     **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.LShift: "shl", ast.RShift: "shr"},
-    **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
+    ast.Pow: "pow",
 }
-_FUNCTIONS = intrinsics.BUILTINS | maths.NAMESAKES
+_IN_PYTHON = {"div": "truediv", "and": "and_", "or": "or_", "shl": "lshift", "shr": "rshift", "not": "invert"}
 _INSTEAD = {
     ast.Lambda: "a kernel cannot define functions: write an @al.func outside it.",
     ast.NamedExpr: "`:=` is not in the kernel language: assign on a line of its own.",
@@ -46,6 +72,7 @@ class Expressions(ABC):
     def __init__(self, b: Builder, definition: Definition, caller: Place | None = None) -> None:
         self.b, self.definition, self.caller = b, definition, caller
         self.scope = Scope(b, ())
+        self.call = 0  # Tells this place from the others where the function is inlined.
         self._comprehended: dict[str, Value] = {}
 
     @abstractmethod
@@ -55,15 +82,21 @@ class Expressions(ABC):
     def place(self, node: ast.AST) -> Place:
         return Place(self.definition.source, node, self.definition.node.name, self.caller)
 
-    def value(self, node: ast.expr) -> Value:
+    def value(self, node: ast.expr, lazy: bool = False) -> Value:
+        """Unless it is `lazy`, a generator gives its items at once, as a tuple."""
+        around, self.b.at = self.b.at, (self.call, node)
         try:
             self.b.budget.spend()
             method = getattr(self, f"_{type(node).__name__.lower()}", None)
             if method is None:
                 raise Refusal(_INSTEAD.get(type(node), "a kernel has no dicts or sets: use a tuple, or an array."))
             value = method(node)
+            if not lazy and isinstance(value, Generator):
+                self.b.place = self.place(node)
+                value = tuple(value)
         except Refusal as refusal:
             raise self.place(node).error(refusal) from None
+        self.b.at = around
         if isinstance(value, ir.Expr) and value.type not in self.b.first_use:
             self.b.first_use[value.type] = self.place(node)
         return value
@@ -98,15 +131,17 @@ class Expressions(ABC):
         owner, name = self.value(node.value), node.attr
         if isinstance(owner, ir.Array):
             if name == "size":
-                return functools.reduce(functools.partial(self.b.op, "mul"), owner.shape)
-            facts = {"shape": owner.shape, "ndim": len(owner.shape), "dtype": BY_DTYPE[owner.dtype]}
+                return weak(self.b, functools.reduce(functools.partial(self.b.op, "mul"), owner.shape))
+            shape = tuple([weak(self.b, extent) for extent in owner.shape])
+            facts = {"shape": shape, "ndim": len(owner.shape), "dtype": BY_DTYPE[owner.dtype]}
             if name not in facts:
                 raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: loop over its items.")
             return facts[name]
-        owner = owner.original if isinstance(owner, Record) else owner
-        ours = (
-            type(owner) is tuple or isinstance(owner, NUMBER | Range | Intrinsic | Inlinable | str) or dtype_of(owner)
-        )
+        if name == "value" and isinstance(owner, Held | Choice | Weak) and default_type(owner) == "int32":
+            return owner  # A member of an IntEnum that has been in a variable.
+        owner = owner.original if isinstance(owner, Record | Table | Member) else owner
+        ours = type(owner) in (tuple, Vector, Either) or isinstance(owner, NUMBER | Range | Intrinsic | Inlinable | str)
+        ours = (ours or dtype_of(owner)) and not isinstance(owner, enum.Enum)
         closed = isinstance(self.definition.names, Outside) and not isinstance(owner, Namespace)
         if ours or closed or name.startswith("__"):
             raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: use the functions of `al`.")
@@ -116,13 +151,11 @@ class Expressions(ABC):
 
     def _subscript(self, node: ast.Subscript) -> Value:
         owner = self.value(node.value)
-        if isinstance(owner, tuple) and isinstance(node.slice, ast.Slice):
-            ends = (node.slice.lower, node.slice.upper, node.slice.step)
-            start, stop, step = (end and constant_int(self.value(end), "each end of a slice") for end in ends)
-            if step == 0:
-                raise Refusal("the step of a slice cannot be 0.")
-            self.b.budget.spend(len(owner) // 16)
-            return owner[start:stop:step]
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if isinstance(owner, tuple) and any(isinstance(part, ast.Slice) for part in parts):
+            index = [self._bounds(part) if isinstance(part, ast.Slice) else self.value(part) for part in parts]
+            self.b.place = self.place(node)
+            return memory.sliced(self.b, owner, index)
         index = self.value(node.slice)
         self.b.place = self.place(node)
         if isinstance(owner, tuple):
@@ -134,6 +167,8 @@ class Expressions(ABC):
                 return owner.__class_getitem__(index if dtype_of(index) else describe(index))
             except ArgumentTypeError as error:
                 raise Refusal(error) from None
+        if isinstance(owner, enum.EnumType):
+            owner = dict[Any, Any](owner.__members__)
         if isinstance(owner, Mapping):
             key = index.value if isinstance(index, ir.Const) else index
             if not isinstance(key, str | int) or key not in owner:
@@ -141,41 +176,56 @@ class Expressions(ABC):
             return self.b.capture(owner[key])
         return memory.load(self.b, owner, index)[0]
 
+    def _bounds(self, node: ast.Slice) -> slice:
+        ends = (node.lower, node.upper, node.step)
+        start, stop, step = (end and constant_int(self.value(end), "each end of a slice") for end in ends)
+        if step == 0:
+            raise Refusal("the step of a slice cannot be 0.")
+        return slice(start, stop, step)
+
     def _tuple(self, node: ast.Tuple | ast.List) -> Value:
         return limited(tuple(self._spread(node.elts)))
 
     _list = _tuple
 
-    def _spread(self, nodes: Sequence[ast.expr]) -> Iterator[Value]:
+    def _spread(self, nodes: Sequence[ast.expr], lazy: bool = False) -> Iterator[Value]:
         for node in nodes:
             if isinstance(node, ast.Starred):
                 spread = items(self.value(node.value))
                 self.b.budget.spend(len(spread))
                 yield from spread
             else:
-                yield self.value(node)
+                yield self.value(node, lazy)
 
-    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> Value:
-        outer, results = self._comprehended, []
-        self._comprehended = dict(outer)
+    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> Generator:
+        def within(names: dict[str, Value], method: Callable[[ast.expr], Value], part: ast.expr) -> Value:
+            outer, self._comprehended = self._comprehended, names
+            result = method(part)
+            self._comprehended = outer
+            return result
 
-        def run(clauses: list[ast.comprehension]) -> None:
-            if not clauses:
-                results.append(self.value(node.elt))
-                return
-            for item in shared_form(self.b, items(self.value(clauses[0].iter))):
-                for target, part in self.unpack(clauses[0].target, item):
+        def run(clauses: list[ast.comprehension], names: dict[str, Value], values: Iterable[Value]) -> Iterator[Value]:
+            clause, *inner = clauses
+            for item in values:
+                for target, part in self.unpack(clause.target, item):
                     if not isinstance(target, ast.Name):
                         raise Refusal("the variable of a comprehension must be a plain name.")
-                    self._comprehended[target.id] = part
-                if all(_constant_truth(self.condition(test)) for test in clauses[0].ifs):
-                    run(clauses[1:])
+                    names[target.id] = shared_form(self.b, part) if isinstance(part, ir.Expr | Weak) else part
+                if all(_constant_truth(within(names, self.condition, test)) for test in clause.ifs):
+                    if inner:
+                        yield from run(inner, names, within(names, source, inner[0].iter))
+                    else:
+                        yield within(names, self.value, node.elt)
 
-        run(node.generators)
-        self._comprehended = outer
-        return limited(tuple(results))
+        def source(part: ast.expr) -> Value:
+            value = self.value(part, lazy=True)
+            return value if isinstance(value, Generator) else shared_form(self.b, items(value))
 
-    _listcomp = _generatorexp
+        produce = functools.partial(run, node.generators, dict(self._comprehended))
+        return Generator(self.b, produce, source(node.generators[0].iter))
+
+    def _listcomp(self, node: ast.ListComp) -> Value:
+        return tuple(self._generatorexp(node))
 
     def unpack(self, target: ast.expr, value: Value) -> Iterator[tuple[ast.expr, Value]]:
         """Each single target of an assignment, with its part of `value`."""
@@ -184,6 +234,7 @@ class Expressions(ABC):
             return
         if any(isinstance(each, ast.Starred) for each in target.elts):
             raise Refusal("`*` cannot collect items here: name each one, or slice the tuple.")
+        value = tuple(value) if isinstance(value, Generator) else value
         if not isinstance(value, tuple) or len(value) != len(target.elts):
             raise Refusal(f"a tuple of {len(target.elts)} is needed to unpack here, not {describe(value)}.")
         for each, part in zip(target.elts, value, strict=True):
@@ -192,13 +243,23 @@ class Expressions(ABC):
     def _unaryop(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
             return self.b.op("not", self.condition(node.operand))
-        value = self.value(node.operand)
-        is_bool = default_type(value) == "bool"
-        if isinstance(node.op, ast.UAdd):
-            return cast(self.b, value, "int32") if is_bool else value
-        if isinstance(node.op, ast.Invert) and is_bool:
+        value, name = self.value(node.operand), {ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "not"}[type(node.op)]
+        if has_array((value,)):
+            return self._by_items(name, value)
+        if name == "not" and isinstance(value, Member):
+            return self.b.capture(~value.original)  # An IntFlag has only its own bits.
+        if name == "not" and default_type(value) == "bool":
             raise Refusal("`~` on a bool means one thing in Python and another in NumPy: write `not`.")
-        return apply(self.b, "neg" if isinstance(node.op, ast.USub) else "not", value)
+        return self._operation(name, value)
+
+    def _operation(self, name: str, *args: Value) -> Value:
+        if name == "pos":
+            return to_int(self.b, args[0]) if default_type(args[0]) == "bool" else args[0]
+        return power(self.b, *args) if name == "pow" else apply(self.b, name, *args)
+
+    def _by_items(self, name: str, *args: Value) -> Value:
+        host = getattr(operator, _IN_PYTHON.get(name, name))
+        return by_items(self.b, host, functools.partial(self._operation, name), *args)
 
     def _binop(self, node: ast.BinOp) -> Value:
         chain = [node]  # A long sum leans left; following it in a loop spares the stack.
@@ -213,6 +274,11 @@ class Expressions(ABC):
         try:
             if isinstance(op, ast.MatMult):
                 raise Refusal("`@` is not in the kernel language: write the loop of products.")
+            name = _OPERATORS[type(op)]
+            if name == "pow":
+                self.b.place = self.place(node)
+            if (isinstance(left, tuple) or isinstance(right, tuple)) and has_array((left, right)):
+                return self._by_items(name, left, right)
             if isinstance(left, tuple) and isinstance(op, ast.Add | ast.Mult):
                 if isinstance(op, ast.Mult):
                     count = max(constant_int(right, "the count of repeats"), 0)
@@ -220,44 +286,20 @@ class Expressions(ABC):
                     return limited(shared_form(self.b, left) * count)
                 self.b.budget.spend(len(left) // 16)
                 return limited(left + items(right))
-            if isinstance(op, ast.Pow):
-                self.b.place = self.place(node)
-                return power(self.b, left, right)
-            return apply(self.b, _OPERATORS[type(op)], left, right)
+            return power(self.b, left, right) if name == "pow" else apply(self.b, name, left, right)
         except Refusal as refusal:
             raise self.place(node).error(refusal) from None
 
     def _compare(self, node: ast.Compare) -> Value:
         operands = [self.value(node.left)]
 
-        def link(op: ast.cmpop, right: ast.expr) -> ir.Expr:
-            value = self.value(right)
+        def link(op: ast.cmpop, right: ast.expr) -> Value:
+            value = self.value(right, lazy=isinstance(op, ast.In | ast.NotIn))
             operands.append(value if right is node.comparators[-1] else shared_form(self.b, value))
-            return self._comparison(op, *operands[-2:])
+            return compare(self.b, op, *operands[-2:])
 
         pairs = zip(node.ops, node.comparators, strict=True)
         return self._chain(ast.And(), [functools.partial(link, *pair) for pair in pairs])
-
-    def _comparison(self, op: ast.cmpop, left: Value, right: Value) -> ir.Expr:
-        b = self.b
-        if isinstance(op, ast.In | ast.NotIn):
-            left = shared_form(b, left)
-            tests = (self._comparison(ast.Eq(), left, item) for item in items(right))
-            found = functools.reduce(lambda so_far, test: b.select(so_far, TRUE, test), tests, FALSE)
-            return found if isinstance(op, ast.In) else b.op("not", found)
-        numbers = isinstance(left, NUMBER | tuple | ir.Array), isinstance(right, NUMBER | tuple | ir.Array)
-        if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) and not all(numbers):
-            left, right = (None if side is None else dtype_of(side) or side for side in (left, right))
-            if left is None or right is None or not any(numbers):
-                return ir.Const("bool", (left == right) == isinstance(op, ast.Eq | ast.Is))
-        if isinstance(op, ast.Is | ast.IsNot):
-            raise Refusal("`is` compares only with None or a type: write `==`.")
-        if isinstance(op, ast.Eq | ast.NotEq) and isinstance(left, tuple) and isinstance(right, tuple):
-            b.budget.spend(len(left))
-            tests = (self._comparison(ast.Eq(), *pair) for pair in zip(left, right, strict=True))
-            equal = functools.reduce(functools.partial(b.op, "and"), tests, TRUE) if len(left) == len(right) else FALSE
-            return equal if isinstance(op, ast.Eq) else b.op("not", equal)
-        return apply(b, _OPERATORS[type(op)], left, right)
 
     def _chain(self, op: ast.boolop, links: Sequence[Callable[[], Value]]) -> Value:
         """`and` or `or`. It gives the operand that decides it, as Python does."""
@@ -295,7 +337,9 @@ class Expressions(ABC):
         return result
 
     def _call(self, node: ast.Call) -> Value:
-        function, args = self.value(node.func), list(self._spread(node.args))
+        function = self.value(node.func)
+        lazy = isinstance(function, Inlinable) or any([function is each for each in intrinsics.TAKE_GENERATORS])
+        args = list(self._spread(node.args, lazy))
         if not all(keyword.arg for keyword in node.keywords):
             raise Refusal("`**` cannot spread arguments in a kernel: name each one.")
         kwargs = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
@@ -308,10 +352,12 @@ class Expressions(ABC):
             if isinstance(args[0], str) and re.fullmatch("(?ia)[+-]?(inf|infinity|nan)", args[0]):
                 return float(args[0]) if function is float else cast(self.b, float(args[0]), dtype)
             return cast(self.b, args[0], dtype)
-        if callable(function) and isinstance(function, Hashable):
-            function = _FUNCTIONS.get(function, function)
         if isinstance(function, Intrinsic):
             return intrinsics.call(self.b, function, args, kwargs)
+        if callable(function) and isinstance(function, Hashable) and (ours := namesakes.FUNCTIONS.get(function)):
+            if function in namesakes.ITEM_BY_ITEM and not kwargs and has_array(args):
+                return by_items(self.b, None, lambda *each: intrinsics.call(self.b, ours, list(each), {}), *args)
+            return intrinsics.call(self.b, ours, args, kwargs)
         if function is print:
             raise Refusal("a kernel cannot print: write the values to an array, and read it on the host.")
         advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"

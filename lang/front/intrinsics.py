@@ -3,18 +3,20 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...devices.dtypes import DTYPES
 from ...registry import StateError
 from .. import ir
 from . import memory
-from .arithmetic import apply, cast, is_whole, settle, shared_form, truth
-from .builder import FALSE, Builder
+from .arithmetic import apply, cast, is_whole, shared_form, to_int, truth
+from .builder import TRUE, Builder
+from .generators import Generator, any_holds, steps
+from .promotion import as_type, meet, weak
 from .source import Refusal
 from .types import short
-from .values import Range, Value, constant_dtype, constant_int, default_type, describe, items
+from .values import Held, Range, Value, constant_dtype, constant_int, default_type, describe, held
 
 
 class Intrinsic:
@@ -58,31 +60,31 @@ def _axis(axis: Value) -> int:
 @Intrinsic
 def global_id(b: Builder, /, axis: Value = 0) -> Value:
     """The thread's index in the whole launch."""
-    return b.id("global", _axis(axis))
+    return weak(b, b.id("global", _axis(axis)))
 
 
 @Intrinsic
 def local_id(b: Builder, /, axis: Value = 0) -> Value:
     """The thread's index in its block."""
-    return b.id("local", _axis(axis))
+    return weak(b, b.id("local", _axis(axis)))
 
 
 @Intrinsic
 def block_id(b: Builder, /, axis: Value = 0) -> Value:
     """The block's index in the launch."""
-    return b.id("block", _axis(axis))
+    return weak(b, b.id("block", _axis(axis)))
 
 
 @Intrinsic
 def block_dim(b: Builder, /, axis: Value = 0) -> Value:
     """The count of threads in a block, which is a constant."""
-    return ir.Const("int32", b.block[_axis(axis)])
+    return held(b.block[_axis(axis)])
 
 
 @Intrinsic
 def grid_dim(b: Builder, /, axis: Value = 0) -> Value:
     """The count of blocks in the launch."""
-    return b.launch_value("grid", _axis(axis))
+    return weak(b, b.launch_value("grid", _axis(axis)))
 
 
 @Intrinsic
@@ -110,13 +112,15 @@ def _reduction(name: str, op: str, what: str) -> Intrinsic:
         count = threads if width is None else constant_int(width, "a width")
         if count != threads and (count < 1 or count.bit_count() != 1 or threads % count):
             raise Refusal(f"a width is a power of two that divides the block's {threads}, not {describe(count)}.")
-        value = cast(b, value, "int32") if default_type(value) == "bool" else settle(b, value)
         b.cooperative = True
+        value = to_int(b, value) if default_type(value) == "bool" else value
         if count == 1:
             return value
-        target = b.variable(value.type, name)
-        b.emit(ir.Reduce(target, op, value, count, location=b.place.location()))
-        return target
+        meeting = meet(b, op, (value,), default_type(value))
+        operand = meeting.operand(b, value, wraps=False)
+        target = b.variable(meeting.dtype, name)
+        b.emit(ir.Reduce(target, op, operand, count, location=b.place.location()))
+        return meeting.result(b, target)
 
     doc = f"Give every thread the {what} of `value` over its block, or over its group of `width` threads in a row."
     return Intrinsic(lower, name, doc)
@@ -176,8 +180,13 @@ def dot4(b: Builder, /, x: Value, y: Value, total: Value = 0) -> Value:
 @Intrinsic
 def bitcast(b: Builder, /, value: Value, dtype: Value) -> Value:
     """The bits of `value` as another type of the same width, 32 or 64."""
-    unsigned = isinstance(value, int) and 2**31 <= value < 2**32
-    value, target = cast(b, value, "uint32") if unsigned else settle(b, value), constant_dtype(dtype)
+    target = constant_dtype(dtype)
+    if not isinstance(value, ir.Expr):  # A Python number takes the width of the target.
+        if DTYPES[target].bits == 64:
+            own = "float64" if default_type(value) == "float32" else "int64"
+        else:
+            own = "uint32" if isinstance(value, int) and 2**31 <= value < 2**32 else default_type(value)
+        value = as_type(b, value, own, wraps=isinstance(value, Held))
     if not DTYPES[value.type].bits == DTYPES[target].bits >= 32:
         raise Refusal(
             f"bitcast is between types of 32 bits, or of 64, not from {short(value.type)} to {short(target)}: "
@@ -189,7 +198,7 @@ def bitcast(b: Builder, /, value: Value, dtype: Value) -> Value:
 def _range(b: Builder, /, *ends: Value) -> Range:
     if not 1 <= len(ends) <= 3:
         raise Refusal("a range is range(stop), range(start, stop) or range(start, stop, step).")
-    ends = tuple(cast(b, end, "int32") if is_whole(end) else end for end in ends)
+    ends = tuple(to_int(b, end) if is_whole(end) else end for end in ends)
     for end in ends:
         if default_type(end) not in ir.INTEGERS:
             raise Refusal(f"a range counts in integers, not {describe(end)}: cast with al.i32(...), or use `while`.")
@@ -206,31 +215,41 @@ def unroll(b: Builder, /, *ends: Value) -> Value:
 
 
 def _items(b: Builder, /, values: Value = ()) -> tuple[Value, ...]:
-    found = items(values)
-    b.budget.spend(len(found))
-    return found
+    return tuple(steps(b, values))
 
 
 def _len(b: Builder, /, value: Value) -> Value:
-    return value.shape[0] if isinstance(value, ir.Array) else len(_items(b, value))
+    return weak(b, value.shape[0]) if isinstance(value, ir.Array) else len(_items(b, value))
 
 
 def _sum(b: Builder, /, values: Value, start: Value = 0) -> Value:
     terms = _items(b, values)
-    if start == 0 and isinstance(start, int) and terms and default_type(terms[0]) != "bool":
+    if type(start) is int and start == 0 and terms and default_type(terms[0]) != "bool":
         start, terms = terms[0], terms[1:]
     return functools.reduce(functools.partial(apply, b, "add"), terms, start)
 
 
 def _zip(b: Builder, /, *tuples: Value, strict: Value = None) -> Value:
-    columns = [_items(b, each) for each in tuples]
-    if strict == ir.Const("bool", True) and len(set(map(len, columns))) > 1:
-        raise Refusal("these tuples differ in length.")
-    return tuple(zip(*columns, strict=False))
+    def produce(*columns: Iterable[Value]) -> Iterator[Value]:
+        try:
+            yield from zip(*columns, strict=strict == TRUE)
+        except ValueError as error:
+            if type(error) is not ValueError:
+                raise
+            raise Refusal("these tuples differ in length.") from None
+
+    return _lazily(b, produce, tuples)
 
 
 def _enumerate(b: Builder, /, values: Value, start: Value = 0) -> Value:
-    return tuple(enumerate(_items(b, values), constant_int(start, "the start")))
+    return _lazily(b, functools.partial(enumerate, start=constant_int(start, "the start")), (values,))
+
+
+def _lazily(b: Builder, produce: Callable[..., Iterator[Value]], values: tuple[Value, ...]) -> Value:
+    """A generator if it draws on one, and else a tuple."""
+    inputs = [steps(b, each) for each in values]
+    lazy = any(isinstance(each, Generator) for each in inputs)
+    return Generator(b, produce, *inputs) if lazy else tuple(produce(*inputs))
 
 
 def _reversed(b: Builder, /, values: Value) -> Value:
@@ -240,11 +259,12 @@ def _reversed(b: Builder, /, values: Value) -> Value:
 
 
 def _any(b: Builder, /, values: Value) -> Value:
-    return functools.reduce(functools.partial(b.op, "or"), (truth(b, each) for each in _items(b, values)), FALSE)
+    return any_holds(b, (truth(b, each) for each in steps(b, values)), functools.partial(b.op, "or"))
 
 
 def _all(b: Builder, /, values: Value) -> Value:
-    return b.op("not", _any(b, tuple(b.op("not", truth(b, each)) for each in _items(b, values))))
+    tests = (b.op("not", truth(b, each)) for each in steps(b, values))
+    return b.op("not", any_holds(b, tests, functools.partial(b.op, "or")))
 
 
 def _divmod(b: Builder, /, x: Value, y: Value) -> Value:
@@ -259,3 +279,4 @@ BUILTINS: dict[Any, Intrinsic] = {
         *((enumerate, _enumerate), (reversed, _reversed), (divmod, _divmod), (any, _any), (all, _all)),
     )
 }
+TAKE_GENERATORS = (any, all, zip, enumerate)  # Any other is given a generator's items as a tuple.

@@ -1,21 +1,19 @@
-"""The mathematical functions of `al`, and their namesakes in `math`, NumPy and the built-ins."""
+"""The mathematical functions of `al`."""
 
-import builtins
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from . import constants
-from .arithmetic import apply, as_type, common_type, power, shared_form
+from .arithmetic import apply, folded, shared_form
 from .builder import TRUE, Builder
-from .intrinsics import Intrinsic
+from .digits import to_digits
+from .intrinsics import Intrinsic, call
+from .powers import power
+from .promotion import as_type, common_type, meet
 from .source import Refusal
-from .values import Value, default_type, items
+from .values import Held, Value, default_type, held, items
 
 
 def _unary(op: str, doc: str) -> Intrinsic:
@@ -27,7 +25,9 @@ def _rounding(op: str, doc: str) -> Intrinsic:
         if default_type(x) not in ir.FLOATS:
             return apply(b, "add", x, 0)
         result = apply(b, op, x)
-        return int(result) if isinstance(result, float) and math.isfinite(result) else result
+        if not isinstance(result, float) or not math.isfinite(result):
+            return result
+        return held(int(result)) if isinstance(result, Held) else int(result)
 
     return Intrinsic(lower, op, f"{doc}, in the type of `x`.")
 
@@ -42,29 +42,27 @@ def _extreme(op: str, doc: str) -> Intrinsic:
     return Intrinsic(lower, op, f"The {doc} of several numbers, or of a tuple. It is NaN if any of them is.")
 
 
-def _floats(b: Builder, *args: Value) -> tuple[ir.Expr, ...]:
-    dtype = common_type(args)
-    return tuple(b.reusable(as_type(b, arg, dtype if dtype in ir.FLOATS else "float32")) for arg in args)
-
-
-def _where(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> ir.Expr:
+def where(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> ir.Expr:
     dtype = common_type((if_true, if_false))
     return b.select(condition, as_type(b, if_true, dtype), as_type(b, if_false, dtype))
 
 
-def _derived(formula: Callable[..., Value]) -> Intrinsic:
+def derived(formula: Callable[..., Value]) -> Intrinsic:
     """A function that is no operator of the IR, but a formula of them."""
 
     @functools.wraps(formula)
     def lower(b: Builder, /, *args: Value) -> Value:
         if len(args) != formula.__code__.co_argcount - 1:
             raise Refusal(f"write {formula.__name__}({', '.join('xy'[: formula.__code__.co_argcount - 1])}).")
-        if all(isinstance(arg, int | float) for arg in args):
-            return constants.untyped(formula.__name__, *args)
-        args = _floats(b, *args)
-        dtype = args[0].type
-        wide = shared_form(b, tuple(b.cast(arg, str(DTYPES[dtype].compute)) for arg in args))
-        return b.cast(formula(b, *wide), dtype)
+        dtype = common_type(args)
+        known = [arg.value if isinstance(arg, ir.Const) and dtype == "float64" else arg for arg in args]
+        if all(isinstance(arg, int | float) for arg in known):
+            result = folded(formula.__name__, known)
+            return as_type(b, result, dtype) if dtype == "float64" else result
+        meeting = meet(b, "div", args, dtype if dtype in ir.FLOATS else "float32")
+        args = tuple(b.reusable(meeting.operand(b, arg)) for arg in args)
+        wide = shared_form(b, tuple(b.cast(arg, str(DTYPES[meeting.dtype].compute)) for arg in args))
+        return meeting.result(b, b.cast(formula(b, *wide), meeting.dtype))
 
     return Intrinsic(lower)
 
@@ -88,13 +86,19 @@ clz = _unary("clz", "The count of zero bits before the highest one that is set."
 floor = _rounding("floor", "The whole number at or below `x`")
 ceil = _rounding("ceil", "The whole number at or above `x`")
 trunc = _rounding("trunc", "`x` without its fraction")
-round = _rounding("round", "The nearest whole number, the even one for a half")
+_nearest = _rounding("round", "The nearest whole number")
 min = _extreme("min", "least")
 max = _extreme("max", "greatest")
 atan2 = Intrinsic(lambda b, /, y, x: apply(b, "atan2", y, x), "atan2", "The angle of the point (x, y), in radians.")
 copysign = Intrinsic(lambda b, /, x, y: apply(b, "copysign", x, y), "copysign", "`x` with the sign of `y`.")
 fma = Intrinsic(lambda b, /, x, y, z: apply(b, "fma", x, y, z), "fma", "`x * y + z`, rounded once or twice.")
 pow = Intrinsic(lambda b, /, x, y: power(b, x, y), "pow", "`x ** y`.")
+
+
+@Intrinsic
+def round(b: Builder, /, x: Value, ndigits: Value = None) -> Value:
+    """The nearest whole number, or the nearest with `ndigits` decimals, in the type of `x`. A half goes to even."""
+    return call(b, _nearest, [x], {}) if ndigits is None else to_digits(b, x, ndigits, exact=True)
 
 
 @Intrinsic
@@ -118,22 +122,22 @@ def clamp(b: Builder, /, x: Value, low: Value, high: Value) -> Value:
     return apply(b, "min", apply(b, "max", x, low), high)
 
 
-@_derived
+@derived
 def log10(b: Builder, /, x: Value) -> Value:
     """The logarithm to base 10."""
     return apply(b, "mul", b.op("log2", x), math.log10(2))
 
 
-@_derived
+@derived
 def log1p(b: Builder, /, x: Value) -> Value:
     """`log(1 + x)`, accurate also where `x` is small."""
     rounded = b.reusable(apply(b, "add", x, 1))
     kept = b.reusable(apply(b, "sub", rounded, 1))
-    repair = _where(b, apply(b, "lt", x, 1e20), b.op("div", x, kept), 1)  # For what the sum lost of x.
-    return _where(b, apply(b, "eq", kept, 0), x, b.op("mul", b.op("log", rounded), repair))
+    repair = where(b, apply(b, "lt", x, 1e20), b.op("div", x, kept), 1)  # For what the sum lost of x.
+    return where(b, apply(b, "eq", kept, 0), x, b.op("mul", b.op("log", rounded), repair))
 
 
-@_derived
+@derived
 def expm1(b: Builder, /, x: Value) -> Value:
     """`exp(x) - 1`, accurate also where `x` is small."""
     return b.op("mul", b.op("tanh", apply(b, "mul", x, 0.5)), apply(b, "add", b.op("exp", x), 1))
@@ -143,13 +147,13 @@ def _leg(b: Builder, x: Value) -> Value:
     return b.op("sqrt", b.op("mul", apply(b, "sub", 1, x), apply(b, "add", 1, x)))
 
 
-@_derived
+@derived
 def asin(b: Builder, /, x: Value) -> Value:
     """The arc sine, in radians."""
     return b.op("atan2", x, _leg(b, x))
 
 
-@_derived
+@derived
 def acos(b: Builder, /, x: Value) -> Value:
     """The arc cosine, in radians."""
     return b.op("atan2", _leg(b, x), x)
@@ -162,49 +166,23 @@ def _cosh(b: Builder, x: Value) -> Value:
     return b.op("add", half, apply(b, "div", 0.25, half))
 
 
-@_derived
+@derived
 def cosh(b: Builder, /, x: Value) -> Value:
     """The hyperbolic cosine."""
     return _cosh(b, x)
 
 
-@_derived
+@derived
 def sinh(b: Builder, /, x: Value) -> Value:
     """The hyperbolic sine."""
     return b.op("mul", b.op("tanh", x), _cosh(b, x))
 
 
-@_derived
+@derived
 def hypot(b: Builder, /, x: Value, y: Value) -> Value:
     """`sqrt(x * x + y * y)`, with no overflow on the way."""
     x, y = shared_form(b, (b.op("abs", x), b.op("abs", y)))
     large = b.reusable(b.op("max", x, y))
-    ratio = b.reusable(_where(b, apply(b, "eq", large, 0), 0, b.op("div", b.op("min", x, y), large)))
+    ratio = b.reusable(where(b, apply(b, "eq", large, 0), 0, b.op("div", b.op("min", x, y), large)))
     length = b.op("mul", large, b.op("sqrt", apply(b, "fma", ratio, ratio, 1)))
-    return _where(b, b.op("or", b.op("isinf", x), b.op("isinf", y)), math.inf, length)
-
-
-def _as_float(b: Builder, x: Value) -> Value:
-    return x if default_type(x) in ir.FLOATS else apply(b, "mul", x, 1.0)
-
-
-def _float_power(b: Builder, /, x: Value, y: Value) -> Value:
-    return power(b, x if default_type(y) in ir.FLOATS else _as_float(b, x), y)
-
-
-def _namesakes() -> dict[Any, Intrinsic]:
-    ours = {name: value for name, value in globals().items() if isinstance(value, Intrinsic)}
-    table = {getattr(m, name): ours[name] for m in (builtins, math, np) for name in ours if name in vars(m)}
-    return table | {
-        np.minimum: min,
-        np.maximum: max,
-        np.clip: clamp,
-        np.rint: round,
-        math.pow: Intrinsic(_float_power, "pow"),
-        math.fabs: Intrinsic(lambda b, /, x: apply(b, "abs", _as_float(b, x)), "fabs"),
-        math.radians: Intrinsic(lambda b, /, x: apply(b, "mul", x, math.pi / 180), "radians"),
-        math.degrees: Intrinsic(lambda b, /, x: apply(b, "mul", x, 180 / math.pi), "degrees"),
-    }
-
-
-NAMESAKES = _namesakes()
+    return where(b, b.op("or", b.op("isinf", x), b.op("isinf", y)), math.inf, length)

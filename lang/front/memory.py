@@ -1,6 +1,7 @@
 """Arrays: their declaration, and loads, stores and atomics with their checks."""
 
 import itertools
+from collections.abc import Sequence
 
 from .. import ir
 from ..ir import evaluate
@@ -8,11 +9,13 @@ from ..ir.build import int32
 from ..ir.operators import ATOMICS
 from ..ir.serial import MAX_BYTES
 from ..ir.walk import byte_count, extents, item_count
-from .arithmetic import apply, as_type, convert, select, shared_form
+from .arithmetic import apply, convert, shared_form
 from .builder import Builder
+from .choices import select
+from .promotion import as_type, fits
 from .source import Refusal
 from .types import short
-from .values import Value, constant_dtype, constant_int, default_type, describe
+from .values import Choice, Held, Table, Value, Weak, constant_dtype, constant_int, default_type, describe, held, like
 
 _MAX_ZEROED_INLINE = 256
 
@@ -52,7 +55,12 @@ def _index(b: Builder, value: Value) -> ir.Expr:
         return int32(int(value) if 0 <= value < 2**31 else -1)
     if default_type(value) == "bool":
         raise Refusal("an index is an integer, not a bool: use `if`, or cast it with al.i32(...).")
-    if default_type(value) == "int64":
+    if isinstance(value, Weak):
+        # An `int` that nothing else widens saturates, and so is out of range if it should be.
+        wide = value.expr.type == "int64" or (value.big and bool(value.node and value.node.sources or value.terms))
+    else:
+        wide = default_type(value) == "int64" or (isinstance(value, Choice) and not fits(value, "int32"))
+    if wide:
         value = apply(b, "min", apply(b, "max", value, -1), 2**31 - 1)
     return convert(b, value, "int32", "an index")  # A u32 from 2**31 on becomes negative.
 
@@ -123,6 +131,22 @@ def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> i
     return target
 
 
+def sliced(b: Builder, table: Value, index: Sequence[Value]) -> Value:
+    """Part of a tuple or of a NumPy array. `index` has a slice or an integer for each of its first axes."""
+    if not index:
+        return table
+    first, *rest = index
+    if not isinstance(table, tuple):
+        raise Refusal("this has more indices than the table has axes.")
+    if not isinstance(first, slice):
+        return sliced(b, pick(b, table, first), rest)
+    b.budget.spend(len(table) if rest else len(table) // 16)
+    part = [sliced(b, row, rest) for row in table[first]] if rest else table[first]
+    if isinstance(table, Table) and all(isinstance(each, slice | int) for each in rest) and part:
+        return Table.of(table.original[tuple(index)], part)
+    return like([table], part)
+
+
 def pick(b: Builder, table: tuple[Value, ...], index: Value) -> Value:
     """An item of a tuple. An index that is not constant becomes a search by halves."""
     if isinstance(index, int) or (isinstance(index, ir.Const) and index.type in ir.INTEGERS):
@@ -143,9 +167,9 @@ def pick(b: Builder, table: tuple[Value, ...], index: Value) -> Value:
         middle = (low + high) // 2
         return select(b, apply(b, "lt", position, middle), search(low, middle), search(middle, high))
 
-    def zero(like: Value) -> Value:
-        if isinstance(like, tuple):
-            return tuple(map(zero, like))
-        return as_type(b, 0, like.type) if isinstance(like, ir.Expr) else 0
+    def zero(model: Value) -> Value:
+        if isinstance(model, tuple):
+            return like([model], list(map(zero, model)))
+        return as_type(b, 0, model.type) if isinstance(model, ir.Expr) else held(0) if isinstance(model, Held) else 0
 
     return select(b, inside, search(0, len(table)), zero(table[0]))

@@ -1,40 +1,63 @@
 """A function's variables, and what is known of each at the statement being compiled."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from .. import ir
-from .arithmetic import as_type
+from .arithmetic import to_float
 from .builder import Builder
+from .generators import Generator
+from .promotion import as_type, at_run_time, node_of
 from .source import Refusal
-from .types import short, spelt
-from .values import NUMBER, UNTYPED, Value, default_type, same
+from .types import short
+from .values import NUMBER, UNTYPED, Computed, Table, Value, Vector, Weak, default_type, ends, held, like, same
+from .widths import CLASH, FLOAT, INT, Node, kind_of
 
-# The names that have a value on every path to here. None where no path leads.
-State = dict[str, Value] | None
+Key = tuple[Any, ...]  # A name, and a position within tuples.
 
-_VARIES = object()  # An array, type or helper that differs between paths. No variable can hold one.
+# The names that have a value on every path to here, and by `Key`, the `Node` of each number. None where no path leads.
+State = dict[Any, Value] | None
+
+
+@dataclass(frozen=True)
+class _Varies:
+    """What differs between paths in a way that no variable can hold."""
+
+    tags: frozenset[str] = frozenset()  # If it is a number.
+
+    def refusal(self, name: str) -> Refusal:
+        if not self.tags:
+            return Refusal(
+                f"what {name!r} stands for here is decided at run time, which only a number's value can be. "
+                "Give each array its own name, or write the loop with al.unroll."
+            )
+        names = {dtype: short(dtype) for dtype in ir.VALUES} | {INT: "int", FLOAT: "float"}
+        kinds = [names[tag] for tag in names if tag in self.tags]
+        return Refusal(f"{name!r} may be {' or '.join(kinds)} here: cast its values to one type where it is assigned.")
 
 
 class Scope:
-    """Each number that is assigned goes to its variable. A constant is also remembered, until paths meet."""
+    """Each number that is assigned goes to its variable. A constant is also remembered, until paths meet.
 
-    def __init__(self, b: Builder, names: Iterable[str]) -> None:
-        self._b = b
+    A name has a variable for each type that it takes. Where paths with different types meet, it goes on in one that
+    holds them all, to which each assignment then writes a copy.
+    """
+
+    def __init__(self, b: Builder, names: Iterable[str], call: int = 0) -> None:
+        self._b, self._call = b, call
         self.names = frozenset(names)
-        self.known: dict[str, Value] = {}
+        self.known: dict[Any, Value] = {}
         self.reachable = True
-        self._variables: dict[tuple[Any, ...], ir.Var] = {}  # By name, and position within tuples.
+        self._variables: dict[tuple[Key, str], ir.Var] = {}
+        self._latest: dict[Key, Value] = {}
         self._changes: list[str] = []
 
     def read(self, name: str) -> Value:
         if name not in self.known:
             raise Refusal(f"{name!r} may have no value here: assign it first, before any `if` or loop that sets it.")
-        if _varies(self.known[name]):
-            raise Refusal(
-                f"what {name!r} stands for here is decided at run time, which only a number's value can be. "
-                "Give each array its own name, or write the loop with al.unroll."
-            )
+        if varies := _varies(self.known[name]):
+            raise varies.refusal(name)
         return self.known[name]
 
     def alias(self, name: str, value: Value) -> None:
@@ -45,29 +68,39 @@ class Scope:
     def assign(self, name: str, value: Value) -> None:
         self.alias(name, self._store((name,), value))
 
-    def _store(self, key: tuple[Any, ...], value: Value) -> Value:
+    def _variable(self, key: Key, dtype: str) -> ir.Var:
+        if (key, dtype) not in self._variables:
+            self._variables[key, dtype] = self._b.variable(dtype, key[0])
+        return self._variables[key, dtype]
+
+    def _store(self, key: Key, value: Value) -> Value:
         b = self._b
         b.budget.spend()
         if isinstance(value, tuple):
-            return tuple(self._store((*key, k), item) for k, item in enumerate(value))
+            stored = [self._store((*key, k), item) for k, item in enumerate(value)]
+            return Table.of(value.original, stored) if isinstance(value, Table) else like([value], stored)
+        if isinstance(value, Generator):
+            value.keep()
         if isinstance(value, ir.Array):
             b.labels.setdefault(value.name, key[0])
         if not isinstance(value, NUMBER):
             return value
-        dtype = default_type(value)
-        is_new = key not in self._variables
-        if is_new:
-            self._variables[key] = b.variable(dtype, key[0])
-        variable = self._variables[key]
-        adapts = isinstance(value, UNTYPED) and variable.type in ir.FLOATS + (ir.INTEGERS if dtype == "int32" else ())
-        if dtype != variable.type and not adapts:
-            raise Refusal(
-                f"{key[0]!r} is {short(variable.type)}, and cannot become {short(dtype)}: cast this value with "
-                f"{spelt(variable.type)}(...), or the first one with {spelt(dtype)}(...)."
-            )
-        value = as_type(b, value, variable.type, wraps=not is_new)
-        b.emit(ir.Assign(variable, value))
-        return value if isinstance(value, ir.Const) else variable
+        if isinstance(value, UNTYPED):
+            value = _adapted(b, value, self._latest.get(key))
+        if isinstance(value, int | float):
+            expr = as_type(b, value, "int32" if isinstance(value, int) else b.widths.real)
+        else:
+            expr = value.expr if isinstance(value, Weak) else value
+        variable = self._variable(key, expr.type)
+        b.emit(ir.Assign(variable, expr))
+        if not isinstance(expr, ir.Const) or isinstance(value, Weak):
+            value = Weak(variable, value.type, value.node) if isinstance(value, Weak) else variable
+        for dtype in sorted(b.widths.copies.get((self._call, key), ())):
+            if dtype != expr.type and (dtype in ir.FLOATS or expr.type not in ir.FLOATS):
+                wraps = not isinstance(value, Weak) or value.big or dtype != "uint32"
+                b.emit(ir.Assign(self._variable(key, dtype), as_type(b, value, dtype, wraps)))
+        self.known[key], self._latest[key] = node_of(value, expr.type), value
+        return value
 
     def mark(self) -> int:
         """The point from which `merge` looks for changes."""
@@ -88,39 +121,78 @@ class Scope:
         for name in self._changes[mark:] if len(live) > 1 else ():
             self._b.budget.spend(len(live) // 16)
             if all(name in state for state in live):
-                self.known[name] = self._met((name,), [state[name] for state in live])
+                self.known[name] = self._met((name,), [state[name] for state in live], live)
             else:
                 self.known.pop(name, None)
 
-    def _met(self, key: tuple[Any, ...], values: list[Value], alone: bool = False) -> Value:
+    def _met(self, key: Key, values: list[Value], states: list[Any], alone: bool = False) -> Value:
         first = values[0]
         if all(isinstance(value, tuple) and len(value) == len(first) for value in values):
             self._b.budget.spend(len(first))
-            return tuple(self._met((*key, k), list(each), alone) for k, each in enumerate(zip(*values, strict=True)))
-        if not alone and all(same(value, first) for value in values):
-            return first
-        return self._variables[key] if all(isinstance(value, ir.Expr) for value in values) else _VARIES
+            columns = enumerate(zip(*values, strict=True))
+            return like(values, [self._met((*key, k), list(each), states, alone) for k, each in columns])
+        is_kept = not alone and all(same(value, first) for value in values)
+        if not all(_is_number(value) and key in state for value, state in zip(values, states, strict=True)):
+            return first if is_kept else _Varies()
+        node = self.known[key] = self._b.widths.merge((self._call, key), [state[key] for state in states])
+        if is_kept or node.held_as == CLASH:
+            return first if is_kept else _Varies(node.tags)
+        variable = self._variable(key, node.held_as)
+        if (kind := kind_of(node.tags)) in ir.VALUES:
+            return variable
+        return Weak(variable, "float32" if kind == FLOAT else "int32", node)
 
-    def forget(self, names: Iterable[str]) -> dict[str, Value]:
+    def forget(self, names: Iterable[str]) -> dict[Any, Value]:
         """Allow for any value that a loop may give these names. Returns what is still known of them."""
+        start: dict[Any, Value] = {}
         for name in names:
             if name in self.known:
-                self.alias(name, self._met((name,), [self.known[name]], alone=True))
-        return {name: self.known[name] for name in names if name in self.known}
+                self.alias(name, self._met((name,), [self.known[name]], [self.known], alone=True))
+                start[name] = self.known[name]
+                start |= {key: self.known[key] for key in _keys((name,), start[name])}
+        return start
 
-    def check_turn(self, start: dict[str, Value], ends: Sequence[State]) -> None:
-        """Refuse a loop whose next turn would not find its variables as the first did."""
+    def check_turn(self, start: dict[Any, Value], ends: Sequence[State]) -> None:
+        """Lead each number back to the start of the loop. Refuse a loop that changes what else a name stands for."""
         for end in filter(None, ends):
             for name, value in start.items():
-                if not _fits(value, end.get(name)):
+                if isinstance(value, Node):
+                    value.sources.append(end[name])
+                elif not _fits(value, end.get(name)):
                     raise Refusal(f"{name!r} becomes another kind of value within this loop: use a new name for that.")
 
 
-def _varies(value: Value) -> bool:
-    return value is _VARIES or (isinstance(value, tuple) and any(map(_varies, value)))
+def _adapted(b: Builder, value: Value, latest: Value) -> Value:
+    """What a variable makes of a constant. It keeps a type that it was given, as by `total = al.f64(0)`."""
+    before, own = latest is not None and default_type(latest), default_type(value)
+    if isinstance(latest, ir.Expr) and (before in ir.FLOATS or (before in ir.INTEGERS and own == "int32")):
+        as_bits = before == "int32" and isinstance(value, Computed) and 2**31 <= value < 2**32
+        if as_bits or before not in ("int32", "float32"):
+            return as_type(b, value, latest.type)
+    if before == "float32" and own == "int32" and max(map(abs, ends(value))) <= 2**24:
+        return to_float(b, value)
+    return held(value) if isinstance(value, int | float) else at_run_time(b, value)
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, NUMBER) or (isinstance(value, _Varies) and bool(value.tags))
+
+
+def _keys(key: Key, value: Value) -> list[Key]:
+    """Of the numbers in a value."""
+    if isinstance(value, tuple):
+        return [each for k, item in enumerate(value) for each in _keys((*key, k), item)]
+    return [key] if _is_number(value) else []
+
+
+def _varies(value: Value) -> _Varies | None:
+    if isinstance(value, tuple):
+        return next(filter(None, map(_varies, value)), None)
+    return value if isinstance(value, _Varies) else None
 
 
 def _fits(start: Value, end: Value) -> bool:
     if isinstance(start, tuple):
-        return isinstance(end, tuple) and len(start) == len(end) and all(map(_fits, start, end))
-    return start is _VARIES or isinstance(end, ir.Expr)
+        alike = isinstance(end, tuple) and isinstance(start, Vector) == isinstance(end, Vector)
+        return alike and len(start) == len(end) and all(map(_fits, start, end))
+    return _is_number(end) or not _is_number(start)

@@ -1,19 +1,22 @@
 """Compiles statements, and inlines helpers."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import ir
 from . import annotations, jumps, memory
-from .arithmetic import apply, as_type, common_type, join, select, shared_form
+from .arithmetic import apply, shared_form
 from .builder import TRUE, Builder
+from .choices import join, select
 from .definition import Definition
 from .expressions import Expressions
+from .generators import Generator
+from .promotion import Meeting, as_type, common_type, meet, weak
 from .scope import Scope, State
 from .source import Refusal
-from .values import Range, Value, items
+from .values import Range, Value, Weak, items
 
 MAX_CALLS = 24  # Helpers within helpers.
 _MAX_NESTED_ARMS = 16
@@ -41,6 +44,7 @@ class FunctionCompiler(Expressions):
 
     def __init__(self, b: Builder, definition: Definition, parent: "FunctionCompiler | None" = None) -> None:
         super().__init__(b, definition, parent and b.place)
+        self.call = b.widths.call(b.at) if parent else 0
         self.callers: tuple[Definition, ...] = (*parent.callers, parent.definition) if parent else ()
         self._loops: list[_Loop] = []
         self._returns: list[tuple[Value, jumps.Jump]] = []
@@ -55,7 +59,7 @@ class FunctionCompiler(Expressions):
         self._result, self._ends_thread = annotations.of(self, "return", node.returns), ends_thread
         stored = definition.stored(node)
         b.budget.spend(len(stored) // 16)
-        self.scope = Scope(b, (*arguments, *stored))
+        self.scope = Scope(b, (*arguments, *stored), self.call)
         for name, value in arguments.items():
             if name in stored:
                 self.scope.assign(name, value)
@@ -111,15 +115,17 @@ class FunctionCompiler(Expressions):
                 known = name in definition.defaults
                 given[name] = self.b.capture(definition.defaults[name]) if known else self.value(defaults[name])
             expected = annotations.of(self, name, parameter.annotation)
+            if expected and isinstance(given[name], Generator):
+                given[name] = tuple(given[name])
             given[name] = annotations.conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")
         return given
 
     def block(self, nodes: Sequence[ast.stmt]) -> None:
-        around = self.b.location
+        around = self.b.location, self.b.at
         for node in nodes:
             if not self.scope.reachable:
                 break
-            self.b.location = self.place(node).location()
+            self.b.location, self.b.at = self.place(node).location(), (self.call, node)
             try:
                 self.b.budget.spend()
                 method = getattr(self, f"_{type(node).__name__.lower()}", None)
@@ -128,7 +134,7 @@ class FunctionCompiler(Expressions):
                 method(node)
             except Refusal as refusal:
                 raise self.place(node).error(refusal) from None
-        self.b.location = around
+        self.b.location, self.b.at = around
 
     def _pass(self, node: ast.Pass) -> None:
         pass
@@ -149,7 +155,7 @@ class FunctionCompiler(Expressions):
         self.b.require(test, "assert", f"an assertion failed{f': {message[:500]}' if message else '.'}")
 
     def _assign(self, node: ast.Assign) -> None:
-        value = self.value(node.value)
+        value = self.value(node.value, lazy=len(node.targets) == 1 and isinstance(node.targets[0], ast.Name))
         # In `a, b = b, a` the first assignment must not change the second's value.
         if len(node.targets) > 1 or (isinstance(value, tuple) and self.definition.reads_its_targets(node)):
             value = shared_form(self.b, value, snapshot=True)
@@ -235,7 +241,7 @@ class FunctionCompiler(Expressions):
         scope.merge(exits + loop.breaks, mark)
         b.emit(ir.Loop(tuple(body), site))
 
-    def _turn(self, node: ast.While | ast.For, start: dict[str, Value]) -> _Loop:
+    def _turn(self, node: ast.While | ast.For, start: dict[Any, Value]) -> _Loop:
         """Compile the body of a run-time loop."""
         _no_else(node)
         loop = _Loop(unrolled=False)
@@ -249,14 +255,19 @@ class FunctionCompiler(Expressions):
         return loop
 
     def _for(self, node: ast.For) -> None:
-        b, scope, steps = self.b, self.scope, self.value(node.iter)
+        b, scope, steps = self.b, self.scope, self.value(node.iter, lazy=True)
+        if isinstance(steps, Generator):
+            steps.keep()
+            self._unrolled(node, (shared_form(b, step, snapshot=True) for step in steps))
+            return
         if not isinstance(steps, Range):
             self._unrolled(node, shared_form(b, items(steps), snapshot=True))
             return
         if not isinstance(node.target, ast.Name):
             raise Refusal("a range gives one integer at a time: write `for i in range(...)`.")
-        name, dtype = node.target.id, common_type(steps.ends)
-        b.place = self.place(node.iter)
+        name, b.place = node.target.id, self.place(node.iter)
+        meeting = _counting(b, steps)
+        dtype = meeting.dtype
         ends, first_value, stride = _counted(b, steps, dtype)
         known = [int(end.value) for end in ends if isinstance(end, ir.Const)]
         (start, stop, step), location = ends, b.place.location()
@@ -265,17 +276,17 @@ class FunctionCompiler(Expressions):
         before = scope.save()
         with b.nested() as body:
             if stride:
-                scope.assign(name, apply(b, "sub", first_value, apply(b, "mul", counter, stride)))
+                scope.assign(name, meeting.result(b, apply(b, "sub", first_value, apply(b, "mul", counter, stride))))
             else:
-                scope.assign(name, counter)
-                scope.alias(name, counter)
+                scope.assign(name, value := meeting.result(b, counter))
+                scope.alias(name, value)
             loop = self._turn(node, first)
         runs = len(known) == 3 and bool(range(*known))
         scope.merge(loop.breaks + loop.continues + ([] if runs else [before]), mark)
         scope.forget((name,))  # The counter itself ends with the loop.
         b.emit(ir.For(counter, start, stop, step, tuple(body), site, location=location))
 
-    def _unrolled(self, node: ast.For, steps: tuple[Value, ...]) -> None:
+    def _unrolled(self, node: ast.For, steps: Iterable[Value]) -> None:
         _no_else(node)
         b, scope, loop = self.b, self.scope, _Loop(unrolled=True)
         changed = {name for stmt in node.body for name in self.definition.stored(stmt)}
@@ -287,8 +298,6 @@ class FunctionCompiler(Expressions):
         self._loops.append(loop)
         with b.nested() as body:
             for step in steps:
-                if not scope.reachable:
-                    break
                 loop.continues, turn_mark = [], scope.mark()
                 with b.nested() as turn:
                     for target, value in self.unpack(node.target, step):
@@ -301,6 +310,8 @@ class FunctionCompiler(Expressions):
                     self._drop(aliases, loop.continues)
                     scope.merge([*loop.continues, scope.save()], turn_mark)
                 body += jumps.resolve(b, turn, loop.continues) if loop.continues else turn
+                if not scope.reachable:
+                    break
         self._loops.pop()
         self._drop(aliases, loop.breaks)
         scope.merge([*loop.breaks, scope.save()], mark)
@@ -334,6 +345,14 @@ class FunctionCompiler(Expressions):
         self.b.emit(self._returns[-1][1])
 
 
+def _counting(b: Builder, steps: Range) -> Meeting:
+    """The type of a loop's counter. It is a Python number, unless an end is a u32 or an i64."""
+    if (dtype := common_type(steps.ends)) != "int32":
+        return Meeting(dtype)
+    ends = [weak(b, end) if isinstance(end, ir.Expr) else end for end in steps.ends]
+    return meet(b, "range", ends, dtype)
+
+
 def _counted(b: Builder, steps: Range, dtype: str) -> tuple[list[ir.Expr], Value, int]:
     """The ends of an `ir.For`. As a u32 has no negative step, one that falls counts turns, from a value by a stride."""
     start, stop, step = steps.ends
@@ -341,6 +360,7 @@ def _counted(b: Builder, steps: Range, dtype: str) -> tuple[list[ir.Expr], Value
         ends = [as_type(b, end, dtype, wraps=False) for end in steps.ends]
         if not steps.backwards:
             return ends, None, 0
+        start = ends[0] if isinstance(start, Weak) else start
         top = apply(b, "sub", ends[1], 1)  # The counter still rises, since `start - 1` may not exist.
         last = apply(b, "sub", top, apply(b, "mod", apply(b, "sub", top, start), step))
         return ends, b.reusable(apply(b, "add", last, start)), 1

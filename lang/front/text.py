@@ -13,7 +13,7 @@ import numpy as np
 from ... import modules
 from ...registry import ArgumentTypeError, CompileError, Error, LimitError
 from .. import ir
-from . import annotations, intrinsics, maths
+from . import annotations, intrinsics, namesakes
 from .assemble import DEFAULT_BLOCK, assemble
 from .builder import MAX_STEPS, Budget, Builder
 from .decorators import Func, block_shape, func, kernel, module_of
@@ -22,7 +22,8 @@ from .expressions import Namespace, Outside
 from .source import Place, Refusal, Source
 from .statements import FunctionCompiler
 from .types import Array, dtype_of
-from .values import Value, constant_int
+from .values import Value, Weak, constant_int
+from .widths import Widths
 
 MAX_CHARACTERS = 2**20
 
@@ -34,7 +35,7 @@ def _modules() -> dict[str, Namespace]:
     def usable(value: Any) -> bool:
         if isinstance(value, type):
             return bool(dtype_of(value)) or issubclass(value, Array) or value in intrinsics.BUILTINS
-        known = callable(value) and (value in maths.NAMESAKES or value in intrinsics.BUILTINS)
+        known = callable(value) and value in namesakes.FUNCTIONS
         return (
             known or isinstance(value, float | intrinsics.Intrinsic) or any(value is f for f in (kernel, func, print))
         )
@@ -83,7 +84,7 @@ class _Reader:
         top = source.parse("def f(): pass").body[0]
         assert isinstance(top, ast.FunctionDef)
         top.name = "<module>"
-        self._b = Builder(top.name, Place(source, top), DEFAULT_BLOCK, False, budget)
+        self._b = Builder(top.name, Place(source, top), DEFAULT_BLOCK, False, budget, Widths())
         self._top = FunctionCompiler(self._b, Definition(top, source, self._names))
 
     def read(self, node: ast.stmt) -> None:
@@ -140,7 +141,7 @@ class _Reader:
             self._budget.spend()
             if isinstance(item := todo.pop(), tuple):
                 todo += item
-            elif isinstance(item, ir.Expr | ir.Array) and not isinstance(item, ir.Const):
+            elif isinstance(item, ir.Expr | Weak | ir.Array) and not isinstance(item, ir.Const):
                 break
         else:
             if not self._b.cooperative and not self._b.hidden and not self._b.arrays:

@@ -19,7 +19,7 @@ class _Float64(np.float64):
     pass
 
 
-# A kernel takes NumPy's own 64-bit scalars for plain numbers. These keep their type.
+# A 32-bit kernel takes NumPy's own 64-bit scalars for plain numbers. These keep their type in any.
 WIDE: dict[str, Any] = {"int64": _Int64, "float64": _Float64}
 
 
@@ -63,7 +63,13 @@ u16 = _scalar("uint16", "An unsigned 16-bit integer in an array. Its value is an
 
 BY_DTYPE: dict[str, type] = {t.dtype.name: t for t in (i32, u32, i64, f16, f32, f64, i8, u8, i16, u16)} | {"bool": bool}
 CHOICES = ", ".join(map(spelt, BY_DTYPE))
-_BUILTINS = {bool: "bool", int: "int32", float: "float32"}
+
+
+class Plain(str):
+    """What `int` and `float` stand for: 32 bits as the items of an array, and elsewhere a Python number."""
+
+
+_BUILTINS = {bool: "bool", int: Plain("int32"), float: Plain("float32")}
 
 
 def dtype_of(thing: object) -> str | None:
@@ -105,7 +111,7 @@ class Array:
         dtype = dtype_of(item)
         if dtype is None:
             raise ArgumentTypeError(f"the items of an al.{cls.__name__} are one of {CHOICES}, not {item!r}.")
-        return ArrayType(dtype, cls._ndim)
+        return ArrayType(str(dtype), cls._ndim)
 
 
 class Array2D(Array):

@@ -1,13 +1,14 @@
 """What an expression can stand for while a kernel is compiled.
 
-A value is an `ir.Expr`; a Python int or float or a `Choice` of them, which has no type yet; an `ir.Array`; a tuple of
-values; or any other object, such as a type, a helper or a module, which exists only at compile time.
+A number that has a type is an `ir.Expr`. A Python number is an int or a float, a `Choice` of them, or `Weak`. Any other
+value is an `ir.Array`, a tuple of values, or an object such as a type or a helper, which exists only at compile time.
 """
 
+import enum
 import itertools
 import reprlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from . import constants
 from .definition import Definition
 from .source import Refusal
 from .types import WIDE, ArrayType, dtype_of, short, spelt
+from .widths import BIG, Node
 
 MAX_ITEMS = 4096  # In a tuple, and so in an unrolled loop.
 
@@ -30,7 +32,29 @@ class Computed(int):
     """An integer worked out from literals. It wraps to fit a type, where a literal that does not fit is refused."""
 
 
-@dataclass(frozen=True)
+class Member(int):
+    """A member of an `IntEnum`."""
+
+    original: Any
+
+
+class Held:
+    """A constant in a variable. It keeps its full value, but an f16 does not pull it down: a sum would suffer."""
+
+
+class _HeldInt(Held, Computed):
+    pass
+
+
+class _HeldFloat(Held, float):
+    pass
+
+
+def held(number: float) -> Any:
+    return _HeldInt(number) if isinstance(number, int) else _HeldFloat(number)
+
+
+@dataclass(eq=False)
 class Choice:
     """One of two untyped numbers. It stays untyped, so that `0.1 if c else 0.2` loses nothing beside an f64."""
 
@@ -38,12 +62,63 @@ class Choice:
     if_true: Value
     if_false: Value
     default: str  # Its type when it is alone.
+    ends: tuple[float, float] = field(init=False)  # Its least and greatest constants.
+
+    def __post_init__(self) -> None:
+        (a, b), (c, d) = ends(self.if_true), ends(self.if_false)
+        self.ends = (a if a < c else c, b if b > d else d)
+
+
+def ends(value: Value) -> tuple[Any, Any]:
+    return value.ends if isinstance(value, Choice) else (value, value)
+
+
+@dataclass(eq=False, slots=True)
+class Weak:
+    """A Python number that is known only at run time. `Widths` decides whether `expr` has 32 bits or 64."""
+
+    expr: ir.Expr
+    type: str  # The 32-bit type that it counts as, when it meets another.
+    node: Node | None = None  # There is none if nothing that it meets can change it.
+    terms: tuple[Value, ...] = ()  # An operator and its operands, if it is made from such numbers in one step.
+
+    @property
+    def big(self) -> bool:
+        return self.node is not None and BIG in self.node.tags
 
 
 class Record(tuple[Value, ...]):
-    """A captured named tuple or NumPy array, which keeps its attributes."""
+    """A captured named tuple, which keeps its attributes."""
 
     original: Any
+
+
+class Vector(tuple[Value, ...]):
+    """A tuple that stands for a NumPy array: its operators work item by item."""
+
+
+class Table(Vector):
+    """A NumPy array that is known at compile time, and keeps its attributes."""
+
+    original: Any
+
+    @classmethod
+    def of(cls, original: Any, values: Sequence[Value]) -> "Table":
+        table = cls(values)
+        table.original = original
+        return table
+
+
+def like(models: Iterable[Value], values: Sequence[Value]) -> tuple[Value, ...]:
+    """A tuple that is made from others, and is an array if they are."""
+    arrays = {None if isinstance(model, Either) else isinstance(model, Vector) for model in models}
+    if len(arrays) > 1 or None in arrays:
+        return Either(values)
+    return Vector(values) if True in arrays else tuple(values)
+
+
+class Either(tuple[Value, ...]):
+    """A tuple on one path and a NumPy array on another, so that no operator has one meaning for it."""
 
 
 class Inlinable:
@@ -53,12 +128,17 @@ class Inlinable:
 
 
 UNTYPED = int | float | Choice
-NUMBER = ir.Expr | UNTYPED
+NUMBER = ir.Expr | Weak | UNTYPED
+
+
+def is_free(value: Value) -> bool:
+    """Whether this is made of constants that take any type that they meet."""
+    return isinstance(value, UNTYPED) and not isinstance(value, Held)
 
 
 def default_type(value: Value) -> str:
     """The type of a number, or the one that it takes when it is alone."""
-    if isinstance(value, ir.Expr):
+    if isinstance(value, (ir.Expr, Weak)):
         return value.type
     if isinstance(value, UNTYPED):
         return value.default if isinstance(value, Choice) else "int32" if isinstance(value, int) else "float32"
@@ -66,33 +146,37 @@ def default_type(value: Value) -> str:
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")
 
 
-def capture(thing: object) -> Value:
-    """The value of a Python object from outside the kernel."""
-    return _captured(thing, 0, itertools.count())
+def capture(thing: object, wide: Collection[str]) -> Value:
+    """The value of a Python object from outside a kernel that has the 64-bit types in `wide`."""
+    return _captured(thing, wide, 0, itertools.count())
 
 
-def _captured(thing: Any, depth: int, count: Iterator[int]) -> Value:
+def _captured(thing: Any, wide: Collection[str], depth: int, count: Iterator[int]) -> Value:
     if isinstance(thing, bool | np.bool_):
         return ir.Const("bool", bool(thing))
-    # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those count as plain numbers.
-    if isinstance(thing, np.generic) and type(thing) in _TYPED:
+    # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those alone bring no such type into a kernel.
+    if isinstance(thing, np.generic) and (type(thing) in _TYPED or (wide and thing.dtype.name in wide)):
         return evaluate.constant(thing.item(), thing.dtype.name)
     if isinstance(thing, int | np.integer):
-        return constants.bounded(int(thing))
+        number = constants.bounded(int(thing))
+        if isinstance(thing, enum.Enum):
+            number = Member(number)
+            number.original = thing
+        return number
     if isinstance(thing, float | np.floating):
         return float(thing)
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
-        return _captured(thing[()], depth, count)
+        return _captured(thing[()], wide, depth, count)
     if not isinstance(thing, tuple | list | range | np.ndarray):
         return thing
     found = []
     for item in thing:
         if depth > 8 or len(found) >= MAX_ITEMS or next(count) > 2 * MAX_ITEMS:
             raise Refusal(f"a constant table has at most {MAX_ITEMS} items: pass this as an al.Array.")
-        found.append(_captured(item, depth + 1, count))
+        found.append(_captured(item, wide, depth + 1, count))
     if not hasattr(thing, "_fields") and not isinstance(thing, np.ndarray):
         return tuple(found)
-    record = Record(found)
+    record = Table(found) if isinstance(thing, np.ndarray) else Record(found)
     record.original = thing
     return record
 
@@ -111,7 +195,7 @@ def constant_dtype(value: Value) -> str:
     dtype = dtype_of(value)
     if dtype is None:
         raise Refusal(f"a type such as al.f32 is needed here, not {describe(value)}.")
-    return dtype
+    return str(dtype)
 
 
 def items(value: Value) -> tuple[Value, ...]:
@@ -119,6 +203,8 @@ def items(value: Value) -> tuple[Value, ...]:
     if isinstance(value, Range):
         steps = range(*(constant_int(end, "each end of an unrolled range") for end in value.ends))
         value = limited(tuple(steps[: MAX_ITEMS + 1]))[:: -1 if value.backwards else 1]
+    if isinstance(value, enum.EnumType):
+        value = capture(list(value), ())
     if not isinstance(value, tuple):
         hint = ": write `for i in range(a.shape[0])`" if isinstance(value, ir.Array) else ""
         raise Refusal(f"a tuple or a range is needed here, not {describe(value)}{hint}.")
@@ -146,14 +232,14 @@ def same(a: Value, b: Value) -> bool:
 
 def describe(value: Value) -> str:
     """A value, for an error message."""
-    if isinstance(value, ir.Expr):
+    if isinstance(value, ir.Expr | Weak):
         return f"{'a' if short(value.type)[0] in 'bu' else 'an'} {short(value.type)}"
     if isinstance(value, ir.Array):
         return f"an {ArrayType(value.dtype, len(value.shape))}"
     if isinstance(value, tuple):
         return f"a tuple of {len(value)}"
     if isinstance(value, int | float | str | ArrayType | None):
-        return reprlib.repr(int(value) if isinstance(value, int) else value)
+        return reprlib.repr(value.real if isinstance(value, int | float) else value)
     if dtype := dtype_of(value):
         return f"the type {spelt(dtype)}"
     if isinstance(value, Choice | Range):

@@ -2,6 +2,7 @@
 
 import collections
 import math
+import re
 import types
 
 import numpy as np
@@ -26,7 +27,9 @@ Floats, Ints = al.Array[al.f32], al.Array[al.i32]
     ],
 )
 def test_type_of_an_expression(expression, dtype):
-    text = f"def k(i: i32, u: u32, n: i64, h: f16, f: f32, d: f64, b: bool): return {expression}"
+    parameters = ("i: i32", "u: u32", "n: i64", "h: f16", "f: f32", "d: f64", "b: bool")
+    given = [each for each in parameters if each[0] in re.findall(r"\w+", expression)]
+    text = f"def k({', '.join(given)}): return {expression}"
     assert al.compile(text).fmap["k"].result == dtype
 
 
@@ -66,9 +69,8 @@ EDGES = {
 
 @pytest.mark.parametrize("expression", EDGES)
 def test_edge_value_is_the_same_at_run_time_and_folded(device, expression):
-    module = al.compile(
-        f"def live(x: f32, n: i32): return {expression}\ndef folded():\n    x, n = 2.5, 7\n    return {expression}"
-    )
+    folded = f"def folded():\n    x, n = f32(2.5), i32(7)\n    return {expression}"
+    module = al.compile(f"def live(x: f32, n: i32): return {expression}\n{folded}")
     assert module["live"](2.5, 7, device=device) == EDGES[expression]
     assert module["folded"](device=device) == EDGES[expression]
 

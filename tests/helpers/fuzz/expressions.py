@@ -2,7 +2,7 @@
 
 import math
 
-from helpers.fuzz.numbers import FLOATS, RANGES
+from helpers.fuzz.numbers import DTYPES, FLOATS, RANGES
 
 INTEGERS = ("i32", "u32", "i64")
 NARROW = ("i8", "u8", "i16", "u16")
@@ -73,6 +73,8 @@ class Expressions:
         value = random_number(self.rng, type)
         if type in FLOATS and not abs(value) <= float(FLOATS[type].max):
             return "math.nan" if value != value else "math.inf" if value > 0 else "(-math.inf)"
+        if type in FLOATS and abs(value) < FLOATS[type].smallest_normal:  # Else it would widen its operation.
+            value = float(DTYPES[type].type(value))
         return f"({value!r})" if repr(value)[0] == "-" else repr(value)
 
     def variable(self, type):
@@ -134,7 +136,8 @@ class Expressions:
 
     def _function(self, names, *args):
         name = self.rng.choice(names.split())
-        homes = ["al."] + [""] * (name in ("abs", "min", "max")) + ["math."] * (name in _UNARY and hasattr(math, name))
+        in_math = name in _UNARY and hasattr(math, name) and "f64" not in self.types  # Those of `math` would give f64.
+        homes = ["al."] + [""] * (name in ("abs", "min", "max")) + ["math."] * in_math
         return f"{self.rng.choice(homes)}{name}({', '.join(args)})"
 
     def _cast(self, type, depth):
@@ -155,7 +158,7 @@ class Expressions:
             (8, lambda: self._binary(type, depth, "+ - * & | ^")),
             (4, lambda: self._binary(type, depth, "// %")),
             (1, lambda: f"({e()} {rng.choice(['//', '%'])} {rng.choice([1, 2, 3, 7, 8, 10, 256, 768])})"),
-            (1, lambda: self._binary(type, depth, "<< >>")),
+            (1, lambda: f"al.{type}{self._binary(type, depth, '<< >>')}"),
             (2, lambda: f"({e()} {rng.choice(['<<', '>>'])} {rng.choice([rng.randrange(70), f'({e()} % 70)'])})"),
             (2, lambda: f"({rng.choice('-~')}{e()})"),
             (2, lambda: self._function("abs popcount clz", e())),
@@ -185,8 +188,11 @@ class Expressions:
             (5 * loose, lambda: self._function(_UNARY, self.expression(type, min(depth, 1)))),
             (1.5 * loose, lambda: self._function("atan2 pow hypot", self.leaf(type), self.leaf(type))),
             (0.5 * loose, lambda: f"({self.leaf(type)} ** {self.rng.choice([2, 3, 5, -1, -2, 1.5])})"),
-            (loose and type == "f32", lambda: f"({self.expression(whole, depth)} / {self.expression(whole, depth)})"),
+            (loose and type == "f32", lambda: f"({self._as_f32(whole, depth)} / {self.expression(whole, depth)})"),
         )
+
+    def _as_f32(self, type, depth):
+        return f"al.f32({self.expression(type, depth)})"
 
     def _boolean(self, type, depth):
         def e():

@@ -1,5 +1,7 @@
 """Random kernels as Python source, with their arguments. None has a race, and each loop ends.
 
+Every number has a type, or meets one at once: `mixed.py` tries those that have none.
+
 Thread `t` of `n` owns `out[t, k]` or `out[k * n + t]` of each output, and reads inputs anywhere.
 """
 
@@ -90,10 +92,12 @@ class _Writer(Expressions):
             self._helper()
         self.variables = {name: type for name, (type, shape) in self.parameters.items() if not shape}
         x, y, _ = self.threads
-        self.line("t = al.global_id(0)" + f" + {x} * (al.global_id(1) + {y} * al.global_id(2))" * (x < self.n))
+        self.line("t = al.i32(al.global_id(0))" + f" + {x} * (al.global_id(1) + {y} * al.global_id(2))" * (x < self.n))
         x, y, _ = self.block
-        self.line("me = al.local_id(0)" + f" + {x} * (al.local_id(1) + {y} * al.local_id(2))" * (x < self.width))
-        self.line(f"u = al.{rng.choice(['block_id', 'block_id', 'grid_dim', 'block_dim'])}({rng.choice([0, 0, 1, 2])})")
+        rows = f" + {x} * (al.local_id(1) + {y} * al.local_id(2))"
+        self.line("me = al.i32(al.local_id(0))" + rows * (x < self.width))
+        uniform = f"al.{rng.choice(['block_id', 'block_id', 'grid_dim', 'block_dim'])}({rng.choice([0, 0, 1, 2])})"
+        self.line(f"u = al.i32({uniform})")
         self.variables |= dict.fromkeys(("t", "me", "u"), "i32")
         if rng.random() < 0.4:
             type, shape = rng.choice(self.types + ["u8", "i16"]), rng.choice([(4,), (7,), (2, 5)])
@@ -240,10 +244,13 @@ class _Writer(Expressions):
         if other != name and self.rng.random() < 0.2:
             second = name if self.variables[other] == type else self.expression(self.variables[other], 1)
             return self.line(f"{name}, {other} = {self.expression(type, 1)}, {second}")
-        return self.line(f"{name} {self._symbol(type)}= {self._value(type)}")
+        symbol = self._symbol(type)
+        return self.line(f"{name} {symbol}= {self._value(type, bare=symbol or type not in ('i32', 'f32'))}")
 
-    def _value(self, type):
-        return self.literal(type) if self.rng.random() < 0.1 else self.expression(type, 3)
+    def _value(self, type, bare):
+        if self.rng.random() < 0.1:
+            return self.literal(type) if bare else f"al.{type}({self.literal(type)})"
+        return self.expression(type, 3)
 
     def _store(self):
         type = self.rng.choice(self.types)
@@ -291,7 +298,7 @@ class _Writer(Expressions):
             (1, lambda: (None, f"al.unroll({rng.randint(1, 3)})")),
         )
         with self.under(f"for {name} in {steps}:", in_loop=True):
-            self.variables[name if type else f"al.i32({name})"] = type or "i32"
+            self.variables[name if type in ("u32", "i64") else f"al.i32({name})"] = type or "i32"
             self.statements(rng.randint(1, 3))
         return True
 

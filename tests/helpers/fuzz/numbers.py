@@ -182,6 +182,9 @@ def apply(op, *args):
     if type not in FLOATS:
         values = [operator.index(x) for x in args]
         return getattr(operator, op)(*values) if op in COMPARISONS else Int(type, _WHOLE[op](*values))
+    if type == "f16" and op not in ("min", "max", "copysign") and any(isinstance(x, Int) for x in args):
+        result = apply(op, *(cast(x, "f32") for x in args))
+        return result if op in COMPARISONS else cast(result, type)
     args = [cast(x, type) for x in args]
     if op in COMPARISONS:
         (a, b), compare = (x.points for x in args), getattr(operator, op)

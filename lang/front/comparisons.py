@@ -1,0 +1,51 @@
+"""Python's comparisons, of numbers, tuples, types and whatever else is known at compile time."""
+
+import ast
+import functools
+import operator
+
+from .. import ir
+from .arithmetic import apply, shared_form
+from .builder import FALSE, TRUE, Builder
+from .generators import any_holds, steps
+from .source import Refusal
+from .types import dtype_of
+from .values import NUMBER, Member, Value, Vector
+from .vectors import by_items, has_array
+
+_OPERATORS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+
+
+def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(op, ast.In | ast.NotIn):
+        found = _contains(b, right, shared_form(b, left))
+        return found if isinstance(op, ast.In) else b.op("not", found)
+    if isinstance(op, ast.Is | ast.IsNot) and isinstance(left, Member) and isinstance(right, Member):
+        return ir.Const("bool", (left.original is right.original) == isinstance(op, ast.Is))
+    numbers = isinstance(left, NUMBER | tuple | ir.Array), isinstance(right, NUMBER | tuple | ir.Array)
+    if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) and not all(numbers):
+        left, right = (None if side is None else dtype_of(side) or side for side in (left, right))
+        if left is None or right is None or not any(numbers):
+            return ir.Const("bool", (left == right) == isinstance(op, ast.Eq | ast.Is))
+    if isinstance(op, ast.Is | ast.IsNot):
+        raise Refusal("`is` compares only with None or a type: write `==`.")
+    name = _OPERATORS[type(op)]
+    if has_array((left, right)):
+        return by_items(b, getattr(operator, name), functools.partial(apply, b, name), left, right)
+    if name in ("eq", "ne") and isinstance(left, tuple) and isinstance(right, tuple):
+        b.budget.spend(len(left))
+        tests = (_equal(b, *pair) for pair in zip(left, right, strict=True))
+        equal = functools.reduce(functools.partial(b.op, "and"), tests, TRUE) if len(left) == len(right) else FALSE
+        return equal if name == "eq" else b.op("not", equal)
+    return apply(b, name, left, right)
+
+
+def _equal(b: Builder, left: Value, right: Value) -> ir.Expr:
+    if isinstance(result := compare(b, ast.Eq(), left, right), Vector):
+        raise Refusal("this compares arrays, which gives an array and not one answer: compare their items.")
+    return result
+
+
+def _contains(b: Builder, values: Value, value: Value) -> ir.Expr:
+    tests = (_equal(b, value, item) for item in steps(b, values))
+    return any_holds(b, tests, lambda so_far, test: b.select(so_far, TRUE, test))
