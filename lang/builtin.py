@@ -6,6 +6,7 @@ from collections.abc import Callable
 from .. import registry
 from ..devices import FunctionInfo, Target
 from ..modules.generated import DECODERS, Generated
+from ..modules.geometry import Places
 from . import ir
 from .ir import serial
 from .passes import rare
@@ -28,9 +29,9 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
     return Generated(text, info).code(format, Target())
 
 
-def decode(text: str | bytes, info: FunctionInfo) -> ir.Kernel:
+def decode(text: str | bytes, info: FunctionInfo) -> tuple[ir.Kernel, Places]:
     """The kernel as every generator is given it."""
-    return rare.for_short_blocks(serial.loads(text, info))[0]
+    return rare.for_short_blocks(serial.loads(text, info))
 
 
 DECODERS["ir"] = decode  # Not by a hook: it serves every generator, even if this plugin is unregistered.

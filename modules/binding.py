@@ -12,6 +12,7 @@ from ..devices.api import Launcher
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.queue import Queue
 from ..registry import CompileError, LimitError, NotSupported, StateError
+from .generated import Generated
 from .geometry import Part, Planner, Request
 
 MAX_PLANS = 1024
@@ -48,11 +49,11 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 class Binding:
     __slots__ = ("_plans", "info", "latest", "launcher", "planner", "site")
 
-    def __init__(self, info: FunctionInfo, queue: Queue, launcher: Launcher, generated: bool) -> None:
+    def __init__(self, info: FunctionInfo, queue: Queue, launcher: Launcher, generated: Generated | None) -> None:
         self.info = info
         self.launcher = launcher
         self.site = queue.checks.sites.number(info.sites)
-        self.planner = Planner(info, queue.api.attrs, generated)
+        self.planner = Planner(info, queue.api.attrs, bool(generated), generated and generated.whole_blocks)
         self.latest: tuple[Any, ...] = (None,) * 6  # A request and its plan, which the launcher matches by identity.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
 

@@ -97,7 +97,7 @@ class Function(functools.partial[Any]):
                     launch = queue.api.load_generated(format, generate, self.info)
                 else:
                     launch = queue.api.load(format, self.module.source(name, format), self.info)
-                self._bindings[queue] = Binding(self.info, queue, launch, generated=self.module._holds(name, "ir"))
+                self._bindings[queue] = Binding(self.info, queue, launch, self.module._generated.get(name))
             return self._bindings[queue]
 
     def _forget(self, queue: Queue) -> None:

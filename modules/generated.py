@@ -7,10 +7,12 @@ from typing import Any
 from ..devices import FunctionInfo, Target
 from ..registry import NotFound
 from ..registry.manager import offered
+from .geometry import Places
 
 Code = str | bytes
 
-DECODERS: dict[str, Callable[[Code, FunctionInfo], Any]] = {}  # `lang`, which is above this layer, adds that of "ir".
+# Each gives the kernel, and where it counts on whole blocks. `lang`, which is above this layer, adds that of "ir".
+DECODERS: dict[str, Callable[[Code, FunctionInfo], tuple[Any, Places]]] = {}
 
 
 class Generated:
@@ -19,6 +21,7 @@ class Generated:
     def __init__(self, ir: Code, info: FunctionInfo) -> None:
         self._ir, self._info = ir, info
         self._codes: dict[tuple[str, Target | None], Code] = {}
+        self.whole_blocks: Places = {}  # Known once there is code.
 
     def code(self, format: str, target: Target) -> Code:
         generators = offered("generators")
@@ -28,7 +31,8 @@ class Generated:
         asked = {"target": target} if _asks_for_target(generate) else {}
         key = format, asked.get("target")
         if key not in self._codes:
-            self._codes[key] = generate(DECODERS["ir"](self._ir, self._info), **asked)
+            kernel, self.whole_blocks = DECODERS["ir"](self._ir, self._info)
+            self._codes[key] = generate(kernel, **asked)
         return self._codes[key]
 
 

@@ -14,7 +14,8 @@ from .nodes import Count
 
 _SHORT = 100  # Statements. The expressions of no more than these are not worth counting.
 # What a maths function counts for, in operations: one that reduces its argument, and any other.
-_HEAVY, _SOFT = dict.fromkeys(("sin", "cos", "tan", "pow"), 250), 30
+_HEAVY: dict[str, int] = dict.fromkeys(("sin", "cos", "tan", "pow"), 250)
+_SOFT = 30
 
 
 class Patience(NamedTuple):

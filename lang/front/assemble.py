@@ -90,8 +90,7 @@ class _Assembly:
             return None
         guard = self._guard()
         body = simplify.scalarise((*b.ids.values(), *guard, *b.body), b.arrays, self._item_of)
-        self._check_barriers(body)
-        body = simplify.prune(body)
+        body = simplify.prune(self._with_uniform_barriers(body))
         if nesting(body) > serial.MAX_NESTING:
             raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
         stmts = list(ir.statements(body))
@@ -178,8 +177,14 @@ class _Assembly:
             past[:2] = [b.op("or", *past[:2])]
         return [ir.If(test, (ir.Return(),)) for test in past]
 
-    def _check_barriers(self, body: Sequence[ir.Stmt]) -> None:
-        if found := uniformity.divergent(body, math.prod(self._b.block)):
+    def _with_uniform_barriers(self, body: Body) -> Body:
+        threads = math.prod(self._b.block)
+        if not uniformity.divergent(body, threads):
+            return body
+        from ..passes.same_in_block import without_ids  # Few kernels need it, and a first call waits for each import.
+
+        body = without_ids(body, self._b.block, self._b)
+        if found := uniformity.divergent(body, threads):
             stmt, tests = found
             # Branches that the compiler adds have the place of a whole statement.
             places = [test.location.origin for test in tests if test.location]
@@ -191,6 +196,7 @@ class _Assembly:
                 f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "
                 "that branch or loop, and guard the other work with `if` in place of an early `return` or `break`."
             )
+        return body
 
     @staticmethod
     def _marked(value: Any, written: set[str]) -> Any:

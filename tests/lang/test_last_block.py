@@ -79,3 +79,14 @@ def test_what_cannot_be_mended_is_kept_and_found(name):
 def test_what_needs_no_whole_blocks_is_left_alone(name):
     kernel = kernel_of(source(RIGHT[name]))
     assert for_short_blocks(kernel) == (kernel, {})
+
+
+def test_a_launch_that_may_skip_items_is_warned_of_once(device):
+    k = al.compile(source(DOUBTFUL["unrolled"]), "job.py")["k"]
+    x = device.alloc(1000, "int32")
+    k(x, threads=128)
+    k(x, grid=2)
+    with pytest.warns(RuntimeWarning, match="may skip items.*threads=100.*grid=") as caught:
+        k(x, threads=100)
+        k(x, threads=101)
+    assert [(each.filename, each.lineno) for each in caught] == [("job.py", 4)]
