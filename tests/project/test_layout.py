@@ -102,8 +102,10 @@ def test_workloads_import_only_public_names(folder):
 
 def test_importing_loads_no_backend_library():
     code = (
-        "import sys; from anydevice import devices, modules, lang, registry; registry.backend_names();"
-        "print(*sorted({'wasmtime', 'wgpu', 'cuda', 'pytest'} & {name.split('.')[0] for name in sys.modules}))"
+        "import sys; before = set(sys.modules);"  # cuda-bindings 12 imports `cuda` as Python starts.
+        "from anydevice import devices, modules, lang, registry; registry.backend_names();"
+        "new = {name.split('.')[0] for name in sys.modules.keys() - before};"
+        "print(*sorted({'wasmtime', 'wgpu', 'cuda', 'llvmlite', 'pytest'} & new))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == ""
