@@ -9,7 +9,7 @@ from .. import ir
 from ..ir import evaluate
 from . import constants
 from .builder import Builder
-from .promotion import MODULAR, as_type, at_run_time, common_type, fits, meet, weak
+from .promotion import MODULAR, Meeting, as_type, at_run_time, common_type, fits, loses, meet, weak
 from .source import Refusal
 from .types import Plain, short, spelt
 from .values import (
@@ -29,6 +29,7 @@ from .values import (
 )
 
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>", "not": "~"}
+MAX_FACTORS = 64  # In `Weak.terms`.
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
 
 
@@ -169,12 +170,60 @@ def apply(b: Builder, op: str, *args: Value) -> Any:
         # It is done on each constant of the choice, so that the result stays untyped.
         choice = unknown[0]
         return _mapped(b, choice, lambda x: constants.real(op, [x if arg is choice else arg for arg in args]), dtype)
-    if op == "mod" and dtype == "uint32" and isinstance(args[1], int) and args[1] == 2**32:  # How Python code wraps.
-        return as_type(b, args[0], dtype)
+    if len(args) == 2 and len(unknown) == 1 and (result := _with_a_constant(b, op, args, dtype)) is not None:
+        return result
     meeting = meet(b, op, args, dtype)
+    if meeting.node and op in ("mul", "and", "xor") and not any([isinstance(arg, ir.Expr) for arg in args]):
+        # The multiplier or the mask of a hash, of which the low bits may be all that is needed.
+        args = tuple([Computed(arg) if type(arg) is int and 2**31 <= arg < 2**32 else arg for arg in args])
     result = b.op(op, *[meeting.operand(b, arg, op in MODULAR) for arg in args])
-    simple = meeting.node and not meeting.node.sources and op in ("add", "sub", "mul")
-    return meeting.result(b, result, (op, *args) if simple and all(map(_is_term, args)) else ())
+    return meeting.result(b, result, _terms(op, args, meeting))
+
+
+def _with_a_constant(b: Builder, op: str, args: Sequence[Value], dtype: str) -> Value:
+    """An operation of a number and a constant, where another keeps more of it or needs fewer bits. Else None."""
+    x, constant = args[::-1] if isinstance(args[0], int | float) else args
+    if op in ("mul", "div") and dtype in ("float16", "float32") and b.widths.real == "float32":
+        return _scaled(b, op, x, evaluate.to_float(constant), constant is args[0])
+    if constant is args[0] or not isinstance(constant, int):
+        return None
+    if op == "shl" and isinstance(x, Weak) and 32 <= constant < 64:
+        return apply(b, "mul", x, Computed(2**constant))
+    if op == "mod" and dtype == "uint32" and constant == 2**32:  # How Python code wraps.
+        return as_type(b, x, dtype)
+    if dtype != "int32" or not isinstance(x, Weak):
+        return None
+    if op == "mod" and constant.bit_count() == 1 and (constant == 2**31 or (x.big and 0 < constant < 2**31)):
+        return apply(b, "and", x, constant - 1)
+    if op == "and" and isinstance(constant, Computed) and constant == 2**32 - 1 and x.node and x.node.grows:
+        return apply(b, "and", x, int(constant))  # It says that `x` may pass 32 bits, and so is no -1.
+    return None
+
+
+def _scaled(b: Builder, op: str, x: Value, constant: float, is_first: bool) -> Value:
+    """A product or quotient with a constant that no f32 holds, in steps that need no f64. Else None."""
+    if not loses(op, constant, "float32"):
+        return None
+    grows = (abs(constant) > 1) == (is_first or op == "mul")
+    if grows and not (isinstance(x, ir.Expr) and x.type in ir.FLOATS):
+        return None  # It gives a Python float, which only an f64 holds.
+    x, (fraction, exponent) = shared_form(b, x), math.frexp(abs(constant))
+    part = math.ldexp(fraction, max(-100, min(exponent, 100)))
+    result = apply(b, op, *((part, x) if is_first else (x, part)))
+    for step in range(abs(exponent) - 100, 0, -126)[:2]:  # Two more cross the whole range of an f32.
+        # The sign is already right. Copying it keeps a driver from putting the constant together again.
+        result = apply(b, "mul", apply(b, "copysign", result, x), 2.0 ** (min(step, 126) * (1 if grows else -1)))
+    return result if constant > 0 else apply(b, "neg", result)
+
+
+def _terms(op: str, args: Sequence[Value], meeting: Meeting) -> tuple[Value, ...]:
+    """`Weak.terms`. A longer sum has none, since in floats its terms might cancel."""
+    if meeting.type not in ir.INTEGERS or not meeting.node or not all(map(_is_term, args)):
+        return ()
+    if op != "mul":
+        return (op, *args) if op in ("add", "sub") and not meeting.node.sources else ()
+    parts = [arg.terms[1:] if isinstance(arg, Weak) and arg.terms[:1] == (op,) else (arg,) for arg in args]
+    return (op, *parts[0], *parts[1]) if sum(map(len, parts)) <= MAX_FACTORS else ()
 
 
 def _is_term(value: Value) -> bool:

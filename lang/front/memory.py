@@ -27,6 +27,8 @@ def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
     if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
         raise Refusal(f"a {space} array has one to three sizes, each 1 or more, not {tuple(sizes[:8])}.")
     array = ir.Array(b.fresh(space), constant_dtype(dtype), space, tuple(map(int32, sizes)))
+    if dtype is float and b.widths.real == "float64":
+        b.warn("the items of this array are f32, where other floats here are f64: write al.f64 or al.f32 for `float`.")
     b.arrays.append(array)
     b.budget.spend(len(b.arrays))
     if sum(byte_count(each) for each in b.arrays if each.space == space) > MAX_BYTES[space]:

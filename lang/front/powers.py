@@ -1,9 +1,11 @@
 """`**`, which for a small constant exponent is a few products, and for integers may be a loop."""
 
+from dataclasses import replace
+
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir import evaluate
-from .arithmetic import apply, as_count, folded, shared_form, to_int, truth
+from .arithmetic import MAX_FACTORS, apply, as_count, folded, shared_form, to_float, to_int, truth
 from .builder import Builder
 from .promotion import as_type, common_type, meet
 from .source import Refusal
@@ -16,6 +18,8 @@ def power(b: Builder, base: Value, exponent: Value) -> Value:
     if isinstance(base, int | float) and isinstance(exponent, int | float):
         return folded("pow", (base, exponent))
     known = exponent.value if isinstance(exponent, ir.Const) else exponent
+    if dtype == "int32" and isinstance(known, int) and known < 0 and not isinstance(base, ir.Expr):
+        base, dtype = to_float(b, base), "float32"  # As Python has it, where NumPy refuses.
     if dtype in ir.FLOATS:
         meeting = meet(b, "pow", (base, exponent), dtype)
         return meeting.result(b, _float_power(b, meeting.operand(b, base), exponent, known))
@@ -30,7 +34,10 @@ def power(b: Builder, base: Value, exponent: Value) -> Value:
         base = to_int(b, base)
     elif not isinstance(base, Weak) or base.type != dtype:
         base = as_type(b, base, dtype)
-    return _product(b, base, int(known), dtype)
+    base = shared_form(b, base)
+    result = _product(b, base, int(known), dtype)
+    is_product = isinstance(result, Weak) and 2 <= known <= MAX_FACTORS
+    return replace(result, terms=("mul", *[base] * int(known))) if is_product else result
 
 
 def _float_power(b: Builder, base: ir.Expr, exponent: Value, known: Value) -> ir.Expr:

@@ -1,5 +1,6 @@
 """The type in which numbers meet, and what a Python number becomes when it meets one."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from .builder import Builder
 from .source import Refusal
 from .types import short, spelt
 from .values import Choice, Computed, Held, Value, Weak, default_type, describe, ends, held
-from .widths import BIG, FLOAT, INT, UNFIT, Node
+from .widths import BIG, EXTREME, FLOAT, INT, UNFIT, Node
 
 # Wrapping an operand of these changes nothing that wrapping their result would not.
 MODULAR = ("add", "sub", "mul", "and", "or", "xor")
@@ -21,6 +22,7 @@ _GROWS = ("add", "sub", "mul", "neg", "abs", "shl", "pow")
 _SCALES = ("mul", "div", "floordiv", "mod", "pow", "fma", "atan2")
 
 _INT, _BIG, _FLOAT = frozenset([INT]), frozenset([INT, BIG]), frozenset([FLOAT])
+_EXTREME = _FLOAT | {EXTREME}
 _OF_CONSTANTS = frozenset(UNFIT.values())
 _OF_INTEGERS = _OF_CONSTANTS | _BIG | set(ir.INTEGERS)
 
@@ -82,12 +84,23 @@ def _weak_as(b: Builder, value: Weak, dtype: str, wraps: bool) -> ir.Expr:
     elif dtype in ("int32", "uint32"):
         if dtype != value.type and not wraps and not b.widths.excuses():
             raise _signs_differ()
+    elif value.terms and (dtype == "float64" or (dtype == "float32" and _is_large_product(value))):
+        op, *terms = value.terms  # In floats it cannot wrap, and needs no i64.
+        result = functools.reduce(functools.partial(b.op, op), [as_type(b, term, dtype) for term in terms])
+        if op != "mul":
+            return result
+        result, zero = b.reusable(result), evaluate.constant(0, dtype)
+        return b.select(b.op("eq", result, zero), zero, result)  # No integer is -0.0.
     elif value.big or DTYPES[dtype].bits == 64:
-        if value.terms and (dtype == "float64" or (dtype == "float32" and value.terms[0] == "mul")):
-            op, *terms = value.terms
-            return b.op(op, *(as_type(b, term, dtype) for term in terms))  # It rounds once, and needs no i64.
         b.widths.need(value.node)
     return b.cast(value.expr, dtype)
+
+
+def _is_large_product(value: Weak) -> bool:
+    """Such as `n * 10**9`. A hash, which may count on wrapping, has an odd factor."""
+    op, *terms = value.terms
+    factor = math.prod([term for term in terms if isinstance(term, int)])
+    return op == "mul" and (value.big or (abs(factor) > 2**24 and factor % 2 == 0))
 
 
 def weak(b: Builder, expr: ir.Expr, node: Node | None = None) -> Value:
@@ -145,11 +158,14 @@ def _meet_floats(b: Builder, op: str, args: Sequence[Value], dtype: str) -> Meet
         else:
             types.add(arg.type)
     if dtype == "float16":
-        if any([_loses(op, number, dtype) for number in constants]):
+        if any([loses(op, number, dtype) for number in constants]):
             dtype = "float32"
         elif op not in ("select", "min", "max", "copysign") and (types | held_as).intersection(ir.INTEGERS):
             return Meeting("float32", rounded=dtype)  # An integer may be past the greatest f16.
-    lost = dtype == "float32" and any([_loses(op, number, dtype) for number in constants])
+    lost = dtype == "float32" and any([loses(op, number, dtype) for number in constants])
+    sources = [arg.node for arg in args if isinstance(arg, Weak) and arg.node]
+    if op in _SCALES and b.widths.real == "float32" and any([EXTREME in source.tags for source in sources]):
+        b.warn("a variable here may hold a constant that is 0 or infinite as an f32: cast it with al.f64 or al.f32.")
     if "float32" in types or "float16" in types:
         if not lost:
             return Meeting(dtype)
@@ -159,11 +175,12 @@ def _meet_floats(b: Builder, op: str, args: Sequence[Value], dtype: str) -> Meet
     dtype = "float64" if lost or "float64" in held_as else b.widths.real
     b.widths.float_of_i64 |= "int64" in types
     b.widths.float_to_integer |= op in ir.PREDICATES and any(default_type(arg) in ir.INTEGERS for arg in args)
-    sources = [arg.node for arg in args if isinstance(arg, Weak) and arg.node]
-    return Meeting(dtype, "float32", Node(_FLOAT, sources, dtype, stops=_OF_INTEGERS) if sources else None)
+    if op == "select" and any([loses("mul", number, "float32") for number in constants]):
+        return Meeting(dtype, "float32", Node(_EXTREME, sources, dtype, stops=_OF_INTEGERS))
+    return Meeting(dtype, "float32", Node(_FLOAT, sources, dtype, stops=_OF_INTEGERS | {EXTREME}) if sources else None)
 
 
-def _loses(op: str, number: float, dtype: str) -> bool:
+def loses(op: str, number: float, dtype: str) -> bool:
     """Whether a constant is so far outside a float type that the result would be wrong, and not just rounded."""
     if not number or 1e-4 < abs(number) < 6e4 or number != number or abs(number) == math.inf:
         return False
@@ -226,8 +243,8 @@ def node_of(value: Value, held_as: str) -> Node:
         if value.type == "uint32" and not value.big:
             return Node(frozenset(["uint32"]), [], held_as)
         return Node(tags, [value.node] if value.node else [], held_as)
-    if isinstance(value, float):
-        return Node(_FLOAT, [], held_as)
+    if isinstance(value, float) or abs(value) >= 2**64:  # Only a float comes near such an integer.
+        return Node(_EXTREME if loses("mul", evaluate.to_float(value), "float32") else _FLOAT, [], held_as)
     if 0 <= value < 2**31:
         return Node(_INT, [], held_as)
     big = not fits(value, "int32")

@@ -167,7 +167,7 @@ def _adapted(b: Builder, value: Value, latest: Value) -> Value:
     before, own = latest is not None and default_type(latest), default_type(value)
     if isinstance(latest, ir.Expr) and (before in ir.FLOATS or (before in ir.INTEGERS and own == "int32")):
         as_bits = before == "int32" and isinstance(value, Computed) and 2**31 <= value < 2**32
-        if as_bits or before not in ("int32", "float32"):
+        if (as_bits and not b.widths.types) or before not in ("int32", "float32"):
             return as_type(b, value, latest.type)
     if before == "float32" and own == "int32" and max(map(abs, ends(value))) <= 2**24:
         return to_float(b, value)

@@ -80,7 +80,7 @@ class Weak:
     expr: ir.Expr
     type: str  # The 32-bit type that it counts as, when it meets another.
     node: Node | None = None  # There is none if nothing that it meets can change it.
-    terms: tuple[Value, ...] = ()  # An operator and its operands, if it is made from such numbers in one step.
+    terms: tuple[Value, ...] = ()  # An operator and its operands, if it is a product, or a sum made in one step.
 
     @property
     def big(self) -> bool:

@@ -16,6 +16,7 @@ from .. import ir
 INT, FLOAT = "Python's int", "Python's float"
 BIG = "big"  # An INT that was made from something that 32 bits cannot hold.
 UNFIT = {"int32": "no int32", "uint32": "no uint32"}  # A constant that the type cannot hold.
+EXTREME = "no float32"  # A constant that is 0 or infinite as an f32.
 CLASH = "clash"  # No one type will do.
 
 

@@ -42,6 +42,10 @@ DOUBLES = {
     "casts": "r = float(x) + float(i) / 3 + int(x * 1e12) + float(f32(x)) * 0.1",
     "integers": "r = 1 / n + i * 0.1 + math.sqrt(n) + math.pi / n + (i + 1) / 3 + math.log10(n) + 2.0**-i",
     "squares past 32 bits": "r = 0.0\nfor j in range(n, n + 3): r += 1 / (j * j)",
+    "products past 64 bits": "r = x / (n * n * n * n) + 1 / (n + i) ** 4 + x * ((i + 1) * 10**30) / 1e50",
+    "a negative power": "r = 1\nfor j in range(3): r = r**-1 + x * n**-2",
+    "an integer past 64 bits": "big = 10**30\nif i: big = 10**20\nr = x * big",
+    "an integer zero": "r = math.atan2(i * -1, -x)",
     "a count of steps": "t, r = 0.0, 0\nwhile t < 1.0:\n    t += 0.1\n    r += 1",
     "min and max": "r = min(max(i * 0.1, 0.15), 0.27)",
     "math of an f32": "r = math.exp(f32(x))",
@@ -84,6 +88,7 @@ LONGS = {
     "a count": "r = 0\nfor j in range(4): r += xs[j]",
     "a choice": "r = x + (1 if i else -1) * 2**40",
     "a variable": "big = 2**40\nif i: big = -(10**15)\nr = x + big",
+    "a name used again": "bit = i32(i)\nbit = 1 << 31\nr = x + bit",
     "a shift": "r = x | 1 << i + 40",
     "powers": "r = 10 ** (i + 12) + 2 ** (i + 40) + n**3",
     "ids and shapes": "r = (i + len(xs)) * n * n // 7 % 10**11",
@@ -148,8 +153,22 @@ UNFIT = [
     ("h + 100000", 101000, ""),
     ("h / (100000 if n else 2)", 0.01, ""),
     ("h / (n * 2**15)", np.float16(1000 / (3 * 2**15)), ""),
-    ("f * 1e30 / 1e40", 1e-10, "f64"),
-    ("f * 1e30 * 1e-50", 1e-20, "f64"),
+    ("f * 1e30 / 1e40", 1e-10, ""),
+    ("-f * 1e30 * -1e-50", 1e-20, ""),
+    ("1e50 / (f * -1e30) + f * 1e-30 * 1e50 * 3", 2e20, ""),
+    ("1e-60 / (f * 1e-30) + f * 1e38 / 10**68", 2e-30, ""),
+    ("f + f * math.exp(-200) + n * 1e-300 + (f - 1) * 1e300", 1, ""),
+    ("f * math.log(n * 1e40)", math.log(3e40), "f64"),
+    ("f * (int(n) * 10**9) + f * (int(n) * 1000 * 1000 * 1000)", 6e9, ""),
+    ("f * (10**10 * m * m)", 1e10 * (2**31 - 1) ** 2, ""),
+    ("f * (int(n) << 40)", 3 * 2**40, ""),
+    ("int(n) << 32 | u", 3 * 2**32 + 7, "i64"),
+    ("f * (m * 1103515245)", 2**31 - 1103515245, ""),
+    ("f * (m * 10**10 % 4096)", (2**31 - 1) * 10**10 % 4096, ""),
+    ("f * ((m * 1103515245 + 12345) % 2**31)", ((2**31 - 1) * 1103515245 + 12345) % 2**31, ""),
+    ("f * (m * 2654435761 & 1023)", (2**31 - 1) * 2654435761 & 1023, ""),
+    ("f * (m * 2 & 2**32 - 1)", 2**32 - 2, "i64"),
+    ("f * m**-2", (2**31 - 1) ** -2, ""),
     ("min(f, 1e40) + 1e-50 < 1e300", True, ""),
     ("d + j / 2", 850000000.5, ""),
     ("d + math.sqrt(j)", math.sqrt(1700000001), ""),
@@ -191,6 +210,20 @@ def test_a_sum_of_f16_that_starts_as_a_literal_is_f32(device):
     need(device, "f16")
     total = al.compile("def k(h: f16):\n    s = 0.0\n    for _ in range(5000): s += h\n    return s")["k"]
     assert total(1, device=device) == 5000
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("a = 1e40 if n else 1e39\n    x[0] /= a", "0 or infinite as an f32"),
+        ("a = 1e-50\n    for _ in range(n): a *= 2\n    x[0] = a", "0 or infinite as an f32"),
+        ("d = f64(n)\n    a = al.local(4, float)\n    a[n] = d\n    x[0] = a[0]", "write al.f64 or al.f32"),
+    ],
+)
+def test_a_float_that_may_lose_its_value_is_warned_of(body, message):
+    with pytest.warns(RuntimeWarning, match=message) as caught:
+        al.compile(f"def k(x: Array[f32], n: int):\n    {body}")
+    assert [each.lineno for each in caught] == [3]
 
 
 def test_a_float_parameter_is_as_wide_as_its_kernel():
