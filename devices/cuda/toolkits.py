@@ -11,6 +11,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,12 +55,14 @@ class Toolkit:
     def __init__(self, path: Path) -> None:
         self._library = ctypes.CDLL(str(path))
         self._library.nvrtcGetErrorString.restype = ctypes.c_char_p
-        builtins = sorted(path.parent.glob("*nvrtc-builtins*"))
-        if sys.platform == "win32":  # NVRTC asks for them by name, and Windows does not look beside it.
-            self._builtins = [ctypes.CDLL(str(each)) for each in builtins if each.suffix == ".dll"]
         major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
         self.call("Version", ctypes.byref(major), ctypes.byref(minor))
         self.version = major.value, minor.value
+        # NVRTC asks for this library by name. It does not look beside itself on Windows, nor on Linux in 13.0.
+        name = "nvrtc-builtins64_{}{}.dll" if sys.platform == "win32" else "libnvrtc-builtins.so.{}.{}"
+        builtins = path.with_name(name.format(*self.version))
+        with suppress(OSError):  # Then a compile fails, and NVRTC says why.
+            self._builtins = ctypes.CDLL(str(builtins))
         self.series = SERIES[min(major.value, max(SERIES))]
         self.call("GetNumSupportedArchs", ctypes.byref(count))
         archs = (ctypes.c_int * count.value)()
@@ -68,7 +71,7 @@ class Toolkit:
         self.folders = [str(folder) for folder in self._header_folders(path) if folder.is_dir()]
         # The version has no patch level, so the files themselves stand for it.
         names = ("cuda/version", "cuda_fp16.h", "crt/mma.h", "curand_kernel.h")
-        files = [path, *builtins, *(Path(folder, name) for folder in self.folders for name in names)]
+        files = [path, builtins, *(Path(folder, name) for folder in self.folders for name in names)]
         self.identity = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
 
     def __str__(self) -> str:

@@ -81,6 +81,17 @@ def test_where_nvrtc_13_cannot_serve_the_remedy_is_12(capability, driver, why, m
         nvrtc.choose(37, driver)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks Linux's loader")
+def test_the_builtins_are_loaded_before_nvrtc_asks_for_them(toolkit):
+    code = f"""
+import ctypes, os
+from anydevice.devices.cuda import toolkits
+list(toolkits.installed())
+ctypes.CDLL("libnvrtc-builtins.so.{toolkit.version[0]}.{toolkit.version[1]}", os.RTLD_NOLOAD)
+"""
+    assert python(code).communicate(timeout=60)[0] == ""
+
+
 def test_a_damaged_nvrtc_is_not_chosen(toolkit, tmp_path, monkeypatch):
     """A library that is cut short is passed over, and one whose built-ins are fails the trial."""
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
