@@ -57,11 +57,14 @@ def is_whole(value: Value) -> bool:
 def convert(b: Builder, value: Value, dtype: str, what: str) -> Any:
     """A number as it is stored, passed or returned, where `what` has the type `dtype`."""
     source = default_type(value)
-    loses = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
-    if loses or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
+    has_fraction = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
+    if has_fraction or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
         raise Refusal(f"{what} is {short(dtype)}, and this is {short(source)}: cast it, with {spelt(dtype)}(...).")
     if not isinstance(dtype, Plain):
-        return as_type(b, value, dtype)
+        result = as_type(b, value, dtype)
+        if dtype == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**32:
+            b.warn(f"{what} is i32, and keeps only the low bits of this constant: use al.i64, or cast it with al.i32.")
+        return result
     kind = ("float32", "float64") if dtype == "float32" else ("int32", "int64")
     return value if isinstance(value, Weak | ir.Expr) and source in kind else cast(b, value, dtype)
 

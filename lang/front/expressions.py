@@ -158,6 +158,8 @@ class Expressions(ABC):
             return memory.sliced(self.b, owner, index)
         index = self.value(node.slice)
         self.b.place = self.place(node)
+        if isinstance(owner, Vector) and (isinstance(index, Vector) or isinstance(node.slice, ast.List)):
+            return Vector([memory.pick(self.b, owner, each) for each in index])  # Each names a row, and not an axis.
         if isinstance(owner, tuple):
             for each in index if isinstance(index, tuple) else (index,):  # A captured NumPy table takes t[i, j].
                 owner = memory.pick(self.b, items(owner), each)

@@ -165,7 +165,8 @@ class FunctionCompiler(Expressions):
     def _annassign(self, node: ast.AnnAssign) -> None:
         if node.value is None:
             raise Refusal("a variable is declared by its first value: add one, as in `total: al.f32 = 0`.")
-        value = annotations.declared(self, node, self.value(node.value))
+        value, self.b.place = self.value(node.value), self.place(node)
+        value = annotations.declared(self, node, value)
         self._set(node.target, shared_form(self.b, value, snapshot=True) if isinstance(value, tuple) else value)
 
     def _augassign(self, node: ast.AugAssign) -> None:
@@ -336,7 +337,8 @@ class FunctionCompiler(Expressions):
     _continue = _break
 
     def _return(self, node: ast.Return) -> None:
-        value = annotations.conformed(self.b, node.value and self.value(node.value), self._result, "the result")
+        value, self.b.place = node.value and self.value(node.value), self.place(node)
+        value = annotations.conformed(self.b, value, self._result, "the result")
         self.scope.reachable = False
         if self._ends_thread:
             self.b.emit(ir.Return())

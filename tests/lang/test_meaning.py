@@ -107,6 +107,7 @@ def live(tmp_path):
         *(f"return {each}" for each in ("sum(W * x)", "(M * x + (1, 2, 3))[1, i]", "(W == 2)[i]", "sum(W > x)")),
         *(f"return {each}" for each in ("(B * 2)[0]", "(B[:1] + B)[i]", "(M * 2).T.shape[0]", "np.square(W)[2]")),
         *(f"return {each}" for each in ("(tuple(W) * 2)[4]", "((W if i else -W) * 2)[1]", "abs(W - x)[0]")),
+        *(f"return {each}" for each in ("M[[1, 0]][0, 2]", "sum(M[M[0, :2]][i])", "(W[[i, 0]] * 2)[0]")),
         "w = W\nreturn (w * 2)[1] + w.size",
         "w = W\nfor _ in range(i + 1): w = w * x + w\nreturn w[2]",
         "return Kind.A.value * 100 + Kind['B'] + (i + 2 == Kind.A) + (Kind.A.name == 'A') + (Kind.A is Kind.B)",

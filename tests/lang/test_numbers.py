@@ -218,9 +218,11 @@ def test_a_sum_of_f16_that_starts_as_a_literal_is_f32(device):
         ("a = 1e40 if n else 1e39\n    x[0] /= a", "0 or infinite as an f32"),
         ("a = 1e-50\n    for _ in range(n): a *= 2\n    x[0] = a", "0 or infinite as an f32"),
         ("d = f64(n)\n    a = al.local(4, float)\n    a[n] = d\n    x[0] = a[0]", "write al.f64 or al.f32"),
+        ("a = al.local(4, i32)\n    a[n] = 10**10", "only the low bits"),
+        ("most = 10000000000\n    best: i32 = most", "only the low bits"),
     ],
 )
-def test_a_float_that_may_lose_its_value_is_warned_of(body, message):
+def test_a_number_that_may_lose_its_value_is_warned_of(body, message):
     with pytest.warns(RuntimeWarning, match=message) as caught:
         al.compile(f"def k(x: Array[f32], n: int):\n    {body}")
     assert [each.lineno for each in caught] == [3]
