@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -309,24 +309,14 @@ class Buffer:
 class Reading:
     """A read in progress. Call `result()`, or `await` it."""
 
-    def __init__(self, array: np.ndarray, finish: Callable[[], None], device: "Device") -> None:
-        self._array, self._device = array, device
-        self._finish: Callable[[], None] | None = finish
+    def __init__(self, array: np.ndarray, steps: Sequence[Callable[[], None]], device: "Device") -> None:
+        self._array, self._device, self._steps = array, device, list(steps)
         self._error: BaseException | None = None
         self._lock = threading.Lock()
 
     def result(self) -> np.ndarray:
         """Wait for the values."""
-        with self._lock:
-            if finish := self._finish:
-                self._finish = None
-                try:
-                    finish()
-                except Exception as error:
-                    self._error = error
-                except BaseException:
-                    self._error = StateError("this read was interrupted, and has no values: read the buffer again.")
-                    raise
+        self._advance(0)
         if self._error:
             raise self._error
         return self._array
@@ -334,7 +324,21 @@ class Reading:
     def __await__(self) -> Generator[Any, None, np.ndarray]:
         import asyncio  # Slow to import, and whoever awaits has it already.
 
-        return asyncio.to_thread(self.result).__await__()
+        # The last step takes the failed checks. The thread would take them even for a task that was cancelled.
+        yield from asyncio.to_thread(self._advance, 1).__await__()
+        return self.result()
+
+    def _advance(self, steps_to_leave: int) -> None:
+        with self._lock:
+            try:
+                while len(self._steps) > steps_to_leave:
+                    self._device._queue.wait(self._steps.pop(0))
+            except Exception as error:
+                self._error, self._steps = error, []
+            except BaseException:
+                self._error = StateError("this read was interrupted, and has no values: read the buffer again.")
+                self._steps = []
+                raise
 
 
 def over(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..registry import DeviceError
 from . import failures, tasks
 from .api import DeviceAPI
-from .error_words import FIRST_WORDS, MOST_WORDS, GraphPage, Page, Place, SiteTable, Store, Word
+from .error_words import FIRST_WORDS, MOST_WORDS, GraphPage, Page, Place, SiteTable, Store, Word, upstream
 from .failures import Failure, Read
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Parts = list[tuple[Any, int, memoryview]]
 Wait = Callable[[], None]
 BeginRead = Callable[[Parts], Wait]
+Steps = Sequence[Callable[[], None]]  # That end a read: the last raises what is due, and the others wait.
 
 _MAX_OPEN_PAGES = 64  # Past this, those with nothing to read are dropped.
 _MAX_FETCHES = 256  # Past this, or two full pages' words, the oldest is waited for.
@@ -30,9 +31,10 @@ class _Fetch:
 
     __slots__ = ("arrived", "closed", "copies", "lock", "stream", "time", "wait")
 
-    def __init__(self, read: Read, closed: list[Page], glimpsed: list[Page]) -> None:
-        self.time, self.stream, self.closed = read.time, read.stream, closed
-        self.copies = {page: page.blank() for page in closed + glimpsed}
+    def __init__(self, read: Read) -> None:
+        self.time, self.stream = read.time, read.stream
+        self.closed: list[Page] = []
+        self.copies: dict[Page, bytearray] = {}  # Of those, and of the pages of other streams that it glimpses.
         self.lock = threading.Lock()
         self.wait: Wait | None = None
         self.arrived = False
@@ -45,9 +47,9 @@ class Checks:
         self.sites, self.store = sites, Store(api)
         self.open: dict[Hashable, Page] = {}  # By `page_key`.
         self.unread: set[Page] = set()  # A launch adds its page afterwards, so a read in another thread loses nothing.
+        self.time = 0  # Goes on with each read and each new word.
         self._api = api
         self._lock = threading.RLock()
-        self._clock = itertools.count()
         self._fetches: dict[_Fetch, None] = {}  # Those that nothing has waited for, the oldest first.
         self._pending: set[weakref.ref[Read]] = set()  # The reads whose results may yet be asked for.
         self._failures: list[Failure] = []  # Seen, and not raised.
@@ -56,12 +58,16 @@ class Checks:
         self, function: object, buffers: Sequence["Buffer"], writes: Sequence[bool], mode: "Mode"
     ) -> tuple[Word, Page]:
         """A launch's word, and the page to add to `unread` after it. `modules.launcher` inlines the usual case."""
-        outputs = list(itertools.compress(buffers, writes))
-        launch = (function, *[part for buffer in outputs for part in (buffer._block, buffer._arg[1])])
+        launch = (function, *[part for buffer in buffers for part in (buffer._block, buffer._arg[1])])
         with self._lock:
             page = self._recorded_page(mode.recorder, launch) if mode.recorder else self._open_page(mode, launch)
-            word = page.by_launch.get(launch) or page.add(launch, [buffer._block for buffer in outputs], writes)
-        word.used = [part for buffer in buffers for part in (buffer._lease, buffer._arg)]
+            if not (word := page.by_launch.get(launch)):
+                self.time += 1
+                outputs = [buffer._block for buffer in itertools.compress(buffers, writes)]
+                word = page.add(launch, outputs, writes, self.time)
+        word.latest, word.used = self.time, [part for buffer in buffers for part in (buffer._lease, buffer._arg)]
+        if mode.recorder and function:
+            mode.recorder.is_checked = True
         if word is page.words[0] and self._fetches:
             self._keep_up()
         return word, page
@@ -70,15 +76,19 @@ class Checks:
         if page.key is not None:  # Else the launch was only recorded.
             self.unread.add(page)
 
+    def may_hold_failure(self) -> bool:
+        return bool(self.unread or self._fetches or self._failures)
+
     def copied(self, source: "Buffer", target: "Buffer", mode: "Mode") -> None:
         """Note a copy, as it may carry wrong values to a buffer that another task reads."""
-        if mode.recorder.pages if mode.recorder else self.unread or self._fetches or self._failures:
-            page = self.open.get(page_key(tasks.current().key, mode))
-            if page and (word := page.by_launch.get((None, target._block, target._arg[1]))):
-                word.used = source._lease, source._arg, target._lease, target._arg
-            else:
-                _, page = self.word(None, (source, target), (False, True), mode)
-            self.launched(page)
+        if mode.recorder or self.unread or self._fetches or self._failures:
+            try:
+                page = self.open[page_key(tasks.current().key, mode)]
+                word = page.by_launch[None, source._block, source._arg[1], target._block, target._arg[1]]
+                word.latest, word.used = self.time, (source._lease, source._arg, target._lease, target._arg)
+                self.unread.add(page)
+            except KeyError:
+                self.launched(self.word(None, (source, target), (False, True), mode)[1])
 
     def replaying(self, recorded: Iterable[GraphPage], stream: Any) -> list[Page]:
         """The pages for a replay by the calling task, to add to `unread` after it."""
@@ -86,80 +96,74 @@ class Checks:
         with self._lock:
             for each in recorded:
                 page = each.page
-                anothers = page in self.unread and (page.task is not task or page.stream is not stream)
-                if anothers or page.failures or (self._fetches and any(page in f.copies for f in self._fetches)):
-                    page = each.page = self.store.vacate(page, stream if page.stream is stream else None)
+                anothers = (page.task is not task or page.stream is not stream) and page in self.unread
+                if anothers or page.failures or self._fetches:
+                    readers = [fetch.stream for fetch in self._fetches if page in fetch.copies]
+                    if anothers or page.failures or readers:
+                        alone = all(other is stream for other in (page.stream, *readers))
+                        page = each.page = self.store.vacate(page, stream if alone else None)
                 page.task, page.stream = task, stream
                 pages.append(page)
         return pages
 
     def read_now(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: BeginRead) -> None:
-        """As `begin` and its wait. The usual case needs no bookkeeping: the caller's one page, which proves clean."""
+        """As `begin` and its steps. The usual case needs no bookkeeping: the caller's one page, which proves clean."""
         pages = list(self.unread)
-        if len(pages) == 1 and not (self._fetches or self._failures):
-            [page] = pages
-            if _in_order(page.stream, stream) and page.task is tasks.caller()[0]:
-                copy, clean = page.blank(), False
-                try:
-                    self.unread.discard(page)
-                    begin_read([*parts, (page.handle, 0, memoryview(copy))])()
-                    clean = not page.failed(copy)
-                finally:
-                    if not clean:
-                        self.unread.add(page)
-                if clean:
-                    return self._reopen(page)
+        if not (len(pages) > 1 or self._fetches or self._failures):
+            if not pages:
+                return begin_read(parts)() if parts else None
+            [page], task = pages, tasks.known()
+            if task and page.task is task.key and (stream is None or _in_order(page.stream, stream)):
+                handle, copy = page.handle, page.blank()
+                begin_read([*parts, (handle, 0, memoryview(copy))])()
+                with self._lock:  # Another thread may have fetched the page meanwhile, or replayed its graph.
+                    if page in self.unread and page.handle is handle and not page.failed(copy):
+                        self.unread.remove(page)
+                        self.time += 1
+                        return self._reopen(page, self.time)
                 parts = []
-        self.begin(buffer, parts, stream, begin_read)()
+        for step in self.begin(buffer, parts, stream, begin_read):
+            step()
 
-    def begin(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: BeginRead) -> Wait:
-        """Start a read of a buffer's `parts`, or else a sync. The function that waits for it raises what is due."""
-        idle = not (self.unread or self._fetches or self._failures)
-        apart = parts and (idle or parts[0][2].nbytes > _MAX_SHARED_BYTES)
-        wait = begin_read(parts) if apart else lambda: None
+    def begin(self, buffer: "Buffer | None", parts: Parts, stream: Any, begin_read: BeginRead) -> Steps:
+        """Start a read of a buffer's `parts`, or else a sync."""
+        idle = not self.may_hold_failure()
+        apart = [begin_read(parts)] if parts and (idle or parts[0][2].nbytes > _MAX_SHARED_BYTES) else []
         if idle:
-            return wait
-        block, place = (None, None) if buffer is None else (buffer._block, Place(buffer._lease, *buffer._arg[1:]))
-
-        def concerns(page: Page) -> bool:
-            return place is None or page.task is read.task or (block in page.blocks and page.writes(place))
-
+            return [*apart, _nothing]
+        place, caller = None if buffer is None else Place(buffer._lease, *buffer._arg[1:]), tasks.caller()
         with self._lock:
-            read = Read(next(self._clock), place, stream, *tasks.caller())
-            pages = list(filter(concerns, list(self.unread)))
-            closed = [page for page in pages if _in_order(page.stream, stream)]
-            glimpsed = []  # Of other streams: a read takes what they hold so far, and waits for none.
-            if place and stream is not None:
-                beside = (page for each in self._fetches for page in each.closed if not _in_order(each.stream, stream))
-                glimpsed = [page for page in pages if page not in closed]
-                glimpsed += [page for page in beside if block in page.blocks and page.writes(place)]
-            fetch = self._fetch(read, closed, glimpsed, [] if apart else parts, begin_read)
+            read = self._read(place, stream, caller)
+            unread = list(self.unread)
+            pages = [page for page in unread if (page.task in caller.own if place else _in_order(page.stream, stream))]
+            fetch = self._fetch(read, pages, [] if apart else parts, begin_read)
             self._pending.add(pending := weakref.ref(read, self._pending.discard))
         if len(self._fetches) > _MAX_FETCHES:
             self._keep_up()
 
-        def finish() -> None:
-            self._pending.discard(pending)
-            wait()
-            self._land(fetch)
+        def arrive() -> None:
+            self._land_through(fetch)
             if not fetch.arrived:
                 raise DeviceError("this read was cut short while another call waited for it: read the buffer again.")
-            for each in list(self._fetches):
-                if each.time < read.time and _in_order(each.stream, stream) and any(map(concerns, each.closed)):
-                    self._land(each)
+
+        def tell() -> None:
+            self._pending.discard(pending)
             if self._failures:
                 self._raise(read)
 
-        return finish
+        return [*apart, arrive, tell]
 
     def raise_all(self) -> None:
         """Wait for all work, and raise every failure that no call has."""
         with self._lock:
-            read = Read(next(self._clock), None, None, oversees=True)
-            self._fetch_alone(read, list(self.unread))
-        for fetch in list(self._fetches):
-            self._land(fetch)
+            read = self._read(None, None, tasks.Caller(oversees=True))
+            fetch = self._fetch_alone(read, list(self.unread))
+        self._land_through(fetch)
         self._raise(read)
+
+    def _read(self, place: Place | None, stream: Any, caller: tasks.Caller) -> Read:
+        self.time += 1
+        return Read(self.time, place, stream, caller)
 
     def _open_page(self, mode: "Mode", launch: Hashable) -> Page:
         task = tasks.current()
@@ -169,7 +173,7 @@ class Checks:
                 return page
             task.words = page.next_capacity()
             if page in self.unread:
-                self._fetch_alone(Read(next(self._clock), None, mode.stream), [page])
+                self._fetch_alone(self._read(None, mode.stream, tasks.Caller()), [page])
         if len(self.open) >= max(_MAX_OPEN_PAGES, 2 * len(self.unread)):
             self.open = {each: kept for each, kept in list(self.open.items()) if kept in self.unread}
         page = self.store.page(mode.stream, task.words or FIRST_WORDS)
@@ -185,24 +189,30 @@ class Checks:
         recorder.page = page
         return page
 
-    def _fetch_alone(self, read: Read, pages: list[Page]) -> None:
-        self._fetch(read, pages, [], [], lambda parts: self._api.begin_read(parts, read.stream))
+    def _fetch_alone(self, read: Read, pages: list[Page]) -> _Fetch:
+        return self._fetch(read, pages, [], lambda parts: self._api.begin_read(parts, read.stream))
 
-    def _fetch(
-        self, read: Read, closed: list[Page], glimpsed: list[Page], parts: Parts, begin_read: BeginRead
-    ) -> _Fetch:
-        """Queue a copy of the pages along with `parts`, and send later launches to other words."""
-        fetch = _Fetch(read, closed, glimpsed)
+    def _fetch(self, read: Read, pages: list[Page], parts: Parts, begin_read: BeginRead) -> _Fetch:
+        """Queue, along with `parts`, a copy of the pages and of those upstream. Later launches go to other words."""
+        fetch, others = _Fetch(read), self.unread.difference(pages)
+        if read.stream is not None:
+            others.update(*[each.closed for each in self._fetches if not _in_order(each.stream, read.stream)])
+        if others:
+            pages = [*{*pages, *upstream(pages, read.place, others)}]
         try:
             self._fetches[fetch] = None
-            self.unread.difference_update(closed)
-            for page in closed:
-                if self.open.get(page.key) is page:
-                    self.open.pop(page.key, None)
-            for page in glimpsed:
-                page.by_launch = {}
+            for page in pages:
+                if page in self.unread and _in_order(page.stream, read.stream):
+                    fetch.closed.append(page)
+                    self.unread.remove(page)
+                    page.closed_at = read.time
+                    if self.open.get(page.key) is page:
+                        del self.open[page.key]
+                else:  # Another stream's: the read takes what it holds so far, and does not wait.
+                    page.by_launch = {}
+                fetch.copies[page] = page.blank()
             parts = parts + [(page.handle, 0, memoryview(copy)) for page, copy in fetch.copies.items() if copy]
-            fetch.wait = begin_read(parts) if parts else lambda: None
+            fetch.wait = begin_read(parts) if parts else _nothing
         except BaseException:
             self._abandon(fetch)
             raise
@@ -214,7 +224,16 @@ class Checks:
         for count, fetch in enumerate(reversed(list(self._fetches))):
             words += sum(len(page.words) for page in fetch.closed)
             if count >= _MAX_FETCHES or words > 2 * MOST_WORDS:
+                self._land_through(fetch)
+
+    def _land_through(self, last: _Fetch) -> None:
+        """The oldest first, so that a failure is known before the launches that took its outputs are looked at."""
+        for fetch in list(self._fetches):
+            if fetch.time >= last.time:
+                break
+            if _in_order(fetch.stream, last.stream):
                 self._land(fetch)
+        self._land(last)
 
     def _land(self, fetch: _Fetch) -> None:
         with fetch.lock:
@@ -242,20 +261,24 @@ class Checks:
                 if known := page.failures.get(index):
                     known.time = min(known.time, fetch.time)
                     continue
-                failure = Failure(*self.sites.describe(value), page.words[index], page.task, fetch.time)
+                failure = Failure(*self.sites.describe(value), page.words[index], page, fetch.time)
                 page.failures[index], page.by_launch = failure, {}
                 self._failures.append(failure)
         if self._failures:
-            failures.follow(self._failures, [word for page in fetch.copies for word in page.words])
+            failures.follow(self._failures, fetch.copies)
         for page in fetch.closed:
-            self._reopen(page)
+            if page.closed_at == fetch.time:
+                self._reopen(page, fetch.time)
 
-    def _reopen(self, page: Page) -> None:
-        if page.key is None or page.failures:
+    def _reopen(self, page: Page, time: int) -> None:
+        if page.failures:
             return
-        if not page.is_stale():
+        page.clean_at = time
+        if page.key is None:
+            return
+        if len(page.words) <= FIRST_WORDS or not page.is_stale():
             self.open.setdefault(page.key, page)
-        elif task := page.task and page.task():
+        elif task := page.task():
             self.open.pop(page.key, None)
             task.words = FIRST_WORDS
 
@@ -273,6 +296,10 @@ class Checks:
 
 def page_key(task: tasks.TaskKey, mode: "Mode") -> Hashable:
     return None if mode.recorder else task if mode.stream is None else (task, id(mode.stream))
+
+
+def _nothing() -> None:
+    pass
 
 
 def _in_order(stream: Any, other: Any) -> bool:

@@ -1,14 +1,14 @@
 """The device memory in which checked launches report failure: a word for each, on a page for each task and stream."""
 
 import itertools
+import math
 import threading
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .api import DeviceAPI
-from .tasks import TaskKey
 
 WORD_BYTES = 4
 FIRST_WORDS, MOST_WORDS = 16, 2**14  # On a page.
@@ -34,14 +34,15 @@ class Place(NamedTuple):
 
 
 class Word:
-    """0, or the number of a site that failed. Launches of one function on the same outputs share it between reads."""
+    """0, or the number of a site that failed. Launches of one function on the same buffers share it between reads."""
 
-    __slots__ = ("arg", "blocks", "used", "writes")
+    __slots__ = ("arg", "blocks", "first", "latest", "used", "writes")
 
-    def __init__(self, arg: tuple[Any, int, int], blocks: Sequence[Any], writes: Sequence[bool]) -> None:
+    def __init__(self, arg: tuple[Any, int, int], blocks: Sequence[Any], writes: Sequence[bool], time: int) -> None:
         self.arg = arg
         self.blocks = blocks  # Those of the outputs.
         self.writes = writes  # For each buffer of the launch.
+        self.first = self.latest = time  # Of its launches.
         self.used: Sequence[Any] = ()  # The lease and the `_arg` of each buffer in turn, at the latest launch.
 
     def places(self) -> list[Place]:
@@ -58,38 +59,42 @@ class Page:
     def __init__(self, store: "Store", handle: Any, capacity: int) -> None:
         self.words: list[Word] = []
         self.by_launch: dict[Hashable, Word] = {}
-        self.blocks: set[Any] = set()  # Those that the launches write.
         self.failures: dict[int, Any] = {}  # By word: those that have been seen.
-        self.reads = 0
-        self.task: TaskKey | None = None
+        self.closed_at = self.clean_at = 0  # The time of the latest read that closed it, and that found it clean.
+        self.task: Any = None  # A `TaskKey`, from the first launch or replay.
         self.stream: Any = None
         self.key: Hashable = None  # Under which launches find it. None: a graph's.
+        self._reads = self._counted_at = 0
         self.store, self.capacity, self.handle = store, capacity, handle
 
     def has_room_for(self, launch: Hashable) -> bool:
         return launch in self.by_launch or len(self.words) < self.capacity
 
-    def writes(self, place: Place) -> bool:
-        return any(place.overlaps(output) for word in self.words for output in word.outputs())
-
-    def add(self, launch: Hashable, blocks: Sequence[Any], writes: Sequence[bool]) -> Word:
-        word = Word((self.handle, len(self.words) * self.store.stride, WORD_BYTES), blocks, writes)
+    def add(self, launch: Hashable, blocks: Sequence[Any], writes: Sequence[bool], time: int) -> Word:
+        word = Word((self.handle, len(self.words) * self.store.stride, WORD_BYTES), blocks, writes, time)
         self.words.append(word)
-        self.blocks.update(blocks)
         self.by_launch[launch] = word
         return word
+
+    def launches(self) -> list[tuple[float, Word]]:
+        """The words in use since it was last found clean, with the time of each. A graph's may come at any time."""
+        if self.key is None:
+            return [(math.inf, word) for word in self.words]
+        return [(word.latest, word) for word in self.words if word.latest >= self.clean_at]
+
+    def writes_any(self, leases: set[int]) -> bool:
+        return any(not leases.isdisjoint(itertools.compress(word.used[::2], word.writes)) for word in self.words)
 
     def next_capacity(self) -> int:
         return min(4 * self.capacity, MOST_WORDS)
 
     def is_stale(self) -> bool:
         """Whether most of the words that each read fetches serve no launch now. Ask after each, if it is clean."""
-        self.reads += 1
-        if self.reads % _READS_UNTIL_STALE or len(self.words) <= FIRST_WORDS:
+        self._reads += 1
+        if self._reads % _READS_UNTIL_STALE:
             return False
-        in_use = sum(bool(word.used) for word in self.words)
-        for word in self.words:
-            word.used = ()
+        in_use = sum(word.latest >= self._counted_at for word in self.words)
+        self._counted_at = self.clean_at
         return 4 * in_use < len(self.words)
 
     def blank(self) -> bytearray:
@@ -106,6 +111,18 @@ class Page:
     def __del__(self) -> None:
         if getattr(self, "handle", None) is not None:
             self.store.spare[self.capacity].append(self.handle)
+
+
+def upstream(pages: Iterable[Page], place: Place | None, others: Iterable[Page]) -> set[Page]:
+    """Those of `others` whose launches may have led to what `place` holds, or to what the launches of `pages` took."""
+    leases, rest, found = {place.lease} if place else set(), set(others), set()
+    while rest:
+        leases.update(lease for page in pages for _, word in page.launches() for lease in word.used[::2])
+        if not (pages := {page for page in rest if page.writes_any(leases)}):
+            break
+        found |= pages
+        rest -= pages
+    return found
 
 
 class GraphPage:
@@ -139,7 +156,7 @@ class Store:
         fresh, nbytes = self.page(stream, page.capacity), len(page.words) * self.stride
         self._api.copy_from_to(page.handle, 0, fresh.handle, 0, nbytes, stream)
         self._api.fill(page.handle, 0, nbytes, stream)
-        page.handle, fresh.handle, fresh.words, fresh.blocks = fresh.handle, page.handle, page.words, page.blocks
+        page.handle, fresh.handle, fresh.words = fresh.handle, page.handle, page.words
         return fresh
 
     def free(self) -> None:

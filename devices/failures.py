@@ -1,66 +1,80 @@
 """Failed checks that have reached the host, and the rule for which call raises each."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ..registry import BoundsError, DeviceError, Error
-from . import tasks
-from .error_words import Place, Word
+from .error_words import Page, Place, Word
+from .tasks import Caller
 
-_MAX_SHOWN = 8  # Messages in one error, and failures whose effects are followed.
+_MAX_SHOWN = 8  # Messages in one error.
+_MAX_FOLLOWED = 64  # The latest failures, whose effects are followed. Each may take a pass over all launches.
+
+_Taker = tuple[float, Place, Word]  # A launch's time, a buffer that it took, and its word.
 
 
-@dataclass(eq=False)
 class Read:
     """A read of a place, or with none a sync, as it was when it began."""
 
-    time: int
-    place: Place | None
-    stream: Any
-    task: tasks.TaskKey | None = None
-    oversees: bool = False
+    __slots__ = ("__weakref__", "caller", "place", "stream", "time")
+
+    def __init__(self, time: int, place: Place | None, stream: Any, caller: Caller) -> None:
+        self.time, self.place, self.stream, self.caller = time, place, stream, caller
 
 
 class Failure:
-    def __init__(self, kind: str, message: str, word: Word, task: tasks.TaskKey | None, time: int) -> None:
-        self.kind, self.message, self.task = kind, message, task
+    def __init__(self, kind: str, message: str, word: Word, page: Page, time: int) -> None:
+        self.kind, self.message, self.task = kind, message, page.task
         self.time = time  # That of the earliest read that could see it.
         self._outputs = list(zip(word.blocks, word.outputs(), strict=False))
-        self._spoilt: dict[int, Place] = {}  # By lease: its outputs, and what has been made from them.
-        self._spoil(word)
+        # By lease: its outputs and what has been made from them, each with the time until which it was sound.
+        self._spoilt: dict[int, tuple[Place, int]] = {}
+        self._spoil(word, page.clean_at)
 
     def spoils(self, place: Place | None) -> bool:
-        return place is not None and place.lease in self._spoilt and place.overlaps(self._spoilt[place.lease])
+        return place is not None and place.lease in self._spoilt and place.overlaps(self._spoilt[place.lease][0])
 
     def has_live_output(self) -> bool:
         return any(block.lease == place.lease for block, place in self._outputs)
 
-    def follow(self, words: Sequence[Word]) -> None:
+    def follow(self, takers: dict[int, list[_Taker]]) -> None:
         """Add the outputs of the launches that took something spoilt."""
-        before = None
-        while before != self._spoilt:
-            before = self._spoilt.copy()
-            for word in words:
-                if any(map(self.spoils, word.places())):
-                    self._spoil(word)
+        leases = list(self._spoilt.keys() & takers.keys())
+        while leases:
+            spoilt, since = self._spoilt[lease := leases.pop()]
+            for time, place, word in takers.get(lease, ()):
+                if time >= since and place.overlaps(spoilt):
+                    leases += self._spoil(word, since)
 
-    def _spoil(self, word: Word) -> None:
+    def _spoil(self, word: Word, since: int) -> list[int]:
+        """Returns the leases of which that is news."""
+        since, news = max(since, word.first), []
         for place in word.outputs():
-            self._spoilt[place.lease] = place.joined(self._spoilt.get(place.lease, place))
+            known = self._spoilt.get(place.lease)
+            spoilt = (place.joined(known[0]), min(since, known[1])) if known else (place, since)
+            if spoilt != known:
+                self._spoilt[place.lease] = spoilt
+                news.append(place.lease)
+        return news
 
 
-def follow(failures: Sequence[Failure], words: Sequence[Word]) -> None:
-    for failure in failures[:_MAX_SHOWN]:
-        failure.follow(words)
+def follow(failures: Sequence[Failure], pages: Iterable[Page]) -> None:
+    takers: dict[int, list[_Taker]] = defaultdict(list)
+    for page in pages:
+        for time, word in page.launches():
+            for place in word.places():
+                takers[place.lease].append((time, place, word))
+    for failure in failures[-_MAX_FOLLOWED:]:
+        failure.follow(takers)
 
 
 def due(failures: Iterable[Failure], read: Read, pending: Sequence[Read]) -> list[Failure]:
     """Those that `read` raises. `pending` are the other reads whose results may yet be asked for."""
     earlier = [failure for failure in failures if failure.time <= read.time]
     if read.place is None:
-        return [each for each in earlier if read.oversees or each.task is read.task or tasks.has_ended(each.task)]
-    own = [failure for failure in earlier if failure.task is read.task]
+        return [failure for failure in earlier if read.caller.answers_for(failure.task)]
+    own = [failure for failure in earlier if failure.task in read.caller.own]
     if spoiling := [failure for failure in earlier if failure.spoils(read.place)]:
         return spoiling + [each for each in own if not each.has_live_output()]  # The rest await reads of their own.
     return [each for each in own if not any(each.time <= other.time and each.spoils(other.place) for other in pending)]

@@ -24,6 +24,7 @@ class _Recording:
         self.pins: dict[Block, Pin] = {}
         self.pages: set[GraphPage] = set()
         self.page: Page | None = None
+        self.is_checked = False
 
     def __bool__(self) -> bool:
         return self.open  # A task that was started during the capture keeps its mode, and may outlive it.
@@ -53,14 +54,17 @@ class Graph:
         if replay is None:
             queue.check_open()
             raise StateError(f"this graph {self._why_not}.")
-        outer = queue.mode.get().recorder
+        mode = queue.mode.get()
+        outer = mode.recorder
         if outer and isinstance(outer, _Recording):
             outer.commands += recording.commands
             outer.pages |= recording.pages
+            outer.is_checked |= recording.is_checked
             outer.hold(recording.pins)
         elif recording.commands:
-            checks = queue.checks
-            pages = checks.replaying(recording.pages, queue.mode.get().stream) if recording.pages else ()
+            checks, pages = queue.checks, ()
+            if recording.is_checked or (recording.pages and checks.may_hold_failure()):
+                pages = checks.replaying(recording.pages, mode.stream)
             try:
                 queue.run(replay, (), recording.pins, "graph", f"graph of {len(recording.commands)}")
             finally:

@@ -1,6 +1,5 @@
 """The one way by which work reaches a backend, so that streams, capture and profiling apply to all of it."""
 
-import functools
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ import numpy as np
 
 from ..registry import StateError
 from .api import Command, Copy, DeviceAPI, Launch
-from .checks import BeginRead, Checks, Parts
+from .checks import BeginRead, Checks, Parts, Steps
 from .convert import bytes_of
 from .error_words import GraphPage, Page, SiteTable
 from .guard import GONE, guarded, lost
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
 class Recorder(Protocol):
     pages: set[GraphPage]  # On which its checked launches report,
     page: Page | None  # and that of them which the next may use.
+    is_checked: bool  # Else the pages only note copies.
 
     def record(self, command: Command, blocks: Iterable[Block]) -> None: ...
 
@@ -166,16 +166,23 @@ class Queue:
 
     def read(self, buffer: "Buffer", array: np.ndarray) -> None:
         """Copy to the host, and raise the failed checks that are due."""
-        self._wait(self.checks.read_now, *self._reading(buffer, array))
+        self.wait(self.checks.read_now, *self._reading(buffer, array))
 
-    def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Callable[[], None]:
-        """Start a `read`, and return the function that waits for it."""
-        return functools.partial(self._wait, self.checks.begin(*self._reading(buffer, array)))
+    def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Steps:
+        """Start a `read`. Each of its steps is for `wait` to call."""
+        return self.checks.begin(*self._reading(buffer, array))
+
+    def wait(self, step: Callable[..., None], *args: Any) -> None:
+        self.check_open()
+        try:
+            step(*args)
+        except GONE as error:
+            raise lost(self.api, error) from error
 
     def sync(self, stream: Any = None, buffer: "Buffer | None" = None) -> None:
         """Wait for a stream, by default for all work, and raise the failed checks that are due: to a buffer, if any."""
         self.stream_to_wait_on("wait for the device")
-        self._wait(self.checks.read_now, buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))
+        self.wait(self.checks.read_now, buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)
 
@@ -204,13 +211,6 @@ class Queue:
             return self.run(self.backend.begin_read, (parts,), (buffer._block,), "copy", "read", array.nbytes)
 
         return buffer, [own] if array.nbytes else [], stream, begin
-
-    def _wait(self, wait: Callable[..., None], *args: Any) -> None:
-        self.check_open()
-        try:
-            wait(*args)
-        except GONE as error:
-            raise lost(self.api, error) from error
 
     def _first_use(self, block: Block, stream: Any) -> None:
         for earlier in block.earlier:

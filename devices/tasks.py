@@ -1,49 +1,82 @@
-"""Who is calling: an asyncio task, or else a thread. `asyncio.to_thread` acts for the task that called it."""
+"""Who is calling: an asyncio task, a call of `asyncio.to_thread`, or else a thread. Each is a `Task` here."""
 
 import sys
-import threading
 import weakref
 from contextvars import ContextVar
-from typing import Any
+from threading import get_ident, main_thread
+from typing import Any, NamedTuple
+
+
+class TaskKey(weakref.ref["Task"]):
+    """What is still known of a task when it has gone."""
+
+    __slots__ = ("elders", "is_worker", "runs")
+
+    elders: tuple["TaskKey", ...]  # The tasks whose context it inherited, the nearest first.
+    is_worker: bool  # Neither an asyncio task nor the main thread.
+    runs: weakref.ref[Any] | None  # Its asyncio task.
+
+    def has_ended(self) -> bool:
+        return self() is None or (self.runs is not None and ((running := self.runs()) is None or running.done()))
 
 
 class Task:
-    """A caller. Only its context refers to it strongly, so it goes when its thread does."""
+    """A caller that has launched. Only its context refers to it strongly, so it goes when its thread or call does."""
 
-    __slots__ = ("__weakref__", "key", "runs", "words")
+    __slots__ = ("__weakref__", "key", "thread", "words")
 
-    def __init__(self, running: Any) -> None:
-        self.runs = running and weakref.ref(running)  # Its asyncio task.
-        self.key: TaskKey = weakref.ref(self)
+    def __init__(self, running: Any, parent: "Task | None") -> None:
+        self.thread = get_ident()
         self.words = 0  # How many its latest page of error words was given room for.
+        self.key = key = TaskKey(self)
+        key.elders = tuple(each for each in (parent.key, *parent.key.elders) if not each.has_ended()) if parent else ()
+        key.is_worker = not running and self.thread != main_thread().ident
+        key.runs = running and weakref.ref(running)
 
 
-TaskKey = weakref.ref[Task]
+class Caller(NamedTuple):
+    """Who began a read or a sync."""
+
+    own: tuple[TaskKey, ...] = ()  # Itself, and the task for which `to_thread` runs it.
+    line: tuple[TaskKey, ...] = ()  # Itself and its elders.
+    is_worker: bool = False  # One that has launched.
+    oversees: bool = False  # Whether it waits on behalf of all.
+
+    def answers_for(self, task: TaskKey) -> bool:
+        """Whether its sync raises that task's failures. Python does not say for whom a worker works, or until when."""
+        if self.oversees or task in self.own:
+            return True
+        if task.has_ended() or (task.is_worker and not self.is_worker):
+            return next((elder in self.line for elder in task.elders if not elder.has_ended()), True)
+        return False
+
 
 of_context: ContextVar[Task] = ContextVar("anydevice.task")
 
 
+def known() -> Task | None:
+    """The calling task, if it has launched anything. A context may hold one that it only inherited."""
+    task = of_context.get(None)
+    if task is None or task.thread != get_ident():
+        return None
+    running, runs = _running(), task.key.runs
+    return task if not running or (runs and runs() is running) else None
+
+
 def current() -> Task:
-    if (task := _known(running := _running())) is None:
-        of_context.set(task := Task(running))
+    if (task := known()) is None:
+        of_context.set(task := Task(_running(), of_context.get(None)))
     return task
 
 
-def caller() -> tuple[TaskKey | None, bool]:
-    """The calling task, if it has launched anything, and whether it waits on behalf of all others."""
-    task = _known(running := _running())
-    return task and task.key, not running and (not task or threading.get_ident() == threading.main_thread().ident)
-
-
-def has_ended(key: TaskKey | None) -> bool:
-    task = key and key()
-    return task is None or (task.runs is not None and ((running := task.runs()) is None or running.done()))
-
-
-def _known(running: Any) -> Task | None:
-    task = of_context.get(None)
-    inherited = task and running and (task.runs and task.runs()) is not running
-    return None if inherited else task
+def caller() -> Caller:
+    running, task = _running(), of_context.get(None)
+    if task is None:
+        return Caller(oversees=not running)
+    key, is_known = task.key, known() is task
+    line = (key, *key.elders)
+    own = line[: 2 if key.is_worker else 1] if is_known or not running else ()
+    return Caller(own, line, is_known and key.is_worker, not running and get_ident() == main_thread().ident)
 
 
 def _running() -> Any:

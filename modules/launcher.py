@@ -14,6 +14,7 @@ For speed it reads private fields, where no type checker sees it. They are one c
 import functools
 import numbers
 import sys
+import threading
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -61,8 +62,10 @@ _WORD = """
         try:
             in_loop = "asyncio" in imported and imported["asyncio"]._get_running_loop()
             task = current_task() if in_loop else task_of_context()
+            if task.thread != get_ident(): raise LookupError
             page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
-            word = page.by_launch[binding, {outputs}]
+            word = page.by_launch[binding, {places}]
+            word.latest = checks.time
             word.used = ({used})
         except (AttributeError, LookupError):
             word, page = checks.word(binding, ({buffers}), writes, queue.mode.get())
@@ -90,7 +93,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
     buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
     arrays = [(i, param) for i, param in shown if param.kind == "buffer"]
     word = _WORD.format(
-        outputs="".join(f"a{i}._block, a{i}._arg[1], " for i, param in arrays if param.writable),
+        places="".join(f"a{i}._block, a{i}._arg[1], " for i, _ in arrays),
         used="".join(f"a{i}._lease, a{i}._arg, " for i, _ in arrays),
         buffers="".join(f"a{i}, " for i, _ in arrays),
     )
@@ -118,6 +121,7 @@ def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[...
         "GONE": GONE,
         "current_task": tasks.current,
         "task_of_context": tasks.of_context.get,
+        "get_ident": threading.get_ident,
         "imported": sys.modules,
         "lost": lost,
         "page_key": page_key,

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from helpers.lazy_backend import Lazy
+from helpers.own_backend import open_as
 
 from anydevice import devices, registry
 from anydevice import lang as al
@@ -209,9 +211,21 @@ WEIGHTS |= {"on_a_stream": 10, "check": 10, "reset": 0.3}
 WEIGHTS |= {"fail": 14, "succeed": 6, "read_out": 6, "read_later": 12, "take_result": 10, "sync": 1}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 4))))
+SEEDS = range(int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 4)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_sequences_match_the_model(device, open_device, seed):
-    machine = Machine(open_device(device.name), seed)
+    drive(Machine(open_device(device.name), seed))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_so_they_do_when_streams_lag(seed):
+    with open_as(lambda: Lazy(seed, eagerness=seed % 3 / 10)) as dev:
+        drive(Machine(dev, seed))
+
+
+def drive(machine):
     turns = [asyncio.Queue() for _ in range(3)]
 
     async def task(steps):
