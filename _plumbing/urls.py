@@ -48,7 +48,7 @@ def without_user(url: str) -> str:
 def shown(source: object) -> str:
     """A path or URL for a message: with no user, password or query."""
     text = str(source)
-    if not is_url(text) or text.lower().startswith("file:"):
+    if not is_url(text) or text.lower().startswith("file:///"):
         return text
     if url := resolve(text):
         return without_user(url).partition("?")[0]

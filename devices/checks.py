@@ -22,7 +22,7 @@ BeginRead = Callable[[Parts], Wait]
 Steps = Sequence[Callable[[], None]]  # That end a read: the last raises what is due, and the others wait.
 
 _MAX_OPEN_PAGES = 64  # Past this, those with nothing to read are dropped.
-_MAX_FETCHES = 256  # Past this, or two full pages' words, the oldest is waited for.
+_MAX_FETCHES = 256  # Past this, or two full pages' words, the oldest are waited for.
 _MAX_SHARED_BYTES = 2**20  # A larger read makes a round trip of its own, outside the lock.
 
 
@@ -68,7 +68,7 @@ class Checks:
         word.latest, word.used = self.time, [part for buffer in buffers for part in (buffer._lease, buffer._arg)]
         if mode.recorder and function:
             mode.recorder.is_checked = True
-        if word is page.words[0] and self._fetches:
+        if word is page.words[0] and page.capacity > FIRST_WORDS:
             self._keep_up()
         return word, page
 
@@ -134,8 +134,8 @@ class Checks:
         place, caller = None if buffer is None else Place(buffer._lease, *buffer._arg[1:]), tasks.caller()
         with self._lock:
             read = self._read(place, stream, caller)
-            unread = list(self.unread)
-            pages = [page for page in unread if (page.task in caller.own if place else _in_order(page.stream, stream))]
+            unread, own = list(self.unread), caller.own
+            pages = [page for page in unread if (page.task in own if place else _in_order(page.stream, stream))]
             fetch = self._fetch(read, pages, [] if apart else parts, begin_read)
             self._pending.add(pending := weakref.ref(read, self._pending.discard))
         if len(self._fetches) > _MAX_FETCHES:
@@ -223,17 +223,18 @@ class Checks:
         words = 0
         for count, fetch in enumerate(reversed(list(self._fetches))):
             words += sum(len(page.words) for page in fetch.closed)
-            if count >= _MAX_FETCHES or words > 2 * MOST_WORDS:
+            if count >= _MAX_FETCHES // 2 or words > 2 * MOST_WORDS:
                 self._land_through(fetch)
 
     def _land_through(self, last: _Fetch) -> None:
         """The oldest first, so that a failure is known before the launches that took its outputs are looked at."""
-        for fetch in list(self._fetches):
-            if fetch.time >= last.time:
-                break
-            if _in_order(fetch.stream, last.stream):
-                self._land(fetch)
-        self._land(last)
+        due, stream = [last], last.stream
+        for fetch in reversed(list(self._fetches)):
+            if fetch.time < last.time and _in_order(fetch.stream, stream):
+                due.append(fetch)
+                stream = None if fetch.stream is None else stream  # The default stream has waited for all.
+        for fetch in reversed(due):
+            self._land(fetch)
 
     def _land(self, fetch: _Fetch) -> None:
         with fetch.lock:

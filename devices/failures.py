@@ -9,7 +9,7 @@ from .error_words import Page, Place, Word
 from .tasks import Caller
 
 _MAX_SHOWN = 8  # Messages in one error.
-_MAX_FOLLOWED = 64  # The latest failures, whose effects are followed. Each may take a pass over all launches.
+_MAX_FOLLOWED = 16  # The latest failures, whose effects are followed. Each may take a pass over all launches.
 
 _Taker = tuple[float, Place, Word]  # A launch's time, a buffer that it took, and its word.
 
@@ -40,12 +40,12 @@ class Failure:
 
     def follow(self, takers: dict[int, list[_Taker]]) -> None:
         """Add the outputs of the launches that took something spoilt."""
-        leases = list(self._spoilt.keys() & takers.keys())
+        leases = self._spoilt.keys() & takers.keys()
         while leases:
-            spoilt, since = self._spoilt[lease := leases.pop()]
-            for time, place, word in takers.get(lease, ()):
+            for time, place, word in takers.get(leases.pop(), ()):
+                spoilt, since = self._spoilt[place.lease]
                 if time >= since and place.overlaps(spoilt):
-                    leases += self._spoil(word, since)
+                    leases.update(self._spoil(word, since))
 
     def _spoil(self, word: Word, since: int) -> list[int]:
         """Returns the leases of which that is news."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..registry import StateError
 from .api import Command, Copy, DeviceAPI, Launch
-from .checks import BeginRead, Checks, Parts, Steps
+from .checks import BeginRead, Checks, Parts, Steps, Wait
 from .convert import bytes_of
 from .error_words import GraphPage, Page, SiteTable
 from .guard import GONE, guarded, lost
@@ -205,7 +205,7 @@ class Queue:
         log.debug("copy %d bytes from %s", array.nbytes, self.label)
         own = (buffer._arg[0], buffer._arg[1], bytes_of(array))
 
-        def begin(parts: Parts) -> Callable[[], None]:
+        def begin(parts: Parts) -> Wait:
             if parts[0] is not own:
                 return self.api.begin_read(parts, stream)
             return self.run(self.backend.begin_read, (parts,), (buffer._block,), "copy", "read", array.nbytes)

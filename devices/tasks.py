@@ -23,15 +23,17 @@ class TaskKey(weakref.ref["Task"]):
 class Task:
     """A caller that has launched. Only its context refers to it strongly, so it goes when its thread or call does."""
 
-    __slots__ = ("__weakref__", "key", "thread", "words")
+    __slots__ = ("__weakref__", "caller", "key", "thread", "words")
 
     def __init__(self, running: Any, parent: "Task | None") -> None:
         self.thread = get_ident()
         self.words = 0  # How many its latest page of error words was given room for.
         self.key = key = TaskKey(self)
-        key.elders = tuple(each for each in (parent.key, *parent.key.elders) if not each.has_ended()) if parent else ()
+        key.elders = tuple(each for each in parent.caller.line if not each.has_ended()) if parent else ()
         key.is_worker = not running and self.thread != main_thread().ident
         key.runs = running and weakref.ref(running)
+        line = (key, *key.elders)
+        self.caller = Caller(line[: 2 if key.is_worker else 1], line, key.is_worker, not (running or key.is_worker))
 
 
 class Caller(NamedTuple):
@@ -59,8 +61,8 @@ def known() -> Task | None:
     task = of_context.get(None)
     if task is None or task.thread != get_ident():
         return None
-    running, runs = _running(), task.key.runs
-    return task if not running or (runs and runs() is running) else None
+    running = _running()
+    return task if not running or ((runs := task.key.runs) and runs() is running) else None
 
 
 def current() -> Task:
@@ -70,13 +72,12 @@ def current() -> Task:
 
 
 def caller() -> Caller:
-    running, task = _running(), of_context.get(None)
-    if task is None:
+    if task := known():
+        return task.caller
+    running, inherited = _running(), of_context.get(None)
+    if inherited is None:
         return Caller(oversees=not running)
-    key, is_known = task.key, known() is task
-    line = (key, *key.elders)
-    own = line[: 2 if key.is_worker else 1] if is_known or not running else ()
-    return Caller(own, line, is_known and key.is_worker, not running and get_ident() == main_thread().ident)
+    return Caller(() if running else inherited.caller.own, inherited.caller.line)
 
 
 def _running() -> Any:

@@ -166,6 +166,14 @@ def test_a_sum_is_wrong_if_any_of_its_terms_was(dev, worker):
     assert raises(total.read)
 
 
+def test_a_failure_follows_a_long_chain_through_one_buffer(dev, worker):
+    rows = dev.alloc((2000, 64), "int32")
+    put(rows[0], 99, threads=1)
+    for k in range(1, len(rows)):
+        add(rows[k - 1], rows[k], threads=1)
+    assert worker(raises, rows[-1].read)
+
+
 @pytest.mark.parametrize("again", [False, True])
 def test_what_was_made_before_a_failure_is_sound(dev, worker, again):
     a, b = ints(dev, 2)

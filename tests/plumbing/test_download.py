@@ -121,7 +121,9 @@ def test_no_error_or_log_shows_a_secret(serve, caplog, load, answer):
 
 
 @pytest.mark.parametrize("load", [bitnet.load, tvmweb.load])
-@pytest.mark.parametrize("start", ["http://u:SECRET/x@", "http://u:SECRET#@", "http://u:[SECRET]@", "ftp://u:SECRET@"])
+@pytest.mark.parametrize(
+    "start", ["http://u:SECRET/x@", "http://u:SECRET#@", "http://u:[SECRET]@", "ftp://u:SECRET@", "file://u:SECRET@"]
+)
 def test_a_url_that_cannot_be_used_is_not_quoted(serve, load, start):
     server = serve(lambda request: 404)
     with pytest.raises(registry.Error) as caught:
