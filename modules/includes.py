@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,8 @@ MAX_DEPTH = 100
 _COMMENT = r"//(?:\\\n|[^\n])*+|/\*.*?(?:\*/|\Z)"
 _LITERAL = r"""R"(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){0,8}+'"""
 _PIECE = re.compile(
-    rf"""(?P<directive>^[^\S\n]*+\#(?:\\\n|{_COMMENT}|"(?:[^"\\\n]|\\.)*+"?|[^\n])*+)|{_COMMENT}|{_LITERAL}""",
+    rf"""(?P<directive>^(?:[^\S\n]|/\*.*?\*/)*+\#(?:\\\n|{_COMMENT}|"(?:[^"\\\n]|\\.)*+"?|[^\n])*+)"""
+    rf"|{_COMMENT}|{_LITERAL}",
     re.MULTILINE | re.DOTALL,
 )
 _WORDS = re.compile(rf"""{_COMMENT}|("[^"\n]*+"?|<[^<>\s]*+>|\w+|\S)""", re.DOTALL)
@@ -34,10 +36,19 @@ class _Directive(NamedTuple):
 
 
 def inline(source: str, path: Path | None, folders: Sequence[Path], read: Callable[[Path], str]) -> str:
-    """`source`, of the file `path` if any, with the headers that are beside that or in `folders`. Others stay named."""
+    """`source`, of the file `path` if any, with the headers that are beside that or in `folders`. Others stay named.
+
+    The current folder is the last place for a name in quotes.
+    """
     inliner = _Inliner(folders, read)
     label = path.name if path else "kernel.cu"
     inliner.write(source, path, label, ())
+    if path and inliner.in_current_folder:
+        problem = (
+            f"{path} takes {', '.join(inliner.in_current_folder)} from the current folder, as nothing nearer has that "
+            "name. If that is right, name the folder in include_dirs=."
+        )
+        warnings.warn(problem, RuntimeWarning, stacklevel=4)
     return "".join(inliner.parts) if inliner.changed else source
 
 
@@ -45,6 +56,7 @@ class _Inliner:
     def __init__(self, folders: Sequence[Path], read: Callable[[Path], str]) -> None:
         self.parts: list[str] = []
         self.changed = False
+        self.in_current_folder: dict[str, None] = {}  # The headers that were found only there.
         self._folders, self._read = folders, read
         self._chars = 0
         self._open: list[str] = []  # The files being written, outermost first.
@@ -104,6 +116,8 @@ class _Inliner:
         beside = [includer.parent] if includer and header[0] == '"' else []
         places = [name] if name.is_absolute() else [folder / name for folder in (*beside, *self._folders)]
         found = next(filter(os.path.isfile, places), None)
+        if found is None and header[0] == '"' and os.path.isfile(name):
+            found, self.in_current_folder[header] = name, None
         self.changed |= found is not None
         return found
 

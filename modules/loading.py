@@ -54,7 +54,7 @@ def from_source(
     """A module of WGSL, CUDA C++, PTX or WAT text, or of wasm, cubin or fatbin bytes.
 
     Signatures are found by reflection. An entry of `fmap` replaces what is found for that name. CUDA source takes in
-    the headers that are in `include_dirs`.
+    the headers that are in `include_dirs` or the current folder.
     """
     if not isinstance(text, str | bytes | bytearray | memoryview):
         raise ArgumentTypeError(f"from_source takes code, not {type(text).__name__}: read a file with modules.load.")

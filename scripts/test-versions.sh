@@ -35,8 +35,8 @@ with open("pyproject.toml", "rb") as file:
     project = tomllib.load(file)["project"]
 for requirement in project["optional-dependencies"][extra[0]] if extra else project["dependencies"]:
     if age == "oldest":
-        # NVIDIA's last number counts builds, so that no release has the floor's own.
-        pin = r"==\1.*" if requirement.startswith("nvidia-") else r"==\1"
+        # No release has the floor's own number: NVIDIA's last one counts builds, and setuptools 77 starts at 77.0.1.
+        pin = r"==\1.*" if requirement.startswith(("nvidia-", "setuptools")) else r"==\1"
         requirement = re.sub(r">=(\d+\.[\d.]+)", pin, re.sub(r">=(\d+)(?![\d.])", r">=\1.0", requirement))
     if not requirement.startswith(("ruff", "pyright")):
         print(requirement)

@@ -10,8 +10,8 @@ def _defines(**macros: str) -> str:
     return "".join(f"#ifndef {name}\n#define {name} {value}\n#endif\n" for name, value in macros.items())
 
 
-def _in_std(names: str) -> str:
-    return "namespace std {\n" + "".join(f"using ::{name};\n" for name in names.split()) + "}\n"
+def _in_std(names: str, scope: str = "") -> str:
+    return "namespace std {\n" + "".join(f"using {scope}::{name};\n" for name in names.split()) + "}\n"
 
 
 def _limits(signed: str, unsigned: str, bits: int) -> dict[str, str]:
@@ -44,6 +44,14 @@ _PROMOTING = """namespace std {
 template <class... A> auto $(A... a) -> decltype(::$(static_cast<double>(a)...)) { return ::$(double(a)...); }
 }
 """
+# CCCL's <complex> brings its own maths of real numbers, which would clash with NVRTC's. So it is taken name by name.
+_COMPLEX_NAMES = "complex arg conj imag norm polar proj real"
+_COMPLEX_MATHS = "abs acos acosh asin asinh atan atanh cos cosh exp log log10 pow sin sinh sqrt tan tanh"
+_OF_COMPLEX = """namespace std {
+template <class... A, ::cuda::std::enable_if_t<!(::cuda::std::is_convertible<A, double>::value && ...), int> = 0>
+auto $(A... a) -> decltype(::cuda::std::$(a...)) { return ::cuda::std::$(a...); }
+}
+"""
 _CONSTANTS = {
     **{"E": math.e, "LOG2E": math.log2(math.e), "LOG10E": math.log10(math.e), "LN2": math.log(2), "LN10": math.log(10)},
     **{"PI": math.pi, "PI_2": math.pi / 2, "PI_4": math.pi / 4, "1_PI": 1 / math.pi, "2_PI": 2 / math.pi},
@@ -54,7 +62,7 @@ template <class T> constexpr const T& min(const T& a, const T& b) { return b < a
 template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
 template <class T> constexpr const T& clamp(const T& a, const T& low, const T& high) { return min(max(a, low), high); }
 """
-_OF_CCCL = ("array", "complex", "functional", "limits", "tuple", "type_traits", "utility")
+_OF_CCCL = ("array", "functional", "limits", "tuple", "type_traits", "utility")
 _STAND_INS = {
     ("stdint.h", "cstdint", "inttypes.h", "cinttypes"): _stdint(),
     ("stddef.h", "cstddef"): _in_std("size_t ptrdiff_t")
@@ -75,12 +83,15 @@ _STAND_INS = {
     + _defines(INFINITY="__int_as_float(0x7f800000)", NAN="__int_as_float(0x7fc00000)")
     + _defines(HUGE_VALF="INFINITY", HUGE_VAL="((double)INFINITY)")
     + _defines(**{f"M_{name}": repr(value) for name, value in _CONSTANTS.items()}),
-    ("sys/types.h",): "typedef unsigned char u_char;\n"
+    ("sys/types.h",): "typedef unsigned char u_char;\ntypedef long long ssize_t;\n"
     + "".join(f"typedef unsigned {name} u{name};\n" for name in ("short", "int", "long")),
     ("stdio.h", "cstdio"): _in_std("printf"),
     ("stdlib.h", "cstdlib"): _in_std("abs labs llabs malloc free size_t"),
     ("string.h", "cstring", "memory.h"): _in_std("memcpy memset size_t"),
     ("assert.h", "cassert", "stdbool.h"): "",
+    ("complex",): "#include <cuda/std/complex>\n#include <cmath>\n"
+    + _in_std(_COMPLEX_NAMES, "::cuda::std")
+    + "".join(_OF_COMPLEX.replace("$", name) for name in _COMPLEX_MATHS.split()),
     ("algorithm",): f"namespace std {{{_ORDER}}}\n",
     **{(name,): f"#include <cuda/std/{name}>\nnamespace std {{ using namespace ::cuda::std; }}\n" for name in _OF_CCCL},
 }
@@ -123,6 +134,6 @@ def advice(log: str, series: Series) -> str:
         if re.match(pattern, missing[1]):
             return f"\n{missing[1]} is one of NVIDIA's headers: pip install {series.packages[part]}"
     return (
-        f"\nIf {missing[1]} is yours, name its folder in include_dirs=: the current folder is not searched. "
+        f"\nIf {missing[1]} is yours, name its folder in include_dirs= when you load the source. "
         "If it is the host's, take out host code and its includes."
     )

@@ -99,8 +99,9 @@ class Names:
         name = "".join(words[:colon]) or f"_unnamed{len(self._types)}"
         full = self.scopes[-1] + name
         if head[key] == "enum":
-            self._types[full] = read_base(words[colon + 1 :] or ["int"], self.lookup)[0]
-            self._enumerate(body, [f"{full}::", *([] if title[:1] in (["class"], ["struct"]) else self.scopes[-1:])])
+            is_scoped = title[:1] in (["class"], ["struct"])
+            values = self._enumerate(body, [f"{full}::", *([] if is_scoped else self.scopes[-1:])])
+            self._types[full] = read_base(words[colon + 1 :] or [_holding(values)], self.lookup)[0]
         elif has_body:
             self._types[full] = UNKNOWN  # Its members may point to it.
             layout = self._layout(name, body, _alignments(title))
@@ -112,11 +113,15 @@ class Names:
             self._types.setdefault(full, UNKNOWN)
         return [*head[:key], name, *head[end + 1 :]]
 
-    def _enumerate(self, body: list[str], prefixes: list[str]) -> None:
+    def _enumerate(self, body: list[str], prefixes: list[str]) -> list[int]:
+        """Take an enum's constants, and return the values that are known."""
         value: int | None = -1
+        values = []
         for item in filter(None, split(body)):
             value = self.evaluate(item[2:]) if item[1:] else None if value is None else value + 1
             self._constants |= {prefix + item[0]: value for prefix in prefixes}
+            values.append(value or 0)
+        return values
 
     def _layout(self, name: str, body: list[str], aligns: list[int]) -> Layout | None:
         """None for all that is not plain: bit fields, virtual functions, unnamed members, types that are not known."""
@@ -135,6 +140,14 @@ class Names:
         self.scopes.pop()
         known = [(member, layout) for member, layout in members if member and layout]
         return struct_of(known, max([1, *aligns])) if len(known) == len(members) and all(aligns) else None
+
+
+def _holding(values: list[int]) -> str:
+    """The type of an enum that names none."""
+    least, most = min(values, default=0), max(values, default=0)
+    if least >= -(2**31) and most < 2**31:
+        return "int"
+    return "int64_t" if least < 0 else "unsigned" if most < 2**32 else "uint64_t"
 
 
 def _is_alignment(token: str) -> bool:

@@ -70,6 +70,7 @@ def _builtins() -> dict[str, Type]:
     numbers = {"bool": "bool", "float": "float32", "double": "float64"}
     numbers |= dict.fromkeys(("half", "__half", "__nv_half", "nv_half"), "float16")
     numbers |= dict.fromkeys(("size_t", "uintptr_t", "CUdeviceptr"), "uint64")
+    numbers |= dict.fromkeys(("cudaTextureObject_t", "cudaSurfaceObject_t"), "uint64")
     numbers |= dict.fromkeys(("ptrdiff_t", "intptr_t", "ssize_t"), "int64")
     numbers |= {f"{sign}int{bits}_t": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
     numbers |= {"uint": "uint32", "ushort": "uint16", "ulong": f"uint{_LONG_BITS}"}

@@ -178,8 +178,13 @@ def kernel(body, *includes):
             *("cstdint", "climits"),
         ),
         "typedef int ulong;" + kernel("uint a = INT_MAX; ushort b = 1; int64_t c = a; ulong d = 0; *x = INFINITY;"),
+        kernel(
+            "std::complex<float> z(*x, 1); *x = std::abs(std::exp(z) + std::pow(z, 2.f)) + std::sqrt(*x) + std::exp(2);"
+            "using namespace std; *x += real(sqrt(z)) + abs(z) + ssize_t(cos(*x));",
+            *("cmath", "cstdlib", "complex", "sys/types.h"),
+        ),
     ],
-    ids=["all", "cmath", "integers", "implied"],
+    ids=["all", "cmath", "integers", "implied", "complex"],
 )
 def test_the_usual_headers(compiler, source):
     images.check_cubin(compiler(source))
@@ -277,7 +282,7 @@ def test_an_edited_header_is_seen(compiler, tmp_path, include):
 
 
 @pytest.mark.parametrize("include", ['"value.h"', "<value.h>", '"./value.h"'])
-def test_the_current_folder_is_not_searched(compiler, tmp_path, monkeypatch, include):
+def test_the_compiler_does_not_search_the_current_folder(compiler, tmp_path, monkeypatch, include):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "value.h").write_text("")
     with pytest.raises(registry.CompileError, match="include_dirs="):

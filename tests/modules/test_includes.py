@@ -39,7 +39,8 @@ def check(module):
         (' # include /* which */ \\\n"settings.h" // why', {"lib/settings.h": RIGHT.encode("utf-16")}),
         ('#include "a/b.h"', {"kernels/a/b.h": '#include "settings.h"', "kernels/a/settings.h": RIGHT}),
         ('#define NAME "..\\lib\\c.h"\n#include NAME', {"lib/c.h": RIGHT + "// No line end follows"}),
-        ('#if __has_include("c.h") && !__has_include("settings.h")\n#include "c.h"\n#endif', {"lib/c.h": RIGHT}),
+        ('/* a */ /* b\n */ #include "c.h"', {"lib/c.h": RIGHT}),
+        ('#if __has_include("c.h") && !__has_include("absent.h")\n#include "c.h"\n#endif', {"lib/c.h": RIGHT}),
         ('#if 0\n#include "c.h"\n#endif\n#include "c.h"\n#include "c.h"', {"lib/c.h": f"#pragma once\n{RIGHT}int n;"}),
         (
             '#include "c.h"',
@@ -51,7 +52,7 @@ def check(module):
             {"lib/c.h": "X\n#define VALUE 12345"},
         ),
     ],
-    ids=["beside", "angles", "spelling", "nested", "macro", "has_include", "once", "cycle", "comment", "twice"],
+    ids=["beside", "angles", "spelling", "nested", "macro", "late", "has", "once", "cycle", "comment", "twice"],
 )
 def test_the_header_that_a_compiler_would_take(start, files):
     check(load(f"{start}\n{KERNEL}", files, include_dirs=["lib"] * any(name.startswith("lib") for name in files)))
@@ -68,8 +69,17 @@ def test_a_module_keeps_its_headers_and_a_new_load_sees_an_edit():
     check(pickle.loads(pickle.dumps(module)))
 
 
-def test_text_has_only_the_folders_that_are_named():
+def test_the_current_folder_comes_last_and_a_file_warns_of_it():
     source = f'#include "settings.h"\n{KERNEL}'
+    assert modules.from_source(source).fmap["k"].params[0].dtype == "int16"
+    with pytest.warns(RuntimeWarning, match='k.cu takes "settings.h" from the current folder') as warned:
+        assert load(source, {}).fmap["k"].params[0].dtype == "int16"
+    assert warned[0].filename == __file__
+    check(load(source, {"lib/settings.h": RIGHT}, include_dirs=["lib"]))
+
+
+def test_a_name_in_angles_is_only_in_the_folders_that_are_named():
+    source = f"#include <settings.h>\n{KERNEL}"
     assert modules.from_source(source).source("k") == source
     assert modules.from_source(source, include_dirs=".").fmap["k"].params[0].dtype == "int16"
     with pytest.raises(registry.MissingFile, match="absent, which is no folder"):

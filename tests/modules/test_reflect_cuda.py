@@ -421,3 +421,19 @@ def test_fuzz_gives_only_our_errors(reflect, sample):
         except registry.Error:
             outcomes.add(registry.Error)
     assert outcomes == {dict, registry.Error}
+
+
+@pytest.mark.parametrize(
+    "declared, dtype",
+    [
+        ("enum E { a = -1, b };", "int32"),
+        ("enum E { a = 0x7fffffff, b };", "uint32"),
+        ("enum E { a = 1ull << 40 };", "uint64"),
+        ("enum E { a = -1, b = 0x80000000 };", "int64"),
+        ("typedef cudaTextureObject_t E;", "uint64"),
+    ],
+)
+def test_an_enum_or_a_handle_is_as_wide_as_the_compiler_makes_it(declared, dtype):
+    source = declared + 'extern "C" __global__ void k(E e) {}'
+    assert modules.from_source(source).fmap["k"].params[0].dtype == dtype
+    assert symbols.read(compile_cuda(source)).kernels == {"k": [np.dtype(dtype).itemsize]}
