@@ -1,6 +1,7 @@
 """Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -32,6 +33,11 @@ _BACKEND_TYPES = ("Vulkan", "Metal", "D3D12", "D3D11", "OpenGL", "OpenGLES", "We
 _CHOOSERS = ("WGPUPY_WGPU_ADAPTER_NAME", "WGPU_BACKEND_TYPE")  # wgpu reads them only where it picks the adapter.
 
 Choose = Callable[[list[Any]], list[Any]]
+
+# OpenGL has one context, which wgpu locks for each adapter apart, and it aborts if two threads hold it at once. Listing
+# adapters takes the context and makes new ones, so the list is kept once one of OpenGL's is in use.
+_listing = threading.Lock()
+_kept: list[Any] = []
 
 
 def open_driver(index: int, device: Any) -> Driver:
@@ -104,10 +110,22 @@ def _chooser() -> Choose:
     return lambda adapters: [a for a in adapters if name in a.summary and backend in ("", a.info["backend_type"])]
 
 
+def _adapters(find: Callable[[Choose], list[Any]]) -> list[Any]:
+    allowed = _chooser()
+
+    def choose(listed: list[Any]) -> list[Any]:
+        chosen = ranked(allowed(listed))
+        if chosen and chosen[0].info["backend_type"] == "OpenGL":
+            _kept[:] = listed
+        return chosen
+
+    return choose(_kept) if _kept else find(choose)
+
+
 def _request_device(find: Callable[[Choose], list[Any]], index: int) -> Any:
     try:
-        with _quiet_mesa():
-            adapters = ranked(find(_chooser()))
+        with _listing, _quiet_mesa():
+            adapters = _adapters(find)
             if index < len(adapters):
                 # With no limits named, wgpu asks for all that the adapter has.
                 return adapters[index].request_device_sync(required_features=list(_WANTED & adapters[index].features))
