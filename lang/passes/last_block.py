@@ -15,6 +15,8 @@ from ..ir.build import cast, int32, op
 from ..ir.walk import Body, map_bodies
 from .context import where
 
+_ACCESS = ir.Load | ir.Store | ir.Atomic
+
 
 def mend_strides(kernel: ir.Kernel, axes: Iterable[int]) -> tuple[ir.Kernel, dict[int, tuple[str, int]]]:
     """A kernel that is the front end's IR still, and does as this one does wherever the blocks are whole.
@@ -24,7 +26,7 @@ def mend_strides(kernel: ir.Kernel, axes: Iterable[int]) -> tuple[ir.Kernel, dic
     places = {}
     for axis in axes:
         written = _Axis(kernel, axis)
-        if (mended := written.mended()) and not _Axis(mended, axis).uses_of_whole_blocks():
+        if (mended := written.mended()) and not _Axis(mended, axis).uses_of_whole_blocks(in_values=True):
             kernel = mended
         elif uses := written.uses_of_whole_blocks():
             places[axis] = where(uses[0].location)
@@ -84,6 +86,8 @@ class _Axis:
             if not 0 < abs(scale * self._size) < 2**31 or (scale < 0 and counter.type == "uint32"):
                 continue
             if self._is_global(start) and step == {(self._grid,): scale * self._size}:
+                if self._takes_lanes_for_columns(stmt):
+                    return None
                 steps[id(stmt)] = threads, scale
                 if returns > 1:  # With threads that leave of their own accord, it may mean to skip some items.
                     counters.add(counter)
@@ -102,19 +106,28 @@ class _Axis:
         block = op("add", ir.Id("block", self._axis), _hidden(self._kernel, "base").get(self._axis, int32(0)))
         return op("max", op("min", op("sub", threads, op("mul", block, self._size)), self._size), 1)
 
+    def _takes_lanes_for_columns(self, stride: ir.Stmt) -> bool:
+        """Whether its loop indexes a buffer by the local id, which only whole blocks keep in step with the item."""
+        loops = [list(ir.statements([stmt])) for stmt in self._stmts if isinstance(stmt, ir.For | ir.Loop)]
+        innermost = min((loop for loop in loops if any(stmt is stride for stmt in loop)), key=len, default=())
+        accesses = [stmt for stmt in innermost if isinstance(stmt, _ACCESS) and stmt.array.space == "global"]
+        indices = [self._values.of(index) for access in accesses for index in access.indices]
+        return any(self._local in index and not self._is_global(index) for index in indices)
+
     def _may_share_out(self, counters: set[ir.Var]) -> bool:
         """Whether it makes no matter which thread takes an item. A block's size may be the width of a matrix too."""
         counted = self._values.fed_by(lambda expr: isinstance(expr, ir.Var) and expr in counters)
         rest = [stmt for stmt in self._stmts if counters.isdisjoint(ir.assigned(stmt))]
         own = Polynomials(rest).fed_by(lambda expr: expr == ir.Id("local", self._axis))
         for stmt in self._stmts:
-            if isinstance(stmt, ir.Load | ir.Store | ir.Atomic):
+            if isinstance(stmt, _ACCESS):
                 by_item, by_thread = any(map(counted, stmt.indices)), any(map(own, stmt.indices))
                 if stmt.array.space == "local" or (by_thread and (by_item or not isinstance(stmt, ir.Load))):
                     return False
         return True
 
-    def uses_of_whole_blocks(self) -> list[ir.Stmt]:
+    def uses_of_whole_blocks(self, in_values: bool = False) -> list[ir.Stmt]:
+        """To store the grid's count of threads is no fault, except beside a stride that has been given another."""
         size, values = self._size, self._values
 
         def counts_the_grid(expr: ir.Expr) -> bool:
@@ -132,11 +145,15 @@ class _Axis:
             if step.keys() == {()} and (step[()] == size if self._is_global(start) else step[()] % size == 0):
                 found.append(stmt)
         by_the_grid = values.fed_by(counts_the_grid)
+        counts_blocks = values.fed_by(lambda expr: isinstance(expr, ir.Var) and expr.name == self._grid)
+        by_the_thread = values.fed_by(lambda expr: expr == ir.Id("local", self._axis))
         for stmt in self._stmts:
-            indices = stmt.indices if isinstance(stmt, ir.Load | ir.Store | ir.Atomic) else ()
-            steering = ir.operands(stmt) if isinstance(stmt, ir.If | ir.For) else indices
-            if any(map(by_the_grid, steering)) or any(map(is_blocks_apart, indices)):
+            indices = stmt.indices if isinstance(stmt, _ACCESS) else ()
+            whole = isinstance(stmt, ir.If | ir.For) or (in_values and isinstance(stmt, _ACCESS))
+            if any(map(by_the_grid, ir.operands(stmt) if whole else indices)) or any(map(is_blocks_apart, indices)):
                 found.append(stmt)
+            elif isinstance(stmt, ir.For) and by_the_thread(stmt.start) and counts_blocks(stmt.step):
+                found.append(stmt)  # Groups of threads, such as warps, share out its items.
         return found
 
 

@@ -17,6 +17,10 @@ MENDED = {
     "pairs": ["for j in range(2 * i, x.size, total * 2):", "    x[j] += 1", "    x[j + 1] += 1"],
     "downwards": ["for j in range(x.size - 1 - i, -1, -total): x[j] += 1"],
     "unsigned": ["for j in range(al.u32(i), al.u32(x.size), al.u32(total)): x[j] += 1"],
+    "a slot for each thread": [
+        "slots = al.shared(64, al.i32)",
+        "for j in range(i, x.size, total): slots[t] = x[j] + 1; x[j] = slots[t]",
+    ],
     "block": [ROWS, "    for j in range(t, 100, al.block_dim()): x[r * 100 + j] += 1"],
     "block, while": [ROWS, "    j = t", "    while j < 100:", "        x[r * 100 + j] += 1", "        j += 64"],
 }
@@ -28,6 +32,11 @@ DOUBTFUL = {
     "tiles": ["for n in range(4): x[al.block_id() * 256 + n * al.block_dim() + t] = 1"],
     "columns": ["s = 0", "for j in range(t, x.size, 64): s += x[j]", "x[i] = s"],
     "some leave": ["if t < 3: return", "for j in range(i, x.size, total): x[i] += j"],
+    "a second counter": ["v = al.f32(i)", "for j in range(i, x.size, total): x[j] = int(v); v += total"],
+    "turns counted": ["n = 0", "for j in range(i, x.size, total): x[j] = i + n * total; n += 1"],
+    "a bias for each column": ["for j in range(i, x.size, total): x[j] += x[t]"],
+    "sums of columns": ["while i < x.size: al.atomic_add(x, t, x[i]); i += total"],
+    "a row for each warp": ["for r in range(i // 32, 10, al.grid_dim() * 2): x[r * 32 + t % 32] = 1"],
     "one block": ["for j in range(i, x.size, al.block_dim()): x[j] = 1"],
 }
 RIGHT = {
