@@ -117,8 +117,8 @@ class _GlobalFunction:
     """
 
     def __init__(self, backend: Any, name: str) -> None:
-        self.__wrapped__, self._name = backend, name
-        vars(self)["__init__"] = backend.__init__  # For a subclass that calls its base's by name.
+        # `__init__` is for a subclass that calls its base's by name.
+        vars(self).update(__wrapped__=backend, _name=name, __init__=backend.__init__, __doc__=backend.__doc__)
 
     def __call__(self, *args: Any, **options: Any) -> DeviceAPI:
         return self.__wrapped__(*args, **options) if args or options or _opening.get() else get(self._name).api
@@ -126,11 +126,20 @@ class _GlobalFunction:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "__wrapped__"), name)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self.__wrapped__, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self.__wrapped__, name)
+
     def __mro_entries__(self, bases: object) -> tuple[type]:
         return (self.__wrapped__,)
 
     def __instancecheck__(self, api: object) -> bool:
         return isinstance(api, self.__wrapped__)
+
+    def __subclasscheck__(self, other: type) -> bool:
+        return issubclass(other, self.__wrapped__)
 
     def __eq__(self, other: object) -> bool:
         return self.__wrapped__ == other

@@ -190,6 +190,19 @@ def test_a_backends_global_function_gives_the_shared_api(device):
     assert isinstance(function(), function) and function == registry.get_function(f"device_api.{device.name}")
 
 
+def test_a_global_function_stands_for_its_backends_class(monkeypatch):
+    wasm, backend = registry.get_function("device_api.wasm"), type(devices.get("wasm").api)
+
+    class Derived(wasm):
+        pass
+
+    assert issubclass(Derived, wasm) and not issubclass(int, wasm) and wasm.__doc__ == backend.__doc__
+    monkeypatch.setattr(wasm, "label", "mine", raising=False)
+    assert backend.label == "mine"
+    monkeypatch.undo()
+    assert not hasattr(backend, "label")
+
+
 @pytest.mark.parametrize("way", ["itself", "a subclass", "a function"])
 def test_a_plugin_built_on_a_global_function_has_an_api_of_its_own(way):
     wasm = registry.get_function("device_api.wasm")
