@@ -1,5 +1,6 @@
 """Warns of a kernel that its driver, whose time grows faster than the code's length, will take long to compile."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,9 +28,12 @@ class Patience(NamedTuple):
     loops: int
     operations: int
     local_bytes: int | None = None
+    returns_in_loops: float = math.inf
 
 
-LAVAPIPE = Patience("lavapipe", accesses=550, buffer_accesses=550, loops=32, operations=36_000, local_bytes=1536)
+LAVAPIPE = Patience(
+    "lavapipe", accesses=550, buffer_accesses=550, loops=32, operations=36_000, local_bytes=1536, returns_in_loops=70
+)
 NVRTC = Patience("NVRTC", accesses=8000, buffer_accesses=900, loops=200, operations=40_000)
 
 
@@ -47,6 +51,7 @@ def check(kernel: ir.Kernel, patience: Patience) -> None:
         (_accesses, patience.accesses, "accesses to memory, with those of reductions"),
         (_buffer_accesses, patience.buffer_accesses, "accesses to buffers"),
         (_loops, patience.loops, "loops"),
+        (_returns_in_loops, patience.returns_in_loops, "returns from within loops"),
         (_operations, patience.operations, "operations, with those of maths functions"),
     ):
         if (total := count(stmts, exprs)) > most:
@@ -68,6 +73,15 @@ def _buffer_accesses(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
 
 def _loops(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
     return len([stmt for stmt in stmts if type(stmt) in (Count, ir.Loop)])
+
+
+def _returns_in_loops(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:
+    count, inner = 0, set[int]()
+    for loop in (stmt for stmt in stmts if type(stmt) in (Count, ir.Loop) and id(stmt) not in inner):
+        body = list(ir.statements([loop]))
+        inner.update(map(id, body))
+        count += list(map(type, body)).count(ir.Return)
+    return count
 
 
 def _operations(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int:

@@ -69,6 +69,15 @@ def test_what_lavapipe_is_slow_over_is_named(count, line, cause):
         module.source("k", "wgsl", target=Target(quirks=quirks.NVIDIA_VULKAN))
 
 
+def test_lavapipe_is_slow_over_returns_only_within_a_loop():
+    leave = "if x[i + n] == v: return"
+    looped = unrolled(1, "for turn in range(v):", "    for n in al.unroll(40):", f"        {leave}")
+    with pytest.warns(RuntimeWarning, match="returns from within loops"):
+        looped.source("k", "wgsl", target=LAVAPIPE)
+    with warnings.catch_warnings(action="error"):
+        unrolled(40, leave).source("k", "wgsl", target=LAVAPIPE)
+
+
 @pytest.mark.slow
 def test_what_nvrtc_is_slow_over_is_named():
     with pytest.warns(RuntimeWarning, match="NVRTC may take minutes.*accesses to buffers"):
