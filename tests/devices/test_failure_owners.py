@@ -5,15 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from helpers.failures import ints, put, raises
 from helpers.lazy_backend import Lazy
 from helpers.own_backend import open_as
 
 from anydevice import lang as al
-
-
-@al.kernel
-def put(out: al.Array[al.i32], at: al.i32):
-    out[at] = 1
 
 
 @al.kernel
@@ -46,18 +42,6 @@ def worker():
     """Runs a function in another thread, which lives on."""
     with ThreadPoolExecutor(1) as pool:
         yield lambda work, *args, **options: pool.submit(work, *args, **options).result()
-
-
-def raises(call):
-    try:
-        call()
-    except IndexError:
-        return True
-    return False
-
-
-def ints(dev, count):
-    return [dev.alloc(4, "int32") for _ in range(count)]
 
 
 @pytest.mark.parametrize("wait", ["read", "sync"])

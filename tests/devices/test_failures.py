@@ -8,13 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from helpers.failures import ints, put, raises
 
 from anydevice import lang as al
-
-
-@al.kernel
-def put(out: al.Array[al.i32], at: al.i32):
-    out[at] = 1
 
 
 @al.kernel
@@ -51,18 +47,6 @@ def fail(request, dev):
             graphs[out].replay()
 
     return launch
-
-
-def raises(call):
-    try:
-        call()
-    except IndexError:
-        return True
-    return False
-
-
-def ints(dev, count):
-    return [dev.alloc(4, "int32") for _ in range(count)]
 
 
 @pytest.mark.parametrize("same_output", [False, True])

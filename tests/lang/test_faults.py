@@ -17,6 +17,7 @@ Floats, Ints = al.Array[al.f32], al.Array[al.i32]
 C = 1
 
 
+@pytest.mark.filterwarnings("ignore:.*keeps only the low bits:RuntimeWarning")  # Of 1 << 32.
 def test_division_rounds_down_and_shifts_empty_out(device):
     @al.kernel
     def k(x: Ints, u: al.Array[al.u32], out: Ints):

@@ -190,7 +190,8 @@ def test_a_grid_stride_loop_covers_each_item_once_though_threads_have_returned(d
     out[al.global_id(0)] = total"""
     x, threads = numbers(size), np.arange(384)
     expected = [x[t::384].sum() * (t < 300 and t % 128 % 50 >= 20) for t in threads]
-    assert output(device, kernel(body, block=128), x, np.zeros(384, "i4"), threads=300).tolist() == expected
+    with pytest.warns(RuntimeWarning, match="may skip items"):
+        assert output(device, kernel(body, block=128), x, np.zeros(384, "i4"), threads=300).tolist() == expected
 
 
 @pytest.mark.parametrize("block", [64, 72])

@@ -93,6 +93,7 @@ class Checked:
 
 @pytest.mark.parametrize("device", ["wasm"], indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.filterwarnings("ignore:.*may skip items:RuntimeWarning")  # A random loop may step by the block's size.
 def test_lanes_do_what_threads_would(device, seed):
     rng = random.Random(seed)
     text, block, n = (
