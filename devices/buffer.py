@@ -89,7 +89,8 @@ class Buffer:
     def read_async(self) -> "Reading":
         """Start reading the values as they are after the work queued so far."""
         array = np.empty(self._shape, self._dtype)
-        return Reading(array, self._live().begin_read(self, array), self._device)
+        *waits, finish = self._live().begin_read(self, array)
+        return Reading(array, finish, self._device, waits)
 
     def write(self, values: Any) -> None:
         """Copy in as many values as the buffer holds: from an array, a sequence, or a buffer on any device."""
@@ -309,8 +310,10 @@ class Buffer:
 class Reading:
     """A read in progress. Call `result()`, or `await` it."""
 
-    def __init__(self, array: np.ndarray, steps: Sequence[Callable[[], None]], device: "Device") -> None:
-        self._array, self._device, self._steps = array, device, list(steps)
+    def __init__(
+        self, array: np.ndarray, finish: Callable[[], None], device: "Device", waits: Sequence[Callable[[], None]] = ()
+    ) -> None:
+        self._array, self._device, self._steps = array, device, [*waits, finish]
         self._error: BaseException | None = None
         self._lock = threading.Lock()
 
