@@ -147,5 +147,14 @@ def _from_bytes(data: bytes, format: str | None) -> Module:
         raise FormatError("there is no module in 0 bytes: it is cut at offset 0. Copy or build it again.")
     raise FormatError(
         f"the {len(data):,} bytes that start {data[:16]!r} at offset 0 are not a module of "
-        f"{'the format' if format else 'any known format:'} {', '.join(names)}. Check that this is the right file."
+        f"{'the format' if format else 'any known format:'} {', '.join(names)}. "
+        f"{'' if format else _why_not_source(data)}Check that this is the right file."
     )
+
+
+def _why_not_source(data: bytes) -> str:
+    if source.is_text(data):
+        return f"As source code, it has {source.NO_SIGN}. "
+    start = source.decode(data[:4096])
+    line = start.partition("\0")[0].count("\n") + 1
+    return f"It may be source code, but line {line} has a NUL. " if source.language(start.replace("\0", "")) else ""

@@ -13,6 +13,7 @@ from ..registry import ArgumentError, ArgumentTypeError, Error, FormatError
 from .native import UNNAMED, Code, Parts
 
 TEXT_FORMATS = ("wat", "ptx", "cuda", "wgsl")
+NO_SIGN = "no `@compute` (WGSL) or `__global__` (CUDA), and no `.version` (PTX) or `(module` (WAT) at its start"
 _REFLECTORS = {"wgsl": "wgsl", "cuda": "cuda", "ptx": "ptx", "wat": "wasm", "wasm": "wasm"}
 _BINARY_MAGIC = {"wasm": wasm.MAGIC, "cubin": b"\x7fELF", "fatbin": b"\x50\xed\x55\xba"}
 _C_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
@@ -80,8 +81,8 @@ def _settle(code: Code, format: str | None) -> tuple[Code, str]:
     format = format or language(code)
     if format is None:
         raise FormatError(
-            "cannot tell this code's language: it has no `@compute` (WGSL) or `__global__` (CUDA), and starts with "
-            "neither `.version` (PTX) nor `(module` (WAT). Name it with format=, or read a file with modules.load."
+            f"cannot tell this code's language: it has {NO_SIGN}. "
+            "Name it with format=, or read a file with modules.load."
         )
     return code, format
 

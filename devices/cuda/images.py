@@ -5,6 +5,7 @@ import struct
 from collections.abc import Collection, Iterable
 
 from ...registry import CompileError
+from .strays import stray
 
 _ELF_HEADER = struct.Struct("<4sBB12xH12xQQ6xHHHH2x")
 _SECTION = struct.Struct("<4xI16xQQ24x")
@@ -28,6 +29,8 @@ def checked(format: str, code: str | bytes) -> bytes:
         image = image.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
         if b"\0" in image or b".version" not in image:
             raise CompileError("this is not PTX, which is text with a .version directive. Check the code's format.")
+        if not image.isascii() and (problem := stray(image.decode(errors="replace"))):
+            raise CompileError(f"this is not valid PTX. {problem}")
         # The driver refuses other letters even in comments, the only place where they can be.
         image = re.sub(rb"[^\x00-\x7f]", b"?", image) + b"\0"
     return image

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 
 from ...registry import CompileError, DeviceUnavailable
 from . import cache, headers
+from .strays import stray
 from .toolkits import SERIES, Toolkit, installed
 
 _OPTIONS = ("--std=c++17", "--device-as-default-execution-space")
@@ -167,4 +168,6 @@ def _compile(toolkit: Toolkit, source: str, arch: str, instance: str | None, bef
     if more := [line for line in headers.implied(log) if line not in before]:
         return _compile(toolkit, source, arch, instance, (*before, *more))
     advice = headers.advice(log, toolkit.series)
+    if "unrecognized token" in log and (problem := stray(source)):
+        advice += f"\n{problem}"
     raise CompileError(f"{toolkit} cannot compile this CUDA source ({failure}):\n{log[:_MAX_LOG_CHARS]}{advice}")

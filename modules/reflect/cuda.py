@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...devices.cuda.images import named
+from ...devices.cuda.strays import stray
 from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError, Error, LimitError
 from .cuda_macros import preprocess
@@ -32,8 +33,7 @@ def reflect(code: str) -> dict[str, FunctionInfo]:
     """
     reader = _read(code)
     if reader.unreadable and not (reader.kernels or reader.templates):
-        kind, message = next(iter(reader.unreadable.values()))
-        raise kind(message)
+        raise _refusal(code, *next(iter(reader.unreadable.values())))
     return by_short_name(reader.kernels)
 
 
@@ -53,8 +53,7 @@ def instance(code: str, name: str) -> FunctionInfo | None:
     if not found:
         return None
     if found[0] in reader.unreadable:
-        kind, message = reader.unreadable[found[0]]
-        raise kind(message)
+        raise _refusal(code, *reader.unreadable[found[0]])
     # The name comes after the source, whose macros it may use.
     tokens = preprocess(f"{code}\n\n@ {' '.join(name.split())}")
     tokens = tokens[len(tokens) - tokens[::-1].index("@") :] if bracket and "@" in tokens else []
@@ -75,6 +74,11 @@ def variable(code: str, name: str) -> tuple[str, tuple[int, ...]] | None:
     if item and (lanes := item.lanes()):
         return lanes[0], (*declared.extents, *[lanes[1]] * (lanes[1] > 1))
     return None
+
+
+def _refusal(code: str, kind: type[Error], message: str) -> Error:
+    """A stray character spoils the declaration after it, which may be that of a parameter's type."""
+    return kind(f"{message} The cause may be elsewhere: {problem}" if (problem := stray(code)) else message)
 
 
 @functools.lru_cache(4)
