@@ -50,7 +50,7 @@ install --requirement "$work/needed.txt" .
 requirements dev | while read -r tool; do
     install --constraint "$work/needed.txt" --only-binary :all: "$tool" || without "$tool"
 done
-requirements cuda >"$work/cuda.txt"
+{ requirements cuda && requirements cuda12 | grep ^nvidia-; } >"$work/cuda.txt" # Both NVRTCs, with one cuda-bindings.
 install --constraint "$work/needed.txt" --only-binary :all: --requirement "$work/cuda.txt" || without CUDA
 install --constraint "$work/needed.txt" --only-binary pyopencl ./examples/anydevice-opencl || without OpenCL
 rm -rf build ./*.egg-info

@@ -42,12 +42,10 @@ def upload(params: list[dict[str, Any]], weights: Weights, device: Device) -> li
             f"{', '.join(map(repr, missing[:3]))}: model.metadata['params'] lists the names and shapes."
         )
     console = Console(stderr=True)
-    quiet = not (console.is_terminal or console.is_jupyter)
+    if console.is_terminal or console.is_jupyter:  # With disable=, rich 13 still prints an empty line.
+        pairs = track(pairs, "Loading weights", len(wanted), console=console, transient=True)
     sizes: dict[str, int] = {}
-    buffers = {
-        name: _upload_one(wanted[name], value, sizes, device)
-        for name, value in track(pairs, "Loading weights", len(wanted), console=console, transient=True, disable=quiet)
-    }
+    buffers = {name: _upload_one(wanted[name], value, sizes, device) for name, value in pairs}
     return [buffers[param["name"]] for param in params]
 
 

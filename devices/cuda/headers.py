@@ -104,6 +104,12 @@ HEADERS = {
 # nvcc includes these in every file, and kernels that were written for it count on that.
 _IMPLIED = ("stdint.h", "limits.h", "float.h", "math.h", "sys/types.h")
 _DEFINED = re.compile(r"^(?:#define|typedef [\w ]+) (\w+)", re.MULTILINE)
+# NVRTC 12.1 declares these but does not define them. By their symbols.
+_DP4A = (
+    '__device__ {0} __dp4a({0} a, {0} b, {0} c) {{ asm("dp4a.{1}.{1} %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b)); '
+    "return c; }}"
+)
+_UNRESOLVED = {"_Z6__dp4aiii": _DP4A.format("int", "s32"), "_Z6__dp4ajjj": _DP4A.format("unsigned", "u32")}
 _PARTS = {
     "cccl": r"(cuda|cub|thrust|nv)/",
     "crt": r"crt/",
@@ -121,6 +127,7 @@ def implied(log: str) -> list[str]:
     """What nvcc would have known of the names that a log calls undefined, as lines to put before the source."""
     unknown = set(re.findall(r'identifier "(\w+)" is undefined', log))
     lines = [f"#include <{name}>" for name in _IMPLIED[:-1] if unknown & set(_DEFINED.findall(HEADERS[name]))]
+    lines += [line for symbol, line in _UNRESOLVED.items() if f"Unresolved extern function '{symbol}'" in log]
     # These come one by one, since a kernel may give another of them a meaning of its own.
     return lines + [line for line in HEADERS["sys/types.h"].splitlines() if unknown & set(_DEFINED.findall(line))]
 

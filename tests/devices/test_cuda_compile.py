@@ -35,7 +35,12 @@ def toolkit(request):
 
 @pytest.fixture
 def compiler(folder, toolkit):
-    return lambda source, arch="sm_90": nvrtc.compile_source(source, arch, toolkit)
+    def compile(source, arch="sm_90"):
+        if int(arch.partition("_")[2]) > toolkit.archs[-1]:
+            pytest.skip(f"{toolkit} is older than {arch}")
+        return nvrtc.compile_source(source, arch, toolkit)
+
+    return compile
 
 
 def python(code):
@@ -130,9 +135,9 @@ def test_machine_code_and_ptx(compiler):
     assert b".target sm_90" in images.checked("ptx", compiler(KERNEL, "compute_90"))
 
 
-def test_a_gpu_newer_than_the_compiler_gets_ptx(compiler, toolkit):
+def test_a_gpu_newer_than_the_compiler_gets_ptx(folder, toolkit):
     assert nvrtc.best_arch(90, toolkit) == "sm_90"
-    assert b".entry k" in compiler(KERNEL, nvrtc.best_arch(990, toolkit))
+    assert b".entry k" in nvrtc.compile_source(KERNEL, nvrtc.best_arch(990, toolkit), toolkit)
 
 
 def test_an_error_carries_the_log(compiler):
@@ -183,8 +188,9 @@ def kernel(body, *includes):
             "using namespace std; *x += real(sqrt(z)) + abs(z) + ssize_t(cos(*x));",
             *("cmath", "cstdlib", "complex", "sys/types.h"),
         ),
+        kernel("*x = __dp4a(int(x[1]), int(x[2]), 1) + __dp4a(unsigned(x[3]), unsigned(x[4]), 1u);"),
     ],
-    ids=["all", "cmath", "integers", "implied", "complex"],
+    ids=["all", "cmath", "integers", "implied", "complex", "dp4a"],
 )
 def test_the_usual_headers(compiler, source):
     images.check_cubin(compiler(source))
@@ -228,7 +234,8 @@ def test_kernels_and_variables_are_read_without_a_driver(compiler, arch):
         )
     )
     assert found.kernels == {"none": [], "small": [8, 12, 1, 8], "big": [5000, 2]}
-    assert sorted(map(images.source_name, found.variables)) == ["n::count", "table"]
+    names = sorted(map(images.source_name, found.variables))
+    assert [name for name in names if not name.startswith("nv::target::")] == ["n::count", "table"]  # Those are 12.1's.
 
 
 def test_the_variables_that_a_kernel_reaches(compiler):
