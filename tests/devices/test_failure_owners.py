@@ -115,11 +115,14 @@ def test_a_tasks_sync_raises_what_it_had_an_executor_launch(dev, worker, in_a_th
 
 def test_an_await_that_is_cancelled_loses_nothing(dev):
     async def main():
+        asyncio.get_running_loop().set_default_executor(pool := ThreadPoolExecutor(1))
+        pool.submit((cancelled := threading.Event()).wait, 60)  # Or the read might end before it is cancelled.
         put(out := dev.alloc(4, "int32"), 9, threads=1)
         waiting = asyncio.ensure_future(out.read_async())
         await asyncio.sleep(0)
-        waiting.cancel()
-        await asyncio.get_running_loop().shutdown_default_executor()
+        assert waiting.cancel()
+        cancelled.set()
+        pool.shutdown()  # The thread does its part all the same: it hears of the cancel only when the loop turns.
         return out
 
     assert raises(asyncio.run(main()).read)

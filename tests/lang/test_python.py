@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import re
 import textwrap
 from types import SimpleNamespace
 
@@ -16,7 +17,8 @@ PAIRS = np.array(list(itertools.product([-9, -4, -1, 0, 1, 2, 3, 7, 12], repeat=
 
 def check(device, text):
     names = {"al": SimpleNamespace(unroll=range), "math": math}
-    exec(textwrap.dedent(text), names)
+    # Python 3.11.2 makes the stores of `x, x = y, z` in the wrong order, but not those from a list.
+    exec(re.sub(r"\b(\w), \1 = (\w, \w)$", r"\1, \1 = [\2]", textwrap.dedent(text), flags=re.M), names)
     out = device.alloc(len(PAIRS), "int32")
     compiled(text)["run"](device.upload(PAIRS), out, threads=len(PAIRS))
     assert out.read().tolist() == [names["f"](a, b) for a, b in PAIRS.tolist()], text
