@@ -83,9 +83,12 @@ class WebGPUAPI(DeviceAPI):
         if format != "wgsl" or getattr(self.load, "__func__", None) is not WebGPUAPI.load:  # Another must see all code.
             return super().load_generated(format, generate, info)
         # A driver moves 16 bytes at once only in an array of vectors, which cannot reach the end of every buffer.
-        target = self.attrs.target
-        text = shader.for_wgpu(generate(dataclasses.replace(target, features=target.features | {"vec4_storage"})))
-        return self._load(Code(text, shader.vec4_bindings(text), lambda: shader.for_wgpu(generate(target))), info)
+        target = dataclasses.replace(self.attrs.target, features=self.attrs.target.features | {"table_buffer"})
+        code = generate(dataclasses.replace(target, features=target.features | {"vec4_storage"}))
+        text, tables = shader.for_wgpu(code), shader.tables(code)
+        return self._load(
+            Code(text, shader.vec4_bindings(text), lambda: shader.for_wgpu(generate(target)), tables), info
+        )
 
     def _load(self, code: Code, info: FunctionInfo, entry: "Entry | None" = None) -> Launcher:
         transfers, kernels, lock = self._transfers, self._kernels, self._lock

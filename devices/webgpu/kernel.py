@@ -1,7 +1,7 @@
 """A compiled function: its pipelines, and a cache of bind groups for the buffers it has been given."""
 
 import threading
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -46,6 +46,7 @@ class Code(NamedTuple):
     text: str
     wide_bindings: Set[Binding] = frozenset()
     plain: Callable[[], str] = str
+    tables: Mapping[Binding, bytes] = {}
 
 
 @contextmanager
@@ -70,6 +71,10 @@ class Kernel:
         self._plain: dict[Buffers, Bound] = {}  # Those plans that are one launch, which may wait in a batch.
         self._keys: dict[Memory, set[Buffers]] = {}
         self._pipelines: dict[tuple[bool, bool], _Pipeline] = {}
+        create = self._driver.device.create_buffer_with_data
+        self._tables = {
+            binding: (create(data=words, usage="STORAGE"), 0, len(words)) for binding, words in code.tables.items()
+        }
         self._pipeline(aliased=False, wide=bool(code.wide_bindings))
 
     def launcher(self) -> Launcher:
@@ -136,6 +141,7 @@ class Kernel:
         for param, binding in layout.buffers:
             storage = "storage" if writable or param.writable else "read-only-storage"
             kinds[binding] = {"type": "uniform" if param.uniform else storage}
+        kinds |= {binding: {"type": "storage" if writable else "read-only-storage"} for binding in self._tables}
         if not immediates:
             for binding, (_, size) in layout.uniforms.items():
                 kinds[binding] = {"type": "uniform", "has_dynamic_offset": True, "min_binding_size": size}
@@ -229,7 +235,7 @@ class Kernel:
         layout, driver = self._layout, self._driver
         resources = {binding: place for (_, binding), place in zip(layout.buffers, ranges, strict=True)}
         uniforms = {} if pipeline.immediates else layout.uniforms
-        resources |= {binding: (self._batcher.arena, *place) for binding, place in uniforms.items()}
+        resources |= {binding: (self._batcher.arena, *place) for binding, place in uniforms.items()} | self._tables
         groups = [
             driver.device.create_bind_group(
                 layout=group_layout,

@@ -26,6 +26,7 @@ _CHAINS = (  # What can be chained, each to the next, and how many of it there m
 )
 _DEPTH_MARK = re.compile(r"[-+*/%&|^~!<>,()\[\]]|\.(?!\d)")
 _VEC4_BINDING = re.compile(r"@binding\((\d+)\) var<storage, \w+> \w+: array<vec4<")
+_TABLES = re.compile(r"@binding\((\d+)\) var<storage, read> \w+: array<u32>; // Contents: ([0-9a-f]+)")
 _UNIFORM = re.compile(r"@(group|binding)\((\d+)\)\s*@(?:group|binding)\((\d+)\)\s*var<uniform>")
 
 
@@ -78,6 +79,11 @@ def all_writable(code: str) -> str:
 def vec4_bindings(code: str) -> set[tuple[int, int]]:
     """Those that generated code declares as arrays of vec4, and so needs in multiples of 16 bytes."""
     return {(0, int(number)) for number in _VEC4_BINDING.findall(code)}
+
+
+def tables(code: str | bytes) -> dict[tuple[int, int], bytes]:
+    """The bindings of generated code that the backend fills, with their contents."""
+    return {(0, int(number)): bytes.fromhex(words) for number, words in _TABLES.findall(str(code))}
 
 
 def with_immediates(code: str, binding: tuple[int, int]) -> str | None:

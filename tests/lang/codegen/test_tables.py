@@ -101,3 +101,18 @@ def test_a_plugins_printer_gets_a_table_if_it_declares_constants_as_c_does():
     kernel = kernel_of(text(tuple(range(1, 41)), "x[i] = T[i]"))
     assert "const unsigned table[42] = {" in PlainC.generate(kernel)
     assert "table" not in Other.generate(kernel)
+
+
+def test_a_table_goes_with_vectors_and_with_the_same_buffer_twice(device):
+    table = RNG.integers(0, 1000, 100)
+
+    @al.kernel
+    def k(x: al.Array[al.i32], y: al.Array[al.i32]):
+        i = 4 * al.global_id()
+        al.store4(y, i, [table[each] for each in al.load4(x, i)])
+
+    for count in (100, 101):
+        x, y = device.upload(np.arange(count, dtype="int32")), device.alloc(count, "int32")
+        k(x, y, threads=25)
+        k(x, x, threads=25)
+        assert x.read()[:100].tolist() == y.read()[:100].tolist() == table.tolist()
