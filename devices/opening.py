@@ -1,6 +1,7 @@
 """Finds and opens devices by name."""
 
 import contextlib
+import functools
 import inspect
 import operator
 import os
@@ -110,45 +111,43 @@ def ranked(reasons: list[str]) -> Iterator[Device]:
     yield from software
 
 
-class _GlobalFunction:
+def _global_function(backend: Any, name: str) -> Callable[..., DeviceAPI]:
     """`device_api.NAME`, whose call gives the shared device's API.
 
     In all else it stands for the backend, so that a plugin can derive from it, offer it, or call it to make its own.
     """
 
-    def __init__(self, backend: Any, name: str) -> None:
-        # `__init__` is for a subclass that calls its base's by name.
-        vars(self).update(__wrapped__=backend, _name=name, __init__=backend.__init__, __doc__=backend.__doc__)
+    def call(*args: Any, **options: Any) -> DeviceAPI:
+        return backend(*args, **options) if args or options or _opening.get() else get(name).api
 
-    def __call__(self, *args: Any, **options: Any) -> DeviceAPI:
-        return self.__wrapped__(*args, **options) if args or options or _opening.get() else get(self._name).api
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "__wrapped__"), name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        setattr(self.__wrapped__, name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(self.__wrapped__, name)
-
-    def __mro_entries__(self, bases: object) -> tuple[type]:
-        return (self.__wrapped__,)
-
-    def __instancecheck__(self, api: object) -> bool:
-        return isinstance(api, self.__wrapped__)
-
-    def __subclasscheck__(self, other: type) -> bool:
-        return issubclass(other, self.__wrapped__)
-
-    def __eq__(self, other: object) -> bool:
-        return self.__wrapped__ == other
-
-    def __hash__(self) -> int:
-        return hash(self.__wrapped__)
+    if not isinstance(backend, type):
+        return functools.wraps(backend)(call)
+    backend = next((original for (original, _), made in [*_stand_ins.items()] if made is backend), backend)
+    if (backend, name) not in _stand_ins:
+        _stand_ins[backend, name] = _stand_in(backend, call)
+    return _stand_ins[backend, name]
 
 
-ADAPTERS["backends"] = _GlobalFunction
+def _stand_in(backend: type, call: Callable[..., DeviceAPI]) -> type:
+    """A real class, as `issubclass` takes nothing else. One that derives from it gets the backend for its base."""
+
+    def derived(_: type, name: str, bases: tuple[type, ...], body: dict[str, Any], **options: Any) -> type:
+        return type(backend)(name, tuple(backend if base is made else base for base in bases), body, **options)
+
+    kind: Any = type("StandIn", (type(backend),), {})
+    body = {"__doc__": backend.__doc__, "__module__": backend.__module__, "__signature__": inspect.signature(backend)}
+    made = kind(backend.__name__, (backend,), body)
+    kind.__new__, kind.__call__ = staticmethod(derived), staticmethod(call)
+    kind.__instancecheck__ = lambda _, api: backend in type(api).__mro__
+    kind.__subclasscheck__ = lambda _, other: backend in other.__mro__
+    kind.__eq__, kind.__hash__ = lambda _, other: other is made or other is backend, lambda _: hash(backend)
+    kind.__setattr__ = lambda _, name, value: setattr(backend, name, value)
+    kind.__delattr__ = lambda _, name: delattr(backend, name)
+    return made
+
+
+_stand_ins: dict[tuple[type, str], type] = {}
+ADAPTERS["backends"] = _global_function
 
 
 def _find(name: object) -> tuple[Callable[..., Any], str, int]:

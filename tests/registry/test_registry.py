@@ -197,6 +197,7 @@ def test_a_global_function_stands_for_its_backends_class(monkeypatch):
         pass
 
     assert issubclass(Derived, wasm) and not issubclass(int, wasm) and wasm.__doc__ == backend.__doc__
+    assert isinstance(wasm, type) and issubclass(wasm, devices.DeviceAPI) and Derived.__bases__ == (backend,)
     monkeypatch.setattr(wasm, "label", "mine", raising=False)
     assert backend.label == "mine"
     monkeypatch.undo()
