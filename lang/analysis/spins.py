@@ -3,11 +3,12 @@
 A loop that may be one counts as one. That costs it speed alone, as `passes.waits` keeps the meaning of any loop.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .. import ir
 from ..ir.declare import JUMPS, REPEATS, WAITS
-from ..ir.walk import bodies, effects, has_effect, variables_in, written_arrays
+from ..ir.walk import bodies, effects, has_effect, variables_in
 
 Poll = ir.Load | ir.Atomic
 _Sources = frozenset[str | int]  # Variables, as they are when a turn starts, and polls by their `id`.
@@ -18,11 +19,11 @@ _MOST_SOURCES = 64  # Keeps the work linear. A value with more is no lock's.
 def spins(body: Sequence[ir.Stmt]) -> dict[int, tuple[ir.Loop, list[Poll]]]:
     """Each such loop by its `id`, with the reads on which its end depends."""
     loops = [stmt for stmt in ir.statements(body) if isinstance(stmt, ir.Loop) and not has_effect(stmt.body, WAITS)]
-    written = written_arrays(body) if loops else set[str]()
+    written = Counter(s.array.name for s in ir.statements(body if loops else ()) if isinstance(s, ir.Store | ir.Atomic))
     return {id(loop): (loop, polls) for loop in loops if (polls := _polls(loop, written))}
 
 
-def _polls(loop: ir.Loop, written: set[str]) -> list[Poll]:
+def _polls(loop: ir.Loop, written: Counter[str]) -> list[Poll]:
     inside = list(ir.statements(loop.body))
     reads = {id(s): s for s in inside if isinstance(s, ir.Load | ir.Atomic) and s.array.name in written}
     if not reads:
@@ -33,11 +34,13 @@ def _polls(loop: ir.Loop, written: set[str]) -> list[Poll]:
         if (source := todo.pop()) not in causes:
             causes.add(source)
             todo += turn.causes.get(source, ())
-    if len(causes) > _MOST_SOURCES or any(turn.advances(source) for source in causes):
-        return []
     polls = [read for key, read in reads.items() if key in causes]
     writes = [stmt for stmt in inside if isinstance(stmt, ir.Store | ir.Atomic)]
     tried = {poll.array.name for poll in polls if isinstance(poll, ir.Atomic)}
+    # A loop with a counter may go round several locks. Unlike the slots of a hash table, those are given back.
+    given_back = not tried.isdisjoint(written - Counter(stmt.array.name for stmt in writes))
+    if len(causes) > _MOST_SOURCES or (not given_back and any(map(turn.advances, causes))):
+        return []
 
     def is_steady(poll: Poll) -> bool:
         """Whether the loop leaves what this reads as it was, for as long as it goes on."""

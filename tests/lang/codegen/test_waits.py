@@ -31,6 +31,10 @@ LOCKS = {
     "two loops": ["while al.atomic_cas(m, 0, 0, 1) != 0:", "    while m[0] != 0: pass", WORK, UNLOCK],
     "old value": ["old = 1", "while old != 0:", "    old = al.atomic_cas(m, 0, 0, 1)", WORK, UNLOCK],
     "counts its turns": ["n = 0", "while al.atomic_cas(m, 0, 0, 1): n += 1", WORK, UNLOCK, "x[1] = min(n, 0)"],
+    "any of two": [
+        *("j = t % 2", "while al.atomic_cas(m, j, 0, 1) != 0: j = (j + 1) % 2"),
+        *("al.atomic_add(x, 0, 1)", "al.atomic_exchange(m, j, 0)"),
+    ],
     "ticket": ["k = al.atomic_add(m, 0, 1)", "while al.atomic_add(m, 1, 0) != k: pass", WORK, "al.atomic_add(m, 1, 1)"],
     "semaphore": [
         *("while al.atomic_add(m, 0, 1) != 0:", "    al.atomic_sub(m, 0, 1)"),
