@@ -21,8 +21,10 @@ def put(out: al.Array[al.i32], at: al.i32):
 def interrupt_at(count):
     """Raise KeyboardInterrupt where Python would deliver one: as a function starts, or after a call of C returns."""
 
-    def count_down(frame, event, _):
+    def count_down(frame, event, function):
         nonlocal count
+        if event == "c_return" and function.__name__ == "__enter__":  # 3.15 reports it, but takes no signal there.
+            return
         core = frame.f_code.co_filename.replace("\\", "/").split("/")[-2:]
         if event in ("call", "c_return") and (core[0] in ("devices", "modules") or "contextlib.py" in core):
             count -= 1
