@@ -27,7 +27,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
-	for name in launch memory kernels bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in launch memory kernels ordinary bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .pytest_cache .ruff_cache .hypothesis
@@ -37,9 +37,9 @@ $(BIN)/python:
 
 # The demo needs CUDA's packages only where there is an NVIDIA driver, which may be of either series.
 $(VENV)/.demo: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".$(if $(shell command -v nvidia-smi),[cuda$(comma)cuda12])"
+	$(BIN)/python -m pip install --quiet --editable ".[cpu$(if $(shell command -v nvidia-smi),$(comma)cuda$(comma)cuda12)]"
 	touch $@
 
 $(VENV)/.dev: pyproject.toml examples/anydevice-opencl/pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev$(CUDA)]" --editable examples/anydevice-opencl
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cpu$(CUDA)]" --editable examples/anydevice-opencl
 	touch $@

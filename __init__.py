@@ -1,3 +1,3 @@
-"""One device layer over wasm, WebGPU and CUDA. Start from `devices`, `modules` and `lang`."""
+"""One device layer over CPUs, wasm, WebGPU and CUDA. Start from `devices`, `modules` and `lang`."""
 
 __version__ = "0.1.0"

@@ -40,28 +40,28 @@ class Shape(NamedTuple):
 
 def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     """Choose and compile the kernels."""
-    on_wasm, on_cuda = (format in device.attrs.formats for format in ("wat", "cuda"))
+    on_cpu, on_cuda = not {"wat", "llvm-cpu"}.isdisjoint(device.attrs.formats), "cuda" in device.attrs.formats
     if activations == "float":
-        multiply = _multiply(device, shape, False, on_wasm, on_cuda)
+        multiply = _multiply(device, shape, False, on_cpu, on_cuda)
         return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
-    rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_wasm or on_cuda)
+    rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_cpu or on_cuda)
     longest = 2560 if device.attrs.software else 8192  # To hold in registers. lavapipe takes seconds to compile more.
     # Quantising again in each block costs less than a second launch if blocks are few, or on CUDA if rows are short.
     worth_fusing = shape.narrow or (on_cuda and shape.ins <= 4096)
-    if shape.rows == 1 and shape.ins <= longest and worth_fusing and not (on_wasm or shape.ragged):
+    if shape.rows == 1 and shape.ins <= longest and worth_fusing and not (on_cpu or shape.ragged):
         splits, ahead = (32, 5) if shape.ins <= 2560 else (32, 8) if shape.ins <= 4096 else (64, 8)
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
-    threads, keep = (16, 1) if on_wasm else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
+    threads, keep = (16, 1) if on_cpu else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
     quantise = _built(quantiser(rule, threads, keep), device)
-    return in_turn(shape, quantise, _multiply(device, shape, True, on_wasm, on_cuda))
+    return in_turn(shape, quantise, _multiply(device, shape, True, on_cpu, on_cuda))
 
 
-def _multiply(device: Device, shape: Shape, quantised: bool, on_wasm: bool, on_cuda: bool) -> Multiply:
-    if on_wasm and quantised:
+def _multiply(device: Device, shape: Shape, quantised: bool, on_cpu: bool, on_cuda: bool) -> Multiply:
+    if quantised and "wat" in device.attrs.formats:
         return by_hand(device, shape, simd.product(), shape.rows * -(-shape.outs // TILE), 1)
-    if on_wasm:
-        rows = 1 if shape.rows < 3 else 4
-        return portable(device, shape, False, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
+    if on_cpu:
+        rows = 1 if shape.rows < 3 else 8 if shape.rows > 4 and device.attrs.vector_bits == 512 else 4
+        return portable(device, shape, quantised, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
     if on_cuda and (warps := _warps(shape, quantised)):
         kernel = tensorcore.product(warps, quantised)
         with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.

@@ -47,7 +47,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="anydevice", message="%(prog)s %(version)s")
 def main() -> None:
-    """One API and one kernel for wasm, WebGPU and CUDA."""
+    """One API and one kernel for CPUs, wasm, WebGPU and CUDA."""
 
 
 for _command in (list_devices, doctor, conformance, inspect, build, bench):

@@ -1,14 +1,15 @@
 """The built-in code generators as a plugin, and the decoder of the IR that every generator takes."""
 
+import functools
 import importlib
 from collections.abc import Callable
 
 from .. import registry
-from ..devices import FunctionInfo, Target
-from ..modules.generated import DECODERS, Generated
-from ..modules.geometry import Places
+from ..devices import Attrs, FunctionInfo, Target
+from ..modules.generated import DECODERS, Arranger, Decoded, Generated
 from . import ir
 from .ir import serial
+from .ir.walk import subexpressions
 from .passes import rare
 
 
@@ -21,7 +22,8 @@ def _on_demand(module: str) -> Callable[..., str]:
 
 @registry.hookimpl
 def anydevice_generators() -> dict[str, Callable[..., str]]:
-    return {"wat": _on_demand(".wasm"), "wgsl": _on_demand(".wgsl"), "cuda": _on_demand(".cuda")}
+    modules = {"wat": ".wasm", "wgsl": ".wgsl", "cuda": ".cuda", "llvm-cpu": ".llvm"}
+    return {format: _on_demand(module) for format, module in modules.items()}
 
 
 def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
@@ -29,9 +31,28 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
     return Generated(text, info).code(format, Target())
 
 
-def decode(text: str | bytes, info: FunctionInfo) -> tuple[ir.Kernel, Places]:
+def decode(text: str | bytes, info: FunctionInfo) -> Decoded:
     """The kernel as every generator is given it."""
-    return rare.for_short_blocks(serial.loads(text, info))
+    kernel, places = rare.for_short_blocks(serial.loads(text, info))
+    return Decoded(kernel, places, functools.partial(_arranger, kernel))
+
+
+def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
+    in_gangs, stmts = format in ("wat", "llvm-cpu"), list(ir.statements(kernel.body))
+    axes = {param.axis for param in kernel.info.params if param.hidden == "base"}
+    if len(axes) < 2 and not (in_gangs and any(map(_may_stride, stmts))):
+        return None
+    from . import arrange  # A first call waits for each import.
+
+    return arrange.for_gangs(kernel, attrs) if in_gangs else arrange.for_warps(kernel, attrs)
+
+
+def _may_stride(stmt: ir.Stmt) -> bool:
+    """False for all the statements of an elementwise kernel."""
+    if isinstance(stmt, ir.For | ir.Loop) or len(getattr(stmt, "indices", ())) > 1:
+        return True
+    products = (each for each in subexpressions(stmt) if isinstance(each, ir.Op) and each.op == "mul")
+    return any(each.type == "int32" and ir.Const not in map(type, each.args) for each in products)
 
 
 DECODERS["ir"] = decode  # Not by a hook: it serves every generator, even if this plugin is unregistered.

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
-from ..devices.api import Launcher
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.queue import Queue
 from ..registry import CompileError, LimitError, NotSupported, StateError
-from .generated import Generated
-from .geometry import Part, Planner, Request
+from .geometry import Part, Request
+from .variants import Variants
 
 MAX_PLANS = 1024
 MAX_PLANNED_PARTS = 64
@@ -47,23 +46,21 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 
 
 class Binding:
-    __slots__ = ("_plans", "info", "latest", "launcher", "planner", "site")
+    __slots__ = ("_plans", "info", "latest", "site", "sizes", "variants")
 
-    def __init__(self, info: FunctionInfo, queue: Queue, launcher: Launcher, generated: Generated | None) -> None:
-        self.info = info
-        self.launcher = launcher
+    def __init__(self, info: FunctionInfo, queue: Queue, variants: Variants) -> None:
+        self.info, self.variants, self.sizes = info, variants, variants.sizes
         self.site = queue.checks.sites.number(info.sites)
-        self.planner = Planner(info, queue.api.attrs, bool(generated), generated and generated.whole_blocks)
-        self.latest: tuple[Any, ...] = (None,) * 6  # A request and its plan, which the launcher matches by identity.
+        self.latest: tuple[Any, ...] = (None,) * 7  # A request, its sizes and its plan, for the launcher to match.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
 
-    def plan(self, request: Request) -> list[Part]:
+    def plan(self, request: Request, sizes: list[int] | None) -> list[Part]:
         """Plan a request, or recall its plan. One that cannot be marshalled raises ValueError."""
-        key = marshal.dumps(request, 2)  # Unlike a tuple, this tells 4 from 4.0. Version 2 has no back-references.
+        key = marshal.dumps((request, sizes), 2)  # Unlike a tuple, this tells 4 from 4.0. It has no back-references.
         if known := self._plans.get(key):
             parts, immutable = known
         else:
-            parts, immutable = self.planner.plan(request), list not in map(type, request)
+            parts, immutable = self.variants.plan(request, sizes), list not in map(type, request)
             leaves = [leaf for item in request for leaf in (item if isinstance(item, tuple | list) else (item,))]
             # NumPy's integers marshal without their type, so they make no sound key.
             if len(parts) > MAX_PLANNED_PARTS or not all(leaf is None or type(leaf) is int for leaf in leaves):
@@ -72,7 +69,7 @@ class Binding:
                 self._plans.clear()
             self._plans[key] = parts, immutable
         if immutable:
-            self.latest = (*request, parts)
+            self.latest = (*request, sizes, parts)
         return parts
 
     def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:
@@ -112,9 +109,9 @@ class Binding:
             returned = None
             try:
                 for part in parts:
-                    geometry, pairs = iter(part[3:]), zip(info.params, args, strict=True)
+                    geometry, pairs = iter(part[4:]), zip(info.params, args, strict=True)
                     whole = tuple(next(geometry) if param.hidden in GEOMETRIC else arg for param, arg in pairs)
-                    returned = queue.submit(Launch(self.launcher, whole, *part[:3]), blocks, info.name)
+                    returned = queue.submit(Launch(part[0], whole + part[-1], *part[1:4]), blocks, info.name)
             finally:
                 if page:
                     queue.checks.launched(page)

@@ -12,6 +12,7 @@ from ..registry import NotSupported
 from . import arguments, launcher
 from .binding import Binding, check_fit
 from .geometry import Request
+from .variants import Variants
 
 if TYPE_CHECKING:
     from .module import Module
@@ -75,7 +76,7 @@ class Function(functools.partial[Any]):
         values = [arguments.checked(info, param, value, device) for param, value in zip(shown, values, strict=True)]
         device = device or self._best_device()
         binding = self._bind(device._queue)
-        parts = binding.planner.plan(request)
+        parts = binding.variants.plan(request, binding.sizes and binding.sizes(*values))
         return binding.run(device, values, parts) if parts else None
 
     def _bind(self, queue: Queue) -> Binding:
@@ -93,11 +94,8 @@ class Function(functools.partial[Any]):
                         f"module has it as {self._formats()}. Use another device, or add code of such a format."
                     )
                 check_fit(self.info, queue)
-                if generate := self.module._generator(name, format):
-                    launch = queue.api.load_generated(format, generate, self.info)
-                else:
-                    launch = queue.api.load(format, self.module.source(name, format), self.info)
-                self._bindings[queue] = Binding(self.info, queue, launch, self.module._generated.get(name))
+                source = self.module._generator(name, format) or self.module.source(name, format)
+                self._bindings[queue] = Binding(self.info, queue, Variants(self.info, queue.api, format, source))
             return self._bindings[queue]
 
     def _forget(self, queue: Queue) -> None:

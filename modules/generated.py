@@ -1,18 +1,45 @@
 """A function that is held as IR, and the code that generators make of it."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
-from ..devices import FunctionInfo, Target
+from ..devices import Attrs, FunctionInfo, Target
+from ..devices.api import Triple
 from ..registry import NotFound
 from ..registry.manager import offered
 from .geometry import Places
 
 Code = str | bytes
 
-# Each gives the kernel, and where it counts on whole blocks. `lang`, which is above this layer, adds that of "ir".
-DECODERS: dict[str, Callable[[Code, FunctionInfo], tuple[Any, Places]]] = {}
+
+class Arrangement(NamedTuple):
+    """Another way to run the same threads."""
+
+    axes: Triple  # For each axis of the device's grid, that of the launch.
+    block: Triple
+    fixed: tuple[tuple[int, int], ...]  # The index of each parameter that the code takes for a constant, and its value.
+
+
+class Arranger(Protocol):
+    """Of one kernel on one device. A choice follows from the threads, and from the parameters that are `watched`."""
+
+    watched: list[int]
+
+    def choose(self, threads: Triple, sizes: Sequence[int]) -> Arrangement | None: ...
+
+    def kernel(self, arrangement: Arrangement) -> Any: ...
+
+
+class Decoded(NamedTuple):
+    kernel: Any
+    whole_blocks: Places
+    arranger: Callable[[str, Attrs], Arranger | None]  # Of a format. None if every launch runs as it was written.
+
+
+# `lang`, which is above this layer, adds that of "ir".
+DECODERS: dict[str, Callable[[Code, FunctionInfo], Decoded]] = {}
 
 
 class Generated:
@@ -20,18 +47,24 @@ class Generated:
 
     def __init__(self, ir: Code, info: FunctionInfo) -> None:
         self._ir, self._info = ir, info
-        self._codes: dict[tuple[str, Target | None], Code] = {}
-        self.whole_blocks: Places = {}  # Known once there is code.
+        self._codes: dict[tuple[str, Target | None, Arrangement | None], Code] = {}
 
-    def code(self, format: str, target: Target) -> Code:
+    @cached_property
+    def decoded(self) -> Decoded:
+        if "ir" not in DECODERS:
+            raise NotFound(f"{self._info.name} is held as IR, which nothing here reads. Import anydevice.lang.")
+        return DECODERS["ir"](self._ir, self._info)
+
+    def code(self, format: str, target: Target, variant: tuple[Arrangement, Any] | None = None) -> Code:
+        """Of the kernel as it was written, or of the one that an arrangement has made of it."""
         generators = offered("generators")
-        if format not in generators or "ir" not in DECODERS:
+        if format not in generators:
             raise NotFound(f"no plugin generates {format!r}. There are generators for: {', '.join(generators)}.")
         generate = generators[format]
         asked = {"target": target} if _asks_for_target(generate) else {}
-        key = format, asked.get("target")
+        arrangement, kernel = variant or (None, self.decoded.kernel)
+        key = format, asked.get("target"), arrangement
         if key not in self._codes:
-            kernel, self.whole_blocks = DECODERS["ir"](self._ir, self._info)
             self._codes[key] = generate(kernel, **asked)
         return self._codes[key]
 

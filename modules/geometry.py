@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..devices.api import Attrs, Triple
+from ..devices.api import Attrs, Launcher, Triple
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
-from ..devices.info import SHARED_TAGS, FunctionInfo
+from ..devices.info import MAX_PARAMS, SHARED_TAGS, FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, LimitError
 
 MAX_PARTS = 2**16
@@ -19,7 +19,10 @@ _INT32_MAX = 2**31 - 1
 
 # As the caller gave them: grid, block, threads, shared_bytes, and the tuple of trailing values.
 Request = tuple[Any, Any, Any, Any, tuple[Any, ...]]
-# One backend launch: grid, block, shared bytes, then the value of each geometric parameter.
+# Grid, block, threads and shared bytes.
+Size = tuple[Triple, Triple, Triple, int]
+# One backend launch: its launcher, grid, block and shared bytes, the value of each geometric parameter, and a tuple of
+# the values that its code takes after all the function's own.
 Part = tuple[Any, ...]
 # By axis, the file and line at which a kernel seems to count on its last block being whole.
 Places = Mapping[int, tuple[str, int]]
@@ -39,11 +42,11 @@ class Planner:
         self._needs_grid = any(tag.startswith("blockIdx") for tag in tags)
         self._needs_block = not info.block and any(tag.startswith("threadIdx") for tag in tags)
 
-    def plan(self, request: Request) -> list[Part]:
-        """No launch for an empty grid, and several for one past the device's limit."""
+    def size(self, request: Request) -> Size | None:
+        """None for an empty grid."""
         grid, block, threads, shared = self._unpack(*request) if request[4] else self._by_keyword(*request[:4])
         if 0 in grid:
-            return []
+            return None
         self._check_block(block, shared)
         extent = (grid[0] * block[0], grid[1] * block[1], grid[2] * block[2])
         threads = threads or extent
@@ -54,11 +57,16 @@ class Planner:
                 f"{self._info.name}: the grid {grid}, in blocks of {block}, has more threads along one axis than an "
                 "i32 id can number. Use a second axis, or let each thread loop."
             )
-        most, parts = self._attrs.max_grid, []
+        return grid, block, threads, shared
+
+    def parts(self, launcher: Launcher, size: Size, own: int = MAX_PARAMS) -> list[Part]:
+        """Several for a grid past the device's limit. Geometric parameters past the first `own` have been added."""
+        (grid, block, threads, shared), most, parts = size, self._attrs.max_grid, []
         fits = grid[0] <= most[0] and grid[1] <= most[1] and grid[2] <= most[2]
         for part, base in [(grid, (0, 0, 0))] if fits and not self._folds else self._divide(grid):
             call = Call(threads, grid, base)
-            parts.append((part, block, shared, *[value(call, 0, axis) for value, axis in self._hidden]))
+            values = [value(call, 0, axis) for value, axis in self._hidden]
+            parts.append((launcher, part, block, shared, *values[:own], tuple(values[own:])))
         return parts
 
     def _warn_of_short_blocks(self, threads: Triple, block: Triple) -> None:

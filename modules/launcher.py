@@ -37,20 +37,21 @@ def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, d
         try:
             queue = dev._queue
             binding = bindings[queue]
-            grid_, block_, threads_, shared_, packed_, parts = binding.latest
-            if not ({same_size} and shared_bytes is shared_):
-                parts = binding.plan((grid, block, threads, shared_bytes, packed))
+            grid_, block_, threads_, shared_, packed_, sizes_, parts = binding.latest
+            sizes = binding.sizes and binding.sizes({given})
+            if not ({same_size} and shared_bytes is shared_ and sizes == sizes_):
+                parts = binding.plan((grid, block, threads, shared_bytes, packed), sizes)
         except (AttributeError, KeyError, TypeError, ValueError):
             break
         if type(dev) is not Device{waits}: break
         {word}
         result = None
         try:
-            for grid_, block_, shared_, {geometry} in parts:
+            for launch, grid_, block_, shared_, {geometry} more in parts:
                 if queue.special:
                     {special}
                 else:
-                    result = binding.launcher(({args}), grid_, block_, shared_, None)
+                    result = launch(({args}) + more, grid_, block_, shared_, None)
         except GONE as error:
             raise lost(queue.api, error) from error
         {mark}
@@ -74,7 +75,7 @@ _MARK = "finally:\n            if page.key is not None: checks.unread.add(page)"
 # Equal is not enough, since 4.0 equals 4 and must be refused.
 _SAME = "({0} is {0}_ or type(sum({0}) if type({0}) is tuple else {0}) is int and {0} == {0}_)"
 _SUBMIT = (
-    "result = queue.submit(Launch(binding.launcher, ({args}), grid_, block_, shared_), "
+    "result = queue.submit(Launch(launch, ({args}) + more, grid_, block_, shared_), "
     "[a._block for a in ({buffers}) if type(a) is Buffer], info.name)"
 )
 

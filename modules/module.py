@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import os
 import reprlib
 import weakref
@@ -92,22 +91,25 @@ class Module:
         held = [each for each in self._smaps if self._holds(name, each)]
         if format is None and len(held) == 1:
             format = held[0]
-        if isinstance(format, str) and (target or format not in held) and (generate := self._generator(name, format)):
-            return generate(target or Target())
+        if isinstance(format, str) and (target or format not in held) and (generated := self._generator(name, format)):
+            return generated.code(format, target or Target())
         if format not in held:
             choices = ", ".join(dict.fromkeys([*held, *(offered("generators") if "ir" in held else ())]))
             raise NotFound(f"{name} has no code of the format {format!r}. Ask for one of: {choices}.")
         return self._smaps[format][name]
 
     def prebuild(self, device: Device | str | None = None) -> None:
-        """Compile every function for a device now, so that no first call has to."""
+        """Compile every function for a device now, so that no first call has to.
+
+        A kernel may yet be compiled again for a launch that is narrow on some axis, or has arrays of few columns.
+        """
         if not isinstance(device, Device):
             device = devices.get(device)
         for name in self.fmap:
             if name not in self._prebuilt:
-                self._function(name)._bind(device._queue)
+                self._function(name)._bind(device._queue).variants.prebuild()
         for instance in list(self._instances.values()):
-            instance._bind(device._queue)
+            instance._bind(device._queue).variants.prebuild()
 
     def variable(self, name: str, device: Device | str | None = None) -> Buffer:
         """A buffer over a `__constant__` or `__device__` variable of CUDA code, as its kernels on `device` see it.
@@ -200,10 +202,10 @@ class Module:
     def _holds(self, name: str, format: str) -> bool:
         return name in self._smaps.get(format, ())
 
-    def _generator(self, name: str, format: str) -> Callable[[Target], Code] | None:
+    def _generator(self, name: str, format: str) -> Generated | None:
         """What makes the function's code of that format from its IR, if anything does."""
         if name in self._generated and format in offered("generators"):
-            return functools.partial(self._generated[name].code, format)
+            return self._generated[name]
         return None
 
     def _format_for(self, name: str, formats: Sequence[str]) -> str | None:

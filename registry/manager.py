@@ -81,7 +81,10 @@ def offered(kind: str) -> dict[str, Callable[..., Any]]:
     """All the "backends", "loaders" or "generators" by name, in the order of registration."""
     _discover()
     with _lock:
-        return {name: value for offer in _offers.values() for name, value in offer[kind].items()}
+        table: dict[str, Callable[..., Any]] = {}
+        for offer in _offers.values():
+            table |= {name: value for name, value in offer[kind].items() if not (name in table and _yields(value))}
+        return table
 
 
 def backend_names() -> list[str]:
@@ -114,9 +117,14 @@ def _checked(kind: str, table: object) -> Mapping[str, Callable[..., Any]]:
         if not isinstance(getattr(backend, "priority", 0), int | float):  # It is sorted with all the others.
             raise ArgumentError(f"the priority of the backend {name!r} must be a number")
     for owner, offer in _offers.items():
-        if taken := sorted(offer[kind].keys() & table.keys()):
+        both = sorted(offer[kind].keys() & table.keys())
+        if taken := [name for name in both if not (_yields(offer[kind][name]) or _yields(table[name]))]:
             raise ArgumentError(f"{taken[0]!r} is already among the {kind} of {owner}; choose another name")
     return table
+
+
+def _yields(value: object) -> bool:
+    return getattr(value, "__dict__", {}).get("_yields_its_name", False)
 
 
 def _discover() -> None:

@@ -47,7 +47,7 @@ without() { echo "Going on without $1, which does not install here: its tests wi
 
 { requirements && requirements conformance; } >"$work/needed.txt"
 install --requirement "$work/needed.txt" .
-requirements dev | while read -r tool; do
+{ requirements cpu && requirements dev | grep -v ^numba; } | while read -r tool; do
     install --constraint "$work/needed.txt" --only-binary :all: "$tool" || without "$tool"
 done
 { requirements cuda && requirements cuda12 | grep ^nvidia-; } >"$work/cuda.txt" # Both NVRTCs, with one cuda-bindings.

@@ -6,7 +6,7 @@ from helpers.devices import open_or_skip
 os.environ.setdefault("ANYDEVICE_IR", "verify")  # After each pass, in the programs that tests start too.
 
 
-@pytest.fixture(params=["wasm", "webgpu", "cuda"], scope="session")
+@pytest.fixture(params=["wasm", "cpu", "webgpu", "cuda"], scope="session")
 def device(request):
     """Each built-in device in turn, shared by all tests. Parametrise it indirectly to choose some."""
     with open_or_skip(request.param) as opened:

@@ -10,8 +10,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from ..._plumbing import cache
 from ...registry import CompileError, DeviceUnavailable
-from . import cache, headers
+from . import headers
 from .strays import stray
 from .toolkits import SERIES, Toolkit, installed
 
@@ -87,11 +88,11 @@ def build(source: str, arch: str, instance: str | None = None, toolkit: Toolkit 
     inputs = [source, instance, _options(toolkit, arch), headers.HEADERS, toolkit.identity]
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
     keep = _is_self_contained(source)
-    built = cache.get(key) if keep else None
+    built = cache.get("nvrtc", key) if keep else None
     if built is None:
         built = _on_deep_stack(len(source), lambda: _compile(toolkit, source, arch, instance))
         if keep:
-            cache.put(key, built)
+            cache.put("nvrtc", key, built)
     symbol, _, image = built.partition(b"\0")
     return image, symbol.decode()
 

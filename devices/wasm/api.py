@@ -1,23 +1,16 @@
 """The wasm backend. A handle is an address in the device's linear memory, and work is done when its call returns."""
 
-import contextlib
-import math
 import operator
-import os
 import weakref
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
 from ..api import Attrs, Command, DeviceAPI, Launcher
+from ..host import DLPACK_CPU, copy, thread_count
 from ..info import FunctionInfo
-from .scheduler import MAX_THREADS
-
-_DLPACK_CPU = 1
-_UNLOCKED_COPY_BYTES = 2**16  # From here on a copy is worth NumPy's overhead, for NumPy lets other threads run.
 
 
 class WasmAPI(DeviceAPI):
@@ -29,9 +22,7 @@ class WasmAPI(DeviceAPI):
     def __init__(self, index: int = 0, max_memory: int | None = None, threads: int | None = None) -> None:
         if index != 0:
             raise DeviceUnavailable(f"there is no wasm:{index}: there is one wasm device. Use 'wasm'.")
-        if threads is not None and (type(threads) is not int or not 1 <= threads <= MAX_THREADS):
-            raise ArgumentError(f"threads must be an integer from 1 to {MAX_THREADS}, not {threads!r}.")
-        threads = threads or min(_cores(), MAX_THREADS)
+        threads = thread_count(threads)
         try:
             from . import engine, memory, runtime
         except (ImportError, OSError, RuntimeError) as error:
@@ -70,11 +61,7 @@ class WasmAPI(DeviceAPI):
         self._memory.free(handle)
 
     def copy_from_to(self, src: Any, src_offset: int, dst: Any, dst_offset: int, nbytes: int, stream: Any) -> None:
-        source, target = self._bytes(src, src_offset, nbytes), self._bytes(dst, dst_offset, nbytes)
-        if nbytes < _UNLOCKED_COPY_BYTES:
-            target[:] = source
-        else:
-            np.copyto(np.frombuffer(target, np.uint8), np.frombuffer(source, np.uint8))
+        copy(self._bytes(src, src_offset, nbytes), self._bytes(dst, dst_offset, nbytes))
 
     def fill(self, handle: int, offset: int, nbytes: int, stream: Any) -> None:
         self._memory.zero(handle + offset, nbytes)
@@ -106,18 +93,9 @@ class WasmAPI(DeviceAPI):
         return self._memory.base + handle + offset
 
     def dlpack_device(self) -> tuple[int, int]:
-        return _DLPACK_CPU, 0
+        return DLPACK_CPU
 
     def _bytes(self, side: int | memoryview, offset: int, nbytes: int) -> memoryview:
         if isinstance(side, memoryview):
             return side[offset : offset + nbytes]
         return self._memory.view[side + offset : side + offset + nbytes]
-
-
-def _cores() -> int:
-    """The cores that this process may use, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with contextlib.suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return min(cores, math.ceil(int(quota) / int(period)))
-    return cores

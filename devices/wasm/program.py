@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...registry import CompileError
-from ..dtypes import DTYPES
+from ..host import packed_arguments
 from ..info import FunctionInfo, Param
 from . import binary, engine, rewrite, scheduler
 
@@ -88,14 +88,7 @@ def _code(dtype: str) -> str:
 
 def _packer(kernel: Kernel, params: tuple[Param, ...]) -> Callable[..., None]:
     """`pack(memory, address, args, grid, block)`, which writes a command and an END after it."""
-    codes, values = "", []
-    for k, param in enumerate(params):
-        floating = param.kind != "buffer" and DTYPES[str(param.dtype)].is_float
-        codes += "d" if floating else "Q" if param.kind != "buffer" and param.dtype == "uint64" else "q"
-        address = f"a{k}[0] + a{k}[1]"
-        scalar = f"half(a{k})" if param.dtype == "float16" else f"a{k}"
-        either = f"{address} if type(a{k}) is tuple else {scalar}"
-        values.append({"buffer": address, "scalar": scalar, "either": either}[param.kind])
+    codes, values, scope = packed_arguments(params)
     sizes = "gx, gy, gz, 0" if kernel.parallel else "gx * gy * gz, 1, 1, block[0] * block[1] * block[2]"
     source = f"""
 def pack(memory, address, args, grid, block):
@@ -104,11 +97,5 @@ def pack(memory, address, args, grid, block):
     pack_into(memory, address, slot, {kernel.size}, {", ".join([sizes, *values])}, {scheduler.END})
 """
     pack_into = struct.Struct(f"{scheduler.HEADER.format}{codes}i").pack_into
-    scope: dict[str, Any] = {"pack_into": pack_into, "slot": kernel.slot, "half": _half}
-    exec(source, scope)
+    exec(source, scope := scope | {"pack_into": pack_into, "slot": kernel.slot})
     return scope["pack"]
-
-
-def _half(value: float) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.float16(value))

@@ -15,9 +15,9 @@ import wasmtime
 from ...registry import DeviceError, LimitError, OutOfMemory
 from ..api import Command, Copy, Launch, Launcher, Triple
 from ..info import FunctionInfo
+from ..interrupt import WATCH
 from . import engine, scheduler
 from .binary import CANCEL, SCRATCH_PAGES
-from .interrupt import WATCH
 from .memory import MARGIN, Memory
 from .program import Kernel, Program
 
@@ -76,6 +76,7 @@ class Runtime:
 
     def __init__(self, threads: int) -> None:
         self.data = Memory(CANCEL + MARGIN)
+        self._cancel = self.data.view[CANCEL : CANCEL + 8]
         self._control = Memory(scheduler.RESERVED)
         self._threads = threads
         _put_word(self._control.view, scheduler.THREADS, threads)
@@ -196,7 +197,7 @@ class Runtime:
                     self._move_in(program, fresh=context is None)
                 context = context or self._context()
                 if kernel.slot not in context.slots:
-                    WATCH.run(lambda: context.link(kernel), self.data.view)  # It may have a start function.
+                    WATCH.run(lambda: context.link(kernel), self._cancel)  # It may have a start function.
                 self._pack(kernel, context.command, args, grid, block)
                 self._run(context, context.command, what)
                 self._homes[program] = context
@@ -238,14 +239,14 @@ class Runtime:
     def _run(self, context: Context, command: int, what: str) -> None:
         _put_word(self._control.view, context.address, command)
         try:
-            while outcome := WATCH.run(context.run, self.data.view):
+            while outcome := WATCH.run(context.run, self._cancel):
                 if outcome == scheduler.CANCELLED:
                     raise _interrupted(what)
                 if outcome == scheduler.WORKER_FAILED:
                     raise _trapped(what, self._worker_error)
                 self._start_workers()
         except BaseException as error:
-            WATCH.run(lambda: context.call("finish"), self.data.view)  # After a trap, workers may still be at the job.
+            WATCH.run(lambda: context.call("finish"), self._cancel)  # After a trap, workers may still be at the job.
             if isinstance(error, engine.FAILURES):
                 raise _trapped(what, str(error)) from None
             raise

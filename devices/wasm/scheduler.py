@@ -6,10 +6,9 @@ workers share, a context for each store, and commands. Workers wait inside `serv
 
 import struct
 
+from ..host import MAX_THREADS
 from .binary import CANCEL, CANCELS
 from .rewrite import LEAST_PAGES, MOST_PAGES
-
-MAX_THREADS = 256
 
 # A context holds the address of its next command, the slot that is being linked, a worker's number, and one command.
 SLOT, HAND, COMMAND = 4, 8, 16

@@ -53,10 +53,7 @@ class Polynomials:
             case ir.Op(op="shl", args=(a, ir.Const(value=int(count)))) if 0 <= count < 32:
                 return plus({}, self.of(a), 2**count)
             case ir.Op(op="mul", args=(a, b)):
-                product: Polynomial = {}
-                for term, k in self.of(a).items():
-                    product = plus(product, {tuple(sorted(term + each)): n for each, n in self.of(b).items()}, k)
-                return {term: (k + 2**63) % 2**64 - 2**63 for term, k in product.items()}
+                return times(self.of(a), self.of(b))
         return None
 
     def fed_by(self, is_source: Callable[[ir.Expr], bool]) -> Callable[[ir.Expr], bool]:
@@ -76,5 +73,12 @@ class Polynomials:
         )
 
 
-def plus(a: Polynomial, b: Polynomial, times: int = 1) -> Polynomial:
-    return {term: k for term in a | b if (k := a.get(term, 0) + times * b.get(term, 0))}
+def plus(a: Polynomial, b: Polynomial, scale: int = 1) -> Polynomial:
+    return {term: k for term in a | b if (k := a.get(term, 0) + scale * b.get(term, 0))}
+
+
+def times(a: Polynomial, b: Polynomial) -> Polynomial:
+    product: Polynomial = {}
+    for term, k in a.items():
+        product = plus(product, {tuple(sorted(term + each)): n for each, n in b.items()}, k)
+    return {term: (k + 2**63) % 2**64 - 2**63 for term, k in product.items()}

@@ -40,6 +40,7 @@ OPERATORS: dict[str, tuple[int, tuple[str, ...]]] = {
 PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf")
 ORDERINGS = ("lt", "le", "gt", "ge")
 OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # Of integers.
+MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}  # With the operands swapped.
 
 # Atomic operation -> (count of values, the types of array that it takes).
 ATOMICS: dict[str, tuple[int, tuple[str, ...]]] = {

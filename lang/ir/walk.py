@@ -2,8 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ...devices.dtypes import DTYPES
 from .declare import JUMPS, WRITES, Expression, Statement, UnknownNode
@@ -112,6 +112,13 @@ def with_operands(node: _Node, new: Iterable[Expression]) -> _Node:
         return node
     parts = iter(new)
     return map_operands(node, lambda _: next(parts))
+
+
+def substituted(expr: Expression, values: Mapping[Any, Expression]) -> Expression:
+    """With something else in place of each variable that is in `values`."""
+    if isinstance(expr, Var):
+        return values.get(expr, expr)
+    return with_operands(expr, [substituted(arg, values) for arg in operands(expr)])
 
 
 def map_targets(stmt: _Statement, change: Callable[[Var], Var]) -> _Statement:

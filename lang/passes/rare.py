@@ -16,10 +16,14 @@ def tabulate(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     return tables.tabulate(kernel, context)
 
 
-def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+def may_spin(kernel: ir.Kernel) -> bool:
     loops = [stmt for stmt in ir.statements(kernel.body) if type(stmt) is ir.Loop]
     read = {stmt.array.name for stmt in ir.statements(loops) if isinstance(stmt, ir.Load | ir.Atomic)}
-    if not read or read.isdisjoint(written_arrays(kernel.body)):
+    return bool(read) and not read.isdisjoint(written_arrays(kernel.body))
+
+
+def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    if not may_spin(kernel):
         return kernel
     from . import waits
 

@@ -1,6 +1,7 @@
 """Estimates how long a block takes, from which the backend decides how many threads a launch is worth."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .. import ir
 from ..analysis.definitions import Definitions
@@ -8,7 +9,10 @@ from ..ir.build import op
 from ..ir.declare import READS, WRITES, Statement
 from ..ir.walk import effects, subexpressions, with_operands
 
-_NS_PER_OPERATION = 0.05  # For one thread, among the lanes of a vector.
+if TYPE_CHECKING:
+    from .gangs import Gangs
+
+_NS_PER_OPERATION = 0.05  # For one thread, among four lanes. Memory keeps wider vectors from gaining in full.
 _BY_EFFECTS = {frozenset([READS]): 4, frozenset([WRITES]): 4, frozenset([READS, WRITES]): 40}  # In operations.
 _OPERATIONS = (ir.Op, ir.Cast, ir.Select)
 _UNKNOWN_TURNS, _UNKNOWN_TURNS_WITH_BARRIER = 100.0, 8.0
@@ -16,9 +20,9 @@ _MOST_LOOPS = 32  # Those after them are not looked into.
 _MOST_DEPTH = 6
 
 
-def block_ns(kernel: ir.Kernel, definitions: Definitions, threads: int) -> ir.Expr:
+def block_ns(kernel: ir.Kernel, definitions: Definitions, gangs: "Gangs") -> ir.Expr:
     """A float32, over the kernel's scalar parameters."""
-    each = ir.Const("float32", _NS_PER_OPERATION * max(threads, 8))
+    each = ir.Const("float32", _NS_PER_OPERATION * max(gangs.threads, 8) * (4 / gangs.per_vector) ** 0.5)
     return op("mul", _Estimate(kernel, definitions).operations(kernel.body), each)
 
 

@@ -8,7 +8,7 @@ from ..ir.declare import WRITES, UnknownNode
 from ..ir.walk import bodies, effects
 from .gangs import LANE
 from .liveness import Liveness
-from .nodes import Phase
+from .nodes import Address, First, Phase
 
 
 class LaneStride(NamedTuple):
@@ -32,7 +32,7 @@ class Divergence:
     """The `LaneStride` of each value across a gang, or None if it has none. With `whole_block`, across all gangs."""
 
     def __init__(self, body: Sequence[ir.Stmt], live: Liveness, lanes: int, whole_block: bool = False) -> None:
-        self._live, self._lanes, self._whole_block = live, lanes, whole_block
+        self._live, self.lanes, self._whole_block = live, lanes, whole_block
         self._variables: dict[str, LaneStride | None] = {
             var.name: LaneStride(0, 32) for var in live.members(live.at_start)
         }
@@ -49,6 +49,10 @@ class Divergence:
         found = self.stride_of(value)
         return found is not None and found.stride == 0
 
+    def define(self, var: ir.Var, value: ir.Expr) -> None:
+        """Learn of a new variable that is set once."""
+        self._variables[var.name] = self.stride_of(value)
+
     def stride_of(self, value: ir.Expr) -> LaneStride | None:
         if isinstance(value, ir.Var):
             return self._variables.get(value.name, _UNIFORM)
@@ -62,7 +66,9 @@ class Divergence:
         if isinstance(value, ir.Id):
             if self._whole_block and value.of != "block":
                 return None
-            return LaneStride(int(self._lanes > 1), 32) if value == LANE else _UNIFORM
+            return LaneStride(int(self.lanes > 1), 32) if value == LANE else _UNIFORM
+        if isinstance(value, Address | First):
+            return None if self._whole_block and isinstance(value, First) else _UNIFORM
         if type(value) not in (ir.Op, ir.Select, ir.Cast, ir.Bitcast):
             raise UnknownNode(value, "divergence analysis")
         args, strides = ir.operands(value), []
@@ -81,7 +87,7 @@ class Divergence:
 
     def _binary(self, value: ir.Op, a: LaneStride, b: LaneStride) -> LaneStride | None:
         left, right = (int(arg.value) if isinstance(arg, ir.Const) else None for arg in value.args)
-        bits = self._lanes.bit_length() - 1
+        bits = self.lanes.bit_length() - 1
         in_one_run = a.stride == 1 and a.zeros >= bits and b.stride == 0  # The lanes differ only in their low bits.
         match value.op:
             case "add" | "sub":
@@ -92,7 +98,7 @@ class Divergence:
                 return LaneStride(a.stride << right, a.zeros + right)
             case "shr" if in_one_run and right is not None and right >= bits:
                 return _UNIFORM
-            case "and" if in_one_run and right is not None and (right + 1) % self._lanes == 0:
+            case "and" if in_one_run and right is not None and (right + 1) % self.lanes == 0:
                 return a
             case "and" | "lt" | "ge" if in_one_run and b.zeros >= bits:
                 return _UNIFORM
@@ -153,7 +159,7 @@ class Divergence:
     def _result(self, stmt: ir.Stmt) -> LaneStride | None:
         if isinstance(stmt, ir.Assign):
             return self.stride_of(stmt.value)
-        alone = self._lanes == 1 and not self._whole_block
+        alone = self.lanes == 1 and not self._whole_block
         reads_alike = WRITES not in effects(stmt) and all(map(self.is_uniform, ir.operands(stmt)))
         same = isinstance(stmt, ir.Reduce) or reads_alike
         return _UNIFORM if same or alone else None

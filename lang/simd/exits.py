@@ -44,9 +44,9 @@ class _Copier(Rewriter):
         live, inside = self._live, list(ir.statements(loop.body))
         kept = live.after[id(loop)] & live.bits(var for stmt in inside for var in ir.assigned(stmt))
         breaks = sum(isinstance(stmt, ir.Break) for stmt in inside)
-        unrolled = isinstance(loop, ShortLoop) and loop.turns
+        together = isinstance(loop, ShortLoop) and loop.count
         waits = any(WAITS in effects(stmt) for stmt in inside)
-        if unrolled or waits or kept.bit_count() * breaks > _MOST_COPIES:
+        if together or waits or kept.bit_count() * breaks > _MOST_COPIES:
             kept = 0
         outer = self._names, self._at_break
         copies = {var: self.variable(var.type) for var in live.members(kept)}

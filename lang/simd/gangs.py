@@ -4,18 +4,31 @@ import math
 
 from ...devices.dtypes import DTYPES
 from .. import ir
+from ..analysis.intervals import LIMITS
 from ..ir.build import int32, op
 from . import cost
 
 LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
+_MOST_LANES = 32
 _WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four times over.
 
 
-def _most_vectors(kernel: ir.Kernel) -> int:
-    """Four at a time hide the latency of each operation, and share the cost of scalar work."""
+def most_lanes(kernel: ir.Kernel, vector_bits: int) -> int:
+    """Four vectors at a time hide the latency of each operation, and share the cost of scalar work."""
     size = sum(map(cost.size, ir.statements(kernel.body)))
     wide = 2 * sum(DTYPES[var.type].bits == 64 for var in kernel.variables) > len(kernel.variables) // 2
-    return 1 if size > 2 * _WIDE_KERNEL_SIZE else 2 if wide or size > _WIDE_KERNEL_SIZE else 4
+    vectors = 1 if size > 2 * _WIDE_KERNEL_SIZE else 2 if wide or size > _WIDE_KERNEL_SIZE else 4
+    return min(vector_bits // 32 * vectors, _MOST_LANES)
+
+
+def lane_axis(kernel: ir.Kernel) -> int | None:
+    return next((axis for axis, size in enumerate(kernel.info.block or ()) if size > 1), None)
+
+
+def identity(name: str, dtype: str) -> float:
+    """What an idle lane gives to an "add", a "min" or a "max" across the gang."""
+    least, most = (-math.inf, math.inf) if dtype in ir.FLOATS else LIMITS[dtype]
+    return {"add": -0.0, "min": most, "max": least}[name]
 
 
 class Gangs:
@@ -24,10 +37,11 @@ class Gangs:
     def __init__(self, kernel: ir.Kernel, vector_bits: int) -> None:
         self.block = block = kernel.info.block or (1, 1, 1)
         self.threads = math.prod(block)
-        self.axis = next((axis for axis in range(3) if block[axis] > 1), 0)
+        self.axis = lane_axis(kernel) or 0
         row = block[self.axis]
-        least, whole_row = vector_bits // 32, 1 << (row - 1).bit_length()
-        self.lanes = 1 if row == 1 else max(least, min(least * _most_vectors(kernel), whole_row))
+        most, whole_row = most_lanes(kernel, vector_bits), 1 << (row - 1).bit_length()
+        self.lanes = 1 if row == 1 else max(4, min(most, whole_row))
+        self.per_vector = min(self.lanes, vector_bits // 32)
         self.columns, self.rows = -(-row // self.lanes), self.threads // row
         self.count = self.columns * self.rows
         self._column, self._row = COLUMN if self.columns > 1 else int32(0), ROW if self.rows > 1 else int32(0)

@@ -1,12 +1,14 @@
 """Spells a kernel for one gang: a thread's id over its gang and its lane, and each counted loop as a plain one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
 from .. import ir
+from ..analysis.definitions import Definitions
 from ..analysis.intervals import LIMITS
 from ..ir.build import Names, Rewriter, op, select
-from ..ir.declare import REPEATS, WAITS
+from ..ir.declare import JUMPS, REPEATS, WAITS
 from ..ir.walk import Body, effects, has_effect, with_operands
 from ..passes import bounds
 from ..passes.context import Context
@@ -21,11 +23,11 @@ _UNROLLED_SIZE = 320  # In operations, for all turns.
 
 
 class GangLowering(Rewriter, ABC):
-    """A generator says how an array's items are addressed, and which of its instructions an operator is."""
+    """A generator says how an array's items are addressed."""
 
-    def __init__(self, kernel: ir.Kernel, gangs: Gangs) -> None:
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions) -> None:
         super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
-        self.gangs, self.overlaps = gangs, Overlaps()
+        self.gangs, self.overlaps, self._definitions = gangs, Overlaps(), definitions
         self.phased = gangs.threads > 1 and has_effect(kernel.body, WAITS)
         assigned = {var.name for stmt in ir.statements(kernel.body) for var in ir.assigned(stmt)}
         self._always_zero = {var.name for var in kernel.variables} - assigned
@@ -38,8 +40,27 @@ class GangLowering(Rewriter, ABC):
     def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
         """Emit an access, given its indices in a form that may be repeated. It fails where `valid` is false."""
 
-    def instruction(self, expr: ir.Expr, args: Sequence[ir.Expr]) -> ir.Expr:
-        """What stands for an expression, given what stands for its operands."""
+    def _instruction(self, expr: ir.Expr, args: Sequence[ir.Expr]) -> ir.Expr:
+        """An expression in the operators that processors have, given what stands for its operands."""
+        match expr:
+            case ir.Op(op="isnan"):
+                return op("ne", *[self.reusable(args[0])] * 2)
+            case ir.Op(op="isinf"):
+                return op("eq", op("abs", args[0]), math.inf)
+            case ir.Op(op="add" | "sub") if expr.type in ir.FLOATS:
+                return _fused(expr.op, *args)
+            case ir.Op(op="eq" | "ne") if args[0].type == "bool":
+                return op("xor", *args) if expr.op == "ne" else op("not", op("xor", *args))
+            case ir.Op(op="dot4"):
+                for k in (1, 0):
+                    if self._definitions.has_small_bytes(expr.args[k]):
+                        return op("dot4_small", args[1 - k], args[k], args[2])
+            case ir.Cast() | ir.Bitcast() if args[0].type == expr.type:
+                return args[0]
+            case ir.Cast(type="bool"):
+                return op("ne", args[0], 0)
+            case ir.Cast() if args[0].type == "bool":
+                return select(args[0], 1, 0, expr.type)
         return with_operands(expr, args)
 
     def value(self, expr: ir.Expr) -> ir.Expr:
@@ -48,7 +69,7 @@ class GangLowering(Rewriter, ABC):
         if isinstance(expr, ir.Id) and expr.of == "local":
             return self.gangs.local_id(expr.axis)
         operands = ir.operands(expr)
-        return self.instruction(expr, [self.value(operand) for operand in operands]) if operands else expr
+        return self._instruction(expr, [self.value(operand) for operand in operands]) if operands else expr
 
     def rewrite(self, body: Iterable[ir.Stmt]) -> Body:
         self.overlaps.passed(None)
@@ -95,12 +116,33 @@ class GangLowering(Rewriter, ABC):
         body = (ir.If(op("not", more), (ir.Break(),)), *turn, *self.rewrite(loop.body))
         inside = list(ir.statements(loop.body))
         span = max(trip.stop.high - trip.start.low, trip.start.high - trip.stop.low)
-        if span > _SHORT_TURNS or any(REPEATS in effects(stmt) for stmt in inside):
+        count = 0 if _is_left_early(loop.body) else trip.turns or 0
+        nested = [stmt for stmt in inside if REPEATS in effects(stmt)]
+        if max(span, 1) * math.prod(map(_most_turns, nested)) > _SHORT_TURNS:
             self.emit(ir.Loop(body, None))
             return
-        turns = trip.turns or 0
-        small = turns * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
-        self.emit(ShortLoop(body, None, turns if small and all(map(_is_straight, inside)) else 0))
+        small = count * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
+        self.emit(ShortLoop(body, None, count if small and all(map(_is_straight, inside)) else 0, count))
+
+
+def _most_turns(loop: ir.Stmt) -> int:
+    return max(loop.trip.most, 1) if isinstance(loop, Counted) else _SHORT_TURNS + 1
+
+
+def _is_left_early(body: Sequence[ir.Stmt]) -> bool:
+    return any(
+        _is_left_early(stmt.then + stmt.otherwise) if isinstance(stmt, ir.If) else JUMPS in effects(stmt)
+        for stmt in body
+    )
+
+
+def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    first, second = (each.args if isinstance(each, ir.Op) and each.op == "mul" else () for each in (a, b))
+    if first and name == "add":
+        return op("fma", *first, b)
+    if second:
+        return op("fma" if name == "add" else "fnma", *second, a)
+    return op(name, a, b)
 
 
 def _is_straight(stmt: ir.Stmt) -> bool:

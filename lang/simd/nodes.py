@@ -1,7 +1,35 @@
-"""The statements that gang code has besides the IR's."""
+"""The nodes that gang code has besides the IR's."""
 
 from .. import ir
-from ..ir.declare import Statement, node
+from ..ir.declare import Expression, Statement, node
+
+
+@node
+class Address(Expression):
+    """Where a global array starts, in bytes."""
+
+    array: ir.Array
+    type: str = "int64"
+
+
+@node
+class First(Expression, operands="value"):
+    """What lane 0 has, be it idle or not. All that goes into the value has a lane stride."""
+
+    type: str
+    value: Expression
+
+
+@node
+class Usual(ir.If):
+    """Its arms do the same wherever the condition holds, as it does for most gangs. `then` is the quicker."""
+
+    @property
+    def tests(self) -> list[Expression]:
+        tests = [self.condition]
+        while isinstance(both := tests[0], ir.Op) and both.op == "and":
+            tests[:1] = both.args
+        return tests
 
 
 @node
@@ -12,6 +40,7 @@ class ShortLoop(ir.Loop):
     """
 
     turns: int = 0
+    count: int = 0  # Its turns, where they are known and no jump cuts one short.
 
 
 @node

@@ -5,14 +5,12 @@ and the more cores there were the slower it would be. The copy is handed over on
 """
 
 import math
-from collections.abc import Callable
-from functools import reduce
 from typing import NamedTuple
 
-from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import every, op
 from ..passes.nodes import Access
+from .arrays import apart, items_of
 
 MOST_ITEMS = 2**14
 _MOST_ARRAYS = 16  # Each is tested against every other for overlap.
@@ -30,27 +28,15 @@ def find(kernel: ir.Kernel) -> dict[str, Privatised]:
     arrays = {stmt.array.name: stmt.array for stmt in accesses if stmt.array.space == "global"}
     others = {s.array.name for s in accesses if not (s.op == "add" and not s.targets)}
     found = [array for name, array in arrays.items() if name not in others and len(arrays) <= _MOST_ARRAYS]
-    return {array.name: Privatised(array, ir.Var("bool", f"{array.name}.privatised"), _items(array)) for array in found}
+    return {
+        array.name: Privatised(array, ir.Var("bool", f"{array.name}.privatised"), items_of(array)) for array in found
+    }
 
 
-def is_worthwhile(
-    kernel: ir.Kernel, private: Privatised, blocks: ir.Expr, address: Callable[[ir.Array], ir.Expr]
-) -> ir.Expr:
+def is_worthwhile(kernel: ir.Kernel, private: Privatised, blocks: ir.Expr) -> ir.Expr:
     """Whether the array is small enough, and the kernel cannot see it through another argument."""
     most = op("floordiv", op("mul", ir.Cast("int64", blocks), math.prod(kernel.info.block or ())), _THREADS_PER_ITEM)
     tests = [op("gt", private.items, 0), op("le", ir.Cast("int64", private.items), op("min", most, MOST_ITEMS))]
-    start, end = _ends(private.array, address(private.array))
     used = {stmt.array for stmt in ir.statements(kernel.body) if isinstance(stmt, Access)}
-    for other in kernel.params:
-        if isinstance(other, ir.Array) and other in used and other != private.array:
-            other_start, other_end = _ends(other, address(other))
-            tests.append(op("or", op("le", end, other_start), op("le", other_end, start)))
-    return every(tests)
-
-
-def _items(array: ir.Array) -> ir.Expr:
-    return reduce(lambda a, b: op("mul", a, b), array.shape[1:], array.shape[0])
-
-
-def _ends(array: ir.Array, start: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
-    return start, op("add", start, op("mul", ir.Cast(start.type, _items(array)), DTYPES[array.dtype].itemsize))
+    others = (each for each in kernel.params if isinstance(each, ir.Array) and each in used and each != private.array)
+    return every([*tests, *(apart(private.array, other) for other in others)])

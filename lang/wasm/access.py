@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 
 from ...devices.dtypes import DTYPES
 from .. import ir
+from ..analysis.steps import NEAR
 from . import instructions as ins
 from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
 from .lower import PARKING, MemoryOp
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ON = get("$on")
+_MARGIN = 128
 _NARROW = {"int8": "8_s", "uint8": "8_u", "int16": "16_s", "uint16": "16_u"}
 _READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exchange": "xchg", "cas": "cmpxchg"}
 
@@ -27,7 +29,9 @@ class AccessWriter:
         self._kind, self._size = SCALAR[self._type], DTYPES[access.dtype].itemsize
         self._spacing = values.divergence.stride_of(access.address)
         self._single = len(access.targets or access.values) == 1
-        self.neighbours = self._single and self._spacing is not None and self._spacing.stride == self._size
+        self._stride = self._spacing.stride if self._single and self._spacing else 0  # In bytes.
+        self.neighbours = self._stride == self._size
+        self.spaced = access.op in ("load", "store") and 0 < abs(self._stride) <= NEAR * self._size
 
     def is_uniform(self) -> bool:
         """Whether one scalar access serves the gang."""
@@ -53,7 +57,9 @@ class AccessWriter:
         """The vectors of each result."""
         v, access = self.v, self.access
         results = [[v.temporary("v128") for _ in range(v.lanes // PER_VECTOR[self._type])] for _ in access.targets]
-        if access.op == "load":
+        if self.spaced and not self.neighbours:
+            self._spaced(results)
+        elif access.op == "load":
             (self._load_neighbours if self.neighbours else self._gather)(results)
         elif access.op == "store" and self.neighbours:
             self._store_neighbours()
@@ -89,8 +95,8 @@ class AccessWriter:
             parts.append({1: bytewise, 2: f"(v128.load16x4_{sign} {where})"}.get(self._size, f"(v128.load {where})"))
         return parts
 
-    def _whole_stores(self, address: str, parts: Sequence[str]) -> None:
-        for k, part in enumerate(parts):
+    def _whole_stores(self, address: str, parts: Sequence[str], first: int = 0) -> None:
+        for k, part in enumerate(parts, first):
             where = f"{self.access.memory} offset={k * PER_VECTOR[self._type] * self._size}"
             if self._size >= 4:
                 self.v.emit(f"(v128.store {where} {address} {part})")
@@ -109,7 +115,9 @@ class AccessWriter:
         def at_an_edge() -> None:
             lanes = self._passing()
             near = v.keep(f"(select {address} {v.scalar(access.harmless)} {lanes})", "i32")
-            v.set_each(results[0], self._zeroed(self._whole_loads(near), lanes))
+            v.set_each(results[0], self._whole_loads(near))
+            with v.when(f"(i32.ne {lanes} {ON})", UNLIKELY):
+                v.set_each(results[0], self._zeroed([get(part) for part in results[0]], lanes))
 
         if access.overlap and access.overlap.first:
             v.read.pop(access.overlap.group, None)
@@ -141,7 +149,9 @@ class AccessWriter:
         def in_part() -> None:
             lanes = self._passing()
             if access.memory == "$data":  # Another host thread may own the idle lanes' items.
-                self._loop(lanes, self._rising(address), [self._parked(parts, 1)], [])
+                self._loop(
+                    self._whole_parts(lanes, address, parts), self._rising(address), [self._parked(parts, 1)], []
+                )
                 return
             with v.when(lanes):
                 merged = v.only(lanes, parts, self._whole_loads(address), self._type)
@@ -150,6 +160,38 @@ class AccessWriter:
         valid = v.surely(access.valid) if access.valid else []
         tests = None if valid is None else [f"(i32.eq {ON} {v.all_lanes})", *valid]
         v.either(tests, lambda: self._whole_stores(address, parts), in_part)
+
+    def _whole_parts(self, lanes: str, address: str, parts: Sequence[str]) -> str:
+        """Store each vector whose lanes are all among these, and give those that are left."""
+        v, per = self.v, PER_VECTOR[self._type]
+        v.set(left := v.temporary(), lanes)
+        for k in range(len(parts) if len(parts) > 1 else 0):
+            bits = i32(2**per - 1 << per * k)
+            with v.when(f"(i32.eq (i32.and {get(left)} {bits}) {bits})"):
+                self._whole_stores(address, parts[k : k + 1], first=k)
+                v.set(left, f"(i32.xor {get(left)} {bits})")
+        return get(left)
+
+    def _spaced(self, results: list[list[str]]) -> None:
+        """Lanes that are a few items apart, as are the pixels of an image whose channels are interleaved."""
+        v, access, lanes = self.v, self.access, self.v.lanes
+        tests = v.surely(access.valid) if access.valid else []
+        if tests is not None and not (results and abs(self._stride) * lanes <= _MARGIN // 2):
+            tests.append(f"(i32.eq {ON} {v.all_lanes})")
+        self._unroll = self._unroll and tests is None
+
+        def whole() -> None:
+            least = min(self._stride * (lanes - 1), 0)
+            address = v.keep(f"(i32.add {v.scalar(access.address)} {i32(least)})", "i32")
+            offsets, per = [self._stride * lane - least for lane in range(lanes)], PER_VECTOR[self._type]
+            groups = [offsets[k : k + per] for k in range(0, lanes, per)]
+            if results:
+                v.set_each(results[0], [ins.spaced_load(access.dtype, access.memory, address, g) for g in groups])
+                return
+            for group, part in zip(groups, map(v.keep, v.vectors(access.values[0])), strict=True):
+                v.emit(*ins.spaced_stores(access.dtype, access.memory, address, group, part))
+
+        v.either(tests, whole, lambda: self._gather(results) if results else self._scatter(results))
 
     def _are_neighbours(self, addresses: list[str], lanes: str) -> tuple[str, str]:
         """A test that all lanes run and have neighbouring addresses after all, and the first of those."""

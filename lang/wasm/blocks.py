@@ -10,8 +10,8 @@ from ..ir.declare import UnknownNode
 from ..ir.walk import bodies
 from ..simd import cost, privatise
 from ..simd.gangs import Gangs
-from ..simd.nodes import Phase
-from ..simd.plan import Plan
+from ..simd.nodes import Phase, Usual
+from ..simd.plan import PhasePlan, Plan
 from .access import ON, AccessWriter
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
@@ -26,7 +26,7 @@ class BlockWriter:
         self._kernel, self._lowering, self._gangs = kernel, lowering, gangs
         # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
         self._by_rows = not lowering.phased and not lowering.zeroed
-        self._body, self._live, self._common = plan.body, plan.live, plan.common
+        self._plan, self._body = plan, plan.body
         self.v = Values(plan.divergence, gangs.lanes, plan.tested)
         varying = (var for var in plan.leavings if not plan.divergence.stride_of(var))
         self.v.parked = {var.name: lowering.reserve(8 * gangs.lanes) for var in varying}
@@ -34,7 +34,7 @@ class BlockWriter:
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
         self._alive_slot = lowering.reserve(8 * gangs.count) if plan.returns_early else None
-        for var in self._live.variables:
+        for var in plan.live.variables:
             self.v.locals.update(self.v.parts(var))
         self.v.locals.update(dict.fromkeys(("$gang", "$on", "$alive", "$survivors"), "i32"))
 
@@ -74,6 +74,8 @@ class BlockWriter:
     def _is_light(self, body: Sequence[ir.Stmt]) -> bool:
         """Whether detours round the edges would take much of the time of these statements."""
         inside = list(ir.statements(body))
+        rare = {id(each) for stmt in inside if isinstance(stmt, Usual) for each in ir.statements(stmt.otherwise)}
+        inside = [stmt for stmt in inside if id(stmt) not in rare]
         if self._gangs.in_block or self.v.lanes == 1 or any(isinstance(stmt, ir.Loop) for stmt in inside):
             return False
         loads = (stmt for stmt in inside if isinstance(stmt, MemoryOp) and stmt.targets)
@@ -114,9 +116,7 @@ class BlockWriter:
     def _privatising(self) -> Iterator[None]:
         v, blocks = self.v, op("sub", ir.Var("int32", "end"), ir.Var("int32", "first"))
         for private, place in self._lowering.privatised.values():
-            worthwhile = privatise.is_worthwhile(
-                self._kernel, private, blocks, lambda each: ir.Var("uint32", each.name)
-            )
+            worthwhile = privatise.is_worthwhile(self._kernel, private, blocks)
             v.set(v.local(f"${private.in_use.name}"), v.scalar(worthwhile))
             with v.when(v.scalar(private.in_use)):
                 v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', private.items, 4))})")
@@ -168,41 +168,29 @@ class BlockWriter:
             v.lines.append(END)
 
     def _first_thread(self, test: ir.Var) -> str:
-        if self._common & self._live.bits([test]):
+        if self._plan.is_common(test):
             return self.v.scalar(test)
         return f"(i32.and (i32.load $scratch {i32(self._slots[test.name])}) {i32(1)})"
 
     def _phase(self, phase: Phase) -> None:
-        v, live, body = self.v, self._live, list(phase.body)
-        inside = list(ir.statements(body))
-        written = live.bits(var for stmt in inside for var in ir.assigned(stmt))
-        used = written | live.bits(var for stmt in inside for var in live.reads(stmt))
-        before, after = live.before[id(phase)], live.after[id(phase)]
-        once = 0  # The leading statements that give every gang the same values.
-        while once < len(body) and self._is_common(body[once]):
-            self._gang.statement(body[once])
-            before |= live.bits(ir.assigned(body[once]))
-            once += 1
-        if not (body := body[once:]):
+        v, plan = self.v, self._plan.of_phase(phase)
+        for stmt in plan.once:
+            self._gang.statement(stmt)
+        if not plan.body:
             return
-        rewritten = live.bits(var for stmt in ir.statements(body) for var in ir.assigned(stmt))
-        # Each gang starts from the common values as they were, and those of the last to finish are kept.
-        read, left = (
-            [v.parts(var)[0] for var in live.members(at & rewritten & self._common)] for at in (before, after)
-        )
+        read, left = ([v.parts(var)[0] for var in variables] for variables in (plan.restored, plan.left))
         v.emit(*(f"(local.set {v.local(local + ':before', kind)} {get(local)})" for local, kind in read))
         finish = [f"(local.set {v.local(local + ':after', kind)} {get(local)})" for local, kind in left]
-        total = body[-1] if isinstance(body[-1], ir.Reduce) else None
-        if total:
-            self._gang.start_total(total)
+        if plan.total:
+            self._gang.start_total(plan.total)
         v.set("$survivors", i32(0))
         rows = 1 if self._by_rows else self._gangs.rows
 
         def gang() -> None:
             v.emit(*(f"(local.set {local} {get(local + ':before')})" for local, _ in read))
-            self._gang_in_phase(body, before & used & ~self._common, after & written & ~self._common, finish)
+            self._gang_in_phase(plan, finish)
 
-        if self._loops and _streams(body) and self._is_light(body):
+        if self._loops and _streams(plan.body) and self._is_light(plan.body):
             self._two_forms(gang, self._counters(rows))
         else:
             with self._counting("$row", rows), self._counting("$column", self._gangs.columns):
@@ -210,13 +198,10 @@ class BlockWriter:
         v.emit(*(f"(local.set {local} {get(local + ':after')})" for local, _ in left))
         if self._alive_slot is not None:
             v.emit(f"(br_if $block (i32.eqz {get('$survivors')}))")
-        if total:
-            self._gang.finish_total(total)
+        if plan.total:
+            self._gang.finish_total(plan.total)
 
-    def _is_common(self, stmt: ir.Stmt) -> bool:
-        return isinstance(stmt, ir.Assign) and bool(self._common & self._live.bits([stmt.target]))
-
-    def _gang_in_phase(self, body: list[ir.Stmt], loaded: int, stored: int, finish: list[str]) -> None:
+    def _gang_in_phase(self, plan: PhasePlan, finish: list[str]) -> None:
         v, in_block = self.v, self._gangs.in_block
         v.next_statement()
         v.set("$gang", v.scalar(self._gangs.number))
@@ -225,10 +210,10 @@ class BlockWriter:
         if self._alive_slot is not None:
             v.set("$on", f"(i32.and {ON} (i32.load {alive}))")
         v.set("$alive", ON)
-        for var in self._live.members(loaded):
+        for var in plan.loaded:
             v.emit(*(f"(local.set {local} ({kind}.load {place}))" for local, kind, place in self._places(var)))
-        self._gang.skippable(body, test=self._alive_slot is not None, finish=finish)
-        for var in self._live.members(stored):
+        self._gang.skippable(plan.body, test=self._alive_slot is not None, finish=finish)
+        for var in plan.stored:
             v.emit(*(f"({kind}.store {place} {get(local)})" for local, kind, place in self._places(var)))
         if self._alive_slot is not None:
             v.emit(f"(i32.store {alive} {ALIVE})")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ...devices.wasm.binary import CANCEL
 from .. import ir
-from ..analysis.intervals import LIMITS
 from ..ir.declare import JUMPS, UnknownNode
 from ..ir.walk import effects, has_effect
 from ..passes.nodes import Fence
 from ..simd import cost
-from ..simd.nodes import ShortLoop
+from ..simd.gangs import identity
+from ..simd.nodes import ShortLoop, Usual
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .lower import MemoryOp
@@ -53,10 +53,13 @@ class GangWriter:
         self.v.emit(f"block {self._skips[-1]}")
         if test:
             self._skip_if_idle()
-        for stmt in body:
-            self.statement(stmt)
+        self._statements(body)
         self.v.emit(*finish, "end")
         self._skips.pop()
+
+    def _statements(self, body: Sequence[ir.Stmt]) -> None:
+        for stmt in body:
+            self.statement(stmt)
 
     def statement(self, stmt: ir.Stmt) -> None:
         v = self.v
@@ -77,13 +80,15 @@ class GangWriter:
             case MemoryOp():
                 self._access(stmt)
                 v.restart = v.restart if stmt.op == "load" else None
+            case Usual() if self.at_edges:
+                self._statements(stmt.otherwise)
+            case Usual():
+                self._usual(stmt)
             case ir.If() if self._divergence.stride_of(stmt.condition):
                 with v.when(v.scalar(stmt.condition)):
-                    for each in stmt.then:
-                        self.statement(each)
+                    self._statements(stmt.then)
                     v.emit("else" * bool(stmt.otherwise))
-                    for each in stmt.otherwise:
-                        self.statement(each)
+                    self._statements(stmt.otherwise)
             case ir.If() | ir.Loop():
                 outer = self._parted
                 if isinstance(stmt, ir.If):
@@ -134,7 +139,7 @@ class GangWriter:
         unroll = self._unrolled < _UNROLLED_ACCESSES and (access.op == "load" or not self.at_edges)
         writer = AccessWriter(v, access, self._fail(access.site), unroll)
         if not writer.is_uniform():
-            self._unrolled += not writer.neighbours
+            self._unrolled += not writer.spaced
             for target, parts in zip(access.targets, writer.in_lanes(), strict=True):
                 self._assign(access, target, parts)
             return
@@ -163,14 +168,21 @@ class GangWriter:
     def _skip_if_idle(self) -> None:
         self.v.emit(f"(br_if {self._skips[-1]} (i32.eqz {ON}))")
 
+    def _usual(self, stmt: Usual) -> None:
+        def arm(body: Sequence[ir.Stmt]) -> None:
+            self._forget()
+            self._statements(body)
+            self._forget()
+
+        self.v.either([*map(self.v.scalar, stmt.tests)], lambda: arm(stmt.then), lambda: arm(stmt.otherwise))
+
     def _parting_if(self, stmt: ir.If) -> None:
         v, others = self.v, self.v.local(f"$others:{len(self._skips)}")
         jumps = has_effect([stmt], JUMPS)
         exits = not stmt.otherwise and bool(stmt.then) and JUMPS in effects(stmt.then[-1])
         self._parted |= (usual := v.surely(stmt.condition, not exits)) is None
         if v.assume(usual):
-            for each in () if exits else stmt.then:
-                self.statement(each)
+            self._statements(() if exits else stmt.then)
             return
         v.restart = None  # Lanes are expected to part here, so what follows would often have to start again.
         past = self.label("past")
@@ -201,16 +213,14 @@ class GangWriter:
         self._forget()
         if isinstance(stmt, ShortLoop) and stmt.turns:
             start = len(v.lines)
-            for each in stmt.body[1:]:
-                self.statement(each)
+            self._statements(stmt.body[1:])
             self._settle()
             v.lines += v.lines[start:] * (stmt.turns - 1)
             return
         if not self._divergence.partings[id(stmt)]:
             self._loops.append(loop := _Loop(self.label("done"), again, None))
             v.emit(f"block {loop.done}", f"loop {again}", poll(stmt))
-            for each in stmt.body:
-                self.statement(each)
+            self._statements(stmt.body)
             v.emit(f"(br {again})", "end", "end")
             self._loops.pop()
             return
@@ -261,6 +271,4 @@ class GangWriter:
 
 
 def _identity(stmt: ir.Reduce) -> str:
-    dtype = stmt.target.type
-    least, most = (-float("inf"), float("inf")) if dtype in ir.FLOATS else LIMITS[dtype]
-    return ins.vector_constant(dtype, {"add": -0.0, "min": most, "max": least}[stmt.op])
+    return ins.vector_constant(stmt.target.type, identity(stmt.op, stmt.target.type))

@@ -6,6 +6,7 @@ numbers that follow. Where there is no vector recipe, the writer takes the lanes
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ...devices.dtypes import DTYPES
@@ -54,6 +55,31 @@ def blend(dtype: str, if_true: str, if_false: str, mask: str) -> str:
     return f"({'i32x4' if PER_VECTOR[dtype] == 4 else 'i64x2'}.relaxed_laneselect {if_true} {if_false} {mask})"
 
 
+def spaced_load(dtype: str, memory: str, address: str, offsets: Sequence[int]) -> str:
+    """A vector of the items at these offsets in bytes. It may read 15 bytes past the last."""
+    size, first, signed = DTYPES[dtype].itemsize, min(offsets), DTYPES[dtype].kind == "signed"
+    width = 16 // len(offsets)
+    spare = width - size
+    if max(offsets) + size <= first + 16:
+        items = [[offset - first + byte for byte in range(size)] for offset in offsets]
+        picks = [pick for item in items for pick in ([-1] * spare + item if signed else item + [-1] * spare)]
+        loaded = f"(v128.load {memory} offset={first} {address})"
+        vector = f"(i8x16.relaxed_swizzle {loaded} (v128.const i8x16 {' '.join(map(str, picks))}))"
+    else:
+        vector = vector_constant("int32", 0)
+        for lane, offset in enumerate(offsets):
+            place = (lane * width + spare * signed) // size
+            vector = f"(v128.load{8 * size}_lane {memory} offset={offset} {place} {address} {vector})"
+    return f"(i32x4.shr_s {vector} (i32.const {8 * spare}))" if signed and spare else vector
+
+
+def spaced_stores(dtype: str, memory: str, address: str, offsets: Sequence[int], vector: str) -> Iterator[str]:
+    size = DTYPES[dtype].itemsize
+    for lane, offset in enumerate(offsets):
+        place = lane * 16 // len(offsets) // size
+        yield f"(v128.store{8 * size}_lane {memory} offset={offset} {place} {address} {vector})"
+
+
 @cache
 def reused(recipe: Recipe) -> frozenset[int]:
     """The numbers that it names more than once."""
@@ -68,6 +94,8 @@ def _plain(prefix: str, name: str, count: int) -> Recipe:
 @cache
 def scalar(op: str, dtype: str, count: int) -> Recipe:
     t = SCALAR[dtype]
+    if op == "rsqrt":
+        return (f"({t}.div {constant(dtype, 1)} ({t}.sqrt {{0}}))",)
     if t[0] == "f":
         unfused = {"fma": "add", "fnma": "sub"}.get(op)
         return (f"({t}.{unfused} {{2}} ({t}.mul {{0}} {{1}}))",) if unfused else _plain(t, op, count)
@@ -121,6 +149,8 @@ def vector(op: str, dtype: str, count: int) -> Recipe | None:
                 return _plain(v, "relaxed_madd" if op == "fma" else "relaxed_nmadd", count)
             case "min" | "max":  # A third of the length of wasm's own, which also orders the two zeros.
                 return (f"(v128.or ({v}.p{op} {{0}} {{1}}) ({v}.ne {{1}} {{1}}))",)
+            case "rsqrt":
+                return (f"({v}.div {vector_constant(dtype, 1)} ({v}.sqrt {{0}}))",)
             case "copysign":
                 return (f"(v128.bitselect {{1}} {{0}} {vector_constant(dtype, -0.0)})",)
         return _plain(v, op, count)

@@ -1,6 +1,5 @@
 """wasm's part of lowering: arrays become byte addresses in its two memories, and operators become its own."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -37,21 +36,11 @@ class MemoryOp(Statement, operands="address *values ?valid", targets="*targets",
     overlap: Overlap | None = None
 
 
-def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
-    first, second = (each.args if isinstance(each, ir.Op) and each.op == "mul" else () for each in (a, b))
-    if first and name == "add":
-        return op("fma", *first, b)
-    if second:
-        return op("fma" if name == "add" else "fnma", *second, a)
-    return op(name, a, b)
-
-
 class Lowering(GangLowering):
     """It also lays out the scratch: `zeroed` holds the kernel's own arrays, and all from `top` on is free."""
 
     def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions, own: Sequence[ir.Array]) -> None:
-        super().__init__(kernel, gangs)
-        self._definitions = definitions
+        super().__init__(kernel, gangs, definitions)
         self._starts: dict[str, ir.Expr] = {}
         self.top = _ARRAYS
         self.tables = [(self.reserve(len(array.words)), array) for array in own if isinstance(array, Table)]
@@ -79,30 +68,6 @@ class Lowering(GangLowering):
         nbytes = byte_count(array) * self.gangs.lanes
         start = op("add", op("mul", LANE, DTYPES[array.dtype].itemsize), self.reserve(nbytes * self.gangs.count))
         self._starts[array.name] = op("add", start, op("mul", self.gangs.number, nbytes))
-
-    def instruction(self, expr: ir.Expr, args: Sequence[ir.Expr]) -> ir.Expr:
-        match expr:
-            case ir.Op(op="isnan"):
-                return op("ne", *[self.reusable(args[0])] * 2)
-            case ir.Op(op="isinf"):
-                return op("eq", op("abs", args[0]), math.inf)
-            case ir.Op(op="add" | "sub") if expr.type in ir.FLOATS:
-                return _fused(expr.op, *args)
-            case ir.Op(op="rsqrt"):
-                return op("div", 1.0, op("sqrt", args[0]))
-            case ir.Op(op="eq" | "ne") if args[0].type == "bool":
-                return op("xor", *args) if expr.op == "ne" else op("not", op("xor", *args))
-            case ir.Op(op="dot4"):
-                for k in (1, 0):
-                    if self._definitions.has_small_bytes(expr.args[k]):
-                        return op("dot4_small", args[1 - k], args[k], args[2])
-            case ir.Cast() | ir.Bitcast() if args[0].type == expr.type:
-                return args[0]
-            case ir.Cast(type="bool"):
-                return op("ne", args[0], 0)
-            case ir.Cast() if args[0].type == "bool":
-                return select(args[0], 1, 0, expr.type)
-        return super().instruction(expr, args)
 
     def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
         array, targets, itemsize = access.array, access.targets, DTYPES[access.array.dtype].itemsize

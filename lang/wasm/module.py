@@ -3,6 +3,7 @@
 import re
 
 from ...devices import Target
+from ...devices.dtypes import DTYPES
 from ...devices.wasm.binary import PAGE, PARALLEL_MARK, SCRATCH_PAGES
 from ...registry import CompileError
 from .. import ir, pipeline
@@ -10,7 +11,7 @@ from ..analysis.definitions import Definitions
 from ..ir.build import Names
 from ..passes import softmath
 from ..passes.context import Context
-from ..simd import cost, strides
+from ..simd import cost, passes
 from ..simd.gangs import Gangs
 from ..simd.plan import Plan
 from .blocks import BlockWriter
@@ -19,7 +20,6 @@ from .lower import Lowering
 from .values import BEGIN, END
 
 _SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
-_MOST_VALUES = 50_000  # Past this, sets of live variables take memory that grows with the square of their count.
 _LONG = 12_000  # Instructions. A shorter function is left whole.
 _VECTOR_BITS = 128
 
@@ -28,9 +28,9 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     """The WAT text of a module that exports the kernel. It is the same for every target."""
     context = Context(_has, Names(pattern="{hint}.{count}").numbered, simd=True)
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
-    _check_length(kernel)
+    passes.check_length(kernel, "wasm")
     definitions, gangs = Definitions(kernel), Gangs(kernel, _VECTOR_BITS)
-    shared = pipeline.run((strides.take_turns, *pipeline.LOWER), kernel, context)
+    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context)
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
     body = pipeline.run([lowering.for_gangs], shared, context).body
     block = BlockWriter(shared, lowering, gangs, Plan(body, gangs, lowering.phased))
@@ -49,7 +49,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
         lines, own, fields = outline(lines, passed | dict.fromkeys(("$x", "$end", "$y", "$z"), "i32"), own)
     code, locals_, parts = _indented(lines), _declared(own), "".join(f"\n  {line}" for line in fields if line)
     v.lines, v.locals = [], {}
-    v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs.threads)))
+    v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs)))
     entry = _quoted(kernel.info.entry)
     params = " ".join(f"(param {name} {kind})" for name, kind in passed.items())
     return f"""(module
@@ -66,15 +66,9 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
 """
 
 
-def _check_length(kernel: ir.Kernel) -> None:
-    if (count := len(kernel.variables)) > _MOST_VALUES:
-        raise CompileError(
-            f"kernel {kernel.info.name!r} is too long for wasm: with its maths written out it has {count:,} "
-            f"intermediate values or more, and the limit is {_MOST_VALUES:,}. Unroll less, or split it."
-        )
-
-
 def _has(op: str, type: str) -> bool:
+    if op == "transpose":
+        return DTYPES[type].bits == 32
     return op in ("rsqrt", "table", "fence") or (op in ir.OPERATORS and not softmath.is_soft(op, type))
 
 

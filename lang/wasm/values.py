@@ -12,15 +12,14 @@ from contextlib import contextmanager
 from functools import reduce
 
 from .. import ir
-from ..analysis.intervals import LIMITS
 from ..ir.declare import UnknownNode
-from ..ir.operators import OPPOSITE
+from ..simd import ends
 from ..simd.divergence import Divergence
+from ..simd.nodes import Address, First
 from . import instructions as ins
 from .instructions import PER_VECTOR, SCALAR, VECTOR, constant, vector_constant
 
 _ATOM = re.compile(r"\((local\.get|\w+\.const) [^()]*\)")
-_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 # Hints for the next branch, which move rare code out of the way.
 LIKELY, UNLIKELY = (f'(@metadata.code.branch_hint "\\0{taken}")' for taken in (1, 0))
 BEGIN, END = ";; begin", ";; end"  # Of a statement, for `outline`. They are not printed.
@@ -141,6 +140,10 @@ class Values:
                 return (
                     i32(0) if value.of == "lane" else get(f"${'xyz'[value.axis] if value.of == 'block' else value.of}")
                 )
+            case First():
+                return self.scalar(value.value)
+            case Address():
+                return f"(i64.extend_i32_u {get('$' + value.array.name)})"
             case ir.Select():
                 return f"(select {' '.join(map(self.scalar, (value.if_true, value.if_false, value.condition)))})"
             case ir.Op() | ir.Cast() | ir.Bitcast():
@@ -329,22 +332,12 @@ class Values:
             masks = [f"({name} {a} {b})" for a, b in _pairs(masks)]
         return f"(i{128 // self.lanes}x{self.lanes}.bitmask {masks[0]})"
 
-    def _comparison(self, condition: ir.Expr) -> tuple[str, ir.Expr, ir.Expr] | None:
-        """(operator, rising, bound), where a value that rises from lane to lane is compared with a uniform one."""
-        if isinstance(condition, ir.Op) and condition.op in _MIRRORED:
-            a, b = condition.args
-            for op, rising, bound in ((condition.op, a, b), (_MIRRORED[condition.op], b, a)):
-                spacing = self.divergence.stride_of(rising)
-                if spacing and 0 < spacing.stride < 2**20 and self.divergence.is_uniform(bound):
-                    return op, rising, bound
-        return None
-
     def _wide(self, value: ir.Expr) -> str:
         return f"(i64.extend_i32_{'u' if value.type == 'uint32' else 's'} {self.scalar(value)})"
 
     def _counted_lanes(self, condition: ir.Expr) -> str | None:
         """Without vectors, the lanes that pass a comparison of consecutive numbers."""
-        op, rising, bound = self._comparison(condition) or ("", condition, condition)
+        op, rising, bound = ends.comparison(condition, self.divergence) or ("", condition, condition)
         spacing = self.divergence.stride_of(rising)
         if not op or not spacing or spacing.stride != 1:
             return None
@@ -373,26 +366,8 @@ class Values:
 
     def surely(self, condition: ir.Expr, holds: bool = True) -> list[str] | None:
         """Cheap scalar tests which, when all pass, show that `condition` is `holds` in every lane."""
-        if self.divergence.stride_of(condition):
-            return [self.scalar(condition) if holds else f"(i32.eqz {self.scalar(condition)})"]
-        if isinstance(condition, ir.Op) and condition.op == "not":
-            return self.surely(condition.args[0], not holds)
-        if isinstance(condition, ir.Op) and condition.op == ("and" if holds else "or"):
-            a, b = (self.surely(arg, holds) for arg in condition.args)
-            return a and b and a + b
-        op, rising, bound = self._comparison(condition) or ("eq", condition, condition)
-        spacing = self.divergence.stride_of(rising)
-        if op in ("eq", "ne") or not spacing:
-            return None
-        op, dtype, first = op if holds else OPPOSITE[op], rising.type, self.scalar(rising)
-        span, (least, most) = spacing.stride * (self.lanes - 1), LIMITS[dtype]
-        if op in ("lt", "le"):  # The room is the same for many gangs, so Cranelift works it out once.
-            end = self.keep(self.scalar(bound), "i32")
-            fits = self.scalar_op("ge", dtype, end, i32(least + span))
-            room = f"(select (i32.sub {end} {i32(span)}) {i32(least)} {fits})"
-            return [self.scalar_op("lt", dtype, first, room)]
-        unwrapped = [] if 2**spacing.zeros > span else [self.scalar_op("le", dtype, first, i32(most - span))]
-        return [self.scalar_op(op, dtype, first, self.scalar(bound)), *unwrapped]
+        tests = ends.surely(condition, self.divergence, holds)
+        return None if tests is None else [self.scalar(test) for test in tests]
 
 
 def _pairs(items: Sequence[str]) -> list[tuple[str, str]]:

@@ -14,7 +14,8 @@ from helpers.devices import nvrtc_or_skip
 from packaging.requirements import Requirement
 
 from anydevice import modules, registry
-from anydevice.devices.cuda import cache, headers, images, nvrtc, symbols
+from anydevice._plumbing import cache
+from anydevice.devices.cuda import headers, images, nvrtc, symbols
 
 pytestmark = pytest.mark.slow
 
@@ -265,7 +266,7 @@ def test_a_template_instance(folder, toolkit):
 def test_a_second_compile_is_read_from_disk(compiler, folder):
     compiler(KERNEL)
     (entry,) = folder.iterdir()
-    cache.put(entry.stem, b"\0planted")
+    cache.put("nvrtc", entry.stem, b"\0planted")
     assert compiler(KERNEL) == b"planted"
 
 
@@ -315,23 +316,23 @@ def test_a_cache_that_cannot_be_written_is_no_error(compiler, folder):
 def test_the_entry_unused_longest_goes_first(folder, monkeypatch, limit, value):
     monkeypatch.setattr(cache, limit, value)
     for age, key in enumerate("abc"):
-        cache.put(key, bytes(1000))
+        cache.put("nvrtc", key, bytes(1000))
         os.utime(folder / f"{key}.nvrtc", (age, age))
     (folder / "not-ours").write_bytes(bytes(9000))
-    cache.get("a")
-    cache.put("d", bytes(1000))
+    cache.get("nvrtc", "a")
+    cache.put("nvrtc", "d", bytes(1000))
     assert sorted(path.stem for path in folder.iterdir()) == ["a", "c", "d", "not-ours"]
 
 
 def test_processes_share_the_cache(folder):
     code = """
-from anydevice.devices.cuda import cache
+from anydevice._plumbing import cache
 cache.MAX_ENTRIES = 4
 hits = 0
 for turn in range(300):
     key = str(turn % 6)
-    cache.put(key, key.encode() * 50_000)
-    found = cache.get(key)
+    cache.put("nvrtc", key, key.encode() * 50_000)
+    found = cache.get("nvrtc", key)
     assert found in (None, key.encode() * 50_000)
     hits += found is not None
 print(hits > 0)

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from anydevice import lang as al
+from anydevice.registry.errors import BoundsError
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")]
 
@@ -43,7 +44,7 @@ def interrupted(work, count):
         with interrupt_at(count):
             work()
     except KeyboardInterrupt as interrupt:
-        if isinstance(interrupt.__context__, IndexError):  # It was on its way up, and the traceback shows it.
+        if isinstance(interrupt.__context__, BoundsError):  # It was on its way up, and the traceback shows it.
             raise interrupt.__context__ from None
         return True
     finally:

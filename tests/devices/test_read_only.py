@@ -5,7 +5,7 @@ import pytest
 
 from anydevice import lang as al
 
-pytestmark = pytest.mark.parametrize("device", ["wasm", "cuda"], indirect=True)
+pytestmark = pytest.mark.parametrize("device", ["wasm", "cpu", "cuda"], indirect=True)
 
 
 @al.kernel

@@ -3,15 +3,14 @@
 import gc
 import random
 import shutil
-import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from helpers.ctrl_c import interrupted
 
 from anydevice import modules, registry
 from anydevice.devices import FunctionInfo, Param
@@ -469,13 +468,4 @@ assert ends[0].recv(1)[0] == signal.SIGINT and signal.set_wakeup_fd(-1) == ends[
 def test_ctrl_c_stops_endless_code_and_the_device_goes_on(calls):
     script = "from anydevice.devices.wasm import engine; engine._TESTED.clear();" * (calls == "public")
     script += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + ENDLESS
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
-        deadline = threading.Timer(60, child.kill)
-        deadline.start()
-        stopped = 0
-        for _ in child.stdout:
-            time.sleep(0.2)
-            child.send_signal(signal.SIGINT)
-            stopped += 1
-        deadline.cancel()
-        assert (child.wait(), child.stderr.read(), stopped) == (0, b"", 7)
+    assert interrupted(script) == 7

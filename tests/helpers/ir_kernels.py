@@ -13,7 +13,7 @@ import pytest
 
 from anydevice import devices, modules
 from anydevice import lang as al
-from anydevice.lang import clike, cuda, ir, wgsl
+from anydevice.lang import builtin, clike, ir
 from anydevice.lang.ir import serial
 from helpers.devices import need
 
@@ -113,10 +113,8 @@ def evaluate(device, expressions, inputs, change=lambda kernel: kernel):
 
 
 def module_of(kernel, device):
-    from anydevice.lang import wasm
-
-    format, generator = {"wasm": ("wat", wasm), "webgpu": ("wgsl", wgsl), "cuda": ("cuda", cuda)}[device.name]
-    code = generator.generate(kernel, device.attrs.target)
+    format = device.attrs.formats[0]
+    code = builtin.anydevice_generators()[format](kernel, device.attrs.target)
     return modules.Module({kernel.info.name: kernel.info}, {format: {kernel.info.name: code}})
 
 

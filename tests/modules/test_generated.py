@@ -97,8 +97,8 @@ def test_a_device_describes_itself(device):
     target, attrs = device.attrs.target, device.attrs
     assert (target.features, target.max_threads) == (attrs.features, attrs.max_threads)
     assert (target.max_shared_bytes, target.max_buffers) == (attrs.max_shared_bytes, attrs.max_buffers)
-    assert target.vector_bits == (128 if device.name == "wasm" else 0)
-    assert bool(target.quirks) == (device.name != "wasm")
+    assert target.vector_bits in {"wasm": [128], "cpu": [128, 256, 512]}.get(device.name, [0])
+    assert bool(target.quirks) == (device.name not in ("wasm", "cpu"))
 
 
 def test_a_backend_that_says_nothing_of_its_driver_is_not_known():
@@ -131,7 +131,10 @@ def test_what_is_no_target_is_refused():
 
 
 def test_a_saved_kernel_runs_as_it_is_generated_today(device):
-    (format, *_), module = [f for f in device.attrs.formats if f in ("wat", "wgsl", "cuda")], al.compile(SOURCE)
+    format, module = (
+        next(f for f in device.attrs.formats if f in registry.manager.offered("generators")),
+        al.compile(SOURCE),
+    )
     stale = al.compile(SOURCE.replace("7", "6")).source("k", format)
     saved = modules.Module(module.fmap, {"ir": {"k": module.source("k", "ir")}, format: {"k": stale}}).to_bytes()
     loaded, y = modules.load(saved), device.alloc(1, "int32")

@@ -76,6 +76,7 @@ def test_text_that_utf8_cannot_hold_is_refused():
         Module({"a": FunctionInfo("a")}, {"wgsl": {"a": "// \ud800"}}).to_bytes()
 
 
+@pytest.mark.parametrize("device", ["wasm", "webgpu", "cuda"], indirect=True)
 def test_a_file_of_version_1_still_runs(device):
     """These files are never written again: they stand for what users have saved."""
     x, y = device.upload(np.arange(5, dtype="float32")), device.upload(np.ones(5, "float32"))

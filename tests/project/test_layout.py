@@ -17,9 +17,25 @@ from anydevice import devices
 
 LAYERS = {"registry": 0, "_plumbing": 1, "devices": 2, "modules": 3, "lang": 4}
 LAYERS |= {"bitnet": 5, "tvmweb": 5, "conformance": 5, "cli": 6}
-COMPILER = ["ir", "analysis", "passes", "front quirks simd", "pipeline", "clike", "cuda wasm wgsl", "builtin"]
-STRANGERS = {("wasm", "clike"), ("cuda", "simd"), ("wgsl", "simd"), ("clike", "simd"), ("pipeline", "simd")}
-STRANGERS |= {(name, "front") for name in ("pipeline", "clike", "cuda", "wasm", "wgsl")}
+COMPILER = [
+    "ir",
+    "analysis",
+    "passes",
+    "front quirks simd",
+    "arrange pipeline",
+    "clike",
+    "cuda llvm wasm wgsl",
+    "builtin",
+]
+STRANGERS = {
+    ("wasm", "clike"),
+    ("llvm", "clike"),
+    ("cuda", "simd"),
+    ("wgsl", "simd"),
+    ("clike", "simd"),
+    ("pipeline", "simd"),
+}
+STRANGERS |= {(name, "front") for name in ("pipeline", "clike", "cuda", "llvm", "wasm", "wgsl")}
 SOURCES = sorted(path.relative_to(ROOT) for folder in LAYERS for path in (ROOT / folder).rglob("*.py"))
 
 

@@ -59,6 +59,10 @@ def test_its_pickled_kernel_runs_and_names_its_line(device):
 
 def test_its_pickled_modules_run(device):
     assert unpickled("module")["modulo"](-9, 4, device=device) == unpickled("function")(-9, 4, device=device) == 3
+
+
+@pytest.mark.parametrize("device", ["wasm", "webgpu", "cuda"], indirect=True)
+def test_its_pickled_code_runs(device):
     y = device.upload(np.ones(3, "float32"))
     unpickled("handwritten")["saxpy"](y, y, 2.0, 3, threads=3)
     assert y.read().tolist() == [3, 3, 3]

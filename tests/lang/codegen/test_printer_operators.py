@@ -21,7 +21,7 @@ NUMPY = {
 }
 
 
-@pytest.fixture(params=["c", "wasm", "webgpu", "cuda"], scope="module")
+@pytest.fixture(params=["c", "wasm", "cpu", "webgpu", "cuda"], scope="module")
 def target(request):
     if request.param == "c":
         yield "c"

@@ -151,4 +151,4 @@
     end)
   (func (export "angles_kernel.cost") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
     
-    (f32.mul (f32.min (f32.const 0x1.d000000000000p+7) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-2))))
+    (f32.mul (f32.min (f32.const 0x1.d000000000000p+7) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-1))))

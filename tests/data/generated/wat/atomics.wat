@@ -16,7 +16,7 @@
               block $skip:0
                 (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
                 (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $i_1 (local.get $global_x_1))
@@ -181,7 +181,7 @@
                     (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
-                    (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $out_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $out_shape0_1) (i32.const 3)))))
+                    (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $out_shape0_1) (i32.const 3) (i32.gt_u (local.get $out_shape0_1) (i32.const 3))) (i32.const 3))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -197,14 +197,15 @@
                       (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
                     end
                   end
+                  (local.set $i32:3 (local.get $i32:2))
                   (v128.store $scratch (i32.const 384) (local.get $v128:1))
-                  (local.tee $i32:3 (local.get $i32:2))
+                  (local.tee $i32:4 (local.get $i32:3))
                   if
                     loop
-                      (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                      (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                      (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                      (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                      (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                     end
                   end
                 end
@@ -220,7 +221,7 @@
             block $past:2
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:2)
@@ -405,7 +406,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $out_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $out_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $out_shape0_1) (i32.const 3) (i32.gt_u (local.get $out_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -421,14 +422,15 @@
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
                 end
               end
+              (local.set $i32:3 (local.get $i32:2))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:3 (local.get $i32:2))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end

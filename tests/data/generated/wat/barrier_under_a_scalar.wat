@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "barrier_under_a_scalar_kernel") (param $x_1 i32) (param $a_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $t_1 i32) (local $argument_1 f32) (local $x_2 f32) (local $n_3 f32) (local $rest_4 f32) (local $series_5 f32) (local $both_6 i32) (local $half_7 i32) (local $value_8 f32) (local $phase.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $phase.1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $i32:4 i32) (local $i32:5 i32)
+    (local $t_1 i32) (local $argument_1 f32) (local $x_2 f32) (local $n_3 f32) (local $rest_4 f32) (local $series_5 f32) (local $both_6 i32) (local $half_7 i32) (local $value_8 f32) (local $phase.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $phase.1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -50,7 +50,7 @@
                 (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $t_1) (i32.const 4))))
                 block
                   block
-                    (i32.eqz (i32.lt_u (local.get $t_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                    (i32.eqz (i32.lt_u (local.get $t_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -70,15 +70,23 @@
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                  (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                  (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                  (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                  (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                  (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                  (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                  (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                  (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                  (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                  (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                  (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                  (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                    (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                    (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                    (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                    (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                    (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                    (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                    (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                  end
                 end
                 (local.get $v128:1)
                 (local.get $v128:2)
@@ -129,31 +137,43 @@
               block $skip:2
                 (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
                 (local.set $low.1 (i32.sub (i32.const 31) (local.get $t_1)))
-                (local.set $v128:5 (i32x4.splat (i32.add (i32.const 1024) (i32.mul (local.get $low.1) (i32.const 4)))))
-                (local.set $v128:6 (i32x4.add (local.get $v128:5) (v128.const i32x4 0 4294967292 4294967288 4294967284)))
-                (local.set $v128:7 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967280 4294967276 4294967272 4294967268)))
-                (local.set $v128:8 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967264 4294967260 4294967256 4294967252)))
-                (local.set $v128:9 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967248 4294967244 4294967240 4294967236)))
-                (local.set $v128:10 (local.get $v128:6))
-                (local.set $v128:11 (local.get $v128:7))
-                (local.set $v128:12 (local.get $v128:8))
-                (local.set $v128:13 (local.get $v128:9))
-                (i32.ne (local.get $on) (i32.const 65535))
-                if
-                  (local.set $v128:14 (i32x4.splat (local.get $on)))
-                  (local.set $v128:15 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:16 (v128.load $scratch (i32.const 16)))
-                  (local.set $v128:17 (v128.load $scratch (i32.const 32)))
-                  (local.set $v128:18 (v128.load $scratch (i32.const 48)))
-                  (local.set $v128:10 (i32x4.relaxed_laneselect (local.get $v128:6) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:14) (local.get $v128:15)) (local.get $v128:15))))
-                  (local.set $v128:11 (i32x4.relaxed_laneselect (local.get $v128:7) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:14) (local.get $v128:16)) (local.get $v128:16))))
-                  (local.set $v128:12 (i32x4.relaxed_laneselect (local.get $v128:8) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:14) (local.get $v128:17)) (local.get $v128:17))))
-                  (local.set $v128:13 (i32x4.relaxed_laneselect (local.get $v128:9) (v128.const i32x4 1024 1024 1024 1024) (i32x4.eq (v128.and (local.get $v128:14) (local.get $v128:18)) (local.get $v128:18))))
+                block
+                  block
+                    (local.set $i32:1 (i32.add (i32.add (i32.const 1024) (i32.mul (local.get $low.1) (i32.const 4))) (i32.const -60)))
+                    (local.set $v128:1 (i8x16.relaxed_swizzle (v128.load $scratch offset=48 (local.get $i32:1)) (v128.const i8x16 12 13 14 15 8 9 10 11 4 5 6 7 0 1 2 3)))
+                    (local.set $v128:2 (i8x16.relaxed_swizzle (v128.load $scratch offset=32 (local.get $i32:1)) (v128.const i8x16 12 13 14 15 8 9 10 11 4 5 6 7 0 1 2 3)))
+                    (local.set $v128:3 (i8x16.relaxed_swizzle (v128.load $scratch offset=16 (local.get $i32:1)) (v128.const i8x16 12 13 14 15 8 9 10 11 4 5 6 7 0 1 2 3)))
+                    (local.set $v128:4 (i8x16.relaxed_swizzle (v128.load $scratch offset=0 (local.get $i32:1)) (v128.const i8x16 12 13 14 15 8 9 10 11 4 5 6 7 0 1 2 3)))
+                    (br 1)
+                  end
+                  (local.set $v128:5 (i32x4.splat (i32.add (i32.const 1024) (i32.mul (local.get $low.1) (i32.const 4)))))
+                  (local.set $v128:6 (i32x4.add (local.get $v128:5) (v128.const i32x4 0 4294967292 4294967288 4294967284)))
+                  (local.set $v128:7 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967280 4294967276 4294967272 4294967268)))
+                  (local.set $v128:8 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967264 4294967260 4294967256 4294967252)))
+                  (local.set $v128:9 (i32x4.add (local.get $v128:5) (v128.const i32x4 4294967248 4294967244 4294967240 4294967236)))
+                  (v128.store $scratch (i32.const 256) (local.get $v128:6))
+                  (v128.store $scratch (i32.const 272) (local.get $v128:7))
+                  (v128.store $scratch (i32.const 288) (local.get $v128:8))
+                  (v128.store $scratch (i32.const 304) (local.get $v128:9))
+                  (v128.store $scratch (i32.const 384) (v128.const i32x4 0 0 0 0))
+                  (v128.store $scratch (i32.const 400) (v128.const i32x4 0 0 0 0))
+                  (v128.store $scratch (i32.const 416) (v128.const i32x4 0 0 0 0))
+                  (v128.store $scratch (i32.const 432) (v128.const i32x4 0 0 0 0))
+                  (local.tee $i32:2 (local.get $on))
+                  if
+                    loop
+                      (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                      (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                      (local.set $f32:1 (f32.load $scratch offset=0 (local.get $i32:4)))
+                      (f32.store $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4)) (local.get $f32:1))
+                      (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                    end
+                  end
+                  (local.set $v128:1 (v128.load $scratch (i32.const 384)))
+                  (local.set $v128:2 (v128.load $scratch (i32.const 400)))
+                  (local.set $v128:3 (v128.load $scratch (i32.const 416)))
+                  (local.set $v128:4 (v128.load $scratch (i32.const 432)))
                 end
-                (local.set $v128:1 (f32x4.replace_lane 3 (f32x4.replace_lane 2 (f32x4.replace_lane 1 (f32x4.splat (f32.load $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:10)))) (f32.load $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:10)))) (f32.load $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:10)))) (f32.load $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:10)))))
-                (local.set $v128:2 (f32x4.replace_lane 3 (f32x4.replace_lane 2 (f32x4.replace_lane 1 (f32x4.splat (f32.load $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:11)))) (f32.load $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:11)))) (f32.load $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:11)))) (f32.load $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:11)))))
-                (local.set $v128:3 (f32x4.replace_lane 3 (f32x4.replace_lane 2 (f32x4.replace_lane 1 (f32x4.splat (f32.load $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:12)))) (f32.load $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:12)))) (f32.load $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:12)))) (f32.load $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:12)))))
-                (local.set $v128:4 (f32x4.replace_lane 3 (f32x4.replace_lane 2 (f32x4.replace_lane 1 (f32x4.splat (f32.load $scratch offset=0 (i32x4.extract_lane 0 (local.get $v128:13)))) (f32.load $scratch offset=0 (i32x4.extract_lane 1 (local.get $v128:13)))) (f32.load $scratch offset=0 (i32x4.extract_lane 2 (local.get $v128:13)))) (f32.load $scratch offset=0 (i32x4.extract_lane 3 (local.get $v128:13)))))
                 (local.get $v128:1)
                 (local.get $v128:2)
                 (local.get $v128:3)
@@ -168,7 +188,7 @@
                     (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
-                    (i32.eqz (i32.lt_u (local.get $t_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                    (i32.eqz (i32.lt_u (local.get $t_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (v128.store $data offset=0 (local.get $i32:1) (local.get $t_3:0))
@@ -187,17 +207,38 @@
                       (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
                     end
                   end
+                  (local.set $i32:3 (local.get $i32:2))
+                  (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                  if
+                    (v128.store $data offset=0 (local.get $i32:1) (local.get $t_3:0))
+                    (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                  end
+                  (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                  if
+                    (v128.store $data offset=16 (local.get $i32:1) (local.get $t_3:1))
+                    (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                  end
+                  (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                  if
+                    (v128.store $data offset=32 (local.get $i32:1) (local.get $t_3:2))
+                    (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                  end
+                  (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                  if
+                    (v128.store $data offset=48 (local.get $i32:1) (local.get $t_3:3))
+                    (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                  end
                   (v128.store $scratch (i32.const 384) (local.get $t_3:0))
                   (v128.store $scratch (i32.const 400) (local.get $t_3:1))
                   (v128.store $scratch (i32.const 416) (local.get $t_3:2))
                   (v128.store $scratch (i32.const 432) (local.get $t_3:3))
-                  (local.tee $i32:3 (local.get $i32:2))
+                  (local.tee $i32:4 (local.get $i32:3))
                   if
                     loop
-                      (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                      (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                      (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                      (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                      (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                     end
                   end
                 end

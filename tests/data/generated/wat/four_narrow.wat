@@ -17,7 +17,7 @@
               block $skip:0
                 (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
                 (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $i_1 (local.get $global_x_1))
@@ -38,9 +38,14 @@
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                  (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-                  (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                    (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  end
                 end
                 (local.get $v128:1)
                 (local.set $t_1:0)
@@ -55,9 +60,14 @@
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                  (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-                  (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                    (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  end
                 end
                 (local.get $v128:1)
                 (local.set $t_2:0)
@@ -72,9 +82,14 @@
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                  (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-                  (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                    (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  end
                 end
                 (local.get $v128:1)
                 (local.set $t_3:0)
@@ -89,9 +104,14 @@
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                  (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-                  (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-                  (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+                  (i32.ne (local.get $i32:2) (local.get $on))
+                  (@metadata.code.branch_hint "\00")
+                  if
+                    (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                    (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                    (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                  end
                 end
                 (local.get $v128:1)
                 (local.set $t_4:0)
@@ -109,138 +129,146 @@
                   (local.set $low.5:0 (v128.const i32x4 0 0 0 0))
                 end
                 block
-                  (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-                  (i32.ne (local.get $i32:1) (local.get $on))
-                  (@metadata.code.branch_hint "\00")
-                  if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  block
+                    (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
                   end
-                end
-                (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 0))))
-                (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-                (i32.eq (local.get $i32:1) (i32.const 15))
-                (@metadata.code.branch_hint "\01")
-                if
-                  (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_1:0)))
-                  (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_1:0)))
-                  (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_1:0)))
-                  (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_1:0)))
-                else
-                  (v128.store $scratch (i32.const 384) (local.get $t_1:0))
-                  (v128.store $scratch (i32.const 256) (local.get $v128:2))
-                  (local.tee $i32:6 (local.get $i32:1))
+                  (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 0))))
+                  (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+                  (i32.eq (local.get $i32:1) (i32.const 15))
+                  (@metadata.code.branch_hint "\01")
                   if
-                    loop
-                      (local.set $i32:7 (i32.ctz (local.get $i32:6)))
-                      (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_1:0)))
+                    (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_1:0)))
+                    (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_1:0)))
+                    (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_1:0)))
+                  else
+                    (v128.store $scratch (i32.const 384) (local.get $t_1:0))
+                    (v128.store $scratch (i32.const 256) (local.get $v128:2))
+                    (local.tee $i32:6 (local.get $i32:1))
+                    if
+                      loop
+                        (local.set $i32:7 (i32.ctz (local.get $i32:6)))
+                        (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                      end
                     end
                   end
                 end
                 block
-                  (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-                  (i32.ne (local.get $i32:1) (local.get $on))
-                  (@metadata.code.branch_hint "\00")
-                  if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  block
+                    (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
                   end
-                end
-                (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 2))))
-                (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-                (i32.eq (local.get $i32:1) (i32.const 15))
-                (@metadata.code.branch_hint "\01")
-                if
-                  (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_2:0)))
-                  (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_2:0)))
-                  (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_2:0)))
-                  (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_2:0)))
-                else
-                  (v128.store $scratch (i32.const 384) (local.get $t_2:0))
-                  (v128.store $scratch (i32.const 256) (local.get $v128:2))
-                  (local.tee $i32:6 (local.get $i32:1))
+                  (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 2))))
+                  (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+                  (i32.eq (local.get $i32:1) (i32.const 15))
+                  (@metadata.code.branch_hint "\01")
                   if
-                    loop
-                      (local.set $i32:7 (i32.ctz (local.get $i32:6)))
-                      (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_2:0)))
+                    (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_2:0)))
+                    (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_2:0)))
+                    (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_2:0)))
+                  else
+                    (v128.store $scratch (i32.const 384) (local.get $t_2:0))
+                    (v128.store $scratch (i32.const 256) (local.get $v128:2))
+                    (local.tee $i32:6 (local.get $i32:1))
+                    if
+                      loop
+                        (local.set $i32:7 (i32.ctz (local.get $i32:6)))
+                        (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                      end
                     end
                   end
                 end
                 block
-                  (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-                  (i32.ne (local.get $i32:1) (local.get $on))
-                  (@metadata.code.branch_hint "\00")
-                  if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  block
+                    (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
                   end
-                end
-                (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 4))))
-                (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-                (i32.eq (local.get $i32:1) (i32.const 15))
-                (@metadata.code.branch_hint "\01")
-                if
-                  (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_3:0)))
-                  (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_3:0)))
-                  (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_3:0)))
-                  (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_3:0)))
-                else
-                  (v128.store $scratch (i32.const 384) (local.get $t_3:0))
-                  (v128.store $scratch (i32.const 256) (local.get $v128:2))
-                  (local.tee $i32:6 (local.get $i32:1))
+                  (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 4))))
+                  (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+                  (i32.eq (local.get $i32:1) (i32.const 15))
+                  (@metadata.code.branch_hint "\01")
                   if
-                    loop
-                      (local.set $i32:7 (i32.ctz (local.get $i32:6)))
-                      (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_3:0)))
+                    (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_3:0)))
+                    (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_3:0)))
+                    (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_3:0)))
+                  else
+                    (v128.store $scratch (i32.const 384) (local.get $t_3:0))
+                    (v128.store $scratch (i32.const 256) (local.get $v128:2))
+                    (local.tee $i32:6 (local.get $i32:1))
+                    if
+                      loop
+                        (local.set $i32:7 (i32.ctz (local.get $i32:6)))
+                        (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                      end
                     end
                   end
                 end
                 block
-                  (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-                  (i32.ne (local.get $i32:1) (local.get $on))
-                  (@metadata.code.branch_hint "\00")
-                  if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  block
+                    (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                    (i32.ne (local.get $i32:1) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                    end
                   end
-                end
-                (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 6))))
-                (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-                (i32.eq (local.get $i32:1) (i32.const 15))
-                (@metadata.code.branch_hint "\01")
-                if
-                  (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_4:0)))
-                  (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_4:0)))
-                  (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_4:0)))
-                  (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_4:0)))
-                else
-                  (v128.store $scratch (i32.const 384) (local.get $t_4:0))
-                  (v128.store $scratch (i32.const 256) (local.get $v128:2))
-                  (local.tee $i32:6 (local.get $i32:1))
+                  (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 6))))
+                  (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+                  (i32.eq (local.get $i32:1) (i32.const 15))
+                  (@metadata.code.branch_hint "\01")
                   if
-                    loop
-                      (local.set $i32:7 (i32.ctz (local.get $i32:6)))
-                      (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:2) (i32x4.extract_lane 0 (local.get $t_4:0)))
+                    (local.set $i32:3 (i32x4.extract_lane 1 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:3) (i32x4.extract_lane 1 (local.get $t_4:0)))
+                    (local.set $i32:4 (i32x4.extract_lane 2 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:4) (i32x4.extract_lane 2 (local.get $t_4:0)))
+                    (local.set $i32:5 (i32x4.extract_lane 3 (local.get $v128:2)))
+                    (i32.store16 $data offset=0 (local.get $i32:5) (i32x4.extract_lane 3 (local.get $t_4:0)))
+                  else
+                    (v128.store $scratch (i32.const 384) (local.get $t_4:0))
+                    (v128.store $scratch (i32.const 256) (local.get $v128:2))
+                    (local.tee $i32:6 (local.get $i32:1))
+                    if
+                      loop
+                        (local.set $i32:7 (i32.ctz (local.get $i32:6)))
+                        (local.set $i32:8 (i32.load $scratch offset=256 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (i32.store16 $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
+                      end
                     end
                   end
                 end
@@ -256,7 +284,7 @@
             block $past:2
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:2)
@@ -297,9 +325,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_1:0)
@@ -314,9 +347,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_2:0)
@@ -331,9 +369,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_3:0)
@@ -348,9 +391,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_s (i16x8.extend_low_i8x16_s (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_4:0)
@@ -368,87 +416,95 @@
               (local.set $low.5:0 (v128.const i32x4 0 0 0 0))
             end
             block
-              (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              block
+                (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
               end
-            end
-            (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 0))))
-            (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-            (v128.store $scratch (i32.const 384) (local.get $t_1:0))
-            (v128.store $scratch (i32.const 256) (local.get $v128:2))
-            (local.tee $i32:2 (local.get $i32:1))
-            if
-              loop
-                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+              (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 0))))
+              (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+              (v128.store $scratch (i32.const 384) (local.get $t_1:0))
+              (v128.store $scratch (i32.const 256) (local.get $v128:2))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
               end
             end
             block
-              (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              block
+                (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
               end
-            end
-            (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 2))))
-            (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-            (v128.store $scratch (i32.const 384) (local.get $t_2:0))
-            (v128.store $scratch (i32.const 256) (local.get $v128:2))
-            (local.tee $i32:2 (local.get $i32:1))
-            if
-              loop
-                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+              (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 2))))
+              (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+              (v128.store $scratch (i32.const 384) (local.get $t_2:0))
+              (v128.store $scratch (i32.const 256) (local.get $v128:2))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
               end
             end
             block
-              (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              block
+                (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
               end
-            end
-            (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 4))))
-            (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-            (v128.store $scratch (i32.const 384) (local.get $t_3:0))
-            (v128.store $scratch (i32.const 256) (local.get $v128:2))
-            (local.tee $i32:2 (local.get $i32:1))
-            if
-              loop
-                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+              (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 4))))
+              (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+              (v128.store $scratch (i32.const 384) (local.get $t_3:0))
+              (v128.store $scratch (i32.const 256) (local.get $v128:2))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
               end
             end
             block
-              (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
-              (i32.ne (local.get $i32:1) (local.get $on))
-              (@metadata.code.branch_hint "\00")
-              if
-                (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              block
+                (local.set $i32:1 (i32.and (local.get $on) (i32x4.bitmask (local.get $low.5:0))))
+                (i32.ne (local.get $i32:1) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                end
               end
-            end
-            (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 6))))
-            (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
-            (v128.store $scratch (i32.const 384) (local.get $t_4:0))
-            (v128.store $scratch (i32.const 256) (local.get $v128:2))
-            (local.tee $i32:2 (local.get $i32:1))
-            if
-              loop
-                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+              (local.set $v128:1 (i32x4.splat (i32.add (local.get $low.4) (i32.const 6))))
+              (local.set $v128:2 (i32x4.add (local.get $v128:1) (v128.const i32x4 0 8 16 24)))
+              (v128.store $scratch (i32.const 384) (local.get $t_4:0))
+              (v128.store $scratch (i32.const 256) (local.get $v128:2))
+              (local.tee $i32:2 (local.get $i32:1))
+              if
+                loop
+                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                  (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (i32.store16 $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                end
               end
             end
           end

@@ -46,4 +46,4 @@
     end)
   (func (export "gcd_kernel.cost") (param $a_1 i32) (param $b_1 i32) (param $result_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)
     
-    (f32.mul (f32.min (f32.add (f32.const 0x1.4000000000000p+2) (f32.mul (f32.const 0x1.9000000000000p+6) (f32.min (f32.const 0x1.0000000000000p+2) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-2))))
+    (f32.mul (f32.min (f32.add (f32.const 0x1.4000000000000p+2) (f32.mul (f32.const 0x1.9000000000000p+6) (f32.min (f32.const 0x1.0000000000000p+2) (f32.const 0x1.0000000000000p+50)))) (f32.const 0x1.0000000000000p+50)) (f32.const 0x1.999999999999ap-1))))

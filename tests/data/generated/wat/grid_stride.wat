@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "grid_stride_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $grid_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -29,7 +29,7 @@
               block $past:1
                 block
                   block
-                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483633) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (br $past:1)
@@ -94,12 +94,12 @@
                       block $skip:5
                         (br_if $skip:5 (i32.eqz (local.get $on)))
                         (local.set $i32:1 (i32.wrap_i64 (local.get $stride.3)))
-                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $i_1 (i32.add (local.get $stride.2) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
                         (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
-                        (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $read:0:0 (v128.load $data offset=0 (local.get $i32:1)))
@@ -126,7 +126,7 @@
                         (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
-                        (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -150,7 +150,7 @@
                     block $past:7
                       block
                         block
-                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (local.set $others:1 (i32.const 0))
@@ -169,7 +169,7 @@
                         (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
                         block
                           block
-                            (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -189,15 +189,23 @@
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
-                          (local.set $v128:8 (v128.load $scratch (i32.const 0)))
-                          (local.set $v128:9 (v128.load $scratch (i32.const 16)))
-                          (local.set $v128:10 (v128.load $scratch (i32.const 32)))
-                          (local.set $v128:11 (v128.load $scratch (i32.const 48)))
-                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
-                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
-                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
-                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (i32.ne (local.get $i32:2) (local.get $on))
+                          (@metadata.code.branch_hint "\00")
+                          if
+                            (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
+                            (local.set $v128:8 (v128.load $scratch (i32.const 0)))
+                            (local.set $v128:9 (v128.load $scratch (i32.const 16)))
+                            (local.set $v128:10 (v128.load $scratch (i32.const 32)))
+                            (local.set $v128:11 (v128.load $scratch (i32.const 48)))
+                            (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                            (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
+                            (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
+                            (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
+                          end
                         end
                         (local.get $v128:1)
                         (local.get $v128:2)
@@ -217,7 +225,7 @@
                             (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
-                            (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -236,17 +244,38 @@
                               (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
                             end
                           end
+                          (local.set $i32:3 (local.get $i32:2))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                          if
+                            (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                          if
+                            (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:2))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                          if
+                            (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                          if
+                            (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                          end
                           (v128.store $scratch (i32.const 384) (local.get $v128:1))
                           (v128.store $scratch (i32.const 400) (local.get $v128:2))
                           (v128.store $scratch (i32.const 416) (local.get $v128:3))
                           (v128.store $scratch (i32.const 432) (local.get $v128:4))
-                          (local.tee $i32:3 (local.get $i32:2))
+                          (local.tee $i32:4 (local.get $i32:3))
                           if
                             loop
-                              (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                              (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                              (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                              (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                              (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                              (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                             end
                           end
                         end
@@ -285,7 +314,7 @@
                 (local.set $low.3 (local.get $end_1))
                 block
                   block
-                    (i32.eqz (i32.lt_s (local.get $low.3) (select (i32.sub (local.get $low.1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $low.1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $low.3) (i32.sub (select (local.get $low.1) (i32.const -2147483633) (i32.gt_s (local.get $low.1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $i32:1 (i32.const 65535))
@@ -323,7 +352,7 @@
                     (local.set $low.3 (i32.add (local.get $i_1) (local.get $low.2)))
                     block
                       block
-                        (i32.eqz (i32.lt_s (local.get $i_1) (select (i32.sub (local.get $low.5) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $low.5) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (local.get $i_1) (i32.sub (select (local.get $low.5) (i32.const -2147483633) (i32.gt_s (local.get $low.5) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
                         (local.set $i32:1 (i32.const 65535))
@@ -338,7 +367,7 @@
                     (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
                     block
                       block
-                        (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
                         (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -358,15 +387,23 @@
                         end
                       end
                       (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                      (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
-                      (local.set $v128:8 (v128.load $scratch (i32.const 0)))
-                      (local.set $v128:9 (v128.load $scratch (i32.const 16)))
-                      (local.set $v128:10 (v128.load $scratch (i32.const 32)))
-                      (local.set $v128:11 (v128.load $scratch (i32.const 48)))
-                      (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
-                      (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
-                      (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
-                      (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
+                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                      (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                      (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                      (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                      (i32.ne (local.get $i32:2) (local.get $on))
+                      (@metadata.code.branch_hint "\00")
+                      if
+                        (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
+                        (local.set $v128:8 (v128.load $scratch (i32.const 0)))
+                        (local.set $v128:9 (v128.load $scratch (i32.const 16)))
+                        (local.set $v128:10 (v128.load $scratch (i32.const 32)))
+                        (local.set $v128:11 (v128.load $scratch (i32.const 48)))
+                        (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:8)) (local.get $v128:8))))
+                        (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:9)) (local.get $v128:9))))
+                        (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:10)) (local.get $v128:10))))
+                        (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:7) (local.get $v128:11)) (local.get $v128:11))))
+                      end
                     end
                     (local.get $v128:1)
                     (local.get $v128:2)
@@ -386,7 +423,7 @@
                         (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
-                        (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
                         (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -405,17 +442,38 @@
                           (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
                         end
                       end
+                      (local.set $i32:3 (local.get $i32:2))
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                      if
+                        (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                      end
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                      if
+                        (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:2))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                      end
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                      if
+                        (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                      end
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                      if
+                        (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                      end
                       (v128.store $scratch (i32.const 384) (local.get $v128:1))
                       (v128.store $scratch (i32.const 400) (local.get $v128:2))
                       (v128.store $scratch (i32.const 416) (local.get $v128:3))
                       (v128.store $scratch (i32.const 432) (local.get $v128:4))
-                      (local.tee $i32:3 (local.get $i32:2))
+                      (local.tee $i32:4 (local.get $i32:3))
                       if
                         loop
-                          (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                          (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                          (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                          (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                          (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                          (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                          (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                          (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                         end
                       end
                     end

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "group_reductions_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $total.1:0 v128) (local $total.1:1 v128) (local $total.1:2 v128) (local $total.1:3 v128) (local $low.3 i32) (local $member.1 i32) (local $low.4 i32) (local $item.1:0 v128) (local $item.1:1 v128) (local $item.1:2 v128) (local $item.1:3 v128) (local $low.5 i32) (local $low.6:0 v128) (local $low.6:1 v128) (local $low.6:2 v128) (local $low.6:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $low.8 i32) (local $total.2:0 v128) (local $total.2:1 v128) (local $total.2:2 v128) (local $total.2:3 v128) (local $low.9 i32) (local $loop.1:0 v128) (local $loop.1:1 v128) (local $loop.1:2 v128) (local $loop.1:3 v128) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $member.2 i32) (local $low.10 i32) (local $item.2:0 v128) (local $item.2:1 v128) (local $item.2:2 v128) (local $item.2:3 v128) (local $low.11 i32) (local $low.12 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.13 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $others:1 i32) (local $low.13:after i32) (local $total v128) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $total.1:0 v128) (local $total.1:1 v128) (local $total.1:2 v128) (local $total.1:3 v128) (local $low.3 i32) (local $member.1 i32) (local $low.4 i32) (local $item.1:0 v128) (local $item.1:1 v128) (local $item.1:2 v128) (local $item.1:3 v128) (local $low.5 i32) (local $low.6:0 v128) (local $low.6:1 v128) (local $low.6:2 v128) (local $low.6:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $low.8 i32) (local $total.2:0 v128) (local $total.2:1 v128) (local $total.2:2 v128) (local $total.2:3 v128) (local $low.9 i32) (local $member.2 i32) (local $low.10 i32) (local $item.2:0 v128) (local $item.2:1 v128) (local $item.2:2 v128) (local $item.2:3 v128) (local $low.11 i32) (local $low.12 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.13 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $others:1 i32) (local $low.13:after i32) (local $total v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -26,7 +26,7 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
               block
                 block
-                  (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -46,15 +46,23 @@
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                  (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                  (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                  (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                  (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                  (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                  (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                  (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                  (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                end
               end
               (local.get $v128:1)
               (local.get $v128:2)
@@ -602,7 +610,7 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
               block
                 block
-                  (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -622,15 +630,23 @@
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                  (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                  (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                  (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                  (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                  (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                  (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                  (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                  (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                end
               end
               (local.get $v128:1)
               (local.get $v128:2)
@@ -679,10 +695,10 @@
                 end
               end
             end
-            (v128.store $scratch offset=3200 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:0))
-            (v128.store $scratch offset=3216 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:1))
-            (v128.store $scratch offset=3232 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:2))
-            (v128.store $scratch offset=3248 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:3))
+            (v128.store $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:0))
+            (v128.store $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:1))
+            (v128.store $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:2))
+            (v128.store $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:3))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 8)))
           end
           (local.set $survivors (i32.const 0))
@@ -695,7 +711,7 @@
               block $past:5
                 block
                   block
-                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (i32.const 2) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (i32.const 2) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (i32.const 2) (i32.const -2147483633) (i32.gt_s (i32.const 2) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $others:1 (i32.const 0))
@@ -745,22 +761,10 @@
                   (local.set $total.2:1)
                   (local.set $total.2:0)
                   (local.set $low.9 (i32.const 1))
-                  (local.get $total.2:0)
-                  (local.get $total.2:1)
-                  (local.get $total.2:2)
-                  (local.get $total.2:3)
-                  (local.set $loop.1:3)
-                  (local.set $loop.1:2)
-                  (local.set $loop.1:1)
-                  (local.set $loop.1:0)
                   block $done:8
                     loop $again:7
                       (i32.eqz (i32.lt_s (local.get $low.9) (i32.const 64)))
                       if
-                        (v128.store $scratch (i32.const 3072) (local.get $loop.1:0))
-                        (v128.store $scratch (i32.const 3088) (local.get $loop.1:1))
-                        (v128.store $scratch (i32.const 3104) (local.get $loop.1:2))
-                        (v128.store $scratch (i32.const 3120) (local.get $loop.1:3))
                         (br $done:8)
                       end
                       (local.set $member.2 (local.get $low.9))
@@ -799,25 +803,17 @@
                       (local.set $item.2:2)
                       (local.set $item.2:1)
                       (local.set $item.2:0)
-                      (i32x4.max_s (local.get $loop.1:0) (local.get $item.2:0))
-                      (i32x4.max_s (local.get $loop.1:1) (local.get $item.2:1))
-                      (i32x4.max_s (local.get $loop.1:2) (local.get $item.2:2))
-                      (i32x4.max_s (local.get $loop.1:3) (local.get $item.2:3))
-                      (local.set $loop.1:3)
-                      (local.set $loop.1:2)
-                      (local.set $loop.1:1)
-                      (local.set $loop.1:0)
+                      (i32x4.max_s (local.get $total.2:0) (local.get $item.2:0))
+                      (i32x4.max_s (local.get $total.2:1) (local.get $item.2:1))
+                      (i32x4.max_s (local.get $total.2:2) (local.get $item.2:2))
+                      (i32x4.max_s (local.get $total.2:3) (local.get $item.2:3))
+                      (local.set $total.2:3)
+                      (local.set $total.2:2)
+                      (local.set $total.2:1)
+                      (local.set $total.2:0)
                       (br $again:7)
                     end
                   end
-                  (v128.load $scratch (i32.const 3072))
-                  (v128.load $scratch (i32.const 3088))
-                  (v128.load $scratch (i32.const 3104))
-                  (v128.load $scratch (i32.const 3120))
-                  (local.set $total.2:3)
-                  (local.set $total.2:2)
-                  (local.set $total.2:1)
-                  (local.set $total.2:0)
                   (local.set $low.11 (i32.add (i32.mul (i32.add (i32.mul (i32.const 0) (i32.const 1)) (i32.const 0)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
                   (local.set $i32:1 (i32.add (i32.const 2560) (i32.mul (local.get $low.11) (i32.const 4))))
                   block
@@ -872,7 +868,7 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
               block
                 block
-                  (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -892,15 +888,23 @@
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                (i32.ne (local.get $i32:2) (local.get $on))
+                (@metadata.code.branch_hint "\00")
+                if
+                  (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                  (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                  (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                  (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                  (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                  (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                  (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                  (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                  (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                end
               end
               (local.get $v128:1)
               (local.get $v128:2)
@@ -913,7 +917,7 @@
               (local.set $total (i32x4.min_s (local.get $total) (i32x4.min_s (i32x4.min_s (local.get $t_3:0) (local.get $t_3:1)) (i32x4.min_s (local.get $t_3:2) (local.get $t_3:3)))))
               (local.set $low.13:after (local.get $low.13))
             end
-            (i32.store $scratch offset=3712 (i32.mul (local.get $gang) (i32.const 8)) (local.get $block_max_1))
+            (i32.store $scratch offset=3584 (i32.mul (local.get $gang) (i32.const 8)) (local.get $block_max_1))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 8)))
           end
           (local.set $low.13 (local.get $low.13:after))
@@ -926,11 +930,11 @@
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 8)) (local.get $column)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $block_max_1 (i32.load $scratch offset=3712 (i32.mul (local.get $gang) (i32.const 8))))
-            (local.set $block_sum_1:0 (v128.load $scratch offset=3200 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:1 (v128.load $scratch offset=3216 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:2 (v128.load $scratch offset=3232 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:3 (v128.load $scratch offset=3248 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_max_1 (i32.load $scratch offset=3584 (i32.mul (local.get $gang) (i32.const 8))))
+            (local.set $block_sum_1:0 (v128.load $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:1 (v128.load $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:2 (v128.load $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:3 (v128.load $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:10
               (local.set $i_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
               (local.set $block_min_1 (local.get $low.13))
@@ -946,7 +950,7 @@
                   (i32.eqz (i32.eq (local.get $on) (i32.const 65535)))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
-                  (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:3))
@@ -965,17 +969,38 @@
                     (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
                   end
                 end
+                (local.set $i32:3 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                if
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:3))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                if
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:4))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                if
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:5))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                if
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:6))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                end
                 (v128.store $scratch (i32.const 384) (local.get $v128:3))
                 (v128.store $scratch (i32.const 400) (local.get $v128:4))
                 (v128.store $scratch (i32.const 416) (local.get $v128:5))
                 (v128.store $scratch (i32.const 432) (local.get $v128:6))
-                (local.tee $i32:3 (local.get $i32:2))
+                (local.tee $i32:4 (local.get $i32:3))
                 if
                   loop
-                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                   end
                 end
               end

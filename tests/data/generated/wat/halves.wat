@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "halves_kernel") (param $x_1 i32) (param $wide_1 i32) (param $s_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $wide_shape0_1 i32) (param $wide_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $half.1:0 v128) (local $half.2:0 v128) (local $half.3:0 v128) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $half.4:0 v128) (local $half.5:0 v128) (local $half.6:0 v128) (local $half.7:0 v128) (local $half.8:0 v128) (local $half.8:1 v128) (local $half.9:0 v128) (local $half.9:1 v128) (local $half.10:0 v128) (local $half.10:1 v128) (local $half.11:0 v128) (local $half.12:0 v128) (local $half.13:0 v128) (local $half.14:0 v128) (local $half.15:0 v128) (local $half.16:0 v128) (local $half.17:0 v128) (local $half.18:0 v128) (local $half.19:0 v128) (local $half.20:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $half.1:0 v128) (local $half.2:0 v128) (local $half.3:0 v128) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $half.4:0 v128) (local $half.5:0 v128) (local $half.6:0 v128) (local $half.7:0 v128) (local $half.8:0 v128) (local $half.8:1 v128) (local $half.9:0 v128) (local $half.9:1 v128) (local $half.10:0 v128) (local $half.10:1 v128) (local $half.11:0 v128) (local $half.12:0 v128) (local $half.13:0 v128) (local $half.14:0 v128) (local $half.15:0 v128) (local $half.16:0 v128) (local $half.17:0 v128) (local $half.18:0 v128) (local $half.19:0 v128) (local $half.20:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 1 1 2 2))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 4 4 8 8))
@@ -19,12 +19,12 @@
               block $skip:0
                 (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
                 (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $i_1 (local.get $global_x_1))
                 (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 2))))
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $read:0:0 (v128.load16x4_u $data offset=0 (local.get $i32:1)))
@@ -38,7 +38,7 @@
                 (v128.or (i32x4.relaxed_laneselect (f32x4.mul (f32x4.convert_i32x4_s (local.get $half.2:0)) (v128.const f32x4 0x1.0000000000000p-24 0x1.0000000000000p-24 0x1.0000000000000p-24 0x1.0000000000000p-24)) (i32x4.relaxed_laneselect (v128.or (local.get $half.3:0) (v128.const i32x4 2139095040 2139095040 2139095040 2139095040)) (local.get $half.3:0) (i32x4.ge_s (local.get $half.2:0) (v128.const i32x4 31744 31744 31744 31744))) (i32x4.lt_s (local.get $half.2:0) (v128.const i32x4 1024 1024 1024 1024))) (i32x4.shl (v128.and (local.get $half.1:0) (v128.const i32x4 32768 32768 32768 32768)) (i32.const 16)))
                 (local.set $t_1:0)
                 (local.set $i32:1 (i32.add (local.get $wide_1) (i32.mul (local.get $i_1) (i32.const 8))))
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $wide_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $wide_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $wide_shape0_1) (i32.const 3) (i32.gt_u (local.get $wide_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -122,7 +122,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (v128.store64_lane $data offset=0 0 (local.get $i32:1) (i8x16.shuffle 0 1 4 5 8 9 12 13 0 1 4 5 8 9 12 13 (local.get $v128:1) (local.get $v128:1)))
@@ -138,7 +138,7 @@
             block $past:2
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:2)
@@ -165,7 +165,7 @@
             (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 2))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:1)))
@@ -182,9 +182,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (v128.load16x4_u $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:3)))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $half.1:0)
@@ -197,7 +202,7 @@
             (local.set $i32:1 (i32.add (local.get $wide_1) (i32.mul (local.get $i_1) (i32.const 8))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $wide_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $wide_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $wide_shape0_1) (i32.const 3) (i32.gt_u (local.get $wide_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -215,11 +220,17 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $wide_1) (local.get $i32:2)))
-              (local.set $v128:3 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:4 (v128.load $scratch (i32.const 16)))
-              (local.set $v128:5 (v128.load $scratch (i32.const 32)))
-              (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:3) (local.get $v128:4)) (local.get $v128:4))))
-              (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:3) (local.get $v128:5)) (local.get $v128:5))))
+              (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+              (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:3 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:4 (v128.load $scratch (i32.const 16)))
+                (local.set $v128:5 (v128.load $scratch (i32.const 32)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:3) (local.get $v128:4)) (local.get $v128:4))))
+                (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:3) (local.get $v128:5)) (local.get $v128:5))))
+              end
             end
             (local.get $v128:1)
             (local.get $v128:2)
@@ -302,7 +313,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (v128.store64_lane $data offset=0 0 (local.get $i32:1) (i8x16.shuffle 0 1 4 5 8 9 12 13 0 1 4 5 8 9 12 13 (local.get $v128:1) (local.get $v128:1)))
@@ -318,14 +329,15 @@
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
                 end
               end
+              (local.set $i32:3 (local.get $i32:2))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:3 (local.get $i32:2))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 2))))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 2))))
+                  (i32.store16 $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end

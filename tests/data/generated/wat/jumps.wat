@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "jumps_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $loop.3 i32) (local $found_1:0 v128) (local $found_1:1 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1:0 v128) (local $loop.1:1 v128) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $k_1 i32) (local $t_1 i32) (local $t_2 i32) (local $t_3 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $entered:0 i32) (local $staying:0 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $others:2 i32) (local $v128:4 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $loop.3 i32) (local $found_1:0 v128) (local $found_1:1 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1:0 v128) (local $loop.1:1 v128) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $k_1 i32) (local $t_1 i32) (local $t_2 i32) (local $t_3 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $entered:0 i32) (local $staying:0 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $others:2 i32) (local $v128:4 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     block $cancelled
@@ -22,7 +22,7 @@
             block $past:1
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483641)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483641) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483641))) (i32.const 7))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:1)
@@ -99,6 +99,13 @@
                 (local.set $t_3 (local.get $i32:1))
                 block $past:5
                   block
+                    block
+                      (i32.eqz (i32.gt_u (i32.sub (local.get $t_3) (local.get $i_1)) (i32.const 7)))
+                      (@metadata.code.branch_hint "\00")
+                      br_if 0
+                      (br $past:5)
+                      (br 1)
+                    end
                     (local.set $i32:1 (i32.sub (local.get $t_3) (local.get $i_1)))
                     (local.set $i32:2 (i32.and (local.get $on) (i32.shl (i32.lt_u (local.get $i32:1) (i32.const 8)) (local.get $i32:1))))
                     (i32.eqz (local.get $i32:2))
@@ -143,7 +150,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 255)))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $out_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $out_shape0_1) (i32.const 7)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $out_shape0_1) (i32.const 7) (i32.gt_u (local.get $out_shape0_1) (i32.const 7))) (i32.const 7))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (v128.store $data offset=0 (local.get $i32:1) (local.get $found_1:0))
@@ -160,15 +167,26 @@
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 4)))
                 end
               end
+              (local.set $i32:3 (local.get $i32:2))
+              (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+              if
+                (v128.store $data offset=0 (local.get $i32:1) (local.get $found_1:0))
+                (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+              end
+              (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+              if
+                (v128.store $data offset=16 (local.get $i32:1) (local.get $found_1:1))
+                (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+              end
               (v128.store $scratch (i32.const 384) (local.get $found_1:0))
               (v128.store $scratch (i32.const 400) (local.get $found_1:1))
-              (local.tee $i32:3 (local.get $i32:2))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "long_steps_kernel") (param $out_1 i32) (param $stop_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $loop.3 i32) (local $total_1 i32) (local $j_1 i32) (local $end_1 i32) (local $end_2 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1 i32) (local $loop.2 i32) (local $k_1 i32) (local $loop.4 i32) (local $loop.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $i32:3 i32) (local $i32:4 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $loop.3 i32) (local $total_1 i32) (local $j_1 i32) (local $end_1 i32) (local $end_2 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1 i32) (local $loop.2 i32) (local $k_1 i32) (local $loop.4 i32) (local $loop.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -20,7 +20,7 @@
             block $past:1
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:1)
@@ -95,14 +95,15 @@
                 (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
                 (br 1)
               end
+              (local.set $i32:2 (local.get $on))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:2 (local.get $on))
+              (local.tee $i32:3 (local.get $i32:2))
               if
                 loop
-                  (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                  (local.set $i32:4 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:3) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:4) (i32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
+                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
                 end
               end
             end

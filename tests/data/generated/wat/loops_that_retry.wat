@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "loops_that_retry_kernel") (param $x_1 i32) (param $a_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $loop.3 f32) (local $total_1 f32) (local $low.1 i32) (local $loop.1 f32) (local $loop.2 f32) (local $k_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:2 i32) (local $f32:1 f32) (local $f32:2 f32) (local $i32:3 i32) (local $i32:4 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $total_1 f32) (local $low.1 i32) (local $k_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:2 i32) (local $f32:1 f32) (local $f32:2 f32) (local $i32:3 i32) (local $i32:4 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -26,7 +26,7 @@
               block $past:1
                 block
                   block
-                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483633) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (br $past:1)
@@ -49,15 +49,12 @@
                 (local.set $on (i32.or (local.get $on) (local.get $others:1)))
                 (br_if $skip:0 (i32.eqz (local.get $on)))
               end
-              (local.set $loop.3 (local.get $a_1))
-              (local.set $total_1 (local.get $loop.3))
+              (local.set $total_1 (local.get $a_1))
               (local.set $low.1 (i32.const 0))
-              (local.set $loop.1 (local.get $loop.3))
               block $done:4
                 loop $again:3
                   (i32.eqz (i32.lt_s (local.get $low.1) (i32.const 20)))
                   if
-                    (local.set $loop.2 (local.get $loop.1))
                     (br $done:4)
                   end
                   (local.set $k_1 (local.get $low.1))
@@ -91,11 +88,10 @@
                       end
                     end
                   end
-                  (local.set $loop.1 (f32.add (local.get $a_1) (f32.mul (local.get $loop.1) (local.get $loop.1))))
+                  (local.set $total_1 (f32.add (local.get $a_1) (f32.mul (local.get $total_1) (local.get $total_1))))
                   (br $again:3)
                 end
               end
-              (local.set $total_1 (local.get $loop.2))
               (i32.lt_u (i32.const 20) (local.get $x_shape0_1))
               (@metadata.code.branch_hint "\01")
               if

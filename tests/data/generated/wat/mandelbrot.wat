@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "mandelbrot_kernel") (param $step_1 f32) (param $out_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -28,7 +28,7 @@
               block $past:1
                 block
                   block
-                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483633) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (i32.eqz (i32.eqz (i32.ge_s (local.get $global_y_1) (local.get $threads_y_1))))
@@ -179,7 +179,7 @@
                   (i32.eqz (i32.lt_u (local.get $i_1) (local.get $out_shape0_1)))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
-                  (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $turn_1:0))
@@ -198,17 +198,38 @@
                     (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
                   end
                 end
+                (local.set $i32:3 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                if
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $turn_1:0))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                if
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $turn_1:1))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                if
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $turn_1:2))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                if
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $turn_1:3))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                end
                 (v128.store $scratch (i32.const 384) (local.get $turn_1:0))
                 (v128.store $scratch (i32.const 400) (local.get $turn_1:1))
                 (v128.store $scratch (i32.const 416) (local.get $turn_1:2))
                 (v128.store $scratch (i32.const 432) (local.get $turn_1:3))
-                (local.tee $i32:3 (local.get $i32:2))
+                (local.tee $i32:4 (local.get $i32:3))
                 if
                   loop
-                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (i32.store $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                   end
                 end
               end

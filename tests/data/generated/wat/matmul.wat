@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "matmul_kernel") (param $a_1 i32) (param $b_1 i32) (param $out_1 i32) (param $a_shape0_1 i32) (param $a_shape1_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_shape1_1 i32) (param $b_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -95,7 +95,7 @@
                       (i32.eqz (i32.lt_u (local.get $i_1) (local.get $a_shape0_1)))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
-                      (i32.eqz (i32.lt_u (local.get $low.5) (select (i32.sub (local.get $a_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $a_shape1_1) (i32.const 15)))))
+                      (i32.eqz (i32.lt_u (local.get $low.5) (i32.sub (select (local.get $a_shape1_1) (i32.const 15) (i32.gt_u (local.get $a_shape1_1) (i32.const 15))) (i32.const 15))))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
                       (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -115,15 +115,23 @@
                       end
                     end
                     (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                    (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                    (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                    (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                    (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                    (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                    (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                    (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                    (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                    (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                    (i32.ne (local.get $i32:2) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                      (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                      (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                      (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                      (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                      (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                      (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                      (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                      (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                    end
                   end
                   (local.get $v128:1)
                   (local.get $v128:2)
@@ -169,7 +177,7 @@
                       (i32.eqz (i32.lt_u (local.get $low.6) (local.get $b_shape0_1)))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
-                      (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $b_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $b_shape1_1) (i32.const 15)))))
+                      (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $b_shape1_1) (i32.const 15) (i32.gt_u (local.get $b_shape1_1) (i32.const 15))) (i32.const 15))))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
                       (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -189,15 +197,23 @@
                       end
                     end
                     (local.set $i32:3 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
-                    (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                    (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                    (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                    (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                    (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                    (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                    (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                    (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                    (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                    (i32.ne (local.get $i32:2) (local.get $on))
+                    (@metadata.code.branch_hint "\00")
+                    if
+                      (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                      (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                      (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                      (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                      (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                      (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                      (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                      (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                      (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                    end
                   end
                   (local.get $v128:1)
                   (local.get $v128:2)
@@ -917,7 +933,7 @@
                   (i32.eqz (i32.lt_u (local.get $i_1) (local.get $out_shape0_1)))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
-                  (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $total_1:0))
@@ -936,17 +952,38 @@
                     (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 8)))
                   end
                 end
+                (local.set $i32:3 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                if
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $total_1:0))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                if
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $total_1:1))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                if
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $total_1:2))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                end
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                if
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $total_1:3))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                end
                 (v128.store $scratch (i32.const 384) (local.get $total_1:0))
                 (v128.store $scratch (i32.const 400) (local.get $total_1:1))
                 (v128.store $scratch (i32.const 416) (local.get $total_1:2))
                 (v128.store $scratch (i32.const 432) (local.get $total_1:3))
-                (local.tee $i32:3 (local.get $i32:2))
+                (local.tee $i32:4 (local.get $i32:3))
                 if
                   loop
-                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                   end
                 end
               end

@@ -22,7 +22,7 @@
             (local.set $i32:1 (i32.add (local.get $b_1) (i32.mul (local.get $i_1) (i32.const 2))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $b_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $b_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $b_shape0_1) (i32.const 3) (i32.gt_u (local.get $b_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (v128.load16x4_s $data offset=0 (local.get $i32:1)))
@@ -39,16 +39,21 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (v128.load16x4_s $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (v128.load16x4_s $data offset=0 (local.get $i32:3)))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_1:0)
             (local.set $i32:1 (i32.add (local.get $a_1) (i32.mul (local.get $i_1) (i32.const 1))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $a_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $a_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $a_shape0_1) (i32.const 3) (i32.gt_u (local.get $a_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:1)))))
@@ -65,9 +70,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_2:0)
@@ -114,7 +124,7 @@
             (local.set $i32:1 (i32.add (local.get $a_1) (i32.mul (local.get $i_1) (i32.const 1))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $a_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $a_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $a_shape0_1) (i32.const 3) (i32.gt_u (local.get $a_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:1)))))
@@ -131,9 +141,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_3:0)
@@ -158,7 +173,7 @@
             (local.set $i32:1 (i32.add (local.get $c_1) (i32.mul (local.get $i_1) (i32.const 2))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $c_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $c_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $c_shape0_1) (i32.const 3) (i32.gt_u (local.get $c_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:1)))
@@ -175,9 +190,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $c_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (v128.load16x4_u $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:3)))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $t_5:0)
@@ -208,7 +228,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $c_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $c_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $c_shape0_1) (i32.const 3) (i32.gt_u (local.get $c_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (v128.store64_lane $data offset=0 0 (local.get $i32:1) (i8x16.shuffle 0 1 4 5 8 9 12 13 0 1 4 5 8 9 12 13 (local.get $v128:1) (local.get $v128:1)))
@@ -224,14 +244,15 @@
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 5)))
                 end
               end
+              (local.set $i32:3 (local.get $i32:2))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:3 (local.get $i32:2))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                  (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 2))))
-                  (i32.store16 $data offset=0 (local.get $i32:5) (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 2))))
+                  (i32.store16 $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end

@@ -22,7 +22,7 @@
             block $past:1
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:1)

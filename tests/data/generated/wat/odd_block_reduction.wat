@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "odd_block_reduction_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $low.1 i32) (local $phase.2 i32) (local $turn_1 i32) (local $t_1 f32) (local $low.2 f32) (local $block_max_1 f32) (local $low.3 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.2:after f32) (local $total v128) (local $row i32) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $f32:1 f32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
+    (local $low.1 i32) (local $phase.2 i32) (local $turn_1 i32) (local $t_1 f32) (local $low.2 f32) (local $block_max_1 f32) (local $low.3 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.2:after f32) (local $total v128) (local $row i32) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $f32:1 f32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     block $cancelled
@@ -30,7 +30,7 @@
                 (local.set $gang (i32.add (i32.mul (local.get $row) (i32.const 1)) (i32.const 0)))
                 block
                   block
-                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.const 0) (i32.const 8)) (i32.const 0)) (select (i32.sub (i32.const 5) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (i32.const 5) (i32.const -2147483641)))))
+                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.const 0) (i32.const 8)) (i32.const 0)) (i32.sub (select (i32.const 5) (i32.const -2147483641) (i32.gt_s (i32.const 5) (i32.const -2147483641))) (i32.const 7))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $i32:1 (i32.const 255))
@@ -76,7 +76,7 @@
                 (local.set $gang (i32.add (i32.mul (local.get $row) (i32.const 1)) (i32.const 0)))
                 block
                   block
-                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.const 0) (i32.const 8)) (i32.const 0)) (select (i32.sub (i32.const 5) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (i32.const 5) (i32.const -2147483641)))))
+                    (i32.eqz (i32.lt_s (i32.add (i32.mul (i32.const 0) (i32.const 8)) (i32.const 0)) (i32.sub (select (i32.const 5) (i32.const -2147483641) (i32.gt_s (i32.const 5) (i32.const -2147483641))) (i32.const 7))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $i32:1 (i32.const 255))
@@ -97,7 +97,7 @@
                       (i32.eqz (i32.eq (local.get $on) (i32.const 255)))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
-                      (i32.eqz (i32.lt_u (local.get $low.3) (select (i32.sub (local.get $x_shape0_1) (i32.const 7)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 7)))))
+                      (i32.eqz (i32.lt_u (local.get $low.3) (i32.sub (select (local.get $x_shape0_1) (i32.const 7) (i32.gt_u (local.get $x_shape0_1) (i32.const 7))) (i32.const 7))))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
                       (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -114,15 +114,26 @@
                         (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
                       end
                     end
+                    (local.set $i32:3 (local.get $i32:2))
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                    if
+                      (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                    end
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                    if
+                      (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:1))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                    end
                     (v128.store $scratch (i32.const 384) (local.get $v128:1))
                     (v128.store $scratch (i32.const 400) (local.get $v128:1))
-                    (local.tee $i32:3 (local.get $i32:2))
+                    (local.tee $i32:4 (local.get $i32:3))
                     if
                       loop
-                        (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                        (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                        (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                        (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                        (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                        (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                        (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                       end
                     end
                   end

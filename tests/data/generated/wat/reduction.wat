@@ -15,7 +15,7 @@
       (local.set $i64:2 (select (i64.const 1) (i64.const 2) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
       (local.set $i64:3 (i64.rem_s (local.get $i64:1) (local.get $i64:2)))
       (local.set $i64:4 (select (i64.mul (local.get $i64:1) (i64.const 2)) (i64.sub (i64.div_s (local.get $i64:1) (local.get $i64:2)) (select (i64.const 1) (i64.const 0) (i32.and (i64.ne (local.get $i64:3) (i64.const 0)) (i64.lt_s (i64.xor (local.get $i64:3) (local.get $i64:2)) (i64.const 0))))) (i64.le_u (i64.add (i64.const 2) (i64.const 1)) (i64.const 1))))
-      (local.set $out_1.privatised (i32.and (i32.and (i32.gt_s (local.get $out_shape0_1) (i32.const 0)) (i64.le_s (i64.extend_i32_s (local.get $out_shape0_1)) (select (local.get $i64:4) (i64.const 16384) (i64.lt_s (local.get $i64:4) (i64.const 16384))))) (i32.or (i32.le_u (i32.add (local.get $out_1) (i32.mul (local.get $out_shape0_1) (i32.const 4))) (local.get $x_1)) (i32.le_u (i32.add (local.get $x_1) (i32.mul (local.get $x_shape0_1) (i32.const 4))) (local.get $out_1)))))
+      (local.set $out_1.privatised (i32.and (i32.and (i32.gt_s (local.get $out_shape0_1) (i32.const 0)) (i64.le_s (i64.extend_i32_s (local.get $out_shape0_1)) (select (local.get $i64:4) (i64.const 16384) (i64.lt_s (local.get $i64:4) (i64.const 16384))))) (i32.or (i64.le_s (i64.add (i64.extend_i32_u (local.get $out_1)) (i64.mul (i64.extend_i32_s (local.get $out_shape0_1)) (i64.const 4))) (i64.extend_i32_u (local.get $x_1))) (i64.le_s (i64.add (i64.extend_i32_u (local.get $x_1)) (i64.mul (i64.extend_i32_s (local.get $x_shape0_1)) (i64.const 4))) (i64.extend_i32_u (local.get $out_1))))))
       (local.get $out_1.privatised)
       if
         (memory.fill $scratch (i32.const 1024) (i32.const 0) (i32.mul (local.get $out_shape0_1) (i32.const 4)))
@@ -87,12 +87,12 @@
                       (local.set $total_1:3 (v128.load $scratch offset=66608 (i32.mul (local.get $gang) (i32.const 64))))
                       block $skip:3
                         (local.set $i32:1 (i32.wrap_i64 (local.get $stride.3)))
-                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $i_1 (i32.add (local.get $stride.2) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
                         (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
-                        (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $read:0:0 (v128.load $data offset=0 (local.get $i32:1)))
@@ -157,7 +157,7 @@
                     block $past:5
                       block
                         block
-                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (local.set $others:1 (i32.const 0))
@@ -176,7 +176,7 @@
                         (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
                         block
                           block
-                            (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 15) (i32.gt_u (local.get $x_shape0_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -196,15 +196,23 @@
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                          (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                          (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                          (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                          (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (i32.ne (local.get $i32:2) (local.get $on))
+                          (@metadata.code.branch_hint "\00")
+                          if
+                            (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                            (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                            (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                            (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                            (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                            (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                            (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                            (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                            (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          end
                         end
                         (local.get $v128:1)
                         (local.get $v128:2)

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "softmax_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:4 i32) (local $i32:5 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32)
+    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -74,7 +74,7 @@
                       (local.set $top_1:3 (v128.load $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64))))
                       block $skip:3
                         (local.set $i32:1 (i32.wrap_i64 (local.get $stride.3)))
-                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $j_1 (i32.add (local.get $stride.2) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
@@ -82,7 +82,7 @@
                         (i32.eqz (i32.lt_u (local.get $row_1) (local.get $x_shape0_1)))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
-                        (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $x_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape1_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $x_shape1_1) (i32.const 15) (i32.gt_u (local.get $x_shape1_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $read:0:0 (v128.load $data offset=0 (local.get $i32:1)))
@@ -147,7 +147,7 @@
                     block $past:5
                       block
                         block
-                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (local.set $others:1 (i32.const 0))
@@ -169,7 +169,7 @@
                             (i32.eqz (i32.lt_u (local.get $row_1) (local.get $x_shape0_1)))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
-                            (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $x_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape1_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $x_shape1_1) (i32.const 15) (i32.gt_u (local.get $x_shape1_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -189,15 +189,23 @@
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                          (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                          (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                          (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                          (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (i32.ne (local.get $i32:2) (local.get $on))
+                          (@metadata.code.branch_hint "\00")
+                          if
+                            (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                            (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                            (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                            (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                            (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                            (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                            (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                            (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                            (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          end
                         end
                         (local.get $v128:1)
                         (local.get $v128:2)
@@ -349,7 +357,7 @@
                   block $past:12
                     block
                       block
-                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.4) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.4) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if 0
                         (local.set $others:1 (i32.const 0))
@@ -371,7 +379,7 @@
                           (i32.eqz (i32.lt_u (local.get $row_1) (local.get $x_shape0_1)))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
-                          (i32.eqz (i32.lt_u (local.get $j_3) (select (i32.sub (local.get $x_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $x_shape1_1) (i32.const 15)))))
+                          (i32.eqz (i32.lt_u (local.get $j_3) (i32.sub (select (local.get $x_shape1_1) (i32.const 15) (i32.gt_u (local.get $x_shape1_1) (i32.const 15))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -391,15 +399,23 @@
                           end
                         end
                         (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                        (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                        (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                        (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                        (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                        (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                        (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                        (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                        (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                        (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                        (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                        (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                        (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                        (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                        (i32.ne (local.get $i32:2) (local.get $on))
+                        (@metadata.code.branch_hint "\00")
+                        if
+                          (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                          (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                          (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                          (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                          (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                          (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                          (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                          (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                          (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                        end
                       end
                       (local.get $v128:1)
                       (local.get $v128:2)
@@ -530,7 +546,7 @@
                           (i32.eqz (i32.lt_u (local.get $row_1) (local.get $out_shape0_1)))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
-                          (i32.eqz (i32.lt_u (local.get $j_3) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                          (i32.eqz (i32.lt_u (local.get $j_3) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (v128.store $data offset=0 (local.get $i32:1) (local.get $e_1:0))
@@ -549,17 +565,38 @@
                             (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
                           end
                         end
+                        (local.set $i32:3 (local.get $i32:2))
+                        (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                        if
+                          (v128.store $data offset=0 (local.get $i32:1) (local.get $e_1:0))
+                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                        end
+                        (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                        if
+                          (v128.store $data offset=16 (local.get $i32:1) (local.get $e_1:1))
+                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                        end
+                        (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                        if
+                          (v128.store $data offset=32 (local.get $i32:1) (local.get $e_1:2))
+                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                        end
+                        (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                        if
+                          (v128.store $data offset=48 (local.get $i32:1) (local.get $e_1:3))
+                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                        end
                         (v128.store $scratch (i32.const 384) (local.get $e_1:0))
                         (v128.store $scratch (i32.const 400) (local.get $e_1:1))
                         (v128.store $scratch (i32.const 416) (local.get $e_1:2))
                         (v128.store $scratch (i32.const 432) (local.get $e_1:3))
-                        (local.tee $i32:3 (local.get $i32:2))
+                        (local.tee $i32:4 (local.get $i32:3))
                         if
                           loop
-                            (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                            (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                            (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                            (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                            (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                            (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                            (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                            (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                           end
                         end
                       end
@@ -670,7 +707,7 @@
                       (local.set $alive (local.get $on))
                       block $skip:18
                         (local.set $i32:1 (i32.wrap_i64 (local.get $stride.9)))
-                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.7) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                        (i32.eqz (i32.lt_s (i32.add (local.get $stride.7) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $j_4 (i32.add (local.get $stride.8) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
@@ -678,7 +715,7 @@
                         (i32.eqz (i32.lt_u (local.get $row_1) (local.get $out_shape0_1)))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
-                        (i32.eqz (i32.lt_u (local.get $j_4) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $j_4) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (local.set $read:0:0 (v128.load $data offset=0 (local.get $i32:1)))
@@ -709,7 +746,7 @@
                         (i32.eqz (i32.lt_u (local.get $row_1) (local.get $out_shape0_1)))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
-                        (i32.eqz (i32.lt_u (local.get $j_4) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                        (i32.eqz (i32.lt_u (local.get $j_4) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                         (@metadata.code.branch_hint "\00")
                         br_if $general
                         (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:2))
@@ -729,7 +766,7 @@
                     block $past:20
                       block
                         block
-                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.7) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                          (i32.eqz (i32.lt_s (i32.add (local.get $stride.7) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                           (@metadata.code.branch_hint "\00")
                           br_if 0
                           (local.set $others:1 (i32.const 0))
@@ -751,7 +788,7 @@
                             (i32.eqz (i32.lt_u (local.get $row_1) (local.get $out_shape0_1)))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
-                            (i32.eqz (i32.lt_u (local.get $j_4) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $j_4) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -771,15 +808,23 @@
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $out_1) (local.get $i32:2)))
-                          (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
-                          (local.set $v128:6 (v128.load $scratch (i32.const 0)))
-                          (local.set $v128:7 (v128.load $scratch (i32.const 16)))
-                          (local.set $v128:8 (v128.load $scratch (i32.const 32)))
-                          (local.set $v128:9 (v128.load $scratch (i32.const 48)))
-                          (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
-                          (local.set $v128:2 (v128.and (v128.load $data offset=16 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
-                          (local.set $v128:3 (v128.and (v128.load $data offset=32 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
-                          (local.set $v128:4 (v128.and (v128.load $data offset=48 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (i32.ne (local.get $i32:2) (local.get $on))
+                          (@metadata.code.branch_hint "\00")
+                          if
+                            (local.set $v128:5 (i32x4.splat (local.get $i32:2)))
+                            (local.set $v128:6 (v128.load $scratch (i32.const 0)))
+                            (local.set $v128:7 (v128.load $scratch (i32.const 16)))
+                            (local.set $v128:8 (v128.load $scratch (i32.const 32)))
+                            (local.set $v128:9 (v128.load $scratch (i32.const 48)))
+                            (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:6)) (local.get $v128:6))))
+                            (local.set $v128:2 (v128.and (local.get $v128:2) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:7)) (local.get $v128:7))))
+                            (local.set $v128:3 (v128.and (local.get $v128:3) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:8)) (local.get $v128:8))))
+                            (local.set $v128:4 (v128.and (local.get $v128:4) (i32x4.eq (v128.and (local.get $v128:5) (local.get $v128:9)) (local.get $v128:9))))
+                          end
                         end
                         (local.get $v128:1)
                         (local.get $v128:2)
@@ -803,7 +848,7 @@
                             (i32.eqz (i32.lt_u (local.get $row_1) (local.get $out_shape0_1)))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
-                            (i32.eqz (i32.lt_u (local.get $j_4) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                            (i32.eqz (i32.lt_u (local.get $j_4) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                             (@metadata.code.branch_hint "\00")
                             br_if 0
                             (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:2))
@@ -822,17 +867,38 @@
                               (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
                             end
                           end
+                          (local.set $i32:3 (local.get $i32:2))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                          if
+                            (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:2))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                          if
+                            (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:3))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                          if
+                            (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:4))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                          end
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                          if
+                            (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:5))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                          end
                           (v128.store $scratch (i32.const 384) (local.get $v128:2))
                           (v128.store $scratch (i32.const 400) (local.get $v128:3))
                           (v128.store $scratch (i32.const 416) (local.get $v128:4))
                           (v128.store $scratch (i32.const 432) (local.get $v128:5))
-                          (local.tee $i32:3 (local.get $i32:2))
+                          (local.tee $i32:4 (local.get $i32:3))
                           if
                             loop
-                              (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                              (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                              (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                              (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                              (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                              (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                             end
                           end
                         end

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "stencil_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.2 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.3 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $low.4 i32) (local $t_5:0 v128) (local $t_5:1 v128) (local $t_5:2 v128) (local $t_5:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $read:2:0 v128) (local $read:2:1 v128) (local $read:2:2 v128) (local $read:2:3 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.2 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.3 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $low.4 i32) (local $t_5:0 v128) (local $t_5:1 v128) (local $t_5:2 v128) (local $t_5:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $read:2:0 v128) (local $read:2:1 v128) (local $read:2:2 v128) (local $read:2:3 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $row (i32.const 0))
@@ -20,7 +20,7 @@
                   (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
                   (local.set $block_y_1 (i32.add (local.get $y) (local.get $base_y_1)))
                   (local.set $global_y_1 (i32.add (i32.mul (local.get $block_y_1) (i32.const 16)) (local.get $row)))
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483633) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483633))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if $general
                   (i32.eqz (i32.eqz (i32.ge_s (local.get $global_y_1) (local.get $threads_y_1))))
@@ -35,7 +35,7 @@
                   (i32.eqz (i32.gt_s (local.get $j_1) (i32.const 0)))
                   (@metadata.code.branch_hint "\00")
                   br_if $general
-                  (i32.eqz (i32.lt_s (local.get $j_1) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                  (i32.eqz (i32.lt_s (local.get $j_1) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if $general
                   (local.set $i32:1 (i32.add (i32.add (local.get $x_1) (i32.mul (i32.mul (i32.add (i32.const 0) (local.get $i_1)) (local.get $x_shape1_1)) (i32.const 4))) (i32.mul (local.get $j_1) (i32.const 4))))
@@ -130,7 +130,7 @@
                   (i32.eqz (i32.lt_u (local.get $i_1) (local.get $out_shape0_1)))
                   (@metadata.code.branch_hint "\00")
                   br_if $general
-                  (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                  (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                   (@metadata.code.branch_hint "\00")
                   br_if $general
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -151,7 +151,7 @@
               block $past:2
                 block
                   block
-                    (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483633) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (i32.eqz (i32.eqz (i32.ge_s (local.get $global_y_1) (local.get $threads_y_1))))
@@ -189,7 +189,7 @@
                     (i32.eqz (i32.gt_s (local.get $j_1) (i32.const 0)))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
-                    (i32.eqz (i32.lt_s (local.get $j_1) (select (i32.sub (local.get $i32:1) (i32.const 15)) (i32.const -2147483648) (i32.ge_s (local.get $i32:1) (i32.const -2147483633)))))
+                    (i32.eqz (i32.lt_s (local.get $j_1) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
                     (@metadata.code.branch_hint "\00")
                     br_if 0
                     (local.set $others:1 (i32.const 0))
@@ -300,7 +300,7 @@
                       (i32.eqz (i32.lt_u (local.get $i_1) (local.get $out_shape0_1)))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
-                      (i32.eqz (i32.lt_u (local.get $j_1) (select (i32.sub (local.get $out_shape1_1) (i32.const 15)) (i32.const 0) (i32.ge_u (local.get $out_shape1_1) (i32.const 15)))))
+                      (i32.eqz (i32.lt_u (local.get $j_1) (i32.sub (select (local.get $out_shape1_1) (i32.const 15) (i32.gt_u (local.get $out_shape1_1) (i32.const 15))) (i32.const 15))))
                       (@metadata.code.branch_hint "\00")
                       br_if 0
                       (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
@@ -319,17 +319,38 @@
                         (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
                       end
                     end
+                    (local.set $i32:3 (local.get $i32:2))
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                    if
+                      (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                    end
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                    if
+                      (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:2))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                    end
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                    if
+                      (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                    end
+                    (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                    if
+                      (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
+                      (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                    end
                     (v128.store $scratch (i32.const 384) (local.get $v128:1))
                     (v128.store $scratch (i32.const 400) (local.get $v128:2))
                     (v128.store $scratch (i32.const 416) (local.get $v128:3))
                     (v128.store $scratch (i32.const 432) (local.get $v128:4))
-                    (local.tee $i32:3 (local.get $i32:2))
+                    (local.tee $i32:4 (local.get $i32:3))
                     if
                       loop
-                        (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                        (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
-                        (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
-                        (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                        (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                        (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                        (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                        (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                       end
                     end
                   end

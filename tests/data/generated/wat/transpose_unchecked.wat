@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "transpose_unchecked_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_y_1 i32) (local $global_y_1 i32) (local $block_x_1 i32) (local $global_x_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $low.2 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32)
+    (local $block_y_1 i32) (local $global_y_1 i32) (local $block_x_1 i32) (local $global_x_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $low.2 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -135,17 +135,38 @@
                   (v128.store $data offset=48 (local.get $i32:1) (local.get $t_2:3))
                   (br 1)
                 end
+                (local.set $i32:2 (local.get $on))
+                (i32.eq (i32.and (local.get $i32:2) (i32.const 15)) (i32.const 15))
+                if
+                  (v128.store $data offset=0 (local.get $i32:1) (local.get $t_2:0))
+                  (local.set $i32:2 (i32.xor (local.get $i32:2) (i32.const 15)))
+                end
+                (i32.eq (i32.and (local.get $i32:2) (i32.const 240)) (i32.const 240))
+                if
+                  (v128.store $data offset=16 (local.get $i32:1) (local.get $t_2:1))
+                  (local.set $i32:2 (i32.xor (local.get $i32:2) (i32.const 240)))
+                end
+                (i32.eq (i32.and (local.get $i32:2) (i32.const 3840)) (i32.const 3840))
+                if
+                  (v128.store $data offset=32 (local.get $i32:1) (local.get $t_2:2))
+                  (local.set $i32:2 (i32.xor (local.get $i32:2) (i32.const 3840)))
+                end
+                (i32.eq (i32.and (local.get $i32:2) (i32.const 61440)) (i32.const 61440))
+                if
+                  (v128.store $data offset=48 (local.get $i32:1) (local.get $t_2:3))
+                  (local.set $i32:2 (i32.xor (local.get $i32:2) (i32.const 61440)))
+                end
                 (v128.store $scratch (i32.const 384) (local.get $t_2:0))
                 (v128.store $scratch (i32.const 400) (local.get $t_2:1))
                 (v128.store $scratch (i32.const 416) (local.get $t_2:2))
                 (v128.store $scratch (i32.const 432) (local.get $t_2:3))
-                (local.tee $i32:2 (local.get $on))
+                (local.tee $i32:3 (local.get $i32:2))
                 if
                   loop
-                    (local.set $i32:3 (i32.ctz (local.get $i32:2)))
-                    (local.set $i32:4 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:3) (i32.const 4))))
-                    (f32.store $data offset=0 (local.get $i32:4) (f32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
+                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
+                    (local.set $i32:5 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (f32.store $data offset=0 (local.get $i32:5) (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
                   end
                 end
               end

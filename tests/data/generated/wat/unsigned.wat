@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "unsigned_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $a_1:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $a_1:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     block $cancelled
       (local.set $first (local.get $x))
@@ -17,12 +17,12 @@
               block $skip:0
                 (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
                 (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $i_1 (local.get $global_x_1))
                 (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (local.set $read:0:0 (v128.load $data offset=0 (local.get $i32:1)))
@@ -41,7 +41,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (v128.store $data offset=0 (local.get $i32:3) (local.get $v128:6))
@@ -57,7 +57,7 @@
             block $past:2
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 3)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483645)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483645) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483645))) (i32.const 3))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:2)
@@ -84,7 +84,7 @@
             (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 4))))
             block
               block
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:1)))
@@ -101,9 +101,14 @@
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-              (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
-              (local.set $v128:3 (v128.load $scratch (i32.const 0)))
-              (local.set $v128:1 (v128.and (v128.load $data offset=0 (local.get $i32:3)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+              (i32.ne (local.get $i32:2) (local.get $on))
+              (@metadata.code.branch_hint "\00")
+              if
+                (local.set $v128:2 (i32x4.splat (local.get $i32:2)))
+                (local.set $v128:3 (v128.load $scratch (i32.const 0)))
+                (local.set $v128:1 (v128.and (local.get $v128:1) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+              end
             end
             (local.get $v128:1)
             (local.set $a_1:0)
@@ -121,7 +126,7 @@
                 (i32.eqz (i32.eq (local.get $on) (i32.const 15)))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
-                (i32.eqz (i32.lt_u (local.get $i_1) (select (i32.sub (local.get $x_shape0_1) (i32.const 3)) (i32.const 0) (i32.ge_u (local.get $x_shape0_1) (i32.const 3)))))
+                (i32.eqz (i32.lt_u (local.get $i_1) (i32.sub (select (local.get $x_shape0_1) (i32.const 3) (i32.gt_u (local.get $x_shape0_1) (i32.const 3))) (i32.const 3))))
                 (@metadata.code.branch_hint "\00")
                 br_if 0
                 (v128.store $data offset=0 (local.get $i32:3) (local.get $v128:6))
@@ -137,14 +142,15 @@
                   (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
                 end
               end
+              (local.set $i32:5 (local.get $i32:4))
               (v128.store $scratch (i32.const 384) (local.get $v128:6))
-              (local.tee $i32:5 (local.get $i32:4))
+              (local.tee $i32:6 (local.get $i32:5))
               if
                 loop
-                  (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                  (local.set $i32:7 (i32.add (local.get $i32:3) (i32.mul (local.get $i32:6) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                  (local.set $i32:7 (i32.ctz (local.get $i32:6)))
+                  (local.set $i32:8 (i32.add (local.get $i32:3) (i32.mul (local.get $i32:7) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:8) (i32.load $scratch offset=384 (i32.mul (local.get $i32:7) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:6 (i32.and (local.get $i32:6) (i32.sub (local.get $i32:6) (i32.const 1)))))
                 end
               end
             end

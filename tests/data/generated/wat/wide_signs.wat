@@ -17,7 +17,7 @@
               block $skip:0
                 (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
                 (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-                (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483641)))))
+                (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483641) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483641))) (i32.const 7))))
                 (@metadata.code.branch_hint "\00")
                 br_if $general
                 (i32.eqz (i32.lt_u (i32.const 0) (local.get $x_shape0_1)))
@@ -54,7 +54,7 @@
             block $past:2
               block
                 block
-                  (i32.eqz (i32.lt_s (local.get $global_x_1) (select (i32.sub (local.get $threads_x_1) (i32.const 7)) (i32.const -2147483648) (i32.ge_s (local.get $threads_x_1) (i32.const -2147483641)))))
+                  (i32.eqz (i32.lt_s (local.get $global_x_1) (i32.sub (select (local.get $threads_x_1) (i32.const -2147483641) (i32.gt_s (local.get $threads_x_1) (i32.const -2147483641))) (i32.const 7))))
                   (@metadata.code.branch_hint "\00")
                   br_if 0
                   (br $past:2)

@@ -5,19 +5,15 @@ import hashlib
 import os
 from pathlib import Path
 
-from ..._plumbing.files import PART_SUFFIX, cache_folder, write_whole
+from .files import PART_SUFFIX, cache_folder, write_whole
 
 MAX_BYTES = 256 * 2**20
 MAX_ENTRIES = 4096
-_SUFFIX = ".nvrtc"
 
 
-def folder() -> Path:
-    return cache_folder("nvrtc")
-
-
-def get(key: str) -> bytes | None:
-    path = folder() / (key + _SUFFIX)
+def get(compiler: str, key: str) -> bytes | None:
+    """Each compiler has a folder of its name, and limits of its own."""
+    path = cache_folder(compiler) / f"{key}.{compiler}"
     try:
         with path.open("rb") as file:
             digest, value = file.read(32), file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES))
@@ -30,11 +26,11 @@ def get(key: str) -> bytes | None:
     return value
 
 
-def put(key: str, value: bytes) -> None:
+def put(compiler: str, key: str, value: bytes) -> None:
     with contextlib.suppress(OSError):
-        where = folder()
+        where = cache_folder(compiler)
         where.mkdir(parents=True, exist_ok=True)
-        write_whole(where / (key + _SUFFIX), _digest(key, value) + value, mode=0o600)  # So processes need no lock.
+        write_whole(where / f"{key}.{compiler}", _digest(key, value) + value, mode=0o600)  # So processes need no lock.
         _evict(where)
 
 
@@ -46,7 +42,7 @@ def _evict(where: Path) -> None:
     entries = []
     for entry in list(os.scandir(where)):
         with contextlib.suppress(OSError):  # Another process may have just removed it.
-            if entry.name.endswith((_SUFFIX, PART_SUFFIX)):
+            if entry.name.endswith((f".{where.name}", PART_SUFFIX)):
                 entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
     total = 0
     for rank, (_, size, path) in enumerate(sorted(entries, reverse=True)):

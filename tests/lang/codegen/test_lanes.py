@@ -1,4 +1,4 @@
-"""Random kernels full of what the wasm generator reasons about, ids, bounds and jumps, against Python itself.
+"""Random kernels full of what code for gangs reasons about, ids, bounds and jumps, against Python itself.
 
 ANYDEVICE_FUZZ_COUNT and ANYDEVICE_FUZZ_SEED set the count of kernels and the first seed, for a long run.
 """
@@ -91,7 +91,7 @@ class Checked:
             self.array[index] = item
 
 
-@pytest.mark.parametrize("device", ["wasm"], indirect=True)
+@pytest.mark.parametrize("device", ["wasm", "cpu"], indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.filterwarnings("ignore:.*may skip items:RuntimeWarning")  # A random loop may step by the block's size.
 def test_lanes_do_what_threads_would(device, seed):

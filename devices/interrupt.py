@@ -1,4 +1,4 @@
-"""Lets Ctrl-C stop wasm code on the main thread.
+"""Lets Ctrl-C stop a CPU device's code on the main thread.
 
 Python runs a signal's handler only between bytecodes, and wasmtime's own interruption makes hot loops several times
 slower. So a thread reads the signal wakeup descriptor and sets the cancel word, which loops poll. The code returns,
@@ -15,9 +15,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from .binary import CANCEL, CANCELS
-
 T = TypeVar("T")
+
+_CANCEL, _CANCELS = 0, 4  # The cancel word, and a count of the times that it was set.
 
 # Setting the descriptor costs more than a launch, so it stays set. Event loops and IPython's prompt replace it, so it
 # is set again once it has been trusted for this long.
@@ -27,31 +27,31 @@ _GRACE_SECONDS = 0.05  # Code that ends by itself this soon after the signal is 
 
 class Watch:
     def __init__(self) -> None:
-        self._main = threading.main_thread().ident
+        self.main = threading.main_thread().ident
         self._ends: tuple[socket.socket, socket.socket] | None = None
         self._lock = threading.RLock()
         self._trusted_until = 0.0
         self._displaced = -1  # Another library's descriptor, while ours stands in for it.
         self._running: list[memoryview] | None = None  # A new list for each call, which tells one from the next.
 
-    def run(self, call: Callable[[], T], memory: memoryview) -> T:
-        """Make a call into wasm that works in `memory`."""
-        if threading.get_ident() != self._main:
-            return call()
+    def run(self, call: Callable[..., T], words: memoryview, *args: object) -> T:
+        """Make a call into code that polls the first of these two words."""
+        if threading.get_ident() != self.main:
+            return call(*args)
         if time.monotonic() > self._trusted_until:
             try:
                 self._listen()
             except (OSError, RuntimeError, ValueError):  # No descriptors, threads or signals here: the code still runs.
                 self._trusted_until = math.inf
-        running = self._running = [memory]
+        running = self._running = [words]
         try:
-            return call()
+            return call(*args)
         finally:
             self._running = None
             if not running:
                 with self._lock:
-                    memory[CANCELS] = (memory[CANCELS] + 1) % 256
-                    memory[CANCEL] = 0
+                    words[_CANCELS] = (words[_CANCELS] + 1) % 256
+                    words[_CANCEL] = 0
             if self._displaced != -1:
                 displaced, self._displaced = self._displaced, -1
                 signal.set_wakeup_fd(displaced)
@@ -67,7 +67,7 @@ class Watch:
         if self._ends is None:
             self._ends = socket.socketpair()
             self._ends[1].setblocking(False)
-            threading.Thread(target=self._watch, args=self._ends, name="anydevice-wasm-watch", daemon=True).start()
+            threading.Thread(target=self._watch, args=self._ends, name="anydevice-watch", daemon=True).start()
         ours = self._ends[1].fileno()
         previous = signal.set_wakeup_fd(ours, warn_on_full_buffer=False)
         if previous in (-1, ours):
@@ -88,9 +88,9 @@ class Watch:
             if signal.getsignal(signal.SIGINT) is signal.default_int_handler or warned is running:
                 time.sleep(_GRACE_SECONDS)
                 with self._lock:
-                    memory = running.pop()
+                    words = running.pop()
                     if self._running is running:
-                        memory[CANCEL] = 1
+                        words[_CANCEL] = 1
             warned = running
 
 

@@ -1,4 +1,4 @@
-"""The wasm generator's own paths: lanes that part, each way to reach memory, and phases. NumPy gives the answers."""
+"""The own paths of code for gangs: lanes that part, each way to reach memory, and phases. NumPy gives the answers."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from anydevice import lang as al
 from anydevice import modules, registry
 
-pytestmark = pytest.mark.parametrize("device", ["wasm"], indirect=True)
+pytestmark = pytest.mark.parametrize("device", ["wasm", "cpu"], indirect=True)
 INTS = "x: al.Array[al.i32], out: al.Array[al.i32]"
 BLOCKS = [1, 3, 8, 20, 64]  # No vectors; 4, 8 and 16 lanes; and idle lanes.
 
@@ -268,13 +268,14 @@ def test_global_atomics_hold_across_host_threads(open_device, device):
     al.atomic_add(out, 4, 1.0)
     al.atomic_max(out, 5, al.f32(i))"""
     k, x = kernel(body, "x: al.Array[al.i32], out: al.Array[al.f32]"), numbers(10**6, 4)
-    actual = output(open_device("wasm", threads=4), k, x, np.zeros(6, "f4"), threads=x.size)
+    actual = output(open_device(device.name, threads=4), k, x, np.zeros(6, "f4"), threads=x.size)
     assert actual.tolist() == [*np.bincount(x), 10**6, 10**6 - 1]
 
 
 def test_generated_code_runs_without_its_ir(device):
     k = kernel("\n  i = al.global_id(0)\n  out[i] = x[i] + 1")
-    alone = modules.Module(k.module.fmap, {"wat": {"k": k.module.source("k", "wat")}})["k"]
+    format = device.attrs.formats[0]
+    alone = modules.Module(k.module.fmap, {format: {"k": k.module.source("k", format)}})["k"]
     assert output(device, alone, numbers(5), np.zeros(5, "i4"), threads=5).tolist() == (numbers(5) + 1).tolist()
 
 
@@ -283,7 +284,7 @@ def test_a_kernel_with_too_many_values_is_refused(device):
     k = kernel(
         "\n  v = al.f32(x[al.global_id(0)])\n  for _ in al.unroll(900):\n    v = al.sin(v)\n  out[0] = al.i32(v)"
     )
-    with pytest.raises(registry.CompileError, match="too long for wasm"):
+    with pytest.raises(registry.CompileError, match=f"too long for {device.name}"):
         k.module.prebuild(device)
 
 
@@ -299,7 +300,7 @@ def test_additions_are_not_held_back_where_the_kernel_could_see_them(device):
 def test_a_histogram_adds_to_what_was_there(open_device, device, rows, dtype):
     body = "\n  i = al.global_id(0)\n  al.atomic_add(out, (x[i] // 4, x[i] % 4), 2)"
     k, x = kernel(body, f"x: al.Array[al.i32], out: al.Array2D[al.{dtype[0]}32]"), numbers(300_001, 4 * rows)
-    actual = output(open_device("wasm", threads=4), k, x, np.ones((rows, 4), dtype), threads=x.size)
+    actual = output(open_device(device.name, threads=4), k, x, np.ones((rows, 4), dtype), threads=x.size)
     np.testing.assert_array_equal(actual.ravel(), 1 + 2 * np.bincount(x, minlength=4 * rows))
 
 

@@ -1,0 +1,60 @@
+"""Writes atomics: lane by lane, or once for a gang whose lanes all change one item."""
+
+from ...devices.dtypes import DTYPES
+from ..simd.gangs import identity
+from .code import Value, zeros
+from .place import Place
+
+_READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exchange": "xchg"}
+
+
+class AtomicWriter(Place):
+    def write(self, unroll: bool) -> list[Value]:
+        v, access = self.v, self.access
+        if v.lanes == 1:
+            return self._if_valid(lambda: self.one_lane(v.scalar(access.index), *map(v.scalar, access.values)))
+        values, lanes = [v.vector(value) for value in access.values], self._passing()
+        counts = access.op == "add" and not DTYPES[self._dtype].is_float
+        if v.divergence.is_uniform(access.index) and (
+            counts or (access.op in ("add", "min", "max") and not access.targets)
+        ):
+            return self._together(lanes, values[0])
+        plain = access.array.space != "global" and not access.targets
+        values = [v.scalar(e) if v.divergence.is_uniform(e) else x for e, x in zip(access.values, values, strict=True)]
+        return self._by_lanes(lanes, [v.vector(access.index), *values], self.one_lane, unroll and plain)
+
+    def _together(self, lanes: Value, values: Value) -> list[Value]:
+        """Each lane is given what it would have found, had they gone in order."""
+        v, access, mask = self.v, self.access, self.v.mask(lanes)
+        values = v.select(mask, values, v.like(values, identity(access.op, self._type)))
+        old = v.slot(self._kind, 0, 0)
+        with v.when(v.is_any(lanes)):
+            v.set(old, self.one_lane(v.scalar(access.index), v.fold(access.op, self._type, values))[0])
+        if not access.targets:
+            return []
+        sums, nothing = values, zeros(self._kind, v.lanes)
+        for shift in (2**k for k in range(v.lanes.bit_length() - 1)):
+            sums = v.binary("add", sums, v.shuffle(range(v.lanes - shift, 2 * v.lanes - shift), nothing, sums))
+        return [v.select(mask, v.binary("add", v.splat(v.get(old), v.lanes), v.binary("sub", sums, values)), nothing)]
+
+    def one_lane(self, index: Value, *values: Value) -> list[Value]:
+        v, op, pointer = self.v, self.access.op, self._at(index)
+
+        def changed(old: Value) -> Value:
+            if op == "cas":
+                return v.select(v.compare("eq", old, values[0]), values[1], old)
+            return values[0] if op == "exchange" else v.op(op, self._type, old, values[0])
+
+        if self.access.array.space != "global":  # One host thread runs the whole block.
+            v.store(pointer, changed(old := v.load(pointer, self._kind)))
+            return [old]
+        if op in _READ_MODIFY_WRITE and self._kind == "i32":
+            return [v.define("i32", 0, f"atomicrmw {_READ_MODIFY_WRITE[op]} {pointer}, {values[0]} monotonic")]
+        v.start(again := v.label("retry"))
+        seen = v.define("i32", 0, f"load atomic i32, {pointer} monotonic, align 4")
+        old = v.convert("bitcast", seen, self._kind)
+        wanted = v.convert("bitcast", changed(old), "i32")
+        with v.when(v.compare("ne", wanted, seen)):
+            outcome = v.define("{i32, i1}", 0, f"cmpxchg {pointer}, {seen}, {wanted} monotonic monotonic")
+            v.jump_unless(v.define("i1", 0, f"extractvalue {outcome}, 1"), again, likely=True)
+        return [old]

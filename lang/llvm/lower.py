@@ -1,0 +1,102 @@
+"""LLVM's part of lowering: each access gets one flat index, and each array of the kernel's own a place in scratch."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from .. import ir
+from ..analysis.definitions import Definitions
+from ..ir.build import int32, op, select
+from ..ir.declare import REPEATS, WAITS, Statement, effects_of_op, node
+from ..ir.walk import byte_count, effects, has_effect, item_count, variables_in
+from ..passes.nodes import Access, Table
+from ..simd import privatise
+from ..simd.gangs import LANE, Gangs
+from ..simd.lower import GangLowering
+
+_MOST_ROWS = 12
+
+
+@node
+class ItemOp(Statement, operands="index *values ?valid", targets="*targets", effects=effects_of_op):
+    """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
+
+    op: str
+    array: ir.Array
+    index: ir.Expr  # In items.
+    valid: ir.Expr | None
+    site: int | None
+    targets: tuple[ir.Var, ...]
+    values: tuple[ir.Expr, ...]
+    leads: bool = False  # It is the first to go along its row of a global array, outside the loops of one gang.
+
+
+class Lowering(GangLowering):
+    """It also lays out the scratch: `places` has each array's, `zeroed` the kernel's own, and from `top` on is free."""
+
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions, own: Sequence[ir.Array]) -> None:
+        super().__init__(kernel, gangs, definitions)
+        self.places: dict[str, int] = {}
+        self.top = self._loops = 0
+        self._rows: set[Hashable] = set()
+        for array in own:
+            self._place(array)
+        self.zeroed = [(array, self._bytes(array)) for array in own if array.name in self.places]
+        for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
+            self._place(array)
+        self.privatised = privatise.find(kernel)
+        self.variables += (each.in_use for each in self.privatised.values())
+        for each in self.privatised.values():
+            self.places[private_copy(each.array).name] = self.reserve(4 * privatise.MOST_ITEMS)
+
+    def reserve(self, nbytes: int) -> int:
+        start, self.top = self.top, self.top + -(-nbytes // 64) * 64
+        return start
+
+    def _bytes(self, array: ir.Array) -> int:
+        return byte_count(array) * (self.gangs.lanes * self.gangs.count if array.space == "local" else 1)
+
+    def _place(self, array: ir.Array) -> None:
+        if not isinstance(array, Table):
+            self.places[array.name] = self.reserve(self._bytes(array))
+
+    def statement(self, stmt: ir.Stmt) -> None:
+        own = REPEATS in effects(stmt) and not has_effect([stmt], WAITS)
+        self._loops += own
+        super().statement(stmt)
+        self._loops -= own
+
+    def _leads(self, access: Access) -> bool:
+        row = access.array.name, access.indices[:-1], frozenset(variables_in(access.indices[-1]))
+        if self._loops or access.array.space != "global" or row in self._rows or len(self._rows) == _MOST_ROWS:
+            return False
+        self._rows.add(row)
+        return True
+
+    def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
+        array, targets, index, apart = access.array, access.targets, indices[0], 1
+        for each, extent in zip(indices[1:], array.shape[1:], strict=False):
+            index = op("add", op("mul", index, extent), each)
+        if array.space == "local":  # Its lanes are interleaved, so that one index for all of them is a whole load.
+            apart = self.gangs.lanes
+            index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)
+            array = replace(array, shape=(int32(item_count(array) * apart * self.gangs.count),))
+        values, results = tuple(map(self.value, access.values)), targets
+        if array.dtype == "bool":
+            values = tuple(select(value, 1, 0, "int32") for value in values)
+            array, results = replace(array, dtype="uint8"), tuple(self.variable("int32") for _ in targets)
+        whole = ItemOp(access.op, array, index, valid, access.site, results, values, self._leads(access))
+        if private := self.privatised.get(array.name):
+            self.emit(ir.If(private.in_use, (replace(whole, array=private_copy(array)),), (whole,)))
+        elif access.items == 1 or apart == 1:
+            self.emit(whole)
+        else:
+            index, valid = self.let(index), valid and self.let(valid)
+            for k in range(access.items):
+                at, item = op("add", index, k * apart), slice(k, k + 1)
+                self.emit(replace(whole, index=at, valid=valid, targets=results[item], values=values[item]))
+        if results is not targets:
+            self.emit(*(ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)))
+
+
+def private_copy(array: ir.Array) -> ir.Array:
+    return replace(array, name=f"{array.name}.private", space="shared")
