@@ -126,6 +126,8 @@ def beside_numpy(case: Case, layer: bitnet.Linear, dense: np.ndarray, rows: int)
 
 
 def target(device: str, activations: str, shape: tuple[int, int], rows: int) -> float | None:
+    if device == "cpu":
+        return 3 if (activations, rows) == ("int8", 128) else None
     if rows > 1 or shape not in SHAPES:
         return None
     if device == "cuda":
@@ -150,7 +152,7 @@ def run(case: Case, opened: list[devices.Device], modes: list[str], row_counts: 
                 goal = target(device.name, mode, case.shape, rows)
                 if is_cpu(device):
                     ours, theirs = beside_numpy(case, layers[0], dense, rows)
-                    report(what, ours, "NumPy f32", theirs, goal if device.name == "wasm" else None)
+                    report(what, ours, "NumPy f32", theirs, None if device.attrs.software else goal)
                     continue
                 ours = ours_on_gpu(case, layers, rows)
                 if device.name == "cuda":
@@ -164,7 +166,7 @@ def run(case: Case, opened: list[devices.Device], modes: list[str], row_counts: 
 
 
 def is_cpu(device: devices.Device) -> bool:
-    return device.name == "wasm" or device.attrs.software
+    return device.name in ("wasm", "cpu") or device.attrs.software
 
 
 def listed(convert: Callable[[str], Any]) -> Callable[[str], list[Any]]:
@@ -179,7 +181,7 @@ def main() -> None:
     parser.add_argument("--activations", type=listed(str), default=["int8", "float"])
     options = parser.parse_args()
     opened = []
-    for name in sorted(options.devices or ["cuda", "webgpu", "wasm"], key=lambda name: name != "cuda"):
+    for name in sorted(options.devices or ["cuda", "webgpu", "cpu", "wasm"], key=lambda name: name != "cuda"):
         try:
             device = devices.get(name)
         except registry.DeviceUnavailable as absent:

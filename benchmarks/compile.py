@@ -1,6 +1,6 @@
 """Compile time and memory of long kernels, at a usual size and at ten times that.
 
-    python benchmarks/compile.py [wasm] [webgpu] [nvrtc] [KIND ...] [--times=1,10]
+    python benchmarks/compile.py [wasm] [cpu] [webgpu] [nvrtc] [KIND ...] [--times=1,10]
 
 Each figure is from a process of its own, with no cache: the CPU seconds of the front end, the generator and the driver,
 then the growth of peak memory. A `!` marks a kernel that was warned about. NVRTC needs no GPU.
@@ -23,7 +23,7 @@ from anydevice import lang as al
 from anydevice.devices.cuda import nvrtc
 
 MOST_SECONDS = 120
-TARGETS = {"wasm": "wat", "webgpu": "wgsl", "nvrtc": "cuda"}
+TARGETS = {"wasm": "wat", "cpu": "llvm-cpu", "webgpu": "wgsl", "nvrtc": "cuda"}
 
 
 def kernel(*lines: str, before: str = "", block: int = 64, params: str = "") -> str:

@@ -1,15 +1,20 @@
 """Timing and reporting for every benchmark: both sides in one run, in turns, so that noise falls on both."""
 
+import os
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from anydevice import devices, registry
 
 
-def opened(arguments: Sequence[str]) -> Iterator[devices.Device]:
-    """The devices named, options aside, or all three. One that does not open is reported and passed over."""
-    for name in [word for word in arguments if not word.startswith("-")] or ("wasm", "webgpu", "cuda"):
+def opened(
+    arguments: Sequence[str], default: Sequence[str] = ("wasm", "cpu", "webgpu", "cuda")
+) -> Iterator[devices.Device]:
+    """The devices named, options aside, or else the usual ones. One that does not open is reported and passed over."""
+    for name in [word for word in arguments if not word.startswith("-")] or default:
         try:
             device = devices.open(name)
         except registry.DeviceUnavailable as absent:
@@ -19,8 +24,19 @@ def opened(arguments: Sequence[str]) -> Iterator[devices.Device]:
             yield device
 
 
+@contextmanager
+def cold_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["ANYDEVICE_CACHE_DIR"] = empty
+        yield
+
+
+def is_cpu(dev: devices.Device) -> bool:
+    return not {"wat", "llvm-cpu"}.isdisjoint(dev.attrs.formats)
+
+
 def is_gpu(dev: devices.Device) -> bool:
-    return "wat" not in dev.attrs.formats and not dev.attrs.software
+    return not is_cpu(dev) and not dev.attrs.software
 
 
 def best_of(*sides: Callable[[], object], rounds: int = 7) -> list[float]:
@@ -46,19 +62,24 @@ def duration(seconds: float) -> str:
 def report(what: str, ours: float, peer: str, theirs: float, target: float | None = None) -> float:
     """Print one Markdown table row, and return how many times faster than the peer we are."""
     ratio = theirs / ours
-    print(f"| {what} | {duration(ours)} | {peer} | {duration(theirs)} | {_verdict(ratio, target)} |", flush=True)
+    print(f"| {what} | {duration(ours)} | {peer} | {duration(theirs)} | {verdict(ratio, target)} |", flush=True)
     return ratio
 
 
 def report_mean(what: str, peer: str, ratios: list[float], target: float | None = None) -> None:
     """Print the row for the geometric mean of several ratios."""
-    print(f"| {what} | | {peer} | | {_verdict(statistics.geometric_mean(ratios), target)} |", flush=True)
+    print(f"| {what} | | {peer} | | {verdict(statistics.geometric_mean(ratios), target)} |", flush=True)
 
 
-def heading(title: str) -> None:
-    print(f"\n{title}\n\n| what | ours | peer | theirs | ratio | target |\n|---|---|---|---|---|---|", flush=True)
+def heading(title: str, columns: Sequence[str] = ("what", "ours", "peer", "theirs", "ratio", "target")) -> None:
+    print(f"\n{title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
 
 
-def _verdict(ratio: float, target: float | None) -> str:
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def verdict(ratio: float, target: float | None) -> str:
+    """Two cells of a row: the ratio, and how it stands to its target."""
     goal = "" if target is None else f"{target:g}x {'met' if ratio >= target else '**missed**'}"
     return f"{ratio:.2f}x | {goal}"

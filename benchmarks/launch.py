@@ -3,7 +3,8 @@
 Each side launches y += a * x on 32 items 2,000 times, then waits for the device; the time is the best of 21 such runs,
 taken in turns, over the count. Our side runs the peer's own source, and then the same kernel as an `@al.kernel` with
 its bounds checks. The peers are a wasmtime-py call; wgpu-py with a bind group and a submit for each launch (its
-uniform is written only once); and a CuPy RawKernel with ready-made NumPy scalars. Every y is checked at the end.
+uniform is written only once); and a CuPy RawKernel with ready-made NumPy scalars. On cpu the `@al.kernel` alone is
+timed, beside the same on wasm. Every y is checked at the end.
 """
 
 import struct
@@ -107,15 +108,21 @@ def with_cupy(dev: devices.Device) -> Side:
     return run, y.get
 
 
+def with_wasm(dev: devices.Device) -> Side:
+    return generated(devices.get("wasm"))
+
+
 def main() -> None:
     for dev in opened(sys.argv[1:]):
         peer, make_peer, target = {
             "wasm": ("wasmtime-py", with_wasmtime, 12),
+            "cpu": ("ours on wasm", with_wasm, 1),
             "webgpu": ("wgpu-py", with_wgpu, 4 if dev.attrs.software else 8),
             "cuda": ("CuPy RawKernel", with_cupy, 1),
         }[dev.name]
+        makers = ({"written by hand": by_hand} if dev.name in SOURCES else {}) | {"`@al.kernel`, checked": generated}
         try:
-            sides = [by_hand(dev), generated(dev), make_peer(dev)]
+            sides = [make(dev) for make in (*makers.values(), make_peer)]
         except ImportError as missing:
             print(f"\n{dev.name} is passed over: {missing}")
             continue
@@ -123,7 +130,7 @@ def main() -> None:
         for _, read in sides:
             np.testing.assert_array_equal(read(), X * 2 * LAUNCHES * (ROUNDS + 1))
         heading(f"One launch on {dev.name}: {dev.attrs.name}")
-        for what, time in zip(("written by hand", "`@al.kernel`, checked"), ours, strict=True):
+        for what, time in zip(makers, ours, strict=True):
             report(what, time, peer, theirs, target)
 
 

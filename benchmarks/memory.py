@@ -177,8 +177,12 @@ def peak_resident_mib() -> float:
 
 def main() -> None:
     if "--flat" in sys.argv:
-        sys.exit(not all([stays_flat(dev) & dropped_devices_stay_flat(dev.name) for dev in opened(sys.argv[1:])]))
-    for dev in opened(sys.argv[1:]):
+        sys.exit(
+            not all(
+                [stays_flat(dev) & dropped_devices_stay_flat(dev.name) for dev in opened(sys.argv[1:], tuple(SOURCES))]
+            )
+        )
+    for dev in opened(sys.argv[1:], tuple(SOURCES)):
         heading(f"Memory on {dev.name}: {dev.attrs.name}")
         time_replay(dev)
         time_beside_peer(dev)
