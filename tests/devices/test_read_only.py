@@ -25,7 +25,7 @@ class ReadOnly:
 @pytest.fixture(params=["offered", "offered again by DLPack"])
 def frozen(request, device):
     original = device.upload(np.arange(4, dtype="int32"))
-    if device.name == "wasm":
+    if device.name != "cuda":
         tensor = original.numpy()
         tensor.flags.writeable = False
     else:
@@ -62,7 +62,7 @@ def test_it_can_be_read_and_copied(device, frozen):
 
 
 def test_the_flag_is_passed_on(device, frozen):
-    if device.name == "wasm":
+    if device.name != "cuda":
         assert not frozen.numpy().flags.writeable and not np.from_dlpack(frozen).flags.writeable
     else:
         assert frozen.__cuda_array_interface__["data"][1] is True

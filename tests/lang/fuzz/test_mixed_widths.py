@@ -22,6 +22,7 @@ def compiled(case):
 
 
 @pytest.mark.parametrize("seed", [*SEEDS[:2], *(pytest.param(seed, marks=pytest.mark.slow) for seed in SEEDS[2:])])
+@pytest.mark.filterwarnings("ignore:.*may take minutes to compile:RuntimeWarning")
 def test_a_random_kernel_agrees_with_numpy(device, seed):
     case = make_mixed(seed)
     kernel, arguments = compiled(case)["k"], list(case.arguments.values())
