@@ -9,7 +9,8 @@ from ..devices import Attrs, FunctionInfo, Target
 from ..modules.generated import DECODERS, Arranger, Decoded, Generated
 from . import ir
 from .ir import serial
-from .ir.walk import subexpressions
+from .ir.declare import WAITS
+from .ir.walk import has_effect, subexpressions
 from .passes import rare
 
 
@@ -40,7 +41,9 @@ def decode(text: str | bytes, info: FunctionInfo) -> Decoded:
 def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
     in_gangs, stmts = format in ("wat", "llvm-cpu"), list(ir.statements(kernel.body))
     axes = {param.axis for param in kernel.info.params if param.hidden == "base"}
-    if len(axes) < 2 and not (in_gangs and any(map(_may_stride, stmts))):
+    loops = any(isinstance(stmt, ir.For | ir.Loop) for stmt in stmts)
+    reorders = (len(axes) > 1 or (in_gangs and loops)) and not has_effect(kernel.body, WAITS)
+    if not (reorders or (in_gangs and any(map(_may_stride, stmts)))):
         return None
     from . import arrange  # A first call waits for each import.
 
@@ -48,8 +51,8 @@ def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
 
 
 def _may_stride(stmt: ir.Stmt) -> bool:
-    """False for all the statements of an elementwise kernel."""
-    if isinstance(stmt, ir.For | ir.Loop) or len(getattr(stmt, "indices", ())) > 1:
+    """Whether a parameter may set how far apart its threads' items are."""
+    if len(getattr(stmt, "indices", ())) > 1:
         return True
     products = (each for each in subexpressions(stmt) if isinstance(each, ir.Op) and each.op == "mul")
     return any(each.type == "int32" and ir.Const not in map(type, each.args) for each in products)

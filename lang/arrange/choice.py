@@ -26,8 +26,10 @@ def for_warps(kernel: ir.Kernel, attrs: Attrs) -> "_ForWarps | None":
 
 
 def for_gangs(kernel: ir.Kernel, attrs: Attrs) -> "_ForGangs | None":
-    free = rewrite.freed(kernel)
-    return _ForGangs(kernel, free, attrs) if free or lane_axis(kernel) is not None else None
+    if lane_axis(kernel) is None:
+        return None
+    arranger = _ForGangs(kernel, free := rewrite.freed(kernel), attrs)
+    return arranger if free or arranger.watched else None
 
 
 class _Arranger(ABC):

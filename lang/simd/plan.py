@@ -1,7 +1,7 @@
 """The last steps before gang code is written, and all that its writer needs to know of it."""
 
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from .. import ir
@@ -14,6 +14,8 @@ from .nodes import Phase
 from .phases import split
 
 _LEAST_STREAMS = 4
+_DIVISIONS = {"floordiv", "mod"}
+_AT_EDGES = {"min", "max", "abs", "shr", "and", *_DIVISIONS}
 
 
 class PhasePlan(NamedTuple):
@@ -40,10 +42,11 @@ class Plan:
         body, self.leavings = copy_at_exits(lowered, live)
         self._analyse(split([*zeros, *body]), gangs)
         clear = not phased and _streams(self.body) >= _LEAST_STREAMS
-        if gangs.lanes > 1 and ((clear and straighten) or self._scatters()):
+        if gangs.lanes > 1 and ((clear and straighten) or self._has_edges()):
             from .usual import specialise  # A first call waits for each import.
 
-            self._analyse(specialise(self.body, gangs.lanes, clear), gangs)
+            if (body := specialise(self.body, gangs.lanes, clear)) is not self.body:
+                self._analyse(body, gangs)
         body = self.body
         everything = list(ir.statements(body))
         conditions = (stmt.condition for stmt in everything if isinstance(stmt, ir.If))
@@ -56,12 +59,16 @@ class Plan:
         self.body, self.live = body, Liveness(body)
         self.divergence = Divergence(body, self.live, gangs.lanes)
 
-    def _scatters(self) -> bool:
-        """Whether some address, or some quotient, has no lane stride."""
-        stmts = list(ir.statements(self.body))
-        addresses = (ir.operands(stmt)[0] for stmt in stmts if array_of(stmt))
-        quotients = (each for each in subexpressions(*stmts) if type(each) is ir.Op and each.op in ("floordiv", "mod"))
-        return not all(map(self.divergence.stride_of, chain(addresses, quotients)))
+    def _has_edges(self) -> bool:
+        """Whether a quotient has no lane stride, or an address has none that a clamp or the like may have taken."""
+        stmts, stride_of = list(ir.statements(self.body)), self.divergence.stride_of
+        words = (each for each in subexpressions(*stmts) if each.type in ("int32", "uint32"))
+        causes = {getattr(e, "op", "") for e in words if type(e) in (ir.Op, ir.Select) and not stride_of(e)}
+        if causes & _DIVISIONS:
+            return True
+        branches = (stmt for stmt in stmts if type(stmt) is ir.If and len(stmt.then) == 1)
+        clamps = "" in causes or causes & _AT_EDGES or any(type(stmt.then[0]) is ir.Assign for stmt in branches)
+        return bool(clamps) and not all(stride_of(ir.operands(stmt)[0]) for stmt in stmts if array_of(stmt))
 
     def is_common(self, var: ir.Var) -> bool:
         return bool(self.common & self.live.bits([var]))
