@@ -260,7 +260,7 @@ class _Form(Builder):
         division = op("floordiv", First(a.type, a), b)
         if name in ("shr", "and"):  # As the front end writes a division by a power of two.
             given = int(b.value) if isinstance(b, ir.Const) else -1
-            bits = given if name == "shr" else given.bit_length() if (given + 1).bit_count() == 1 else 0
+            bits = given if name == "shr" else given.bit_length() if given + 1 == 2 ** given.bit_length() else 0
             if not 0 < bits < 31:
                 return None
             division, b = op("shr", First(a.type, a), bits), ir.Const(a.type, 2**bits)

@@ -169,7 +169,10 @@ class GangWriter:
         self.v.emit(f"(br_if {self._skips[-1]} (i32.eqz {ON}))")
 
     def _usual(self, stmt: Usual) -> None:
+        read = self.v.read  # A group of overlapping loads may have begun before it.
+
         def arm(body: Sequence[ir.Stmt]) -> None:
+            self.v.read = dict(read)
             self._forget()
             self._statements(body)
             self._forget()

@@ -359,3 +359,24 @@ def test_lanes_break_and_return_from_a_loop_with_no_continue(device, block):
     x = numbers(200)
     expected = np.where(x + 1 < 30 - np.arange(200) % 3, x + 1, 0)
     np.testing.assert_array_equal(output(device, kernel(body, block=block), x, x * 0, threads=200), expected)
+
+
+@pytest.mark.parametrize("mask", [127, ~64, ~128, -128, 191])
+def test_only_a_mask_of_the_low_bits_is_a_remainder(device, mask):
+    k, x = kernel(f"\n  i = al.global_id(0)\n  out[i] = x[(i + 1) & {mask}]"), numbers(601)
+    np.testing.assert_array_equal(output(device, k, x, x[1:], threads=600), x[np.arange(1, 601) & mask])
+
+
+def test_loads_that_overlap_may_lie_on_both_sides_of_a_clamp(device):
+    body = """
+    i = al.global_id(0)
+    for turn in range(len(x) // 500):
+        if i >= len(x):
+            break
+        right = x[i + 1]
+        clamped = min(i + 3, len(x) // 2)
+        out[i] = right + x[i] * 100 + x[clamped]
+        out[i] = x[i] + out[i]"""
+    x = numbers(601)
+    expected = x[1:] + x[:-1] * 101 + x[np.minimum(np.arange(3, 603), 300)]
+    np.testing.assert_array_equal(output(device, kernel(body), x, x[1:], threads=600), expected)
