@@ -87,7 +87,8 @@ class _ForGangs(_Arranger):
 
     def __init__(self, kernel: ir.Kernel, free: rewrite.Free | None, attrs: Attrs) -> None:
         super().__init__(kernel, free, attrs)
-        self._lanes = most_lanes(kernel, attrs.vector_bits)
+        self._vector_bits = max(attrs.vector_bits, 128)  # As the generators have it, if a backend names none.
+        self._lanes = most_lanes(kernel, self._vector_bits)
         pairs = enumerate(zip(kernel.params, kernel.info.params, strict=True))
         sizes = {var.name: k for k, (var, p) in pairs if p.dtype == "int32" and p.hidden in (None, "shape")}
         self._sizes = {name: k for name, k in sizes.items() if isinstance(kernel.params[k], ir.Var)}
@@ -114,11 +115,11 @@ class _ForGangs(_Arranger):
     def _one_by_one(self) -> float:
         """Cycles for each thread, as are those below."""
         work = next(iter(self._work.values()))
-        return 0.4 * work.instructions + sum(access.times for access in work.accesses)
+        return 0.4 * work.instructions + 4 * work.forks + sum(access.times for access in work.accesses)
 
     def _in_lanes(self, axis: int, extent: int, known: Mapping[str, int]) -> float:
         work, attrs = self._work[axis], self._attrs
-        per_vector = attrs.vector_bits // 32
+        per_vector = self._vector_bits // 32
         gather = 1.5 if "avx512" in attrs.features else 2
         rows = (row for loop in work.loops for row in rows_of(loop, work.steps, known))
         tiled = (row for row in rows if DTYPES[row.array.dtype].bits == 32 or "wat" not in attrs.formats)

@@ -7,7 +7,7 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.polynomials import Polynomial
 from ..analysis.steps import IRREGULAR, Steps, Touch, constant, is_near
-from ..ir.walk import bodies, subexpressions
+from ..ir.walk import bodies, exits, subexpressions
 from ..passes import softmath
 
 _UNKNOWN_TURNS = 16
@@ -30,7 +30,8 @@ class Work:
         self.loops: list[ir.For] = []
         self.operations = 0.0  # One of 64 bits counts twice here,
         self.instructions = 0.0  # and once here.
-        self.ragged = 0.0  # The accesses in loops whose length differs from thread to thread.
+        self.ragged = 0.0  # The gathers in loops whose length differs from thread to thread,
+        self.forks = 0.0  # and the branches there that a processor cannot predict.
         self._count(kernel.body, 1.0, ragged=False)
 
     def _count(self, body: Sequence[ir.Stmt], times: float, ragged: bool) -> None:
@@ -42,7 +43,9 @@ class Work:
                     self.operations += count * (2 if DTYPES[each.type].bits == 64 else 1)
             if isinstance(stmt, Touch) and stmt.array.space == "global":
                 self.accesses.append(Access(stmt, times, self.steps.of_access(stmt)))
-                self.ragged += times * ragged
+                self.ragged += times * (ragged and not is_near(self.accesses[-1].step))
+            elif isinstance(stmt, ir.If) and stmt.otherwise and not exits(stmt.then + stmt.otherwise):
+                self.forks += times * (ragged and bool(self.steps.of(stmt.condition)))
             turns, parts = 1, ragged
             if isinstance(stmt, ir.For):
                 self.loops.append(stmt)

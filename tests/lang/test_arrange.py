@@ -80,6 +80,29 @@ def test_sparse_rows_run_one_by_one_on_a_cpu():
     assert chosen(sparse, CPU).block == (1, 1, 1)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["for k in range(i):", "    b[0, i] += a[0, k] * a[1, i]"],
+        ["for k in range(a[1, i]):", "    b[0, i] += a[0, k] * 3 + 1"],
+        [
+            "low, high = 0, a.shape[1]",
+            "while low < high:",
+            "    middle = (low + high) // 2",
+            "    if a[0, middle] < a[1, i]: low = middle + 1",
+            "    else: high = middle",
+            "b[0, i] = low",
+        ],
+    ],
+)
+def test_other_loops_of_uneven_length_keep_their_lanes(lines):
+    assert chosen(kernel(ROWS, *lines), Attrs("wasm", "wat", vector_bits=128)).block == (16, 1, 1)
+
+
+def test_a_backend_that_takes_wat_need_not_name_its_vectors():
+    assert chosen(kernel(IDS, "b[i, j] = a[i, j]"), Attrs("a plugin", "wat"))[:2] == ((1, 0, 2), (16, 1, 1))
+
+
 def test_a_few_channels_become_a_constant():
     assert [value for _, value in chosen(kernel(*CHANNELS), CPU, sizes=[3, 3]).fixed] == [3, 3]
     assert not chosen(kernel(*CHANNELS), CPU, sizes=[5, 5]).fixed
