@@ -17,7 +17,7 @@ RENAMED = "override_"  # Goes before the name of an override, where a call has a
 Values = Sequence[Any]  # One for each override among the function's parameters, or None where it is left out.
 
 
-class _NoTextures(NotSupported, CompileError):
+class TexturesNotSupported(NotSupported, CompileError):
     """The code binds something other than a buffer."""
 
 
@@ -30,7 +30,7 @@ class Entry:
         reached = source.reached(self._entry)
         for variable in reached:
             if kind := source.resource(variable):
-                raise _NoTextures(
+                raise TexturesNotSupported(
                     f"{info.name} uses var {variable.name} ({kind}), and anydevice has no textures, samplers or arrays "
                     "of bindings, on any adapter. Pass the data in a var<storage> array, and index that."
                 )
