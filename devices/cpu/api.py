@@ -39,6 +39,10 @@ class _Probe(Probe):
         return {"system": triple, "instructions": " ".join(sorted(processor.choose(triple, features).features))}
 
 
+class _Borrowed(int):
+    """An address that is an object of its own, as several buffers may wrap one."""
+
+
 class CpuAPI(DeviceAPI):
     """`threads` is the most host threads that one launch uses; by default, one for each core.
 
@@ -58,6 +62,7 @@ class CpuAPI(DeviceAPI):
         self._stop = weakref.finalize(self, self._runtime.close)
         self._stop.atexit = False
         self._arrays: dict[int, np.ndarray] = {}
+        self._exports: dict[int, object] = {}
         self.attrs = Attrs(
             f"{chosen.level}, {threads} thread{'s' * (threads > 1)}",
             ("llvm-cpu",),
@@ -83,7 +88,7 @@ class CpuAPI(DeviceAPI):
         return address
 
     def free(self, handle: int) -> None:
-        del self._arrays[handle]
+        self._runtime.retire(self._arrays.pop(handle))
 
     def copy_from_to(self, src: Any, src_offset: int, dst: Any, dst_offset: int, nbytes: int, stream: Any) -> None:
         copy(_bytes(src, src_offset, nbytes), _bytes(dst, dst_offset, nbytes))
@@ -107,7 +112,13 @@ class CpuAPI(DeviceAPI):
         return np.frombuffer(memory.at(handle + offset, nbytes), np.uint8)
 
     def wrap(self, native: Any, nbytes: int) -> tuple[int, int]:
-        return memory.address_of(native, nbytes), 0
+        address, export = memory.borrow(native, nbytes)
+        offset = address % memory.LINE  # The core tells alignment from the offset.
+        self._exports[id(handle := _Borrowed(address - offset))] = export
+        return handle, offset
+
+    def unwrap(self, handle: int) -> None:
+        self._runtime.retire(self._exports.pop(id(handle), None))
 
     def native(self, handle: int, offset: int) -> int:
         return handle + offset

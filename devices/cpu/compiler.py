@@ -1,9 +1,10 @@
-"""All use of llvmlite: LLVM's IR to an object file, through the cache on disk, and that into memory."""
+"""Takes LLVM's IR to an object file, through the cache on disk, and that into memory."""
 
 import contextlib
 import hashlib
 import os
 import threading
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -11,11 +12,9 @@ import llvmlite
 from llvmlite import binding as llvm
 
 from ..._plumbing import cache as disk
-from ...registry import CompileError
 from .processor import LONG, Processor
 
 VERSIONS = {"llvmlite": llvmlite.__version__, "LLVM": ".".join(map(str, llvm.llvm_version_info))}
-_LIBRARY = ("memset", "memcpy", "memmove", "malloc", "free")  # LLVM aborts at a function that it cannot find.
 
 # A fork in the middle of a compilation would leave llvmlite's own lock held in the child.
 _lock = threading.RLock()
@@ -43,14 +42,8 @@ def _machine(triple: str, processor: Processor, level: int = 2) -> Any:
 def build(text: str, triple: str, processor: Processor) -> bytes:
     """An object file."""
     # A module must go before its context does, and the garbage collector keeps to no order.
-    with _lock, llvm.create_context() as context, _parsed(text, context) as module:
-        try:
-            module.verify()
-        except RuntimeError as error:
-            raise CompileError(f"LLVM refuses this code: {error}") from None
-        for each in (*module.functions, *module.global_variables):
-            if each.is_declaration and not each.name.startswith("llvm.") and each.name not in _LIBRARY:
-                raise CompileError(f"this code needs {each.name!r}, and cpu links nothing in: define it in the code.")
+    with _lock, llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.verify()
         machine = _machine(triple, processor, level := sum(len(text) < most for most in LONG))
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         _optimise(module, machine, level)
@@ -68,24 +61,22 @@ def _optimise(module: Any, machine: Any, level: int) -> None:
     passes.run(module, builder)
 
 
-def _parsed(text: str, context: Any) -> Any:
-    try:
-        return llvm.parse_assembly(text, context)
-    except (RuntimeError, ValueError) as error:
-        raise CompileError(f"LLVM refuses this code: {error}") from None
+def cached(builder: Callable[[str, str, Processor], bytes], text: str, processor: Processor) -> bytes:
+    """The object file for this machine, from the disk or else from `builder`."""
+    triple = host()[0]
+    settings = repr((VERSIONS, triple, processor.model, processor.extensions))
+    key = hashlib.sha256((settings + text).encode(errors="replace")).hexdigest()
+    if (built := disk.get("llvm", key)) is None:
+        disk.put("llvm", key, built := builder(text, triple, processor))
+    return built
 
 
 class Library:
     """Native code in memory, which stays there for as long as this lives."""
 
-    def __init__(self, text: str, processor: Processor) -> None:
-        triple = host()[0]
-        settings = repr((VERSIONS, triple, processor.model, processor.extensions))
-        key = hashlib.sha256((settings + text).encode(errors="replace")).hexdigest()
-        if (built := disk.get("llvm", key)) is None:
-            disk.put("llvm", key, built := build(text, triple, processor))
+    def __init__(self, built: bytes, processor: Processor) -> None:
         with _lock:
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(triple, processor))
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(host()[0], processor))
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(built))
             self._engine.finalize_object()
 

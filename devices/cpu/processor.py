@@ -47,7 +47,7 @@ def choose(triple: str, present: Collection[str], level: str | None = None) -> P
         usable.append(name)
     if not usable:
         raise DeviceUnavailable(f"cpu needs x86-64 with SSE4.2, or 64-bit Arm, and this is {triple}. Use wasm.")
-    if level is not None and level not in [*_X86, *_ARM]:
+    if level is not None and not (isinstance(level, str) and level in _X86 | _ARM):
         raise ArgumentError(f"level is one of {', '.join([*_X86, *_ARM])}, not {level!r:.100}.")
     if level is not None and level not in usable:
         raise DeviceUnavailable(f"this processor does not have {level}. Choose among: {', '.join(usable)}.")

@@ -16,10 +16,10 @@ from ..api import Command, Copy, Launch, Launcher, Triple
 from ..host import packed_arguments
 from ..info import FunctionInfo
 from ..interrupt import WATCH
-from . import layout, scheduler
-from .compiler import Library
+from . import compiler, foreign, layout, scheduler
 from .memory import aligned
 from .processor import Processor
+from .seal import is_sealed
 
 _MOVE = struct.Struct(f"{layout.HEADER.format}3Q")
 
@@ -36,7 +36,9 @@ _release = PYFUNCTYPE(None, c_void_p)(("PyThread_release_lock", ctypes.pythonapi
 
 class _Scheduler:
     def __init__(self, processor: Processor) -> None:
-        self._library = library = Library(scheduler.SOURCE, processor)
+        self._library = library = compiler.Library(
+            compiler.cached(compiler.build, scheduler.SOURCE, processor), processor
+        )
         self.run = CFUNCTYPE(c_int64, c_void_p, c_char_p, c_void_p)(library.address("run"))
         self.serve = CFUNCTYPE(None, c_void_p, c_int)(library.address("serve"))
         self.stop = CFUNCTYPE(None, c_void_p)(library.address("stop"))
@@ -56,13 +58,16 @@ class _Kernel:
             raise CompileError(
                 f"this code needs {', '.join(lacking)}, which this device lacks. Generate it for this one."
             )
-        self._library = library = Library(text, processor)
+        built = compiler.cached(compiler.build if is_sealed(text) else foreign.build, text, processor)
+        self._library = library = compiler.Library(built, processor)
         run, cost, scratch = found = [library.address(f"{info.entry}.{part}") for part in ("run", "cost", "scratch")]
         if not all(found):
             raise CompileError(f"this code must define {info.entry}.run, .cost and .scratch, as docs/cpu.md has them.")
+        if (scratch_bytes := c_int64.from_address(scratch).value) < 0:
+            raise CompileError(f"{info.entry}.scratch is a count of bytes, and cannot be {scratch_bytes}.")
         codes, values, scope = packed_arguments(info.params)
         command = struct.Struct(f"{layout.HEADER.format}{codes}{len(layout.END)}x")
-        header = f"{run}, {cost}, {c_int64.from_address(scratch).value}, {command.size - len(layout.END)}"
+        header = f"{run}, {cost}, {scratch_bytes}, {command.size - len(layout.END)}"
         unpacked = ", ".join(f"a{k}" for k in range(len(values)))
         packed = f"join({header}, x, y, z, {', '.join(values)})"
         source = f"def pack(args, grid):\n [{unpacked}] = args\n x, y, z = grid\n return {packed}"
@@ -80,6 +85,7 @@ class Runtime:
         self._kernels: weakref.WeakKeyDictionary[Launcher, _Kernel] = weakref.WeakKeyDictionary()
         self._starting = threading.Lock()
         self._locks: list[int] = []
+        self._retired: list[object] = []
         weakref.finalize(self, _free_locks, self._locks).atexit = False
 
     @cached_property
@@ -91,6 +97,14 @@ class Runtime:
         struct.pack_into("=i", self._memory.data, layout.STARTED, 1)
         if self._locks and os.getpid() == self._pid:
             self._scheduler.stop(self._state)
+
+    def retire(self, memory: object) -> None:
+        """Keep `memory` until the calls that are running now have returned, as other threads' may still use it.
+
+        Each call holds the list that was current when it began, and each list holds all the later ones.
+        """
+        current, self._retired = self._retired, []
+        current += memory, self._retired
 
     def load(self, code: str | bytes, info: FunctionInfo) -> Launcher:
         kernel, run, what = _Kernel(code, info, self._processor), self._runner(), repr(info.name)
@@ -119,21 +133,25 @@ class Runtime:
         native, state, watched, get_ident = self._scheduler.run, self._state, WATCH.run, threading.get_ident
 
         def run(commands: bytes, what: str) -> None:
-            while outcome := (
-                watched(native, _CANCEL, state, commands, _OF_MAIN)
-                if get_ident() == WATCH.main
-                else native(state, commands, _OF_OTHERS)
-            ):
-                if outcome == layout.CANCELLED:
-                    raise DeviceError(
-                        f"{what} was stopped by Ctrl-C. The device still works; the outputs may be incomplete."
-                    )
-                if outcome == layout.NO_MEMORY:
-                    raise OutOfMemory(
-                        f"there is no memory for the arrays of a block of {what}. Free some, or use smaller."
-                    )
-                self._start_workers()
-                commands = commands[outcome - 1 :]
+            held = self._retired
+            try:
+                while outcome := (
+                    watched(native, _CANCEL, state, commands, _OF_MAIN)
+                    if get_ident() == WATCH.main
+                    else native(state, commands, _OF_OTHERS)
+                ):
+                    if outcome == layout.CANCELLED:
+                        raise DeviceError(
+                            f"{what} was stopped by Ctrl-C. The device still works; the outputs may be incomplete."
+                        )
+                    if outcome == layout.NO_MEMORY:
+                        raise OutOfMemory(
+                            f"there is no memory for the arrays of a block of {what}. Free some, or use smaller."
+                        )
+                    self._start_workers()
+                    commands = commands[outcome - 1 :]
+            finally:
+                del held  # A traceback may outlive the call.
 
         return run
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...devices import Target
 from ...devices.cpu.processor import LONG
+from ...devices.cpu.seal import sealed
 from .. import ir, pipeline
 from ..analysis.definitions import Definitions
 from ..ir.build import Names
@@ -66,7 +67,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     place = in_scratch if sum(map(len, v.lines)) > 0.9 * LONG[-1] else _on_stack
     blocks = _function(f"internal void @blocks({passed}{own}) noinline", v, "void", place)
     entry = _quoted(kernel.info.entry.encode())
-    return "\n".join(
+    text = "\n".join(
         [
             f"; needs: {' '.join(name for name in _INSTRUCTION_SETS if name in target.features)}",
             f'@"{entry}.scratch" = constant i64 {lowering.top}',
@@ -81,6 +82,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
             "",
         ]
     )
+    return sealed(text)
 
 
 def _read_arguments(v: Values, kernel: ir.Kernel) -> None:

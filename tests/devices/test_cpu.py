@@ -2,12 +2,14 @@
 
 import gc
 import importlib.util
+import mmap
 import os
 import subprocess
 import sys
 import textwrap
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,7 +20,7 @@ from helpers.ctrl_c import interrupted
 from anydevice import devices, modules, registry
 from anydevice import lang as al
 from anydevice.devices import FunctionInfo, Param
-from anydevice.devices.cpu import processor
+from anydevice.devices.cpu import processor, seal
 
 # Each block adds 1 to its item.
 COUNT = """
@@ -58,6 +60,10 @@ def by_hand(code=COUNT):
     params = [Param("out", "buffer", "int32"), Param("cost", "scalar", "float32")]
     info = FunctionInfo("count", params, ("blockIdx.x", "blockIdx.y", "blockIdx.z"))
     return modules.Module({"count": info}, {"llvm-cpu": {"count": code}})["count"]
+
+
+def before_return(instructions):
+    return COUNT.replace("ret void", f"{instructions}\nret void")
 
 
 def workers():
@@ -143,6 +149,31 @@ def test_memory_that_a_kernel_could_not_use_is_not_wrapped(dev, native):
         dev.wrap(native, 4, "int32")
 
 
+def test_python_objects_are_not_wrapped(dev):
+    for dtype in (object, [("n", "int64"), ("item", object)]):
+        with pytest.raises(registry.ArgumentTypeError, match="Python objects"):
+            dev.wrap(np.zeros(4, dtype), 4, "int32")
+    assert dev.wrap(np.ones(2, [("O", "int32")]), 2, "int32").read().tolist() == [1, 1]
+
+
+def test_wrapped_memory_cannot_be_moved_or_closed_until_its_buffer_ends(dev):
+    for owner, end in ((bytearray(64), bytearray.clear), (mmap.mmap(-1, 64), mmap.mmap.close)):
+        for buffer in [dev.wrap(owner, 16, "int32") for _ in range(2)]:
+            with pytest.raises(BufferError):
+                end(owner)
+            buffer.free()
+            dev.sync()
+        end(owner)
+
+
+def test_a_kernel_gets_aligned_items_of_an_array_that_is_not(dev):
+    """An atomic across two lines of the cache ends the process on Arm, and on some x86 systems."""
+    odd = np.zeros(9, "uint8")[1:].view("int32")
+    tell = before_return("%at = ptrtoint ptr %out to i32\nstore i32 %at, ptr %out, align 1")
+    by_hand(tell)(dev.from_dlpack(odd), 0, grid=1)
+    assert odd[0] and odd[0] % 4 == 0
+
+
 @pytest.mark.slow
 def test_a_buffer_may_pass_4_gib(dev):
     if (dev.attrs.memory_bytes or 0) < 12 * 2**30:
@@ -192,11 +223,18 @@ def test_no_byte_outside_an_array_is_touched(open_device, level):
 # Code.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("nonsense", "LLVM refuses"),
-        (COUNT.replace("i32 %after, %end", "i32 %after, %more"), "LLVM refuses"),
+        ("nonsense", "expected top-level entity"),
+        (COUNT.replace("i32 %after, %end", "i32 %after, %more"), "LLVM cannot compile"),
+        (COUNT.replace("constant i64 0", "constant i32 0"), "count.scratch must have the type i64"),
+        (COUNT.replace("constant i64 0", "constant i64 -1"), "cannot be -1"),
+        (COUNT.replace("ptr %scratch, ", ""), "count.run must have the type"),
+        (before_return("call void @llvm.amdgcn.s.barrier()") + "declare void @llvm.amdgcn.s.barrier()", "s.barrier"),
+        (before_return("call void @llvm.unheard.of()") + "declare void @llvm.unheard.of()", "llvm.unheard.of"),
+        (before_return('call void asm sideeffect "nonsense", ""()'), "nonsense"),
         (COUNT.replace("@count.scratch", "@other"), "must define count.run"),
         (COUNT + "declare float @sinf(float)", "links nothing in"),
         ("; needs: sve\n" + COUNT, "needs sve"),
@@ -205,6 +243,12 @@ def test_no_byte_outside_an_array_is_touched(open_device, level):
 def test_what_cannot_run_is_refused_by_name(dev, code, message):
     with pytest.raises(registry.CompileError, match=message):
         by_hand(code)(dev.alloc(1, "int32"), 0, grid=1)
+
+
+def test_only_unedited_code_of_the_generator_is_compiled_in_this_process(dev):
+    text = al.compile(BUMP).source("bump", "llvm-cpu", target=dev.attrs.target)
+    assert seal.is_sealed(text)
+    assert not any(map(seal.is_sealed, (text.replace("add", "sub"), text + "@more = global i32 0", COUNT, "")))
 
 
 def test_a_second_process_finds_its_kernels_on_disk_and_damage_is_a_miss(dev, tmp_path):
@@ -310,6 +354,25 @@ def test_python_runs_while_a_kernel_does(dev):
     flags[1] = 1
     thread.join(10)
     assert not thread.is_alive()
+
+
+@pytest.mark.timeout(60)
+def test_closing_under_a_kernel_of_another_thread_frees_its_memory_only_afterwards(dev):
+    @al.kernel(block=1)
+    def wait(flags: al.Array[al.i32], x: al.Array[al.i32]):
+        x[0] = flags[0] = 1
+        while al.atomic_add(flags, 1, 0) == 0:
+            pass
+
+    flags, x = np.zeros(2, "int32"), dev.empty(2**20, "int32")
+    memory = weakref.ref(max(dev.api._arrays.values(), key=len))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(wait, dev.from_dlpack(flags), x, threads=1)
+        while not flags[0]:
+            time.sleep(0.01)
+        dev.close()
+        kept, flags[1] = memory() is not None, 1
+    assert kept and memory() is None
 
 
 # Ctrl-C.
