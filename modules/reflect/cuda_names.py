@@ -18,7 +18,7 @@ class Names:
         self.scopes = [""]  # The prefix of each, such as "outer::inner::".
         self._types: dict[str, Type] = {}
         self._constants: dict[str, int | None] = {}
-        self._used: dict[str, None] = {}  # The prefixes of `using namespace`.
+        self._used: dict[tuple[str, str], None] = {}  # Where each `using namespace` stands, and its prefix.
         self._is_packed = is_packed
 
     def enter(self, names: list[str]) -> None:
@@ -28,7 +28,7 @@ class Names:
 
     def use(self, prefix: str) -> None:
         if len(self._used) < MAX_DEPTH:  # Each is searched for each type.
-            self._used[prefix] = None
+            self._used[self.scopes[-1], prefix] = None
 
     def lookup(self, name: str, scopes: list[str] | None = None) -> Type:
         builtin = name.removeprefix("::").removeprefix("cuda::").removeprefix("std::")
@@ -73,7 +73,10 @@ class Names:
         return objects
 
     def _find(self, table: Mapping[str, T], name: str, scopes: list[str] | None) -> T | None:
-        prefixes = [""] if name.startswith("::") else [*(scopes or self.scopes)[::-1], *self._used]
+        scopes = scopes or self.scopes
+        # One that stands elsewhere comes last, as it can apply only by way of another.
+        used = sorted(self._used, key=lambda use: (not scopes[-1].startswith(use[0]), -len(use[0])))
+        prefixes = [""] if name.startswith("::") else [*scopes[::-1], *(prefix for _, prefix in used)]
         name = name.removeprefix("::")
         return next((table[prefix + name] for prefix in prefixes if prefix + name in table), None)
 

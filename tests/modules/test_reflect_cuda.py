@@ -437,3 +437,13 @@ def test_an_enum_or_a_handle_is_as_wide_as_the_compiler_makes_it(declared, dtype
     source = declared + 'extern "C" __global__ void k(E e) {}'
     assert modules.from_source(source).fmap["k"].params[0].dtype == dtype
     assert symbols.read(compile_cuda(source)).kernels == {"k": [np.dtype(dtype).itemsize]}
+
+
+def test_a_using_directive_holds_in_its_own_namespace():
+    source = """
+        namespace a { using T = float; }
+        namespace b { using T = int; }
+        namespace x { using namespace a; __global__ void f(T value) {} }
+        namespace y { using namespace b; __global__ void g(T value) {} }
+    """
+    assert [info.params[0].dtype for info in cuda.reflect(source).values()] == ["float32", "int32"]
