@@ -20,6 +20,7 @@ class Arrangement(NamedTuple):
     axes: Triple  # For each axis of the device's grid, that of the launch.
     block: Triple
     fixed: tuple[tuple[int, int], ...]  # The index of each parameter that the code takes for a constant, and its value.
+    spread: bool = False  # Whether the code shares out each thread's loops among the lanes of vectors.
 
 
 class Arranger(Protocol):

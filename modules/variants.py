@@ -12,7 +12,7 @@ from .generated import Arrangement, Code, Generated
 from .geometry import Part, Planner, Request
 
 MAX_FIXED = 16  # Variants that take a parameter for a constant. Later values get the general code.
-_LARGE = (2**20, 2**20, 2**20)
+_LARGE = 2**20
 
 
 class _Variant(NamedTuple):
@@ -35,7 +35,9 @@ class Variants:
 
     def prebuild(self) -> None:
         """The variant of a launch that is large in every way."""
-        self._variant(self._choose(_LARGE, ()))
+        self._variant(
+            self._choose((_LARGE, _LARGE, _LARGE), [_LARGE] * len(self._arranger.watched) if self._arranger else ())
+        )
 
     def plan(self, request: Request, sizes: Sequence[int] | None) -> list[Part]:
         if not (size := self._planner.size(request)):

@@ -64,6 +64,10 @@ class Steps:
                     return a if expr.op in ("mod", "and") else {}
         return IRREGULAR
 
+    def turns(self, loop: ir.For) -> Polynomial:
+        """Of a loop that counts up by one."""
+        return plus(self._values.of(loop.stop), self._values.of(loop.start), -1)
+
     def of_access(self, access: Touch) -> Polynomial:
         """In items."""
         step: Polynomial = {}

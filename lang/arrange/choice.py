@@ -12,11 +12,14 @@ from .. import ir
 from ..analysis.steps import NEAR, constant, is_near
 from ..simd.gangs import lane_axis, most_lanes
 from ..simd.walks import rows_of
-from . import rewrite
+from . import rewrite, spread
 from .work import Work
 
 _AS_WRITTEN = (0, 1, 2)
 _MOST_WATCHED = 16
+_HUGE = 2**25  # With a gang for each of so many threads, ids would not fit 32 bits.
+_LONG = 64  # Turns of a loop that is worth sharing out among lanes.
+_ROW_CYCLES = 60  # To start on each row of the grid.
 _WIDE = 256  # Extents from here on are all alike.
 
 
@@ -42,17 +45,18 @@ class _Arranger(ABC):
 
     def choose(self, threads: Triple, sizes: Sequence[int]) -> Arrangement | None:
         """Extents are rounded up to powers of two, so that few variants serve all launches."""
-        extents = [min(1 << (count - 1).bit_length(), _WIDE) for count in threads]
-        small = [size if 0 < size <= NEAR else 0 for size in sizes]
-        if (key := (*extents, *small)) not in self._choices:
-            known = {self._kernel.params[self.watched[k]].name: size for k, size in enumerate(small) if size}
-            chosen = self._best(extents, known)
-            self._choices[key] = None if chosen == (_AS_WRITTEN, self._block, ()) else chosen
+        extents = [min(1 << (count - 1).bit_length(), _WIDE) if count < _HUGE else _HUGE for count in threads]
+        rough = [size if 0 < size <= NEAR else _LONG * (size >= _LONG) for size in sizes]
+        if (key := (*extents, *rough)) not in self._choices:
+            named = {self._kernel.params[self.watched[k]].name: size for k, size in enumerate(rough)}
+            known = {name: size for name, size in named.items() if 0 < size <= NEAR}
+            chosen = self._best(extents, known, named)
+            self._choices[key] = None if chosen == Arrangement(_AS_WRITTEN, self._block, ()) else chosen
         return self._choices[key]
 
     @abstractmethod
-    def _best(self, extents: Sequence[int], known: Mapping[str, int]) -> Arrangement:
-        """`known` has the watched parameters that are small, by their names."""
+    def _best(self, extents: Sequence[int], known: Mapping[str, int], rough: Mapping[str, int]) -> Arrangement:
+        """By their names, `known` has the watched parameters that are small, and `rough` a lower bound of each."""
 
     def _by_traffic(self, extents: Sequence[int], known: Mapping[str, int]) -> list[int]:
         """The axes, from that along which threads touch the nearest memory."""
@@ -60,7 +64,7 @@ class _Arranger(ABC):
         return sorted(range(3), key=lambda axis: traffic.get(axis, math.inf))
 
     def kernel(self, arrangement: Arrangement) -> ir.Kernel:
-        axes, block, fixed = arrangement
+        axes, block, fixed, _ = arrangement
         kernel = self._kernel
         if self._free and (axes, block) != (_AS_WRITTEN, self._block):
             kernel = rewrite.reordered(kernel, self._free, axes, block)
@@ -70,7 +74,7 @@ class _Arranger(ABC):
 class _ForWarps(_Arranger):
     """The block keeps its size. Where an axis is too short for it, the next axis has the rest."""
 
-    def _best(self, extents: Sequence[int], known: Mapping[str, int]) -> Arrangement:
+    def _best(self, extents: Sequence[int], known: Mapping[str, int], rough: Mapping[str, int]) -> Arrangement:
         a, b, c = self._by_traffic(extents, known)
         x, y, z = sorted(self._block, reverse=True)
         while x % 2 == 0 and x // 2 >= max(extents[a], 4) and y < extents[b]:
@@ -92,7 +96,25 @@ class _ForGangs(_Arranger):
         pairs = enumerate(zip(kernel.params, kernel.info.params, strict=True))
         sizes = {var.name: k for k, (var, p) in pairs if p.dtype == "int32" and p.hidden in (None, "shape")}
         self._sizes = {name: k for name, k in sizes.items() if isinstance(kernel.params[k], ir.Var)}
-        self.watched = sorted({k for axis in self._work for k in self._strides(axis).values()})[:_MOST_WATCHED]
+        self._shared = [each.loop for each in spread.shareable(free.body)] if free else []
+        steps = next(iter(self._work.values())).steps
+        self._turns = [steps.turns(loop) for loop in self._shared]
+        watched = {k for axis in self._work for k in self._strides(axis).values()}
+        watched |= {
+            self._sizes[name] for turns in self._turns for term in turns for name in term if name in self._sizes
+        }
+        self.watched = sorted(watched)[:_MOST_WATCHED]
+
+    def kernel(self, arrangement: Arrangement) -> ir.Kernel:
+        kernel = super().kernel(arrangement)
+        return spread.over_lanes(kernel, self._lanes) if arrangement.spread else kernel
+
+    def _spreads(self, axis: int, known: Mapping[str, int], rough: Mapping[str, int]) -> bool:
+        """Whether long loops that can be shared out hold all the repeated accesses that lanes would be far apart in."""
+        work, inside = self._work[axis], set(map(id, ir.statements(self._shared)))
+        far = [id(stmt) in inside for stmt, times, step in work.accesses if times > 1 and not is_near(step, known)]
+        long = all((constant(turns, rough) or 0) > _LONG // 2 for turns in self._turns)
+        return long and bool(far) and all(far)
 
     def _strides(self, axis: int) -> dict[str, int]:
         """The parameters which, if small, would bring the lanes of some access near one another."""
@@ -100,13 +122,15 @@ class _ForGangs(_Arranger):
         terms = (term for step in steps if len(step) == 1 for term, k in step.items() if abs(k) <= NEAR)
         return {term[0]: self._sizes[term[0]] for term in terms if len(term) == 1 and term[0] in self._sizes}
 
-    def _best(self, extents: Sequence[int], known: Mapping[str, int]) -> Arrangement:
+    def _best(self, extents: Sequence[int], known: Mapping[str, int], rough: Mapping[str, int]) -> Arrangement:
         axes, block = _AS_WRITTEN, self._block
         if self._free:
             order = self._by_traffic(extents, known)
             times = {axis: self._in_lanes(axis, extents[axis], known) for axis in order if axis in self._work}
             along = min(times, key=lambda axis: times[axis])
-            scalar = times[along] > self._one_by_one()
+            if extents[order[0]] < _HUGE and self._spreads(along, known, rough):
+                return Arrangement((order[0], order[1], order[2]), (1, 1, 1), (), spread=True)
+            scalar = times[along] > self._one_by_one() + _ROW_CYCLES / extents[order[0]]
             a, b, c = order if scalar else sorted(order, key=lambda axis: axis != along)
             axes, block = (a, b, c), (1 if scalar else self._lanes if extents[a] > 8 else min(self._lanes, 8), 1, 1)
         strides = self._strides(axes[0] if self._free and axes[0] in self._work else min(self._work))
@@ -129,5 +153,5 @@ class _ForGangs(_Arranger):
             if is_near(step, known):
                 cycles += times * max(abs(constant(step, known) or 0), 1) / per_vector
             else:
-                cycles += times * (1 if id(stmt) in walked else gather)
-        return cycles * max(1, per_vector / extent)
+                cycles += times * (1 if id(stmt) in walked else gather if isinstance(stmt, ir.Load) else 2 * gather)
+        return cycles * max(1, max(per_vector, 8) / extent) + _ROW_CYCLES / extent

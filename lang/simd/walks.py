@@ -53,9 +53,9 @@ def rows_of(loop: ir.For, steps: Steps, known: Mapping[str, int] = {}) -> list[R
         return []
     counts = Counter(var for stmt in inside for var in ir.assigned(stmt))
     rows, always = dict[tuple[str, Indices], Row](), set(map(id, loop.body))
-    for access, indices in _spelt_out(loop.body, {}, counts):
+    for access, indices in spelt_out(loop.body, {}, counts):
         fixed = counts.keys().isdisjoint(variables_in(*indices)) and loop.var not in variables_in(*indices[:-1])
-        if fixed and _rises(indices[-1], loop.var) and not is_near(steps.of_access(access), known):
+        if fixed and rises(indices[-1], loop.var) and not is_near(steps.of_access(access), known):
             row = rows.setdefault((access.array.name, indices), Row(indices))
             row.accesses.append(access)
             if id(access) in always:
@@ -64,7 +64,7 @@ def rows_of(loop: ir.For, steps: Steps, known: Mapping[str, int] = {}) -> list[R
     return [row for row in rows.values() if _can_wait_in_a_tile(row, touches)]
 
 
-def _spelt_out(
+def spelt_out(
     body: Sequence[ir.Stmt], values: dict[ir.Expr, ir.Expr], counts: Counter[ir.Var]
 ) -> Iterator[tuple[ir.Load | ir.Store, Indices]]:
     """Each access of one global item, with indices that look through the variables that the loop assigns once."""
@@ -77,14 +77,14 @@ def _spelt_out(
             if len(items) == 1 and stmt.array.dtype != "bool":
                 yield stmt, tuple(substituted(index, values) for index in stmt.indices)
         for inner in bodies(stmt):
-            yield from _spelt_out(inner, dict(values), counts)
+            yield from spelt_out(inner, dict(values), counts)
 
 
-def _rises(index: ir.Expr, counter: ir.Var) -> bool:
+def rises(index: ir.Expr, counter: ir.Var) -> bool:
     """By one at each turn."""
     if isinstance(index, ir.Op) and index.op in ("add", "sub"):
         orders = (index.args, index.args[::-1]) if index.op == "add" else (index.args,)
-        return any(counter not in variables_in(b) and _rises(a, counter) for a, b in orders)
+        return any(counter not in variables_in(b) and rises(a, counter) for a, b in orders)
     return index == counter
 
 

@@ -103,6 +103,22 @@ def test_a_backend_that_takes_wat_need_not_name_its_vectors():
     assert chosen(kernel(IDS, "b[i, j] = a[i, j]"), Attrs("a plugin", "wat"))[:2] == ((1, 0, 2), (16, 1, 1))
 
 
+@pytest.mark.parametrize(
+    ("turn", "spreads"),
+    [
+        ("b[i, j] = a[i, j] + t", True),
+        ("t += a[i, j]", True),
+        ("t = max(t, a[i, j])", True),
+        ("t = t * 3 + a[i, j]", False),
+        ("t = a[i, j]", False),
+        ("b[i, j] = b[i, j - 1] + a[i, j]", False),
+    ],
+)
+def test_long_loops_of_independent_turns_are_shared_among_lanes(turn, spreads):
+    found = arranger(kernel(ROWS, "t = 0", "for j in range(a.shape[1]):", f"    {turn}", "b[i, 0] = t"), CPU)
+    assert [found.choose((1000, 1, 1), [n] * len(found.watched)).spread for n in (1000, 10)] == [spreads, False]
+
+
 def test_a_few_channels_become_a_constant():
     assert [value for _, value in chosen(kernel(*CHANNELS), CPU, sizes=[3, 3]).fixed] == [3, 3]
     assert not chosen(kernel(*CHANNELS), CPU, sizes=[5, 5]).fixed

@@ -115,16 +115,47 @@ def walk(rng, type):
     start, stop = ("1", "n - 1") if flat else rng.choice([("0", "n"), ("1", "n - 1"), ("-2", "n + 3"), ("n", "1")])
     body = [f"for j in range({start}, {stop}):", indent(*turn)]
     body = ["if i % 5:", indent(*body)] if rng.random() < 0.2 else body
+    lines = ["i = al.global_id(0)", "total, best = 0, 0", *body, "sums[i] = total + best"]
+    return lines, *_rows(rng, type, rows, length, flat)
+
+
+def sweeps(rng, type):
+    """Loops along a row whose turns depend on one another only by a total, if the arrays are apart."""
+    rows, length, flat = rng.choice((1, 3, 20)), rng.choice((20, 64, 77, 130)), rng.random() < 0.3
+
+    def item(array, shift="0"):
+        return f"{array}[i * n + j + {shift}]" if flat else f"{array}[i, j + {shift}]"
+
+    turns = [
+        f"total += int({item('a')})",
+        f"v = int({item('a')})\nbest = max(best, v)",
+        f"if {item('a', 'shift')} > 9:\n    count = count + 1",
+        f"{item('out')} = (int({item('a')}) + best) % 100",
+        f"{item('out')} = (int({item('out')}) + j) % 100",
+        f"if {item('a')} > 30:\n    v = 1\nelse:\n    v = 2\n{item('out')} = v",
+        f"{item('out')} = {item('a', 'shift')}",
+        f"if {item('a')} > 90:\n    v = j",
+    ]
+    lines = ["i = al.global_id(0)", "total, best, count, v = 1, -5, 0, 0"]
+    for _ in range(rng.randint(1, 2)):
+        start, stop = ("1", "n - 1") if flat else rng.choice([("0", "n"), ("1", "n - 1"), ("-2", "n + 3")])
+        loop = [f"for j in range({start}, {stop}):", indent(*rng.sample(turns, rng.randint(1, 2)))]
+        loop += [rng.choice(["pass", "sums[i] += total", "if total % 3 == 0:\n    return"])]
+        lines += rng.choice([loop, loop, ["for _ in range(2):", indent(*loop)], ["if i % 2 == 0:", indent(*loop)]])
+    lines += [f"sums[i] += total + best + count + {rng.choice(['0', '0', 'v'])}"]
+    return lines, *_rows(rng, type, rows, length, flat)
+
+
+def _rows(rng, type, rows, length, flat):
     shape = (rows * length,) if flat else (rows, length)
     arrays = {"a": filled(rng, shape, type), "sums": filled(rng, rows, "i32")}
     arrays["out"] = arrays["a"] if rng.random() < 0.3 else filled(rng, shape, type)
-    lines = ["i = al.global_id(0)", "total, best = 0, 0", *body, "sums[i] = total + best"]
-    return lines, arrays, {"n": length, "shift": rng.choice((-1, 1))}, (rows + (not flat and rng.random() < 0.2),)
+    return arrays, {"n": length, "shift": rng.choice((-1, 1))}, (rows + (not flat and rng.random() < 0.2),)
 
 
 def make_case(seed, types=tuple(DTYPES)):
     rng = random.Random(seed)
-    lines, arrays, scalars, threads = rng.choice((stencil, stencil, walk))(rng, rng.choice(types))
+    lines, arrays, scalars, threads = rng.choice((stencil, stencil, walk, sweeps))(rng, rng.choice(types))
     names = {np.dtype(dtype): type for type, dtype in DTYPES.items()}
     params = [f"{name}: Array{('', '2D', '3D')[a.ndim - 1]}[{names[a.dtype]}]" for name, a in arrays.items()]
     source = f"def fuzz({', '.join([*params, *(f'{name}: int' for name in scalars)])}):\n{indent(*lines)}\n"
