@@ -19,9 +19,9 @@ ROWS = "i = al.global_id()"
 CHANNELS = [ROWS, "for c in range(a.shape[1]):", "    b[i, c] = a[i, c] + c"]
 
 
-def kernel(*lines, block=None):
+def kernel(*lines, block=None, type="i32"):
     body = "".join(f"\n    {line}" for line in lines)
-    return al.compile(f"@al.kernel(block={block})\ndef k(a: Array2D[i32], b: Array2D[i32]):{body}")["k"]
+    return al.compile(f"@al.kernel(block={block})\ndef k(a: Array2D[{type}], b: Array2D[{type}]):{body}")["k"]
 
 
 def arranger(function, attrs):
@@ -117,6 +117,35 @@ def test_a_backend_that_takes_wat_need_not_name_its_vectors():
 def test_long_loops_of_independent_turns_are_shared_among_lanes(turn, spreads):
     found = arranger(kernel(ROWS, "t = 0", "for j in range(a.shape[1]):", f"    {turn}", "b[i, 0] = t"), CPU)
     assert [found.choose((1000, 1, 1), [n] * len(found.watched)).spread for n in (1000, 10)] == [spreads, False]
+
+
+def spreads_on_a_cpu(function):
+    found = arranger(function, CPU)
+    return found.choose((23, 1, 1), [77] * len(found.watched)).spread
+
+
+@pytest.mark.parametrize(("type", "dtype"), [("f32", "float32"), ("u32", "uint32")])
+def test_shared_extremes_keep_nan_and_the_top_bit(device, type, dtype):
+    loop = ["for j in range(a.shape[1]):", "    low = min(a[i, j], low)", "    high = max(high, a[i, j])"]
+    extremes = kernel(ROWS, "low, high = a[i, 0], a[i, 0]", *loop, "b[i, 0], b[i, 1] = low, high", type=type)
+    a = np.random.default_rng(0).integers(2**32, size=(23, 77)).astype(dtype)
+    if type == "f32":
+        a[np.arange(20), np.arange(20) * 4] = np.nan
+    extremes(device.upload(a), b := device.alloc((23, 2), dtype), threads=23)
+    assert spreads_on_a_cpu(extremes)
+    np.testing.assert_array_equal(b.read(), np.stack([a.min(1), a.max(1)], 1))
+
+
+def test_a_shared_loop_may_stand_among_jumps(device):
+    loop = ["    for j in range(a.shape[1]):", "        v = a[i, j]", "        t += v", "    v = w - 1", "    w = v"]
+    jumps = ["    if w == 3:", "        continue", "    if w == i - 9:", "        break", "    n += 1"]
+    rounds = kernel(ROWS, "t, n, w = 0, 0, i", "while w > 0:", *loop, *jumps, "b[i, 0], b[i, 1] = n, t")
+    a, rows = np.arange(23 * 77, dtype="int32").reshape(23, 77), np.arange(23)
+    rounds(device.upload(a), b := device.alloc((23, 2), "int32"), threads=23)
+    turns = np.where((rows < 9) | (rows == 12), rows, 9)
+    ends = [sum(w not in (3, i - 9) for w in range(i - turns[i], i)) for i in rows]
+    assert spreads_on_a_cpu(rounds)
+    assert (b.read() == np.stack([ends, turns * a.sum(1)], 1)).all()
 
 
 def test_a_few_channels_become_a_constant():
