@@ -183,6 +183,9 @@ def main() -> None:
             )
         )
     for dev in opened(sys.argv[1:], tuple(SOURCES)):
+        if dev.name not in SOURCES:
+            print(f"\n{dev.name} is passed over: it has no peer here.")
+            continue
         heading(f"Memory on {dev.name}: {dev.attrs.name}")
         time_replay(dev)
         time_beside_peer(dev)

@@ -38,6 +38,8 @@ class Lowering(GangLowering):
         self.places: dict[str, int] = {}
         self.top = self._loops = 0
         self._rows: set[Hashable] = set()
+        # With little to do for each item, the processor runs far enough ahead by itself.
+        self._is_light = not self.phased and sum(isinstance(s, Access) for s in ir.statements(kernel.body)) < 4
         for array in own:
             self._place(array)
         self.zeroed = [(array, self._bytes(array)) for array in own if array.name in self.places]
@@ -67,7 +69,9 @@ class Lowering(GangLowering):
 
     def _leads(self, access: Access) -> bool:
         row = access.array.name, access.indices[:-1], frozenset(variables_in(access.indices[-1]))
-        if self._loops or access.array.space != "global" or row in self._rows or len(self._rows) == _MOST_ROWS:
+        if self._loops or self._is_light or access.array.space != "global":
+            return False
+        if row in self._rows or len(self._rows) == _MOST_ROWS:
             return False
         self._rows.add(row)
         return True
