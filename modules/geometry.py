@@ -11,7 +11,7 @@ import numpy as np
 
 from ..devices.api import Attrs, Launcher, Triple
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
-from ..devices.info import MAX_PARAMS, SHARED_TAGS, FunctionInfo
+from ..devices.info import SHARED_TAGS, FunctionInfo
 from ..registry import ArgumentError, ArgumentTypeError, LimitError
 
 MAX_PARTS = 2**16
@@ -59,7 +59,7 @@ class Planner:
             )
         return grid, block, threads, shared
 
-    def parts(self, launcher: Launcher, size: Size, own: int = MAX_PARAMS) -> list[Part]:
+    def parts(self, launcher: Launcher, size: Size, own: int) -> list[Part]:
         """Several for a grid past the device's limit. Geometric parameters past the first `own` have been added."""
         (grid, block, threads, shared), most, parts = size, self._attrs.max_grid, []
         fits = grid[0] <= most[0] and grid[1] <= most[1] and grid[2] <= most[2]

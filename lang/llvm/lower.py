@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import ir
 from ..analysis.definitions import Definitions
-from ..ir.build import int32, op, select
+from ..ir.build import int32, op
 from ..ir.declare import REPEATS, WAITS, Statement, effects_of_op, node
 from ..ir.walk import byte_count, effects, has_effect, item_count, variables_in
 from ..passes.nodes import Access, Table
@@ -84,11 +84,8 @@ class Lowering(GangLowering):
             apart = self.gangs.lanes
             index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)
             array = replace(array, shape=(int32(item_count(array) * apart * self.gangs.count),))
-        values, results = tuple(map(self.value, access.values)), targets
-        if array.dtype == "bool":
-            values = tuple(select(value, 1, 0, "int32") for value in values)
-            array, results = replace(array, dtype="uint8"), tuple(self.variable("int32") for _ in targets)
-        whole = ItemOp(access.op, array, index, valid, access.site, results, values, self._leads(access))
+        values = tuple(map(self.value, access.values))
+        whole = ItemOp(access.op, array, index, valid, access.site, targets, values, self._leads(access))
         if private := self.privatised.get(array.name):
             self.emit(ir.If(private.in_use, (replace(whole, array=private_copy(array)),), (whole,)))
         elif access.items == 1 or apart == 1:
@@ -97,9 +94,7 @@ class Lowering(GangLowering):
             index, valid = self.let(index), valid and self.let(valid)
             for k in range(access.items):
                 at, item = op("add", index, k * apart), slice(k, k + 1)
-                self.emit(replace(whole, index=at, valid=valid, targets=results[item], values=values[item]))
-        if results is not targets:
-            self.emit(*(ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)))
+                self.emit(replace(whole, index=at, valid=valid, targets=targets[item], values=values[item]))
 
 
 def private_copy(array: ir.Array) -> ir.Array:

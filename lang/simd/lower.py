@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .. import ir
 from ..analysis.definitions import Definitions
@@ -39,6 +40,13 @@ class GangLowering(Rewriter, ABC):
     @abstractmethod
     def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
         """Emit an access, given its indices in a form that may be repeated. It fails where `valid` is false."""
+
+    def _as_bytes(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
+        """An access of bools, each of which is a byte in memory."""
+        array, words = replace(access.array, dtype="uint8"), tuple(self.variable("int32") for _ in access.targets)
+        values = tuple(select(value, 1, 0, "int32") for value in access.values)
+        self.access(replace(access, array=array, values=values, targets=words), indices, valid)
+        self.emit(*(ir.Assign(target, op("ne", word, 0)) for target, word in zip(access.targets, words, strict=True)))
 
     def _instruction(self, expr: ir.Expr, args: Sequence[ir.Expr]) -> ir.Expr:
         """An expression in the operators that processors have, given what stands for its operands."""
@@ -81,7 +89,8 @@ class GangLowering(Rewriter, ABC):
         match stmt:
             case Access():
                 indices = [self.reusable(self.value(index)) for index in stmt.indices]
-                self.access(stmt, indices, bounds.in_range(stmt, indices, unsigned=True))
+                emit = self._as_bytes if stmt.array.dtype == "bool" else self.access
+                emit(stmt, indices, bounds.in_range(stmt, indices, unsigned=True))
             case Counted():
                 self._counted(stmt)
             case ir.Reduce():  # It is over the whole block, and its target is set at the barrier.

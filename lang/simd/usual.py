@@ -208,7 +208,6 @@ class _Form(Builder):
 
     def _assigned(self, stmt: ir.Assign, held: Held) -> ir.Expr | None:
         """A variable of `body` for an integer, and for a condition an expression that `body` could evaluate."""
-        divides = any(isinstance(each, ir.Op) and each.op in ("floordiv", "mod") for each in subexpressions(stmt))
         if stmt.target.type not in ("bool", *_WORDS):
             return None
         self._guesses = []
@@ -217,6 +216,7 @@ class _Form(Builder):
         if stmt.target.type == "bool":
             plain = not self._guesses and not isinstance(value, ir.Var) and cost.size(value) < _MOST_TEST_SIZE
             return value if plain else None
+        divides = any(isinstance(each, ir.Op) and each.op in ("floordiv", "mod") for each in subexpressions(stmt))
         if not self._divergence.stride_of(value) or (self._guesses and not (divides or stmt.target in self._indexing)):
             return None
         self.tests |= dict.fromkeys(self._guesses)

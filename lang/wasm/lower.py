@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.definitions import Definitions
-from ..ir.build import int32, op, select
+from ..ir.build import int32, op
 from ..ir.declare import Statement, effects_of_op, node
 from ..ir.walk import byte_count
 from ..passes.nodes import Access, Table
@@ -84,11 +84,8 @@ class Lowering(GangLowering):
         start = self._starts.get(array.name) or ir.Var("int32", array.name)
         address = address_from(start)
         memory, harmless = ("$data", start) if array.space == "global" else ("$scratch", int32(_ARRAYS))
-        values, dtype, results = tuple(map(self.value, access.values)), array.dtype, targets
-        if dtype == "bool":
-            values = tuple(select(value, 1, 0, "int32") for value in values)
-            dtype, results = "uint8", tuple(self.variable("int32") for _ in targets)
-        whole = MemoryOp(access.op, array, memory, dtype, address, harmless, valid, access.site, results, values)
+        values = tuple(map(self.value, access.values))
+        whole = MemoryOp(access.op, array, memory, array.dtype, address, harmless, valid, access.site, targets, values)
         if array.name in self.privatised:
             private, place = self.privatised[array.name]
             own = replace(whole, memory="$scratch", address=address_from(int32(place)))
@@ -100,6 +97,4 @@ class Lowering(GangLowering):
             address, valid = self.let(address), valid and self.let(valid)
             for k in range(access.items):
                 at, item = op("add", address, k * apart), slice(k, k + 1)
-                self.emit(replace(whole, address=at, valid=valid, targets=results[item], values=values[item]))
-        if results is not targets:
-            self.emit(*(ir.Assign(target, op("ne", word, 0)) for target, word in zip(targets, results, strict=True)))
+                self.emit(replace(whole, address=at, valid=valid, targets=targets[item], values=values[item]))
