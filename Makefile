@@ -5,6 +5,9 @@ BIN := $(VENV)/bin
 # NVIDIA has no wheels for macOS. Elsewhere the tests compile all CUDA code with both NVRTCs, GPU or no GPU.
 comma := ,
 CUDA := $(if $(filter Linux,$(shell uname -s)),$(comma)cuda$(comma)cuda12)
+# The tests need only PyTorch's build for the CPU. Where pip has no source of that, it takes the far larger one for CUDA.
+TORCH ?= torch==2.13.0
+JOBS ?= 2
 
 .PHONY: demo test quick lint bench clean
 
@@ -14,11 +17,11 @@ demo: $(VENV)/.demo
 
 test: $(VENV)/.dev
 	@sh scripts/system-packages.sh vulkan opencl
-	$(BIN)/python -m pytest tests conformance
+	$(BIN)/python -m pytest -n $(JOBS) tests conformance
 
 quick: $(VENV)/.dev
 	@sh scripts/system-packages.sh vulkan opencl
-	$(BIN)/python -m pytest -q -m "not slow" tests
+	$(BIN)/python -m pytest -q -n $(JOBS) -m "not slow" tests
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -27,7 +30,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
-	for name in launch memory kernels ordinary bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in launch arrays memory kernels ordinary bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .pytest_cache .ruff_cache .hypothesis
@@ -41,5 +44,5 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml examples/anydevice-opencl/pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,cpu$(CUDA)]" --editable examples/anydevice-opencl
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cpu$(CUDA)]" $(TORCH) --editable examples/anydevice-opencl
 	touch $@

@@ -58,7 +58,10 @@ CONTRACT = {
     "host_view": {"host-view": "`host_view` is the memory itself, and stays so while other allocations are made."},
     "pinned": {"pinned": "`alloc_pinned` gives a writable uint8 array of `nbytes` that copies like any other."},
     "wrap": {"wrap": "`wrap` adopts what `native` gives and refuses what it cannot use; `unwrap` frees nothing."},
-    "dlpack": {"dlpack": "`dlpack_device` is a pair of integers, and `native` is the address of the byte at `offset`."},
+    "dlpack": {
+        "dlpack": "`dlpack_device` is a pair of integers, and `native` is the address of the byte at `offset`.",
+        "addresses": "An address serves as a handle, and so does that of memory from `alloc_pinned`, in a launch.",
+    },
 }
 
 # What the core promises on top. Where a backend keeps the contract, a failure here is a fault in anydevice.
@@ -66,6 +69,7 @@ CORE = {
     "buffers": {
         "buffer-values": "A buffer keeps the values, shape and dtype of any host array, and `alloc` gives zeros.",
         "buffer-slices": "Slices and views are the buffer's own memory, and writing to one leaves the rest alone.",
+        "buffer-views": "A view has NumPy's shape and strides, and is read, written, filled and copied as there.",
         "buffer-copies": "Copies work within a buffer, overlapping too, between buffers and between devices.",
         "buffer-errors": "A request that cannot be met is refused with one of our errors, and nothing is lost.",
     },
@@ -77,6 +81,7 @@ CORE = {
     "workspaces": {"core-workspace": "Workspaces are separate, also across threads, and a steady loop allocates none."},
     "calls": {
         "call": "A function sees its own scalars and any slices, overlapping ones too, at any size of grid.",
+        "host-arrays": "A call takes the host's arrays, and those that it writes have their values when it returns.",
         "recovery": "A refused call runs nothing, earlier work is kept, and the device goes on working.",
         "core-threads": "Threads that share a device each get their own right results.",
     },
@@ -101,6 +106,8 @@ LANGUAGE = {
         "kernel-control": "Branches, loops and helpers mean what they do in Python, however long a loop runs.",
         "kernel-names": "Any Python name is a good name for a kernel, parameter or variable.",
         "kernel-storage": "Loads and stores of any width touch their own items only.",
+        "kernel-views": "Strided arrays, six axes, 64-bit indices and scalars in memory work in place, with checks.",
+        "kernel-bfloat16": "A bfloat16 loads exactly, and a store rounds to the nearest, with halves to even.",
         "kernel-blocks": "Shared and local arrays start as zeros, and barriers and reductions join a whole block.",
         "kernel-atomics": "Atomics lose no update, and return the old value.",
         "kernel-checks": "An index out of range touches no memory, and raises `IndexError` with kernel and line.",

@@ -77,3 +77,12 @@ def test_dlpack_numbers(raw):
     handle = raw.alloc(256)
     assert raw.api.native(handle, 12) - raw.api.native(handle, 0) == 12
     assert isinstance(raw.api.dlpack_stream(None), int | None)
+
+
+@rule("addresses")
+@needs("addresses")
+def test_an_address_serves_as_a_handle(raw):
+    handle, host = raw.put(noise(256)), raw.api.alloc_pinned(64)
+    raw.api.copy_from_to(raw.api.native(handle, 64), 1, host.ctypes.data, 0, 64, None)
+    raw.api.stream_sync(None)
+    same(host, noise(256)[65:129])

@@ -1,5 +1,6 @@
 """The core on this backend: host arrays, slices, views and copies."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -7,7 +8,7 @@ from anydevice import devices
 from anydevice.conformance.support import noise, refused, rule, same
 
 DTYPES = ["bool", *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))]
-DTYPES += ["float16", "float32", "float64", "complex64"]
+DTYPES += ["float16", "float32", "float64", "complex64", ml_dtypes.bfloat16]
 GRID = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 HOST_ARRAYS = {
     "transposed": np.arange(6, dtype="f4").reshape(2, 3).T,
@@ -184,8 +185,7 @@ def test_bad_requests_change_nothing(dev):
         (ValueError, None, lambda: buffer.write(np.arange(5, dtype=np.int32))),
         (ValueError, None, lambda: buffer.write(buffer[1:])),
         (ValueError, None, lambda: buffer.read(out=np.empty(5, np.int32))),
-        (ValueError, "step", lambda: buffer[::-1]),
-        (ValueError, "step", lambda: buffer[::2]),
+        (ValueError, "step", lambda: buffer[::0]),
         (IndexError, None, lambda: buffer[4]),
         (TypeError, None, lambda: buffer.write(np.full(4, 0.5))),
         (OverflowError, None, lambda: buffer.write([1, 2, 3, 2**40])),

@@ -3,7 +3,7 @@
 from .. import registry
 from . import builtin
 from .api import Attrs, Copy, DeviceAPI, Fill, Launch
-from .buffer import Buffer, Reading
+from .buffer import Buffer
 from .device import Device, Scope
 from .graph import Graph
 from .info import FunctionInfo, Param
@@ -11,6 +11,7 @@ from .opening import available, get, open
 from .pool import Memory
 from .probe import Probe
 from .profile import Profile
+from .reading import Reading
 from .streams import Event, Stream
 from .target import Target
 

@@ -33,7 +33,7 @@ class Attrs:
     """What a device is and can do.
 
     Features of code: "f16", "f64", "i64", and any that a format names, such as "subgroups". Features of the optional
-    groups of `DeviceAPI`: "streams", "graphs", "host_view", "pinned", "wrap" and "dlpack".
+    groups of `DeviceAPI`: "streams", "graphs", "host_view", "pinned", "wrap", "dlpack" and "addresses".
     """
 
     name: str  # The hardware or runtime, for people.
@@ -246,6 +246,17 @@ class DeviceAPI(ABC):
 
     def order_streams(self, first: int, then: int) -> None:  # noqa: B027
         """Make later work on the stream numbered `then` wait for the work queued on `first`, by DLPack's numbers."""
+
+    # The feature "addresses" promises that any address on its DLPack device serves as a handle, with no `wrap`, and
+    # that kernels can write the memory of `alloc_pinned` at its own. A device that numbers its streams then has these.
+
+    def wrap_stream(self, number: int) -> Any:
+        """Another library's stream, by DLPack's number. It need not be in order with the default stream."""
+        raise self._lacks("a way to work on another library's stream")
+
+    def is_capturing(self, stream: Any) -> bool:
+        """Whether that library is recording a graph on a stream from `wrap_stream`."""
+        return False
 
     @classmethod
     def diagnose(cls, index: int) -> "Probe | None":

@@ -2,36 +2,52 @@
 
 import math
 import numbers
-import operator
-import threading
-from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from ..registry import ArgumentError, ArgumentTypeError, BoundsError, StateError
-from . import dlpack
+from ..registry import ArgumentError, ArgumentTypeError, StateError
+from . import copying, display, exchange
 from .api import Attrs, Copy, Fill
 from .convert import Shape, as_array, as_dtype, as_shape, check_fits
+from .dlpack import HOST
+from .layout import Layout, Strides, c_strides, extent_of, indexed, is_contiguous, layout_of, permutation, shares_memory
 from .pool import Block, Pin
+from .reading import Reading
 
 if TYPE_CHECKING:
     from .device import Device
     from .queue import Queue
 
+_SMALL_BYTES = 2**16  # To move so many from or to the host costs less than a kernel would.
+
 
 class Buffer:
-    """An array on a device, in C order. A device makes them; slices and views share their memory.
+    """An array on a device. A device makes them; slices and views share their memory.
 
     The memory goes back to the pool when the buffer and all its views are dropped, or on `free()`.
     """
 
-    __slots__ = ("__weakref__", "_arg", "_base", "_block", "_device", "_dtype", "_lease", "_plain", "_shape")
+    __slots__ = (
+        "__weakref__",
+        "_arg",
+        "_base",
+        "_block",
+        "_dense",
+        "_device",
+        "_dtype",
+        "_lease",
+        "_plain",
+        "_shape",
+        "_strides",
+    )
 
     _device: "Device"
     _dtype: np.dtype
     _shape: Shape
-    _arg: tuple[Any, int, int]  # What a backend gets: handle, byte offset, bytes.
+    _strides: Strides | None  # None: C's.
+    _dense: bool  # Whether it is contiguous, in C order.
+    _arg: tuple[Any, int, int]  # What a backend gets: handle, the offset of its lowest byte, and the bytes to its end.
     _base: "Buffer | None"  # The buffer that holds the lease, if this is a view of it.
     _block: Block
     _lease: int
@@ -58,7 +74,12 @@ class Buffer:
 
     @property
     def nbytes(self) -> int:
-        return self._arg[2]
+        return math.prod(self._shape) * self._dtype.itemsize
+
+    @property
+    def strides(self) -> Strides:
+        """In bytes."""
+        return self._strides or c_strides(self._shape, self._dtype.itemsize)
 
     @property
     def ndim(self) -> int:
@@ -67,7 +88,7 @@ class Buffer:
     @property
     def native(self) -> Any:
         """What the backend's own library calls this memory, such as a CUDA pointer. It is valid while the buffer is."""
-        return self._live().api.native(*self._arg[:2])
+        return self._live().api.native(self._arg[0], self._first)
 
     def read(self, out: np.ndarray | None = None) -> np.ndarray:
         """The values, once earlier work is done: in a new array, or in `out`."""
@@ -81,20 +102,39 @@ class Buffer:
             check_fits(self._shape, out.shape)
         direct = out is not None and out.flags.c_contiguous and out.dtype.isnative
         array = np.asarray(out) if direct else np.empty(self._shape, self._dtype)
-        queue.read(self, array)
+        if self._dense:
+            queue.read(self, array)
+        elif self._arg[2] <= max(2 * self.nbytes, _SMALL_BYTES):
+            span = self._at(self._arg[1], self._arg[2:], as_dtype("uint8")).read()
+            items = np.ndarray(self._shape, self._dtype, span, self._first - self._arg[1], self.strides)
+            array[...] = items.reshape(array.shape)
+        else:
+            queue.stream_to_wait_on("read a buffer")
+            self.copy().read(array)
         if out is not None and not direct:
             out[...] = array.reshape(out.shape)
         return array if out is None else out
 
-    def read_async(self) -> "Reading":
+    def read_async(self) -> Reading:
         """Start reading the values as they are after the work queued so far."""
+        if not self._dense:
+            self._live().stream_to_wait_on("read a buffer")
+            return self.copy().read_async()
         array = np.empty(self._shape, self._dtype)
         *waits, finish = self._live().begin_read(self, array)
         return Reading(array, finish, self._device, waits)
 
+    def item(self) -> Any:
+        """The value of a buffer that has one, as a Python number."""
+        if self.size != 1:
+            raise ArgumentError(f"item() needs a buffer of one item, not the shape {self._shape}: index it first.")
+        return self.read().item()
+
     def write(self, values: Any) -> None:
-        """Copy in as many values as the buffer holds: from an array, a sequence, or a buffer on any device."""
+        """Copy in as many values as the buffer holds: from any library's array, a sequence, or any device's buffer."""
         queue = self._writable()
+        if not isinstance(values, Buffer | np.ndarray):
+            values = exchange.readable(self._device, values)
         if isinstance(values, Buffer):
             values._live()
             check_fits(values.shape, self._shape)
@@ -110,15 +150,36 @@ class Buffer:
         array = values if isinstance(values, np.ndarray) else as_array(values, self._dtype)
         check_fits(array.shape, self._shape)
         array = as_array(array, self._dtype)
-        if queue.mode.get().recorder:  # A graph holds only device work, so it gets its own copy of the values.
+        # A graph holds only device work, so it gets its own copy of the values.
+        if queue.mode.get().recorder or not self._dense:
             return self._copy_from(self._device.upload(array))
         queue.write(self._block, self._arg[1], array)
 
+    def fill(self, value: Any) -> None:
+        """Set every item to one number."""
+        queue = self._writable()
+        item = as_array(value, self._dtype, asked=True)
+        if item.ndim:
+            raise ArgumentError(f"fill() takes one number, not an array of shape {item.shape}: use write().")
+        if self._dense and not any(item.tobytes()):
+            if self.nbytes:
+                queue.submit(Fill(*self._arg), (self._block,))
+        elif self.nbytes <= _SMALL_BYTES or not copying.has_kernel(self._device.attrs):
+            self.write(np.broadcast_to(item, self._shape))
+        else:
+            self._copy_from(self._device.upload(item)._at(0, self._shape, self._dtype, (0,) * self.ndim))
+
     def zero(self) -> None:
         """Set every byte to 0."""
+        if not self._dense:
+            return self.fill(0)
         queue = self._writable()
-        if self.nbytes:
+        if self._arg[2]:
             queue.submit(Fill(*self._arg), (self._block,))
+
+    def copy(self) -> "Buffer":
+        """A contiguous copy on the same device."""
+        return self.to(self._device)
 
     def to(self, device: "Device") -> "Buffer":
         """A copy on `device`, which may be this buffer's own."""
@@ -137,13 +198,15 @@ class Buffer:
         if not self.nbytes:
             return np.empty(self._shape, self._dtype)
         view = queue.api.host_view(*self._arg)
-        return dlpack.array_at(view.ctypes.data, self, (view, self._pin()))
+        return exchange.described(
+            self, view.ctypes.data + self._first - self._arg[1], HOST, (view, self._pin())
+        ).array()
 
     def view(self, dtype: Any) -> "Buffer":
         """The same bytes as another dtype. The last axis grows or shrinks to fit, as in NumPy."""
         dtype = as_dtype(dtype)
         if dtype.itemsize == self._dtype.itemsize:
-            return self._view(self._shape, dtype)
+            return self._at(self._first, self._shape, dtype, self._strides)
         *outer, last = self._shape or (1,)
         count, odd = divmod(last * self._dtype.itemsize, dtype.itemsize)
         if odd:
@@ -151,18 +214,38 @@ class Buffer:
                 f"the last axis has {last * self._dtype.itemsize} bytes, which is no whole number of {dtype}: "
                 "slice or reshape the buffer first."
             )
-        return self._view((*outer, count), dtype)
+        if self._dense:
+            return self._at(self._first, (*outer, count), dtype)
+        if last > 1 and self.strides[-1] != self._dtype.itemsize:
+            raise ArgumentError(
+                f"the last axis is not contiguous, so it cannot become one of {dtype}: copy() it first."
+            )
+        return self._at(self._first, (*outer, count), dtype, (*self.strides[:-1], dtype.itemsize))
 
     def reshape(self, *shape: Any) -> "Buffer":
-        """The same items in another shape. One extent may be -1."""
+        """A view of the same items in another shape. One extent may be -1."""
         extents = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
-        if all(type(extent) is int and extent > 0 for extent in extents) and math.prod(extents) == self.size:
-            return self._view(as_shape(extents), self._dtype)
-        try:  # NumPy knows the other rules, and a broadcast array takes no memory.
-            extents = np.broadcast_to(False, self._shape).reshape(*shape).shape
-        except (TypeError, ValueError) as error:
-            raise ArgumentError(f"cannot give a buffer of shape {self._shape} that shape: {error}.") from None
-        return self._view(as_shape(extents), self._dtype)
+        if not all(type(extent) is int and extent > 0 for extent in extents) or math.prod(extents) != self.size:
+            try:  # NumPy knows the other rules, and a broadcast array takes no memory.
+                extents = np.broadcast_to(False, self._shape).reshape(*shape).shape
+            except (TypeError, ValueError) as error:
+                raise ArgumentError(f"cannot give a buffer of shape {self._shape} that shape: {error}.") from None
+        extents = as_shape(extents)
+        try:
+            strides = None if self._dense else self._outline().reshape(extents, copy=False).strides
+        except ValueError:
+            raise ArgumentError(f"no view of this strided buffer has the shape {extents}: copy() it first.") from None
+        return self._at(self._first, extents, self._dtype, strides)
+
+    def transpose(self, *axes: Any) -> "Buffer":
+        """A view with its axes in that order, or else reversed."""
+        order, strides = permutation(axes, self.ndim), self.strides
+        shape = tuple(self._shape[axis] for axis in order)
+        return self._at(self._first, shape, self._dtype, tuple(strides[axis] for axis in order))
+
+    @property
+    def T(self) -> "Buffer":  # noqa: N802
+        return self.transpose()
 
     def overlaps(self, other: "Buffer") -> bool:
         """Whether the two may share any byte."""
@@ -175,10 +258,13 @@ class Buffer:
         elif not (self._block.release or other._block.release):
             return False
         elif "dlpack" in self._device.attrs.features:  # Adopted memory can be a second name for any other.
-            ours, theirs = self.native, other.native
+            ours, theirs = (self._device._queue.api.native(*each._arg[:2]) for each in (self, other))
         else:
             return "wrap" in self._device.attrs.features and self._native_base() == other._native_base()
-        return ours < theirs + other.nbytes and theirs < ours + self.nbytes
+        if not (ours < theirs + other._arg[2] and theirs < ours + self._arg[2]):
+            return False
+        low = min(ours, theirs)
+        return (self._dense and other._dense) or shares_memory(self._outline(ours - low), other._outline(theirs - low))
 
     def free(self) -> None:
         """Give the memory back now, which ends all views of it. On a view, this ends that view alone."""
@@ -189,25 +275,13 @@ class Buffer:
         pool.settle(fully=self._block.release is not None)
 
     def __getitem__(self, key: Any) -> "Buffer":
-        """A view of a contiguous part: integers for leading axes, then at most one slice."""
-        keys = list(key) if isinstance(key, tuple) else [key]
-        while keys and (keys[-1] is Ellipsis or _is_whole(keys[-1])):
-            keys.pop()
-        if sum(each is not Ellipsis for each in keys) > len(self._shape):
-            raise BoundsError(f"{len(keys)} indices are too many for a buffer of shape {self._shape}.")
-        first, shape = 0, self._shape
-        for position, each in enumerate(keys, 1):
-            extent, shape = shape[0], shape[1:]
-            start, count = _range_of(each, extent)
-            first += start * math.prod(shape)
-            if count is not None:
-                if position < len(keys):
-                    raise ArgumentError(f"{key!r} is not one contiguous range: slice only the last axis you index.")
-                shape = (count, *shape)
-        return self._view(shape, self._dtype, first * self._dtype.itemsize)
+        """A view, by NumPy's basic indices: integers, slices, `...` and None."""
+        shape, strides, skip = indexed(self._shape, self.strides, key)
+        return self._at(self._first + skip, as_shape(shape) if len(shape) > 8 else shape, self._dtype, strides)
 
     def __setitem__(self, key: Any, values: Any) -> None:
-        self[key].write(values)
+        view = self[key]
+        view.fill(values) if isinstance(values, numbers.Number | np.generic) and view.size != 1 else view.write(values)
 
     def __len__(self) -> int:
         if not self._shape:
@@ -231,14 +305,14 @@ class Buffer:
     def __dlpack__(
         self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
     ) -> Any:
-        return dlpack.export(self, stream, max_version, dl_device, copy)
+        return exchange.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return dlpack.device_of(self._live().api)
+        return exchange.device_of(self._live().api)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        return dlpack.cuda_interface(self)
+        return exchange.cuda_interface(self)
 
     def __reduce__(self) -> NoReturn:
         raise ArgumentTypeError("a Buffer cannot be pickled or copied: send buffer.read(), or use buffer.to(device).")
@@ -247,9 +321,14 @@ class Buffer:
         state = "" if self._lease == self._block.lease else ", freed"
         return f"<Buffer {self._dtype}{list(self._shape)} on {self._device._queue.label}{state}>"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython. `repr` itself never waits for the device."""
+        readable = self._lease == self._block.lease and not self._device._queue.mode.get().recorder
+        printer.text(f"{self!r}\n{display.values_of(self)}" if readable else repr(self))
+
     def __del__(self) -> None:
         try:
-            if self._base is None and (block := self._block).lease == self._lease:
+            if self._base is None and (block := self._block).lease == self._lease > 0:  # Not `Borrowed`.
                 block.lease = 0
                 self._device._queue.pool.returned.append(block)
         except AttributeError:  # The constructor refused to make it.
@@ -283,11 +362,25 @@ class Buffer:
     def _pin(self) -> Pin:
         return Pin(self._device._queue.pool, self._block, shared=True)
 
-    def _view(self, shape: Shape, dtype: np.dtype, skip: int = 0) -> "Buffer":
+    @property
+    def _first(self) -> int:
+        """The offset of its first item."""
+        return self._arg[1] + (0 if self._dense else extent_of(self._shape, self.strides, 0)[0])
+
+    @property
+    def _layout(self) -> Layout | None:
+        return layout_of(self._shape, self.strides, self._dtype.itemsize)
+
+    def _at(self, first: int, shape: Shape, dtype: np.dtype, strides: Strides | None = None) -> "Buffer":
+        """A view whose first item is at that offset of the block."""
         attrs = self._live().api.attrs
-        view = over(self._device, self._block, self._arg[1] + skip, shape, dtype, self._root)
+        view = over(self._device, self._block, first, shape, dtype, self._root, strides)
         view._plain = view._plain and not view._shares_last_word(attrs)
         return view
+
+    def _outline(self, start: int = 0) -> np.ndarray:
+        """An array for NumPy to reason about. Its lowest address is `start` past one that must never be followed."""
+        return exchange.described(self, 2**20 + start + self._first - self._arg[1], HOST, None).array()
 
     def _shares_last_word(self, attrs: Attrs) -> bool:
         """Whether a device that binds whole words would let a shader write the items after this view."""
@@ -295,64 +388,39 @@ class Buffer:
         return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum(self._root._arg[1:])
 
     def _copy_from(self, source: "Buffer") -> None:
-        (handle, offset, nbytes), queue = self._arg, self._device._queue
-        if not nbytes:
+        queue = self._device._queue
+        if not self.nbytes:
             return
-        if self.overlaps(source):
-            with self._device.workspace(self._shape, self._dtype) as temporary:
-                queue.submit(Copy(*source._arg[:2], *temporary._arg), (source._block, temporary._block))
-                queue.submit(Copy(*temporary._arg[:2], *self._arg), (temporary._block, self._block))
+        if self.overlaps(source) or not (source._shape == self._shape or source._dense or self._dense):
+            with self._device.workspace(source._shape, self._dtype) as temporary:
+                temporary._copy_from(source)
+                return self._copy_from(temporary)
+        if source._dense and self._dense:
+            queue.submit(Copy(*source._arg[:2], *self._arg), (source._block, self._block))
+        elif source._dense:
+            copying.copy(source.reshape(self._shape), self)
         else:
-            queue.submit(Copy(*source._arg[:2], handle, offset, nbytes), (source._block, self._block))
+            copying.copy(source, self.reshape(source._shape) if self._dense else self)
         queue.checks.copied(source, self, queue.mode.get())
 
 
-class Reading:
-    """A read in progress. Call `result()`, or `await` it."""
-
-    def __init__(
-        self, array: np.ndarray, finish: Callable[[], None], device: "Device", waits: Sequence[Callable[[], None]] = ()
-    ) -> None:
-        self._array, self._device, self._steps = array, device, [*waits, finish]
-        self._error: BaseException | None = None
-        self._lock = threading.Lock()
-
-    def result(self) -> np.ndarray:
-        """Wait for the values."""
-        self._advance(0)
-        if self._error:
-            raise self._error
-        return self._array
-
-    def __await__(self) -> Generator[Any, None, np.ndarray]:
-        import asyncio  # Slow to import, and whoever awaits has it already.
-
-        # The last step takes the failed checks. The thread would take them even for a task that was cancelled.
-        yield from asyncio.to_thread(self._advance, 1).__await__()
-        return self.result()
-
-    def _advance(self, steps_to_leave: int) -> None:
-        with self._lock:
-            try:
-                while len(self._steps) > steps_to_leave:
-                    self._device._queue.wait(self._steps.pop(0))
-            except Exception as error:
-                self._error, self._steps = error, []
-            except BaseException:
-                self._error = StateError("this read was interrupted, and has no values: read the buffer again.")
-                self._steps = []
-                raise
-
-
 def over(
-    device: "Device", block: Block, offset: int, shape: Shape, dtype: np.dtype, base: Buffer | None = None
+    device: "Device",
+    block: Block,
+    first: int,
+    shape: Shape,
+    dtype: np.dtype,
+    base: Buffer | None = None,
+    strides: Strides | None = None,
 ) -> Buffer:
-    """A buffer over part of a leased block: a view of `base`, or else the holder of the lease."""
-    nbytes = math.prod(shape) * dtype.itemsize
-    offset = offset if nbytes else 0
+    """A buffer whose first item is at that offset of a leased block: a view of `base`, or else the lease's holder."""
+    dense = strides is None or is_contiguous(shape, strides, dtype.itemsize)
+    lead, nbytes = (0, math.prod(shape) * dtype.itemsize) if dense else extent_of(shape, strides or (), dtype.itemsize)
+    offset = first - lead if nbytes else 0
     buffer = Buffer.__new__(Buffer)
     buffer._device, buffer._shape, buffer._dtype, buffer._arg = device, shape, dtype, (block.handle, offset, nbytes)
-    buffer._plain = is_plain(device.attrs, offset, shape, dtype)
+    buffer._strides, buffer._dense = strides, dense
+    buffer._plain = dense and is_plain(device.attrs, offset, shape, dtype)
     buffer._block, buffer._lease, buffer._base = block, (block.lease or -1) if base is None else base._lease, base
     return buffer
 
@@ -361,25 +429,3 @@ def is_plain(attrs: Attrs, offset: int, shape: Shape, dtype: np.dtype) -> bool:
     size = math.prod(shape)
     aligned = offset % attrs.alignment == 0 and offset % dtype.itemsize == 0
     return aligned and size * dtype.itemsize <= attrs.max_binding_bytes and max((size, *shape)) < 2**31
-
-
-def _is_whole(key: Any) -> bool:
-    return isinstance(key, slice) and key.start is key.stop is key.step is None
-
-
-def _range_of(key: Any, extent: int) -> tuple[int, int | None]:
-    """The first position that an index or slice selects, and for a slice how many."""
-    try:
-        if isinstance(key, slice):
-            if key.step is not None and operator.index(key.step) != 1:
-                raise ArgumentError(f"a buffer's slice cannot have the step {key.step}: read() it, or use a kernel.")
-            start, stop, _ = key.indices(extent)
-            return start, max(stop - start, 0)
-        if isinstance(key, bool):  # To NumPy that is a mask, not the index 0 or 1.
-            raise TypeError
-        index = operator.index(key)
-    except TypeError:
-        raise ArgumentTypeError(f"a buffer takes integers and slices of integers as indices, not {key!r}.") from None
-    if not -extent <= index < extent:
-        raise BoundsError(f"the index {index} is out of range for an axis of {extent} items.")
-    return index % extent, None

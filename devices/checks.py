@@ -11,6 +11,7 @@ from . import failures, tasks
 from .api import DeviceAPI
 from .error_words import FIRST_WORDS, MOST_WORDS, GraphPage, Page, Place, SiteTable, Store, Word, upstream
 from .failures import Failure, Read
+from .pool import Borrowed
 
 if TYPE_CHECKING:
     from .buffer import Buffer
@@ -81,6 +82,8 @@ class Checks:
 
     def copied(self, source: "Buffer", target: "Buffer", mode: "Mode") -> None:
         """Note a copy, as it may carry wrong values to a buffer that another task reads."""
+        if not mode.recorder and (mode.theirs is not None or Borrowed in (type(source._block), type(target._block))):
+            return
         if mode.recorder or self.unread or self._fetches or self._failures:
             try:
                 page = self.open[page_key(tasks.current().key, mode)]
@@ -168,6 +171,7 @@ class Checks:
     def _open_page(self, mode: "Mode", launch: Hashable) -> Page:
         task = tasks.current()
         key = page_key(task.key, mode)
+        assert key is not None
         if page := self.open.get(key):
             if page.has_room_for(launch):
                 return page
@@ -291,12 +295,15 @@ class Checks:
 
     def _take(self, due: list[Failure], rest: list[Failure]) -> Exception:
         """No variable of the raising frame holds the error, as that cycle would keep buffers until a collection."""
-        error, self._failures = failures.as_error(due), rest
+        error, self._failures = failures.as_error([(each.kind, each.message) for each in due]), rest
         return error
 
 
 def page_key(task: tasks.TaskKey, mode: "Mode") -> Hashable:
-    return None if mode.recorder else task if mode.stream is None else (task, id(mode.stream))
+    """None where no page of the task's serves."""
+    return (
+        None if mode.recorder or mode.theirs is not None else task if mode.stream is None else (task, id(mode.stream))
+    )
 
 
 def _nothing() -> None:

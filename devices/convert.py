@@ -1,5 +1,6 @@
 """Checks and converts what users give as shapes, dtypes and host data."""
 
+import importlib
 import math
 import numbers
 import operator
@@ -13,17 +14,23 @@ from .dtypes import DTYPES
 
 Shape = tuple[int, ...]
 
+_NAMES = (*DTYPES, "complex64", "complex128")
 # One object for each dtype, so that a launcher can compare them by identity.
-_DTYPES = {np.dtype(name): np.dtype(name) for name in (*DTYPES, "complex64", "complex128")}
+_DTYPES = {np.dtype(name): np.dtype(name) for name in _NAMES if name != "bfloat16"}
 
 
 def as_dtype(dtype: Any) -> np.dtype:
     try:
+        if type(dtype) is str and dtype == "bfloat16":
+            importlib.import_module("ml_dtypes")  # Only now, as it can take a second.
         if dtype is not None:
-            return _DTYPES[np.dtype(dtype).newbyteorder("=")]
+            native = np.dtype(dtype).newbyteorder("=")
+            if native not in _DTYPES and native.name == "bfloat16":
+                _DTYPES[native] = np.dtype(native.type)
+            return _DTYPES[native]
     except (TypeError, ValueError, KeyError, SyntaxError):
         pass
-    raise ArgumentTypeError(f"a buffer cannot hold {dtype!r}. Use one of: {', '.join(map(str, _DTYPES))}.")
+    raise ArgumentTypeError(f"a buffer cannot hold {dtype!r}. Use one of: {', '.join(_NAMES)}.")
 
 
 def as_shape(shape: Any) -> Shape:
@@ -64,14 +71,20 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -
     source = as_dtype(array.dtype)
     if dtype is None or dtype is source or (not array.size and not hasattr(data, "dtype")):
         return np.asarray(array, source if dtype is None else dtype, order="C")
-    rounds = dtype.kind in "fc" and (asked or not hasattr(data, "dtype"))
+    if source.name == "bfloat16":
+        array, source = array.astype(np.float32), np.dtype(np.float32)
+        if not (asked or dtype.kind in "fc" and dtype.itemsize >= 4):
+            raise _loses("bfloat16", dtype)
+    rounds = (dtype.kind in "fc" or dtype.name == "bfloat16") and (asked or not hasattr(data, "dtype"))
     by_value = source.kind not in "fc" or (asked and source.kind == "f")
-    if not by_value and not np.can_cast(source, dtype, "same_kind" if rounds else "safe"):
-        raise ArgumentTypeError(
-            f"{source} values would lose precision as {dtype}. If that is meant, convert with .astype('{dtype}') first."
-        )
+    if dtype.name == "bfloat16":
+        fits = by_value or (rounds and source.kind == "f")
+    else:
+        fits = by_value or np.can_cast(source, dtype, "same_kind" if rounds else "safe")
+    if not fits:
+        raise _loses(source.name, dtype)
     with np.errstate(all="ignore"):
-        converted = array.astype(dtype, order="C")
+        converted = (_rounded_to_odd(array) if dtype.name == "bfloat16" else array).astype(dtype, order="C")
         if rounds or not by_value:
             lost = np.isfinite(array) & ~np.isfinite(converted)
         else:
@@ -82,6 +95,22 @@ def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -
             f"the value {array[lost][0]} does not fit {dtype}: use another dtype, or convert with .astype()."
         )
     return converted
+
+
+def _loses(source: str, dtype: np.dtype) -> ArgumentTypeError:
+    return ArgumentTypeError(
+        f"{source} values would lose precision as {dtype}. If that is meant, convert with .astype('{dtype}') first."
+    )
+
+
+def _rounded_to_odd(array: np.ndarray) -> np.ndarray:
+    """The float32 that rounds to the same bfloat16. Before 0.7, ml_dtypes rounds a wider number twice."""
+    near = array.astype(np.float32)
+    if array.itemsize < 4 or array.dtype == near.dtype:
+        return near
+    exact = array.astype(np.longdouble if array.dtype.kind in "iu" else np.float64)
+    bits = near.view(np.uint32) - (np.abs(near) > np.abs(exact))
+    return np.asarray(bits | (near != exact)).view(np.float32)
 
 
 def _may_be_large_integers(array: np.ndarray) -> bool:

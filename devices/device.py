@@ -8,12 +8,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..registry import ArgumentError, ArgumentTypeError, OutOfMemory
-from . import dlpack, lifetime
+from ..registry import ArgumentTypeError, OutOfMemory
+from . import exchange, lifetime
 from .api import Attrs, DeviceAPI, Fill
 from .buffer import Buffer, is_plain, over
 from .convert import Shape, as_array, as_dtype, as_shape
 from .graph import Graph, capture
+from .layout import Strides
 from .pool import Block, Memory, size_class
 from .profile import Profile, profile
 from .queue import Queue
@@ -72,6 +73,8 @@ class Device:
         buffer._shape = extents
         buffer._dtype = dtype_
         buffer._arg = (block.handle, 0, nbytes)
+        buffer._strides = None
+        buffer._dense = True
         buffer._plain = plain
         buffer._block = block
         buffer._lease = block.lease or -1  # Another thread's reset may have ended it already.
@@ -89,8 +92,12 @@ class Device:
         return buffer
 
     def upload(self, values: Any, dtype: Any = None) -> Buffer:
-        """A buffer with the values, shape and, unless `dtype` is given, the dtype of an array or sequence."""
+        """A buffer with the values, shape and, unless `dtype` is given, the dtype of any array or sequence."""
         dtype = None if dtype is None else as_dtype(dtype)
+        if not isinstance(values, Buffer | np.ndarray):
+            values = exchange.readable(self, values)
+            if isinstance(values, Buffer) and (dtype is None or dtype is values.dtype):
+                return values.to(self)
         # An array is made contiguous only once there is room for it: a broadcast one can be of any size.
         array = values if isinstance(values, np.ndarray) else as_array(values, dtype, asked=True)
         buffer = self.empty(array.shape, as_dtype(array.dtype) if dtype is None else dtype)
@@ -127,48 +134,35 @@ class Device:
     def wrap(self, native: Any, shape: Any, dtype: Any = "float32") -> Buffer:
         """A buffer over memory that someone else owns, such as a `wgpu.GPUBuffer` or a CUDA pointer."""
         read_only = getattr(native, "__cuda_array_interface__", {}).get("data", (0, False))[1]
-        return self._adopt(native, as_shape(shape), as_dtype(dtype), native, bool(read_only))
+        shape, dtype = as_shape(shape), as_dtype(dtype)
+        if 0 in shape:
+            return self.empty(shape, dtype)
+        block, offset = self._adopt(native, math.prod(shape) * dtype.itemsize, native)
+        block.read_only = bool(read_only)
+        return self._over(block, offset, shape, dtype)
 
     def from_dlpack(self, tensor: Any, *, copy: bool | None = None) -> Buffer:
         """A buffer over another library's tensor. Host memory that the device cannot reach is copied.
 
         With `copy=False` that is an error instead, and with `copy=True` there is always a copy.
         """
-        queue = self._queue
-        queue.check_open()
+        self._queue.check_open()
         if isinstance(tensor, Buffer) and (tensor.device is self or copy is not False):
             return tensor.to(self) if copy or tensor.device is not self else tensor[...]
-        place = dlpack.place_of(tensor)
-        if place is None:
-            raise ArgumentTypeError(f"a {type(tensor).__name__} does not offer DLPack: use upload().")
-        here = queue.api.dlpack_device() if "dlpack" in self.attrs.features else (0, 0)
-        on_host = place[0] == dlpack.CPU
-        if place in (here, (here[0], -1)):
-            try:
-                theirs = dlpack.borrow(tensor, queue.api, queue.mode.get().stream)
-                buffer = self._adopt(*theirs)
-                return buffer.to(self) if copy else buffer
-            except (ArgumentError, dlpack.CannotShare):
-                if not on_host:
-                    raise
-        if on_host and copy is not False:
-            return self.upload(tensor if hasattr(tensor, "__array__") else np.from_dlpack(tensor))
-        raise dlpack.CannotShare(
-            f"{queue.label} cannot reach this tensor's memory (DLPack device {place}): "
-            + ("allow a copy, or start from buffer.numpy()." if on_host else "move it, or use the device it is on.")
-        )
+        return exchange.from_dlpack(self, tensor, copy)
 
     def sync(self) -> None:
         """Wait for all work on all streams, and raise the failed checks that are the caller's."""
         self._queue.sync()
 
-    def stream(self) -> Stream:
-        """A new stream."""
-        return Stream(self)
+    def stream(self, theirs: Any = None) -> Stream:
+        """A new stream, or another library's CUDA stream as one of ours."""
+        return Stream(self, theirs)
 
     def event(self) -> Event:
         """An event after the work queued so far on the current stream."""
-        return Event(self, self._queue.mode.get().stream)
+        mode = self._queue.mode.get()
+        return Event(self, mode.stream, mode.theirs)
 
     def capture(self) -> AbstractContextManager[Graph]:
         """Record the calling thread's launches and copies in a graph, without running them."""
@@ -233,16 +227,15 @@ class Device:
             self._layouts[shape if type(shape) is int else extents, dtype] = layout
         return layout
 
-    def _adopt(self, native: Any, shape: Shape, dtype: np.dtype, owner: object, read_only: bool) -> Buffer:
+    def _adopt(self, native: Any, nbytes: int, owner: object) -> tuple[Block, int]:
+        """A block for someone else's memory, and the offset of that in it."""
         queue, api = self._queue, self._queue.api
         queue.check_open()
-        nbytes = math.prod(shape) * dtype.itemsize
-        if not nbytes:
-            return self.empty(shape, dtype)
         handle, offset = api.wrap(native, nbytes)
         block = queue.pool.adopt(handle, nbytes, lambda handle, _owner=owner: api.unwrap(handle))
-        block.read_only = read_only
-        buffer = over(self, block, offset, shape, dtype)
         if (scope := queue.mode.get().scope) is not None:
-            scope[block] = buffer._lease
-        return buffer
+            scope[block] = block.lease
+        return block, offset
+
+    def _over(self, block: Block, first: int, shape: Shape, dtype: Any, strides: Strides | None = None) -> Buffer:
+        return over(self, block, first, shape, as_dtype(dtype), None, strides)

@@ -53,6 +53,7 @@ DTYPES = {
         _integer("uint32", "u32", "unsigned", 32, value="uint32"),
         _integer("uint64", "u64", "unsigned", 64, value=None),
         _float("float16", "f16", 16, 65504.0, compute="float32", feature="f16"),
+        DType("bfloat16", "bf16", "float", 16, -255.0 * 2**120, 255.0 * 2**120, "float32", "float32", None),
         _float("float32", "f32", 32, (2 - 2**-23) * 2**127, compute="float32"),
         _float("float64", "f64", 64, sys.float_info.max, compute="float64", feature="f64"),
     )

@@ -80,8 +80,9 @@ def due(failures: Iterable[Failure], read: Read, pending: Sequence[Read]) -> lis
     return [each for each in own if not any(each.time <= other.time and each.spoils(other.place) for other in pending)]
 
 
-def as_error(failures: Sequence[Failure]) -> Error:
-    first, *others = dict.fromkeys(failure.message for failure in failures)
+def as_error(failures: Sequence[tuple[str, str]], note: str = "") -> Error:
+    """Of the kind and message of each."""
+    first, *others = dict.fromkeys(message for _, message in failures)
     more = [f"Another launch failed too: {message}" for message in others[:_MAX_SHOWN]]
     more += [f"So did {len(others) - _MAX_SHOWN} more."] * (len(others) > _MAX_SHOWN)
-    return (BoundsError if failures[0].kind == "index" else DeviceError)("\n".join([first, *more]))
+    return (BoundsError if failures[0][0] == "index" else DeviceError)("\n".join([first, *more]) + note)

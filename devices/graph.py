@@ -62,6 +62,8 @@ class Graph:
             outer.is_checked |= recording.is_checked
             outer.hold(recording.pins)
         elif recording.commands:
+            if mode.theirs is not None:
+                queue.lent.check_not_capturing(mode.theirs, "replay a graph")
             checks, pages = queue.checks, ()
             if recording.is_checked or (recording.pages and checks.may_hold_failure()):
                 pages = checks.replaying(recording.pages, mode.stream)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+MAX_COUNT = 2**46  # Of an int64 that counts items, threads or blocks. Times a block's threads, it does not overflow.
+
 
 @dataclass(slots=True)
 class Call:
@@ -12,7 +14,8 @@ class Call:
     threads: Sequence[int] = ()
     grid: Sequence[int] = ()
     base: Sequence[int] = ()
-    shapes: Sequence[Any] = ()  # These two are indexed as the function's parameters are.
+    shapes: Sequence[Any] = ()  # These three are indexed as the function's parameters are.
+    layouts: Sequence[Any] = ()
     offsets: Sequence[Any] = ()
     site: int = 0
     status: Any = None  # These two are buffers as a backend takes them.
@@ -30,9 +33,13 @@ class Hidden(NamedTuple):
 
 
 HIDDEN = {
-    "shape": Hidden(
-        "scalar", "int32", "argument", lambda call, of, axis: call.shapes[of][axis], "a{of}._shape[{axis}]"
+    "shape": Hidden("scalar", "int32", "argument", lambda call, of, axis: call.shapes[of][axis], "s{of}[{axis}]"),
+    # These three are the fields of a `Layout`. Only the variants of a kernel for strided arrays have them.
+    "stride": Hidden(
+        "scalar", "int32", "argument", lambda call, of, axis: call.layouts[of].steps[axis], "l{of}.steps[{axis}]"
     ),
+    "origin": Hidden("scalar", "int32", "argument", lambda call, of, axis: call.layouts[of].origin, "l{of}.origin"),
+    "span": Hidden("scalar", "int32", "argument", lambda call, of, axis: call.layouts[of].span, "l{of}.span"),
     # Items from the bound address of the buffer to its first one; 0 where attrs.alignment is 1.
     "offset": Hidden("scalar", "int32", "argument", lambda call, of, axis: call.offsets[of], "o{of}"),
     # How many were asked for. Declaring it is optional for `threads=`.
@@ -52,4 +59,5 @@ HIDDEN = {
 }
 
 OF_ARGUMENT = frozenset(name for name, hidden in HIDDEN.items() if hidden.source == "argument")
+INDEXING = frozenset({"shape", "threads", "grid", "base"})  # These are int64 in a kernel that has `index=al.i64`.
 GEOMETRIC = frozenset(name for name, hidden in HIDDEN.items() if hidden.source == "geometry")

@@ -10,11 +10,12 @@ import numpy as np
 
 from ..registry import ArgumentError, FormatError
 from .dtypes import DTYPES
-from .hidden import HIDDEN, OF_ARGUMENT
+from .hidden import HIDDEN, INDEXING, OF_ARGUMENT
 
 SHARED_TAGS = ("tir.use_dyn_shared_memory", "tirx.use_dyn_shared_memory")
 LAUNCH_TAGS = (*(f"{kind}.{axis}" for kind in ("blockIdx", "threadIdx") for axis in "xyz"), *SHARED_TAGS)
 MAX_PARAMS = 4096
+MAX_AXES = 6  # Whose extents a function can be told.
 MAX_RECORD_BYTES = 2**16
 _HIDDEN_BY_KIND = {kind: tuple(name for name in HIDDEN if HIDDEN[name].kind == kind) for kind in ("scalar", "buffer")}
 
@@ -79,13 +80,15 @@ class Param:
         object.__setattr__(self, "dtype", _dtype_name(self.dtype))
         if self.kind != "buffer" or self.hidden:
             _need(self.dtype, f"{its} a scalar or hidden parameter needs a dtype", self.dtype)
+        _need(self.kind == "buffer" or self.dtype != "bfloat16", f"{its} bfloat16 must be in a buffer", self.kind)
         for flag in (self.writable, self.uniform, self.override, self.optional):
             _need(isinstance(flag, bool), f"{its} writable, uniform, override and optional must be bools", flag)
         _need(self.ndim is None or _is_count(self.ndim, 0, 64), f"{its} ndim must be None or 0 to 64", self.ndim)
         _need(self.align in [2**k for k in range(9)], f"{its} align must be a power of two up to 256", self.align)
         for count in (self.align, self.min_bytes, self.of, 0 if self.offset is None else self.offset):
             _need(_is_count(count), f"{its} sizes and offsets must be integers from 0 to 2**32", count)
-        _need(_is_count(self.axis, 0, 2), f"{its} axis must be 0, 1 or 2", self.axis)
+        last = MAX_AXES - 1 if self.hidden in tuple(OF_ARGUMENT) else 2
+        _need(_is_count(self.axis, 0, last), f"{its} axis must be from 0 to {last}", self.axis)
         for field, what, least in (("binding", "(group, binding)", 0), ("stride", "(data, distance)", 1)):
             if (pair := getattr(self, field)) is not None:
                 pair = _tuple(pair, f"{its} {field}")
@@ -96,14 +99,15 @@ class Param:
         choices = _HIDDEN_BY_KIND.get(self.kind, ())
         _need(self.hidden in (None, *choices), f"{its} hidden must be None or one of {choices}", self.hidden)
         if self.hidden and self.kind == "scalar":
-            _need(self.dtype in ("int32", "uint32"), f"{its} a hidden scalar must be int32 or uint32", self.dtype)
+            counts = self.dtype in ("int32", "uint32", "int64")
+            _need(counts, f"{its} a hidden scalar must be int32, uint32 or int64", self.dtype)
 
     def _check_scalar(self, its: str) -> None:
         _need(self.kind == "scalar" and not self.hidden, f"{its} only a visible scalar may be that", self.kind)
         _need(self.override or not self.optional, f"{its} an optional parameter must be an override", self.override)
         fields = tuple(_tuple(field, f"{its} each of fields") for field in _tuple(self.fields, f"{its} fields"))
         for field in fields:
-            sound = [type(part) for part in field] == [str, str, int, int] and field[1] in DTYPES
+            sound = [type(part) for part in field] == [str, str, int, int] and field[1] in DTYPES.keys() - {"bfloat16"}
             sound = sound and 0 <= field[2] < field[2] + field[3] * np.dtype(field[1]).itemsize <= self.min_bytes
             _need(sound, f"{its} a field is (path, dtype, offset, count), within min_bytes", field)
         _need(self.min_bytes <= MAX_RECORD_BYTES, f"{its} it may take {MAX_RECORD_BYTES:,} bytes", self.min_bytes)
@@ -158,7 +162,7 @@ class FunctionInfo:
         if param.hidden in OF_ARGUMENT:
             array = self.params[param.of] if param.of < len(self.params) else None
             sound = array and array.kind == "buffer" and array.dtype and not array.hidden
-            sound = sound and array and (param.hidden == "offset" or param.axis < (array.ndim or 0))
+            sound = sound and array and (param.hidden not in ("shape", "stride") or param.axis < (array.ndim or 0))
             _need(sound, f"{its} {param.name!r} must be of a buffer that has a dtype and that axis", param.of)
         if param.hidden == "result":
             _need(param.dtype == self.result, f"{its} the result buffer must be of {self.result}", param.dtype)
@@ -180,6 +184,11 @@ class FunctionInfo:
             return cls(**fields | {"params": [Param(**param) for param in fields["params"]]})
         except (TypeError, ValueError, RecursionError) as error:
             raise FormatError(f"this is not a function's info as to_json writes it: {error}") from None
+
+
+def index_type(info: FunctionInfo) -> str:
+    """That of a function's ids and shapes."""
+    return "int64" if any(param.hidden in INDEXING and param.dtype == "int64" for param in info.params) else "int32"
 
 
 def _changed(record: Param | FunctionInfo) -> dict[str, Any]:

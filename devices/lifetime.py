@@ -47,13 +47,21 @@ def close(queue: Queue) -> None:
 
 def _unraised(queue: Queue) -> str | None:
     """The failed checks that no read or sync has raised, and now none will."""
-    try:
-        queue.checks.raise_all()
-    except (DeviceLost, MemoryError, *GONE):
-        pass
-    except (BoundsError, DeviceError) as error:
-        return f"a kernel failed on {queue.label}, and no read or sync came after it: {error}"
-    return None
+    errors = []
+
+    def raise_mapped() -> None:
+        queue.api.stream_sync(None)
+        queue.mapped.raise_due(lambda task: True)
+
+    for raise_all in (queue.checks.raise_all, raise_mapped):
+        try:
+            raise_all()
+        except (DeviceLost, MemoryError, *GONE):
+            break
+        except (BoundsError, DeviceError) as error:
+            errors.append(str(error))
+    told = "\n".join(errors)
+    return told and f"a kernel failed on {queue.label}, and no read or sync came after it: {told}"
 
 
 def _warn(unraised: str | None) -> None:

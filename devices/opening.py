@@ -14,7 +14,7 @@ from typing import Any
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError, plugins
 from ..registry.functions import ADAPTERS
 from ..registry.manager import offered
-from . import lifetime
+from . import exchange, lifetime
 from .api import Attrs, DeviceAPI
 from .device import Device
 
@@ -81,6 +81,9 @@ def get(name: str | None = None) -> Device:
             _shared[key] = open(name)
             _absent.pop(key[0], None)
         return _shared[key]
+
+
+exchange.OPENERS[:] = [get]
 
 
 def available() -> list[str]:

@@ -71,6 +71,16 @@ class Block:
         self.read_only = False  # Another library's memory may be.
 
 
+class Borrowed(Block):
+    """Another library's memory, by its address. No pool knows of it, and it goes with its last reference."""
+
+    __slots__ = ("owner",)
+
+    def __init__(self, address: int, owner: object) -> None:
+        super().__init__(address, 0, lambda handle: None)
+        self.owner, self.lease, self.holds = owner, -2, 1
+
+
 class Pin:
     """Keeps a block from being reused or destroyed, even after its buffer is freed."""
 

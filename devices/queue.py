@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from ..registry import StateError
+from . import tasks
 from .api import Command, Copy, DeviceAPI, Launch
 from .checks import BeginRead, Checks, Parts, Steps, Wait
 from .convert import bytes_of
 from .error_words import GraphPage, Page, SiteTable
 from .guard import GONE, guarded, lost
+from .lent_streams import LentStreams
+from .mapped_words import MappedWords
 from .pool import Block, log
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class Mode(NamedTuple):
     """What the `with` blocks around the calling thread or task have set."""
 
     stream: Any = None
+    theirs: Any = None  # Another library's stream, which then takes the work. It is kept in order with `stream`.
     recorder: Recorder | None = None
     scope: dict[Block, int] | None = None  # The leases to end.
     blocks: tuple[weakref.ref["_With"], ...] = ()  # Outermost first.
@@ -67,6 +71,8 @@ class Queue:
         self.label = label
         self.pool = api._anydevice_pool
         self.checks = Checks(self.api, SiteTable())
+        self.mapped = MappedWords(self.api, self.checks.sites)
+        self.lent = LentStreams(self.api, self.pool)
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
         self.special = 0  # The open streams, captures and profiles of all threads. At 0 a launch can skip `submit`.
         self.profiles: list[list[Span]] = []
@@ -87,7 +93,14 @@ class Queue:
                 f"cannot {action} while capturing a graph, as its work has not run. "
                 "Do it after the `with dev.capture()` block and graph.replay()."
             )
+        if mode.theirs is not None:
+            self.lent.check_not_capturing(mode.theirs, action)
         return mode.stream
+
+    def stream_number(self) -> int | None:
+        """DLPack's, for the stream that takes the caller's work."""
+        mode = self.mode.get()
+        return self.api.dlpack_stream(mode.stream if mode.theirs is None else mode.theirs)
 
     @contextmanager
     def within(self, spans: list[Span] | None = None, **changes: Any) -> Iterator[None]:
@@ -139,11 +152,17 @@ class Queue:
     ) -> Any:
         """`call(*args, stream)` on the current stream, as work on `blocks`."""
         self.check_open()
-        stream = self.mode.get().stream
+        stream, theirs, *_ = self.mode.get()
         if stream is not None:
             for block in blocks:
                 if stream not in block.streams:
                     self._first_use(block, stream)
+        if theirs is None:
+            return self._call(call, args, stream, kind, name, size)
+        with self.lent.in_order(theirs, stream, call, blocks):
+            return self._call(call, args, theirs, kind, name, size)
+
+    def _call(self, call: Callable[..., Any], args: Sequence[Any], stream: Any, kind: str, name: str, size: int) -> Any:
         try:
             if not self.profiles:
                 return call(*args, stream)
@@ -161,16 +180,29 @@ class Queue:
         """Copy from the host, now, even if capturing."""
         if nbytes := array.nbytes:
             log.debug("copy %d bytes to %s", nbytes, self.label)
+            if (theirs := self.mode.get().theirs) is not None:
+                self.lent.check_not_capturing(theirs, "copy from the host")
             arguments = (bytes_of(array), 0, block.handle, offset, nbytes)
             self.run(self.backend.copy_from_to, arguments, (block,), "copy", "upload", nbytes)
 
     def read(self, buffer: "Buffer", array: np.ndarray) -> None:
         """Copy to the host, and raise the failed checks that are due."""
         self.wait(self.checks.read_now, *self._reading(buffer, array))
+        if self.mapped.given:
+            self.mapped.raise_due(tasks.caller().answers_for)
 
     def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Steps:
         """Start a `read`. Each of its steps is for `wait` to call."""
-        return self.checks.begin(*self._reading(buffer, array))
+        *waits, tell = self.checks.begin(*self._reading(buffer, array))
+        if not self.mapped.given:
+            return *waits, tell
+        is_due = tasks.caller().answers_for
+
+        def tell_all() -> None:
+            tell()
+            self.mapped.raise_due(is_due)
+
+        return *waits, tell_all
 
     def wait(self, step: Callable[..., None], *args: Any) -> None:
         self.check_open()
@@ -185,12 +217,16 @@ class Queue:
         self.wait(self.checks.read_now, buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)
+        if self.mapped.given:
+            self.mapped.raise_due(tasks.caller().answers_for)
 
     def reset(self) -> None:
         """Wait for all work, forget its errors, end every lease and empty the pool."""
         with self.pool.lock:
             self.api.stream_sync(None)
             self.forget_dependants()
+            self.mapped.clear()
+            self.lent.captured.clear()
             self.pool.reset()
             old, self.checks = self.checks, Checks(self.api, self.checks.sites)
             old.store.free()

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from ..registry import ArgumentError, ArgumentTypeError
+from . import exchange, libraries
 
 if TYPE_CHECKING:
     from .device import Device
@@ -17,9 +18,11 @@ _entered: ContextVar[tuple[_Entry, ...]] = ContextVar("anydevice.streams", defau
 class Event:
     """A mark in a stream, after the work that was queued before it."""
 
-    def __init__(self, device: "Device", stream: Any) -> None:
+    def __init__(self, device: "Device", stream: Any, theirs: Any = None) -> None:
         device._queue.stream_to_wait_on("record an event")
         self.device = device
+        if theirs is not None:
+            device._queue.lent.catch_up(stream, theirs, "record an event")
         self._native = device._queue.api.record_event(stream)
 
     def sync(self) -> None:
@@ -42,13 +45,18 @@ class Stream:
     It runs beside other streams, but in order with work that is queued outside any stream.
     """
 
-    def __init__(self, device: "Device") -> None:
-        device._queue.check_open()
-        self.device = device
-        self._native = device._queue.api.create_stream()
+    def __init__(self, device: "Device", theirs: Any = None) -> None:
+        queue = device._queue
+        queue.check_open()
+        self.device, self._adopted, self._theirs = device, theirs, None
+        if theirs is not None:
+            if not exchange.takes_addresses(queue) or queue.api.dlpack_stream(None) is None:
+                raise queue.api._lacks("a way to work on another library's stream; call stream() with no argument")
+            self._theirs = queue.lent[libraries.number_of(theirs, queue.api.dlpack_device())]
+        self._native = queue.api.create_stream()
 
     def __enter__(self) -> "Stream":
-        manager = self.device._queue.within(stream=self._native)
+        manager = self.device._queue.within(stream=self._native, theirs=self._theirs)
         manager.__enter__()
         _entered.set(((self, manager), *_entered.get()))
         return self
@@ -60,11 +68,13 @@ class Stream:
 
     def sync(self) -> None:
         """Wait for this stream's work."""
+        if self._theirs is not None:
+            self.device._queue.lent.catch_up(self._native, self._theirs, "wait for a stream")
         self.device._queue.sync(self._native)
 
     def record(self) -> Event:
         """An event after this stream's work so far."""
-        return Event(self.device, self._native)
+        return Event(self.device, self._native, self._theirs)
 
     def wait(self, other: "Stream | Event") -> None:
         """Make this stream's later work wait for an event, or for another stream's work so far."""
@@ -77,6 +87,9 @@ class Stream:
         elif self._native is not None and not queue.mode.get().recorder:  # Else all is in order as it is.
             event = other.record() if isinstance(other, Stream) else other
             queue.api.wait_event(self._native, event._native)
+            if self._theirs is not None:
+                queue.lent.check_not_capturing(self._theirs, "wait for another stream")
+                queue.api.wait_event(self._theirs, event._native)
 
 
 def leave_streams(device: "Device") -> None:

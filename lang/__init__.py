@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import registry
 from . import builtin, ir
-from .front.decorators import Kernel, func, kernel
+from .front.decorators import func, kernel
 from .front.intrinsics import (
     atomic_add,
     atomic_and,
@@ -32,6 +32,7 @@ from .front.intrinsics import (
     store4,
     unroll,
 )
+from .front.kernels import Kernel
 from .front.maths import (
     abs,
     acos,
@@ -72,7 +73,7 @@ from .front.maths import (
     trunc,
 )
 from .front.text import compile
-from .front.types import Array, Array2D, Array3D, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32
+from .front.types import Array, Array2D, Array3D, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32
 
 if TYPE_CHECKING:
     from .clike import Printer
@@ -98,6 +99,7 @@ __all__ = [
     "atomic_sub",
     "atomic_xor",
     "barrier",
+    "bf16",
     "bitcast",
     "block_dim",
     "block_id",

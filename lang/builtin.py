@@ -2,22 +2,31 @@
 
 import functools
 import importlib
+import weakref
 from collections.abc import Callable
+from typing import Any
 
 from .. import registry
-from ..devices import Attrs, FunctionInfo, Target
-from ..modules.generated import DECODERS, Arranger, Decoded, Generated
+from ..devices import Attrs, FunctionInfo, Target, copying
+from ..modules.generated import DECODERS, Arranger, Decoded, Forms, Generated
+from ..modules.geometry import Places
+from ..registry.manager import offered
 from . import ir
 from .ir import serial
 from .ir.declare import WAITS
 from .ir.walk import has_effect, subexpressions
-from .passes import rare
+from .passes import bfloat16, rare
+from .passes.nodes import Strided, address_type
+
+# Our generators take strided arrays, and those of any count of axes, whose flat indices have these types.
+_ADDRESSES: weakref.WeakKeyDictionary[Callable[..., Any], tuple[str, ...]] = weakref.WeakKeyDictionary()
 
 
 def _on_demand(module: str) -> Callable[..., str]:
     def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
         return importlib.import_module(module, __package__).generate(kernel, target)
 
+    _ADDRESSES[generate] = ("int32", "int64") if module in (".cuda", ".llvm") else ("int32",)
     return generate
 
 
@@ -33,9 +42,32 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
 
 
 def decode(text: str | bytes, info: FunctionInfo) -> Decoded:
-    """The kernel as every generator is given it."""
-    kernel, places = rare.for_short_blocks(serial.loads(text, info))
-    return Decoded(kernel, places, functools.partial(_arranger, kernel))
+    return _decoded(*rare.for_short_blocks(serial.loads(text, info)))
+
+
+def _decoded(kernel: ir.Kernel, places: Places) -> Decoded:
+    def specialised(forms: Forms) -> Decoded:
+        from .passes import views
+
+        return _decoded(views.specialised(kernel, forms), places)
+
+    return Decoded(kernel, places, functools.partial(_arranger, kernel), specialised, _lowered)
+
+
+def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
+    """A plugin's generator gets only what version 1 of the IR has."""
+    arrays = [each for each in (*kernel.params, *kernel.arrays) if isinstance(each, ir.Array)]
+    if types := next((types for ours, types in _ADDRESSES.items() if ours is generate), None):
+        beyond = {each.name for each in arrays if not {each.shape[0].type, address_type(each)} <= {*types}}
+    else:
+        beyond = {a.name for a in arrays if isinstance(a, Strided) or len(a.shape) > 3 or address_type(a) != "int32"}
+    if any(array.dtype == "bfloat16" for array in arrays):
+        kernel = bfloat16.as_words(kernel)
+    if beyond:
+        from .passes.flatten import flatten
+
+        kernel = flatten(kernel, beyond)
+    return kernel
 
 
 def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
@@ -58,6 +90,24 @@ def _may_stride(stmt: ir.Stmt) -> bool:
     return any(each.type == "int32" and ir.Const not in map(type, each.args) for each in products)
 
 
+def _copy_kernel(dtype: str, attrs: Attrs) -> Callable[..., Any] | None:
+    served = not offered("generators").keys().isdisjoint(attrs.formats)
+    return _copy(dtype, min(256, attrs.max_threads, attrs.max_block[0])) if served else None
+
+
+@functools.cache
+def _copy(dtype: str, block: int) -> Callable[..., Any]:
+    from .front.text import compile
+
+    return compile(f"""
+        @al.kernel(block={block}, checked=False)
+        def copy(source: Array3D["{dtype}"], target: Array3D["{dtype}"]):
+            i, j, k = al.global_id(2), al.global_id(1), al.global_id(0)
+            target[i, j, k] = source[i, j, k]
+    """)["copy"]
+
+
+copying.KERNELS[:] = [_copy_kernel]
 DECODERS["ir"] = decode  # Not by a hook: it serves every generator, even if this plugin is unregistered.
 # Without `override` this would look for plugins, in the middle of an import that they may need.
 registry.register_function("lang.generate", generate, override=True)

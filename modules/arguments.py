@@ -4,15 +4,22 @@ import itertools
 import numbers
 import operator
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from .. import devices
-from ..devices import Buffer, Device, FunctionInfo, Param, dlpack
-from ..registry import ArgumentError, ArgumentTypeError, Error, LimitError
+from ..devices import Buffer, Device, FunctionInfo, Param, exchange, libraries
+from ..devices.convert import as_dtype
+from ..devices.dlpack import HOST, Place
+from ..devices.dtypes import DTYPES
+from ..registry import ArgumentError, ArgumentTypeError, Error
 from .scalars import as_number, as_record
 
 MISSING: Any = object()
+_NO_ARRAYS = (Buffer, int, float, np.generic, list, tuple, type(None))
 
 
 def arrange(
@@ -39,44 +46,86 @@ def arrange(
     return values
 
 
-def device_of(info: FunctionInfo, shown: Sequence[Param], values: Sequence[Any], device: Any) -> Device | None:
-    """The device that the call names, by `device=` or by its buffers and tensors."""
+def sorted_out(info: FunctionInfo, shown: Sequence[Param], given: Sequence[Any]) -> tuple[list[Any], dict[int, Place]]:
+    """The values, with NumPy's arrays for the host's that are scalars; and where each other library's array is."""
+    values, places = list(given), {}
+    for k, (param, value) in enumerate(zip(shown, given, strict=True)):
+        if isinstance(value, _NO_ARRAYS) or param.fields:
+            continue
+        with naming(info, param):
+            place = libraries.place_of(value)
+            if place == HOST and param.kind == "scalar":
+                values[k] = libraries.describe(value, HOST).array()
+            elif place:
+                places[k] = place
+    return values, places
+
+
+def type_of(info: FunctionInfo, param: Param, value: Any) -> tuple[str, int]:
+    """The name of an array's dtype, and its count of axes."""
+    if isinstance(value, Buffer | np.generic):
+        return value.dtype.name, value.ndim
+    with naming(info, param):
+        if (place := libraries.place_of(value)) is None:
+            advice = " Make an array of it, with np.array()." if isinstance(value, list | tuple | range) else ""
+            raise ArgumentTypeError(f"it must be a number or an array, not a {type(value).__name__}.{advice}")
+        array = libraries.describe(value, place)
+    return array.dtype.name, len(array.shape)
+
+
+def device_of(
+    info: FunctionInfo, shown: Sequence[Param], values: Sequence[Any], places: Mapping[int, Place], device: Any
+) -> Device | None:
+    """The device that the call names: by `device=`, or by its buffers and its arrays on GPUs."""
     if isinstance(device, str):
         return devices.get(device)
     if device is not None:
         if not isinstance(device, Device):
             raise ArgumentTypeError(f"{info.name}: device= takes a device or its name, not {reprlib.repr(device)}.")
         return device
-    candidates = [value for param, value in zip(shown, values, strict=True) if param.kind != "scalar"]
-    for value in candidates:
-        if isinstance(value, Buffer):
-            return value.device
-    for place in map(dlpack.place_of, candidates):
-        if place and place[0] == dlpack.CUDA:
-            return devices.get(f"cuda:{max(place[1], 0)}")
-    return None
+    device = next((value.device for value in values if isinstance(value, Buffer)), None)
+    for k, place in places.items():
+        if device is None and place != HOST:
+            with naming(info, shown[k]):
+                device = exchange.home_of(place)
+    hosts = [k for k, place in places.items() if place == HOST]
+    if device and hosts and "host_view" not in device.attrs.features:
+        raise ArgumentTypeError(
+            f"{where(info, shown[hosts[0]])} is a {type(values[hosts[0]]).__name__} on the host, and the call is on "
+            f"{device._queue.label}. Copy it to the device first, with dev.upload(array); or to copy it in and back at "
+            "each call, give device=."
+        )
+    return device
 
 
 def checked(info: FunctionInfo, param: Param, value: Any, device: Device | None) -> Any:
     """A `Buffer` or a Python number for `param`."""
     if param.optional and value is None:
         return None
-    if param.kind == "scalar" or (param.kind == "either" and isinstance(value, numbers.Number)):
-        return scalar(info, param, value)
-    where = _where(info, param)
     if not isinstance(value, Buffer):
-        value = _borrowed(where, param, value, device)
+        if param.kind == "scalar" or (param.kind == "either" and isinstance(value, numbers.Number)):
+            return scalar(info, param, value)
+        wanted = "an integer or a buffer" if param.kind == "either" else "a buffer or an array"
+        advice = " Make one, with np.array() or dev.upload()." if isinstance(value, list | tuple | range) else ""
+        raise ArgumentTypeError(f"{where(info, param)} must be {wanted}, not a {type(value).__name__}.{advice}")
+    _check_buffer(where(info, param), param, value, device)
+    return value
+
+
+def _check_buffer(where: str, param: Param, value: Buffer, device: Device | None) -> None:
     value._live(where)
-    if param.writable:
+    if param.writable and param.kind != "scalar":
         value._writable(f"{where}, which the code writes or does not declare constant,")
     if value.device is not device:
         raise ArgumentError(
             f"{where} is on another device, {value.device}, than the call, {device}. Copy it with buffer.to(device)."
         )
-    if param.kind == "buffer" and param.dtype and value.dtype != param.dtype:
+    if param.kind == "scalar":
+        return _check_held(where, param, value)
+    if param.kind == "buffer" and param.dtype and value.dtype is not as_dtype(param.dtype):
         raise ArgumentTypeError(
-            f"{where} must be a buffer of {param.dtype}, not of {value.dtype}. "
-            f"Upload it with dtype='{param.dtype}', or take its bits with .view('{param.dtype}')."
+            f"{where} must be a buffer of {param.dtype}, not of {value.dtype}. Convert or upload it with "
+            f"dtype='{param.dtype}', or take its bits with .view('{param.dtype}')."
         )
     if param.ndim not in (None, value.ndim):
         raise ArgumentTypeError(f"{where} must have {param.ndim} axes, not the shape {value.shape}. Use .reshape().")
@@ -89,9 +138,16 @@ def checked(info: FunctionInfo, param: Param, value: Any, device: Device | None)
             f"stride of {stride} bytes. Pad each item to {stride // itemsize} values, as WGSL lays it out, or declare "
             "an array of scalars."
         )
-    if param.ndim is not None and max((value.size, *value.shape)) >= 2**31:
-        raise LimitError(f"{where} has the shape {value.shape}, too large for i32 indices. Pass it in slices.")
-    return value
+
+
+def _check_held(where: str, param: Param, value: Buffer) -> None:
+    """A scalar that is read when the kernel runs. It is converted there, where no one can say that it does not fit."""
+    dtype, wanted = DTYPES.get(value.dtype.name), DTYPES[str(param.dtype)]
+    if value.ndim or param.fields:
+        raise ArgumentTypeError(f"{where} must be a scalar of {param.dtype}, not an array of shape {value.shape}.")
+    fits = dtype and dtype.value and (wanted.is_float or wanted.least <= dtype.least and dtype.most <= wanted.most)
+    if not dtype or not fits or (dtype.is_float and not wanted.is_float):
+        raise ArgumentTypeError(f"{where} must be a scalar of {param.dtype}, not of {value.dtype}. Convert it first.")
 
 
 def lacks_padding(buffer: Buffer, data: int, stride: int) -> bool:
@@ -103,22 +159,17 @@ def lacks_padding(buffer: Buffer, data: int, stride: int) -> bool:
 
 
 def scalar(info: FunctionInfo, param: Param, value: Any) -> bool | int | float | bytes:
-    where = _where(info, param)
-    return as_record(where, param, value) if param.fields else as_number(where, param.dtype or "", value)
+    at = where(info, param)
+    return as_record(at, param, value) if param.fields else as_number(at, param.dtype or "", value)
 
 
-def _borrowed(where: str, param: Param, value: Any, device: Device | None) -> Buffer:
-    place = dlpack.place_of(value)
-    if device and place and place[0] != dlpack.CPU:
-        try:
-            return device.from_dlpack(value, copy=False)
-        except Error as error:
-            raise type(error)(f"{where}: {error}") from None
-    wanted = "an integer or a buffer" if param.kind == "either" else "a buffer"
-    on_host = place or isinstance(value, list | tuple | range | bytes | memoryview)
-    advice = " Copy it to the device first, with dev.upload(array)." if on_host else ""
-    raise ArgumentTypeError(f"{where} must be {wanted}, not a {type(value).__name__}.{advice}")
-
-
-def _where(info: FunctionInfo, param: Param) -> str:
+def where(info: FunctionInfo, param: Param) -> str:
     return f"{info.name}: argument {param.name!r}"
+
+
+@contextmanager
+def naming(info: FunctionInfo, param: Param) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise type(error)(f"{where(info, param)}: {error}") from None

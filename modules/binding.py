@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-import numpy as np
-
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
 from ..devices.queue import Queue
-from ..registry import CompileError, LimitError, NotSupported, StateError
+from ..registry import CompileError, LimitError, NotSupported
 from .geometry import Part, Request
 from .variants import Variants
 
@@ -46,10 +44,11 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 
 
 class Binding:
-    __slots__ = ("_plans", "info", "latest", "site", "sizes", "variants")
+    __slots__ = ("_is_strided", "_plans", "info", "latest", "site", "sizes", "variants")
 
     def __init__(self, info: FunctionInfo, queue: Queue, variants: Variants) -> None:
         self.info, self.variants, self.sizes = info, variants, variants.sizes
+        self._is_strided = any(param.hidden in ("stride", "origin", "span") for param in info.params)
         self.site = queue.checks.sites.number(info.sites)
         self.latest: tuple[Any, ...] = (None,) * 7  # A request, its sizes and its plan, for the launcher to match.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
@@ -72,32 +71,41 @@ class Binding:
             self.latest = (*request, sizes, parts)
         return parts
 
-    def run(self, device: Device, values: Sequence[Any], parts: Sequence[Part]) -> Any:
-        """Launch with checked `values`, one for each visible parameter."""
+    def run(
+        self, device: Device, values: Sequence[Any], originals: Sequence[Any], parts: Sequence[Part], word: Any
+    ) -> Any:
+        """Launch with one value for each visible parameter. Some may be copies of the buffers among `originals`.
+
+        Without a `word`, it reports failure as any launch on the caller's stream does.
+        """
         info, queue = self.info, device._queue
         if info.result:
             queue.stream_to_wait_on(f"get the result of {info.name}")
-        shown = iter(values)
+        shown, mode = iter(values), queue.mode.get()
         slots = [None if param.hidden else next(shown) for param in info.params]
         with ExitStack() as stack:
-            given = [(p, value) for p, value in zip(info.params, slots, strict=True) if isinstance(value, Buffer)]
-            copies = self._stage(device, slots, stack)
-            result = word = page = None
+            pairs = zip((param for param in info.params if not param.hidden), originals, strict=True)
+            given = [(param, value) for param, value in pairs if param.kind != "scalar" and isinstance(value, Buffer)]
+            result = page = None
             for index, param in enumerate(info.params):
                 if param.hidden == "result":
                     result = slots[index] = stack.enter_context(device.workspace((), param.dtype))
                     result.zero()
                     given.append((param, result))
-            if any(param.hidden == "status" for param in info.params):
-                writes = [param.writable for param, _ in given]
-                word, page = queue.checks.word(self, [buffer for _, buffer in given], writes, queue.mode.get())
+            if not word and any(param.hidden == "status" for param in info.params):
+                if mode.theirs is not None and not mode.recorder:
+                    word = queue.mapped.word(self.site)
+                else:
+                    writes = [param.writable for param, _ in given]
+                    word, page = queue.checks.word(self, [buffer for _, buffer in given], writes, mode)
             args = [
                 self._arg(p, value) if isinstance(value, Buffer) else value
                 for p, value in zip(info.params, slots, strict=True)
             ]
             call = Call(
                 shapes=[isinstance(value, Buffer) and value.shape for value in slots],
-                offsets=[isinstance(value, Buffer) and _lead(value) // value.dtype.itemsize for value in slots],
+                layouts=[isinstance(value, Buffer) and self._is_strided and value._layout for value in slots],
+                offsets=[isinstance(value, Buffer) and lead_of(value) // value.dtype.itemsize for value in slots],
                 site=self.site,
                 status=word and word.arg,
                 result=None if result is None else result._arg,
@@ -115,16 +123,10 @@ class Binding:
             finally:
                 if page:
                     queue.checks.launched(page)
-            for original, copy, before in copies:
-                if before is None:
-                    original.write(copy)
-                else:
-                    after = copy.read()
-                    original.write(np.where(after != before, after, original.read()))
             return returned if result is None else result.read().item()
 
     def _arg(self, param: Param, buffer: Buffer) -> tuple[Any, int, int]:
-        (handle, offset, nbytes), lead, attrs = buffer._arg, _lead(buffer), buffer.device.attrs
+        (handle, offset, nbytes), lead, attrs = buffer._arg, lead_of(buffer), buffer.device.attrs
         if lead + nbytes > attrs.max_binding_bytes:
             raise LimitError(
                 f"{self.info.name}: argument {param.name!r} has {nbytes:,} bytes, and a launch on {attrs.name} can "
@@ -132,54 +134,15 @@ class Binding:
             )
         return handle, offset - lead, lead + nbytes
 
-    def _stage(self, device: Device, slots: list[Any], stack: ExitStack) -> list[tuple[Buffer, Buffer, Any]]:
-        """Put an aligned copy in place of each slice that the code cannot take. Returns those to copy back.
-
-        Where a whole copy back could undo what was written through another argument, it also gives the bytes as they
-        are now, so that only those that change go back.
-        """
-        offsets = {param.of for param in self.info.params if param.hidden == "offset"}
-        pairs = list(enumerate(zip(self.info.params, slots, strict=True)))
-        awkward = {_place(v) for i, (p, v) in pairs if isinstance(v, Buffer) and not _fits(p, v, i in offsets)}
-        staged: dict[Any, Buffer] = {}  # The same slice twice is one copy, so that the two still alias.
-        written = {}
-        outputs = [v for _, (p, v) in pairs if awkward and isinstance(v, Buffer) and p.writable]
-        for index, (param, value) in pairs:
-            if isinstance(value, Buffer) and (place := _place(value)) in awkward:
-                raw = value.reshape(-1).view("uint8")
-                if place not in staged:
-                    staged[place] = stack.enter_context(device.workspace(raw.shape, "uint8"))
-                    staged[place].write(raw)
-                slots[index] = staged[place]._view(value.shape, value.dtype)
-                if param.writable and place not in written:
-                    shared = any(_place(other) != place and value.overlaps(other) for other in outputs)
-                    if shared and device._queue.mode.get().recorder:
-                        raise StateError(
-                            f"{self.info.name}: argument {param.name!r} is an unaligned slice that partly overlaps "
-                            "another writable argument, which a graph cannot hold. Declare one read-only, or copy it."
-                        )
-                    written[place] = (raw, staged[place], raw.read() if shared else None)
-        return list(written.values())
-
 
 def shifted(buffer: Buffer) -> tuple[tuple[Any, int, int], int] | None:
     """For code that takes an offset: the argument from its aligned base, and the offset. None if it needs more care."""
-    (handle, offset, nbytes), lead, itemsize = buffer._arg, _lead(buffer), buffer.dtype.itemsize
+    (handle, offset, nbytes), lead, itemsize = buffer._arg, lead_of(buffer), buffer.dtype.itemsize
     if not nbytes or offset % itemsize or lead + nbytes > min(buffer.device.attrs.max_binding_bytes, 2**31 - 1):
         return None
     return (handle, offset - lead, lead + nbytes), lead // itemsize
 
 
-def _place(buffer: Buffer) -> tuple[Any, ...]:
-    return buffer._block, *buffer._arg[1:]
-
-
-def _lead(buffer: Buffer) -> int:
+def lead_of(buffer: Buffer) -> int:
     """The bytes between the nearest address that the device can bind and the buffer's first."""
     return buffer._arg[1] % buffer.device.attrs.alignment
-
-
-def _fits(param: Param, buffer: Buffer, takes_offset: bool) -> bool:
-    if buffer._arg[1] % max(param.align, buffer.dtype.alignment):
-        return False
-    return takes_offset or not (_lead(buffer) or buffer._shares_last_word(buffer.device.attrs))

@@ -7,11 +7,15 @@ from typing import Any, NamedTuple, Protocol
 
 from ..devices import Attrs, FunctionInfo, Target
 from ..devices.api import Triple
+from ..devices.layout import Form
 from ..registry import NotFound
 from ..registry.manager import offered
 from .geometry import Places
 
 Code = str | bytes
+# For each visible parameter: a strided array's form, the dtype of a scalar that is in a device's memory, or None.
+# A call that has only None has no forms at all.
+Forms = tuple[Form | str | None, ...]
 
 
 class Arrangement(NamedTuple):
@@ -37,6 +41,8 @@ class Decoded(NamedTuple):
     kernel: Any
     whole_blocks: Places
     arranger: Callable[[str, Attrs], Arranger | None]  # Of a format. None if every launch runs as it was written.
+    specialised: Callable[[Forms], "Decoded"]  # The forms are of all its parameters.
+    lowered: Callable[[Any, Callable[..., Any]], Any]  # A variant of the kernel, as that generator can take it.
 
 
 # `lang`, which is above this layer, adds that of "ir".
@@ -47,14 +53,25 @@ class Generated:
     """It does not refer to its module, so a backend may keep it for as long as a launcher lives."""
 
     def __init__(self, ir: Code, info: FunctionInfo) -> None:
-        self._ir, self._info = ir, info
+        self._ir, self.info = ir, info
         self._codes: dict[tuple[str, Target | None, Arrangement | None], Code] = {}
+        self._specialised: dict[Forms, Generated] = {}
 
     @cached_property
     def decoded(self) -> Decoded:
         if "ir" not in DECODERS:
-            raise NotFound(f"{self._info.name} is held as IR, which nothing here reads. Import anydevice.lang.")
-        return DECODERS["ir"](self._ir, self._info)
+            raise NotFound(f"{self.info.name} is held as IR, which nothing here reads. Import anydevice.lang.")
+        return DECODERS["ir"](self._ir, self.info)
+
+    def specialised(self, forms: Forms) -> "Generated":
+        """The same function for arguments of these forms. It has more hidden parameters."""
+        if forms not in self._specialised:
+            shown = iter(forms)
+            decoded = self.decoded.specialised(tuple(None if p.hidden else next(shown) for p in self.info.params))
+            variant = Generated(self._ir, decoded.kernel.info)
+            variant.decoded = decoded
+            self._specialised[forms] = variant
+        return self._specialised[forms]
 
     def code(self, format: str, target: Target, variant: tuple[Arrangement, Any] | None = None) -> Code:
         """Of the kernel as it was written, or of the one that an arrangement has made of it."""
@@ -66,7 +83,7 @@ class Generated:
         arrangement, kernel = variant or (None, self.decoded.kernel)
         key = format, asked.get("target"), arrangement
         if key not in self._codes:
-            self._codes[key] = generate(kernel, **asked)
+            self._codes[key] = generate(self.decoded.lowered(kernel, generate), **asked)
         return self._codes[key]
 
 

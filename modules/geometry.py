@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..devices.api import Attrs, Launcher, Triple
-from ..devices.hidden import GEOMETRIC, HIDDEN, Call
-from ..devices.info import SHARED_TAGS, FunctionInfo
+from ..devices.hidden import GEOMETRIC, HIDDEN, MAX_COUNT, Call
+from ..devices.info import SHARED_TAGS, FunctionInfo, index_type
 from ..registry import ArgumentError, ArgumentTypeError, LimitError
 
 MAX_PARTS = 2**16
@@ -38,6 +38,7 @@ class Planner:
         self._folds = any(role == "last_block" for role, _ in hidden)
         self._splits = [not self._folds and (generated or ("base", axis) in hidden) for axis in range(3)]
         self._numbered = generated or any(role != "last_block" for role, _ in hidden)
+        self._generated, self._most = generated, MAX_COUNT if index_type(info) == "int64" else _INT32_MAX
         tags = () if info.result else info.launch_tags
         self._needs_grid = any(tag.startswith("blockIdx") for tag in tags)
         self._needs_block = not info.block and any(tag.startswith("threadIdx") for tag in tags)
@@ -52,10 +53,11 @@ class Planner:
         threads = threads or extent
         if self._whole_blocks:
             self._warn_of_short_blocks(threads, block)
-        if self._numbered and (max(threads) > _INT32_MAX or max(extent) > _INT32_MAX + 1):
+        if self._numbered and (max(threads) > self._most or max(extent) > self._most + 1):
+            remedy = "" if self._most > _INT32_MAX or not self._generated else ", define it with index=al.i64,"
             raise LimitError(
-                f"{self._info.name}: the grid {grid}, in blocks of {block}, has more threads along one axis than an "
-                "i32 id can number. Use a second axis, or let each thread loop."
+                f"{self._info.name}: the grid {grid}, in blocks of {block}, has more threads along one axis than "
+                f"its ids can number, {self._most:,}. Use a second axis{remedy} or let each thread loop."
             )
         return grid, block, threads, shared
 

@@ -1,140 +1,108 @@
 """Writes the code that runs when a function is called, as `dataclasses` writes `__init__`.
 
-The generated code only recognises the usual call: live, aligned buffers of the right dtype on one device where the
-function is compiled. It hands anything else, and so every error, to the general path. No name from a module
-goes into its text.
+A launcher only recognises one kind of call, of sound arguments on a device where the function is compiled. It hands
+anything else, and so every error, to its dispatcher. The first kind is that of contiguous buffers.
 
-For speed it reads private fields, where no type checker sees it. They are one contract with `devices`:
-
-    Buffer    _device, _dtype, _shape; _arg, as a backend takes it; _plain, that any code can take `_arg` as it is;
-              _block and _lease, which equals `_block.lease` while the buffer lives; `_block.read_only`
-    Device    _queue, and of that `special`, `submit`, `mode` and `checks`, whose `word` it inlines
+Besides the fields that `recognition` lists, it reads a device's `_queue`, and of that `special`, `submit`, `mode`,
+`lent`, `mapped` and `checks`. It inlines the usual case of `word` for the last two.
 """
 
 import functools
-import numbers
 import sys
+import textwrap
 import threading
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from ..devices import Buffer, Device, FunctionInfo, Launch, Param, tasks
+from ..devices import Device, FunctionInfo, Launch, Param, exchange, libraries, tasks
 from ..devices.checks import page_key
-from ..devices.convert import as_dtype
-from ..devices.dtypes import DTYPES
+from ..devices.dlpack import HOST
 from ..devices.guard import GONE, lost
 from ..devices.hidden import GEOMETRIC, HIDDEN
-from . import arguments
-from .binding import shifted
+from ..devices.mapped_words import THREADS
+from . import arguments, recognition
+from .dispatch import Missed
+from .loan import finish
+from .recognition import Kind, Taken
 
 _TEMPLATE = """
 def call({params}*packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
-    dev = device
     {overrides}
     while not named:
-        {checks}
         try:
-            queue = dev._queue
+{recognise}
             binding = bindings[queue]
             grid_, block_, threads_, shared_, packed_, sizes_, parts = binding.latest
-            sizes = binding.sizes and binding.sizes({given})
+            sizes = binding.sizes and binding.sizes({sized})
             if not ({same_size} and shared_bytes is shared_ and sizes == sizes_):
                 parts = binding.plan((grid, block, threads, shared_bytes, packed), sizes)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except ({refusals}):
             break
-        if type(dev) is not Device{waits}: break
-        {word}
+{before}
         result = None
         try:
             for launch, grid_, block_, shared_, {geometry} more in parts:
-                if queue.special:
-                    {special}
-                else:
-                    result = launch(({args}) + more, grid_, block_, shared_, None)
+{launch}
         except GONE as error:
             raise lost(queue.api, error) from error
-        {mark}
+{after}
         return result
-    return general(({given}), (grid, block, threads, shared_bytes, packed), device, named)
+    return missed(({given}), (grid, block, threads, shared_bytes, packed), device, named)
 """
-_WORD = """
-        checks = queue.checks
-        try:
-            in_loop = "asyncio" in imported and imported["asyncio"]._get_running_loop()
-            task = current_task() if in_loop else task_of_context()
-            if task.thread != get_ident(): raise LookupError
-            page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
-            word = page.by_launch[binding, {places}]
-            word.latest = checks.time
-            word.used = ({used})
-        except (AttributeError, LookupError):
-            word, page = checks.word(binding, ({buffers}), writes, queue.mode.get())
+_LAUNCH = "result = launch(({args}) + more, grid_, block_, shared_, {stream})"
+_LAUNCH_OR_SUBMIT = f"""\
+if queue.special:
+    blocks = [a._block for a in ({{buffers}}) if type(a) is Buffer]
+    result = queue.submit(Launch(launch, ({{args}}) + more, grid_, block_, shared_), blocks, info.name)
+else:
+    {_LAUNCH}"""
+_TASK = """\
+try:
+    in_loop = "asyncio" in imported and imported["asyncio"]._get_running_loop()
+    task = current_task() if in_loop else task_of_context()
+    if task.thread != get_ident(): raise LookupError
 """
-_MARK = "finally:\n            if page.key is not None: checks.unread.add(page)"
+_PAGE_WORD = f"""\
+checks = queue.checks
+{_TASK}\
+    page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
+    word = page.by_launch[binding, {{places}}]
+    word.latest = checks.time
+    word.used = ({{used}})
+except (AttributeError, LookupError):
+    if queue.mode.get().theirs is not None: break
+    word, page = checks.word(binding, ({{buffers}}), writes, queue.mode.get())"""
+_MAPPED_WORD = f"""\
+{_TASK}\
+    word = mapped.given[task.key, binding.site]
+except (AttributeError, LookupError):
+    word = mapped.word(binding.site)"""
 # Equal is not enough, since 4.0 equals 4 and must be refused.
 _SAME = "({0} is {0}_ or type(sum({0}) if type({0}) is tuple else {0}) is int and {0} == {0}_)"
-_SUBMIT = (
-    "result = queue.submit(Launch(launch, ({args}) + more, grid_, block_, shared_), "
-    "[a._block for a in ({buffers}) if type(a) is Buffer], info.name)"
-)
+
+_SCOPE = recognition.SCOPE | {
+    "Device": Device,
+    "Launch": Launch,
+    "MISSING": arguments.MISSING,
+    "GONE": GONE,
+    "THREADS": THREADS,
+    "current_task": tasks.current,
+    "task_of_context": tasks.of_context.get,
+    "finish": finish,
+    "get_ident": threading.get_ident,
+    "imported": sys.modules,
+    "lost": lost,
+    "page_key": page_key,
+}
 
 
-def generate(info: FunctionInfo, bindings: dict[Any, Any], general: Callable[..., Any]) -> Callable[..., Any]:
-    """The call of a function whose compiled forms, by queue, are in `bindings`."""
-    params = list(enumerate(info.params))
-    shown = [(i, param) for i, param in params if not param.hidden]
-    placed = [i for i, param in shown if not param.override]
-    overrides = [(i, param) for i, param in shown if param.override]
-    checked = any(param.hidden == "status" for param in info.params)
-    fast = all(p.hidden in GEOMETRIC or HIDDEN[p.hidden].inline for p in info.params if p.hidden)
-    offsets = {param.of for param in info.params if param.hidden == "offset"}
-    args = "".join(f"{_arg(i, param, i in offsets)}, " for i, param in params)
-    checks = [line for i, param in shown for line in _checks(i, param, i in offsets)]
-    buffers = "".join(f"a{i}, " for i, param in shown if param.kind != "scalar")
-    arrays = [(i, param) for i, param in shown if param.kind == "buffer"]
-    word = _WORD.format(
-        places="".join(f"a{i}._block, a{i}._arg[1], " for i, _ in arrays),
-        used="".join(f"a{i}._lease, a{i}._arg, " for i, _ in arrays),
-        buffers="".join(f"a{i}, " for i, _ in arrays),
-    )
-    text = _TEMPLATE.format(
-        params="".join(f"a{i}=MISSING, " for i in placed) + ("/, " if placed else ""),
-        overrides="; ".join(f"a{i} = named.pop(name{i}, {None if p.optional else 'MISSING'})" for i, p in overrides),
-        checks="\n        ".join(checks) if fast else "break",
-        same_size=" and ".join(map(_SAME.format, ("grid", "block", "threads", "packed"))),
-        geometry="".join(f"h{i}, " for i, param in params if param.hidden in GEOMETRIC),
-        word=word if checked else "",
-        special=_SUBMIT.format(args=args, buffers=buffers),
-        waits=" or queue.special" if info.result else "",  # A capture cannot give a result.
-        args=args,
-        mark=_MARK if checked else "",
-        given="".join(f"a{i}, " for i, _ in shown),
-    )
-    scope: dict[str, Any] = {
-        "Buffer": Buffer,
-        "Device": Device,
-        "Launch": Launch,
-        "MISSING": arguments.MISSING,
-        "Number": numbers.Number,
-        "bindings": bindings,
-        "general": general,
-        "GONE": GONE,
-        "current_task": tasks.current,
-        "task_of_context": tasks.of_context.get,
-        "get_ident": threading.get_ident,
-        "imported": sys.modules,
-        "lost": lost,
-        "page_key": page_key,
-        "writes": [param.writable for _, param in arrays],
-        "info": info,
-        "lacks_padding": arguments.lacks_padding,
-        "scalar": arguments.scalar,
-        "shifted": shifted,
-        **{f"name{i}": param.name for i, param in overrides},
-        **{f"dtype{i}": as_dtype(param.dtype) for i, param in shown if param.dtype},
-    }
-    exec(_compiled(text), scope)
+def generate(info: FunctionInfo, bindings: dict[Any, Any], kind: Kind | None, missed: Missed) -> Callable[..., Any]:
+    """The launcher of a function whose compiled forms, by queue, are in `bindings`."""
+    writer = _Writer(info, kind or Kind((), (), None, Device))
+    scope = _SCOPE | {"bindings": bindings, "missed": missed, "info": info}
+    text = writer.text()
+    exec(_compiled(text), scope := scope | writer.scope)
     return scope.pop("call")
 
 
@@ -143,72 +111,113 @@ def _compiled(text: str) -> CodeType:
     return compile(text, "<anydevice launcher>", "exec")
 
 
-def _arg(i: int, param: Param, takes_offset: bool) -> str:
+def _indented(lines: list[str], depth: int) -> str:
+    return textwrap.indent("\n".join(lines), "    " * depth)
+
+
+class _Writer:
+    def __init__(self, info: FunctionInfo, kind: Kind) -> None:
+        self._info, self._kind, self.scope = info, kind, dict[str, Any]()
+        self._shown = [(i, param) for i, param in enumerate(info.params) if not param.hidden]
+        self._taken = {i: Taken() for i, _ in self._shown} | dict(kind.arrays)
+        self._arrays = [(i, param) for i, param in self._shown if param.kind == "buffer"]
+        self._buffers = "".join(f"a{i}, " for i, p in self._shown if p.kind != "scalar" and not self._taken[i].library)
+        self._on_host = bool(kind.queue) and exchange.place_of(kind.queue.api) == HOST
+        self._is_checked = any(param.hidden == "status" for param in info.params)
+        self._args = "".join(f"{_arg(i, param)}, " for i, param in enumerate(info.params))
+
+    def text(self) -> str:
+        placed = [i for i, param in self._shown if not param.override]
+        overrides = [(i, param) for i, param in self._shown if param.override]
+        self.scope |= {f"name{i}": param.name for i, param in overrides}
+        before, launch, after = self._on_theirs() if self._kind.queue else self._on_ours()
+        return _TEMPLATE.format(
+            params="".join(f"a{i}=MISSING, " for i in placed) + ("/, " if placed else ""),
+            overrides="; ".join(
+                f"a{i} = named.pop(name{i}, {None if p.optional else 'MISSING'})" for i, p in overrides
+            ),
+            recognise=_indented(self._recognise() if self._can_launch() else ["break"], 3),
+            sized="".join(
+                f"s{i}, " if p.ndim is not None and p.kind == "buffer" else f"v{i}, " for i, p in self._shown
+            ),
+            same_size=" and ".join(map(_SAME.format, ("grid", "block", "threads", "packed"))),
+            # PyTorch raises the last for a tensor that has no memory or no strides.
+            refusals="AttributeError, KeyError, TypeError, ValueError" + ", RuntimeError" * bool(self._kind.queue),
+            before=_indented(before, 2),
+            geometry="".join(f"h{i}, " for i, param in enumerate(self._info.params) if param.hidden in GEOMETRIC),
+            launch=_indented([launch], 4),
+            after=_indented(after, 2),
+            given="".join(f"a{i}, " for i, _ in self._shown),
+        )
+
+    def _can_launch(self) -> bool:
+        """Whether it can work out each hidden parameter."""
+        hidden = [param for param in self._info.params if param.hidden and param.hidden not in GEOMETRIC]
+        inlines = [(HIDDEN[str(param.hidden)].inline, param.of) for param in hidden]
+        return all(inline and (inline[0] != "l" or self._taken[of].form) for inline, of in inlines)
+
+    def _recognise(self) -> list[str]:
+        kind, guards = self._kind, dict(self._kind.guards)
+        offsets = {param.of for param in self._info.params if param.hidden == "offset"}
+        lines = ["dev = device"]
+        if kind.device is not Device:
+            self.scope["asked"] = kind.device
+            lines = ["dev = None", "if device is not asked and (type(device) is not str or device != asked): break"]
+        for i, param in self._shown:
+            self.scope |= recognition.scope_of(i, param, self._taken[i], guards.get(i))
+            lines += recognition.lines(i, param, self._taken[i], guards.get(i), i in offsets, self._on_host)
+        outputs = [i for i, param in self._arrays if param.writable]
+        for i in (i for i, param in self._arrays if param.ndim == 0 and not param.writable):  # It may be a scalar.
+            self.scope["may_overlap"] = _may_overlap
+            lines += [f"if may_overlap(v{i}, v{output}): break" for output in outputs]
+        if not kind.queue:
+            return [*lines, "queue = dev._queue"]
+        self.scope["queue"] = kind.queue
+        ours = "dev._queue is not queue" if kind.device is Device else "dev is not None and dev._queue is not queue"
+        return [*lines, f"if queue.special or {ours}: break"]
+
+    def _on_ours(self) -> tuple[list[str], str, list[str]]:
+        """The lines before the launches, the launch, and the lines after the `except` that follows."""
+        waits = " or queue.special" if self._info.result else ""  # A capture cannot give a result.
+        before, after = [f"if type(dev) is not Device{waits}: break"], []
+        if self._is_checked:
+            self.scope["writes"] = [param.writable for _, param in self._arrays]
+            each = {"places": "a#._block, a#._arg[1], ", "used": "a#._lease, a#._arg, ", "buffers": "a#, "}
+            lists = {name: "".join(text.replace("#", str(i)) for i, _ in self._arrays) for name, text in each.items()}
+            before.append(_PAGE_WORD.format(**lists))
+            after += ["finally:", "    if page.key is not None: checks.unread.add(page)"]
+        return before, _LAUNCH_OR_SUBMIT.format(args=self._args, buffers=self._buffers, stream=None), after
+
+    def _on_theirs(self) -> tuple[list[str], str, list[str]]:
+        """As `_on_ours`, with other libraries' arrays. It does what a `Loan` would."""
+        assert (queue := self._kind.queue)
+        used, writes = {array.library for array in self._taken.values()} - {None}, []
+        if "torch" in used:
+            torch = sys.modules["torch"]
+            self.scope |= {"is_grad_enabled": torch.is_grad_enabled, "changed": torch.autograd.graph.increment_version}
+            outputs = [i for i, param in self._arrays if param.writable and self._taken[i].library == "torch"]
+            writes = [f"changed(a{i})" for i in outputs]
+        if self._on_host:
+            before = ["word = THREADS.word", "word.cell[0] = 0", *writes]
+            return before, _LAUNCH.format(args=self._args, stream=None), [f"finish(queue, word, ({self._buffers}))"]
+        self.scope |= {"index": queue.api.dlpack_device()[1], "current": libraries.current_stream(str(used.pop()))}
+        self.scope |= {"lent": queue.lent, "mapped": queue.mapped}
+        before = [
+            "stream = lent[current(index)]",
+            *["if stream is not None: break"] * bool(self._buffers),
+            "if mapped.clean != mapped.used: mapped.raise_earlier(stream)",
+            *[_MAPPED_WORD] * self._is_checked,
+        ]
+        return [*before, *writes], _LAUNCH.format(args=self._args, stream="stream"), []
+
+
+def _arg(i: int, param: Param) -> str:
     if param.hidden in GEOMETRIC:
         return f"h{i}"
-    if param.hidden:
-        return (HIDDEN[param.hidden].inline or "None").format(of=param.of, axis=param.axis)
-    if takes_offset or param.kind == "either":
-        return f"v{i}"
-    return f"a{i}._arg" if param.kind == "buffer" else f"a{i}"
+    return (HIDDEN[param.hidden].inline or "None").format(of=param.of, axis=param.axis) if param.hidden else f"v{i}"
 
 
-def _checks(i: int, param: Param, takes_offset: bool) -> list[str]:
-    if takes_offset:
-        return [
-            *_buffer_checks(i, param, [f"type(a{i}) is not Buffer"]),
-            f"if a{i}._plain: v{i}, o{i} = a{i}._arg, 0",
-            f"elif pair := shifted(a{i}): v{i}, o{i} = pair",
-            "else: break",
-        ]
-    if param.kind == "buffer":
-        return _buffer_checks(i, param, [f"type(a{i}) is not Buffer", f"not a{i}._plain"])
-    if param.kind == "scalar":
-        return _scalar_checks(i, param)
-    as_buffer = [*_buffer_checks(i, param, [f"not a{i}._plain"]), f"v{i} = a{i}._arg"]
-    return [
-        f"if type(a{i}) is Buffer:",
-        *(f"    {line}" for line in as_buffer),
-        f"elif type(a{i}) is int or isinstance(a{i}, Number):",
-        *(f"    {line}" for line in [*_scalar_checks(i, param), f"v{i} = a{i}"]),
-        "else: break",
-    ]
-
-
-def _buffer_checks(i: int, param: Param, faults: list[str]) -> list[str]:
-    faults.append(f"a{i}._lease != a{i}._block.lease")
-    if param.writable:
-        faults.append(f"a{i}._block.read_only")
-    if param.dtype and param.kind == "buffer":
-        faults.append(f"a{i}._dtype is not dtype{i}")
-    if param.ndim is not None:
-        faults.append(f"len(a{i}._shape) != {param.ndim}")
-    if param.align > 1:
-        faults.append(f"a{i}._arg[1] % {param.align}")
-    if param.min_bytes:
-        faults.append(f"a{i}._arg[2] < {param.min_bytes}")
-    if param.stride:
-        faults.append(f"lacks_padding(a{i}, {param.stride[0]}, {param.stride[1]})")
-    return [
-        f"if {' or '.join(faults)}: break",
-        f"if a{i}._device is not dev:",
-        "    if dev is not None: break",
-        f"    dev = a{i}._device",
-    ]
-
-
-def _scalar_checks(i: int, param: Param) -> list[str]:
-    return [
-        f"if not ({_in_range(i, param)}{f' or a{i} is None' * param.optional}):",
-        f"    try: a{i} = scalar(info, info.params[{i}], a{i})",
-        "    except (TypeError, OverflowError): break",
-    ]
-
-
-def _in_range(i: int, param: Param) -> str:
-    if param.fields:
-        return "False"
-    if param.dtype == "bool":
-        return f"type(a{i}) is bool"
-    dtype = DTYPES[str(param.dtype)]
-    return f"type(a{i}) is {type(dtype.most).__name__} and {dtype.least!r} <= a{i} <= {dtype.most!r}"
+def _may_overlap(item: tuple[Any, int, int], array: tuple[Any, int, int]) -> bool:
+    if isinstance(item[0], int):
+        return -item[2] < item[0] + item[1] - array[0] - array[1] < array[2]
+    return item[0] is array[0]

@@ -8,7 +8,7 @@ from ..registry import FormatError
 from .binary import Reader, blob, u64, vector
 
 MAGIC = b"\x89ADM\r\n\x1a\n"  # As in PNG: a transfer that changes line ends, or drops the top bit, breaks it.
-VERSION = 1
+VERSION = 2
 MAX_FUNCTIONS = 100_000
 UNNAMED = ""  # In a shader map, the key of code that has only templates, and so no function to be held under.
 _MAX_FORMATS = 256
@@ -28,7 +28,7 @@ def dumps(fmap: Mapping[str, FunctionInfo], smaps: Mapping[str, Mapping[str, Cod
     body = b"".join(
         [
             MAGIC,
-            VERSION.to_bytes(4, "little"),
+            _version(fmap).to_bytes(4, "little"),
             blob(kind),
             vector(blob(name) + blob(fmap[name].to_json()) for name in sorted(fmap)),
             vector(bytes([isinstance(code, str)]) + blob(code) for code in codes),
@@ -36,6 +36,14 @@ def dumps(fmap: Mapping[str, FunctionInfo], smaps: Mapping[str, Mapping[str, Cod
         ]
     )
     return body + hashlib.sha256(body).digest()
+
+
+def _version(fmap: Mapping[str, FunctionInfo]) -> int:
+    """The earliest that can describe these functions, so that earlier releases open all that they can."""
+    params = (param for info in fmap.values() for param in info.params)
+    hidden_i64 = ("scalar", "int64", True)
+    new = (p.dtype == "bfloat16" or p.axis > 2 or (p.kind, p.dtype, bool(p.hidden)) == hidden_i64 for p in params)
+    return 2 if any(new) else 1
 
 
 def looks_like(data: bytes) -> bool:
@@ -49,10 +57,10 @@ def parse(data: bytes) -> Parts:
     if reader.take(len(MAGIC), "the magic number") != MAGIC:
         raise reader.error("the magic number is wrong, as after a transfer in text mode", 0)
     version = reader.uint("the version", 4)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise FormatError(
             f"the anydevice module has format version {version} (at offset {len(MAGIC)}), and this release reads "
-            f"version {VERSION}. Upgrade anydevice; if it is the latest, the file is corrupt."
+            f"up to version {VERSION}. Upgrade anydevice; if it is the latest, the file is corrupt."
         )
     kind = reader.text("the module's kind")
     records = [

@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..devices import DeviceAPI, FunctionInfo
@@ -28,6 +29,7 @@ class Variants:
         decoded = source.decoded if isinstance(source, Generated) else None
         self._planner = Planner(info, api.attrs, bool(decoded), decoded and decoded.whole_blocks)
         self._arranger = decoded.arranger(format, api.attrs) if decoded else None
+        self.is_generated = bool(decoded)
         self._own = sum(param.hidden in GEOMETRIC for param in info.params)
         self._compiled: dict[Arrangement | None, _Variant] = {}
         self._lock = threading.Lock()
@@ -66,20 +68,28 @@ class Variants:
     def _compile(self, arrangement: Arrangement | None) -> _Variant:
         api, format, source = self._api, self._format, self._source
         if not isinstance(source, Generated):
-            return _Variant(api.load(format, source, self._info), self._planner)
+            return _Variant(api.load(format, source, _for_backend(self._info)), self._planner)
         variant = (arrangement, self._arranger.kernel(arrangement)) if arrangement and self._arranger else None
         info = variant[1].info if variant else self._info
-        launcher = api.load_generated(format, functools.partial(source.code, format, variant=variant), info)
+        launcher = api.load_generated(
+            format, functools.partial(source.code, format, variant=variant), _for_backend(info)
+        )
         return _Variant(launcher, Planner(info, api.attrs, generated=True))
 
 
+def _for_backend(info: FunctionInfo) -> FunctionInfo:
+    """To a backend, a buffer of bfloat16 is one of uint16."""
+    params = tuple(replace(param, dtype="uint16") if param.dtype == "bfloat16" else param for param in info.params)
+    return info if params == info.params else replace(info, params=params)
+
+
 def _reader(info: FunctionInfo, watched: Sequence[int]) -> Callable[..., list[int]]:
-    """Gives those scalars and extents, of the checked value of each visible parameter."""
+    """Gives those scalars and extents, of each visible parameter's checked value or its shape."""
     shown = [index for index, param in enumerate(info.params) if not param.hidden]
     params = [(index, info.params[index]) for index in watched]
     places = [(shown.index(param.of), param.axis) if param.hidden else (shown.index(k), None) for k, param in params]
 
     def sizes(*values: Any) -> list[int]:
-        return [values[k] if axis is None else values[k]._shape[axis] for k, axis in places]
+        return [values[k] if axis is None else values[k][axis] for k, axis in places]
 
     return sizes

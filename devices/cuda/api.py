@@ -11,7 +11,7 @@ from ...registry import ArgumentError, DeviceLost
 from .. import quirks
 from ..api import Attrs, Command, DeviceAPI, Launcher
 from ..info import FunctionInfo
-from .driver import Owned, primary_context
+from .driver import Lent, Owned, primary_context
 from .graphs import build_graph
 from .kernels import Kernel
 from .loader import Loader
@@ -41,7 +41,7 @@ class CudaAPI(DeviceAPI):
         self.attrs = Attrs(
             context.name,
             ("cubin", "fatbin", "ptx", "cuda"),
-            frozenset({"f16", "f64", "i64", "streams", "graphs", "pinned", "wrap", "dlpack"}),
+            frozenset({"f16", "f64", "i64", "streams", "graphs", "pinned", "wrap", "dlpack", "addresses"}),
             memory_bytes=memory,
             max_grid=(limit("MAX_GRID_DIM_X"), limit("MAX_GRID_DIM_Y"), limit("MAX_GRID_DIM_Z")),
             max_block=(limit("MAX_BLOCK_DIM_X"), limit("MAX_BLOCK_DIM_Y"), limit("MAX_BLOCK_DIM_Z")),
@@ -52,7 +52,8 @@ class CudaAPI(DeviceAPI):
         )
 
     def alloc(self, nbytes: int) -> int:
-        return int(self._context.call("cuMemAlloc", nbytes))
+        with self._context.despite_captures():
+            return int(self._context.call("cuMemAlloc", nbytes))
 
     def free(self, handle: int) -> None:
         try:  # noqa: SIM105
@@ -150,20 +151,29 @@ class CudaAPI(DeviceAPI):
         return int(self._context.stream(stream))
 
     def order_streams(self, first: int, then: int) -> None:
-        for number in (first, then):
-            # Any other number is an address, which the driver would follow without a check.
-            if not (0 <= number <= 2 or 2**16 <= number < 2**63):
-                raise ArgumentError(f"{number} is no CUDA stream: pass 1 (the default stream) or a stream's pointer.")
-        if first != then:
+        if _stream_number(first) != _stream_number(then):
             event = self._context.new_event(_EVENT_UNTIMED)
             self._context.call("cuEventRecord", event.handle, first)
             self._context.call("cuStreamWaitEvent", then, event.handle, 0)
+
+    def wrap_stream(self, number: int) -> Lent:
+        return Lent(_stream_number(number))
+
+    def is_capturing(self, stream: Lent) -> bool:
+        return int(self._context.call("cuStreamIsCapturing", stream.handle)) != 0
 
     @classmethod
     def diagnose(cls, index: int) -> "Probe":
         from .doctor import CudaProbe
 
         return CudaProbe(index)
+
+
+def _stream_number(number: int) -> int:
+    """Any other is an address, which the driver would follow without a check."""
+    if not (0 <= number <= 2 or 2**16 <= number < 2**63):
+        raise ArgumentError(f"{number} is no CUDA stream: pass 1 (the default stream) or a stream's pointer.")
+    return number
 
 
 def _address(native: Any) -> int:

@@ -4,7 +4,8 @@ import ctypes
 import importlib
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ...registry import ArgumentError, DeviceError, DeviceLost, DeviceUnavailable, Error, OutOfMemory
@@ -12,6 +13,7 @@ from . import nvrtc
 from .toolkits import SERIES, Toolkit
 
 LEAST_VERSION = 12000
+_CAPTURE_MODE_RELAXED = 2
 
 # After one of these the driver answers every call of the process with the same status.
 _STICKY = {
@@ -128,6 +130,7 @@ class Context:
         self.version: int = call(cu, "cuDriverGetVersion")
         self.capability = capability(cu, gpu)
         self.toolkit = compiler(cu, gpu)
+        self._exchange_capture_mode = entry(cu, "cuThreadExchangeStreamCaptureMode")
         # Before sm_70 a kernel cannot opt in to more, and some drivers then answer 0.
         self.most_shared = max(self.attribute(f"MAX_SHARED_MEMORY_PER_BLOCK{end}") for end in ("", "_OPTIN"))
 
@@ -154,6 +157,16 @@ class Context:
             raise error_for(self.cu, status, name)
         return results[0] if len(results) == 1 else results
 
+    @contextmanager
+    def despite_captures(self) -> Iterator[None]:
+        """While another library captures a graph, the driver refuses to allocate, and spoils the graph, unless told."""
+        mode = ctypes.c_int(_CAPTURE_MODE_RELAXED)
+        self._exchange_capture_mode(ctypes.byref(mode))
+        try:
+            yield
+        finally:
+            self._exchange_capture_mode(ctypes.byref(mode))
+
     def elapsed(self, start: "Owned", end: "Owned") -> float:
         """Milliseconds. cuda-bindings 13 has only the form of this call that came with CUDA 12.8."""
         result, name = ctypes.c_float(), "cuEventElapsedTime"
@@ -162,11 +175,20 @@ class Context:
             raise error_for(self.cu, self.cu.CUresult(status), name)
         return result.value
 
-    def stream(self, stream: "Owned | None") -> Any:
+    def stream(self, stream: "Owned | Lent | None") -> Any:
         return self.default_stream if stream is None else stream.handle
 
     def new_event(self, flags: int) -> "Owned":
         return Owned(self, self.call("cuEventCreate", flags), "cuEventDestroy")
+
+
+class Lent:
+    """Another library's stream."""
+
+    __slots__ = ("handle",)
+
+    def __init__(self, handle: int) -> None:
+        self.handle = handle
 
 
 class Owned:

@@ -9,7 +9,7 @@ import numpy as np
 from ...registry import CompileError, Error, LimitError
 from ..api import Copy, Launcher, Triple
 from ..info import FunctionInfo
-from .driver import Context, error_for
+from .driver import Context, Lent, error_for
 from .launch import Signature
 from .loader import Found, Module
 
@@ -57,16 +57,17 @@ class Kernel:
         return added
 
     def _mirrored(self, launch: Launcher) -> Launcher:
-        def copy(copies: list[Copy]) -> None:
+        def copy(copies: list[Copy], stream: Lent | None) -> None:
             for each in copies:
-                self._context.call("cuMemcpyDtoDAsync", each.dst, each.src, each.nbytes, self._context.default_stream)
+                self._context.call("cuMemcpyDtoDAsync", each.dst, each.src, each.nbytes, self._context.stream(stream))
 
-        # On the default stream, which is in order with all others, so that no kernel changes the originals meanwhile.
-        def mirrored(args: tuple[Any, ...], grid: Triple, block: Triple, shared: int, _stream: Any) -> None:
+        # The default stream is in order with all our others, so that no kernel changes the originals meanwhile.
+        def mirrored(args: tuple[Any, ...], grid: Triple, block: Triple, shared: int, stream: Any) -> None:
+            stream = stream if isinstance(stream, Lent) else None
             with _mirroring:
-                copy(self.before)
-                launch(args, grid, block, shared, None)
-                copy(self.after)
+                copy(self.before, stream)
+                launch(args, grid, block, shared, stream)
+                copy(self.after, stream)
 
         return mirrored
 

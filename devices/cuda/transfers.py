@@ -40,7 +40,8 @@ class _Pinned(Owned):
 
 
 def pinned_array(context: Context, nbytes: int) -> np.ndarray:
-    return np.asarray(_Pinned(context, context.call("cuMemHostAlloc", max(nbytes, 1), _PORTABLE), nbytes))
+    with context.despite_captures():
+        return np.asarray(_Pinned(context, context.call("cuMemHostAlloc", max(nbytes, 1), _PORTABLE), nbytes))
 
 
 class _Block:

@@ -42,8 +42,8 @@ class Polynomials:
                 return {(): int(expr.value)}
             case ir.Id():
                 return {id_factor(expr.of, expr.axis): 1}
-            case ir.Op(op="add", args=(ir.Id(of="block") as block, _)):  # The other is the first block of its part.
-                return self.of(block)
+            case ir.Op(op="add", args=(ir.Id(of="block") as id, _) | (ir.Cast(value=ir.Id(of="block") as id), _)):
+                return self.of(id)  # The other is the first block of its part.
             case ir.Cast():
                 return self.of(expr.value)
             case ir.Op(op="add" | "sub", args=(a, b)):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from ...devices.hidden import HIDDEN
+from ...devices.hidden import HIDDEN, MAX_COUNT
+from ...devices.info import index_type
 from .. import ir
 from ..ir.operators import OPPOSITE
 from .intervals import LIMITS, Interval, anything, either, exactly, tightest, unwrapped, wrapped
@@ -14,14 +15,16 @@ class Ranges:
 
     def __init__(self, kernel: ir.Kernel) -> None:
         self._block = kernel.info.block or (1, 1, 1)
+        self._wide = index_type(kernel.info) == "int64"
         self._known = {var.name: exactly(0) for var in kernel.variables}
         self._trail: list[tuple[str, Interval]] = []  # To undo a branch in time that follows its size alone.
         self._bases: dict[ir.Expr, int] = {}
         for param, described in zip(kernel.params, kernel.info.params, strict=True):
             if isinstance(param, ir.Var):
                 interval = anything(param.type)._replace(under={param.name: 0})
-                counts = described.hidden and HIDDEN[described.hidden].source != "device"
-                self._known[param.name] = interval._replace(low=0) if counts else interval
+                if described.hidden not in (None, "stride") and HIDDEN[described.hidden].source != "device":
+                    interval = interval._replace(low=0, high=min(interval.high, MAX_COUNT))
+                self._known[param.name] = interval
                 if described.hidden == "base":
                     self._bases[param] = described.axis
 
@@ -55,7 +58,7 @@ class Ranges:
 
     def _block_index(self, axis: int) -> Interval:
         # The launcher refuses a grid whose global ids would not fit int32.
-        return Interval(0, 2**31 // self._block[axis] - 1)
+        return Interval(0, 2**31 // (1 if self._wide else self._block[axis]) - 1)
 
     def set(self, var: ir.Var, interval: Interval) -> None:
         if var.type in LIMITS:

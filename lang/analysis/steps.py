@@ -71,6 +71,10 @@ class Steps:
     def of_access(self, access: Touch) -> Polynomial:
         """In items."""
         step: Polynomial = {}
+        if strides := getattr(access.array, "strides", None):
+            for index, stride in zip(access.indices, strides, strict=True):
+                step = plus(step, times(self.of(index), self._values.of(stride)))
+            return step
         for index, extent in zip(access.indices, access.array.shape, strict=True):
             step = plus(times(step, self._values.of(extent)), self.of(index))
         return step

@@ -14,6 +14,7 @@ from ..analysis.steps import Touch
 from ..ir import evaluate
 from ..ir.build import Names, Rewriter, every, int32, op, select
 from ..ir.walk import bodies, each_body, map_bodies, substituted, variables_in
+from ..passes.nodes import Strided
 from ..simd.arrays import apart
 from ..simd.gangs import identity
 from ..simd.nodes import Address
@@ -108,7 +109,7 @@ def _shared(loop: ir.For, later: set[ir.Var]) -> Shared | None:
 
 def _independent(a: ir.Array, b: ir.Array, alike: bool) -> ir.Expr:
     """They are apart, or they are one array in which each turn keeps to its own item."""
-    if not alike or a.dtype != b.dtype:
+    if not alike or a.dtype != b.dtype or Strided in (type(a), type(b)):
         return apart(a, b)
     same = [op("eq", x, y) for x, y in zip((Address(a), *a.shape), (Address(b), *b.shape), strict=True)]
     return op("or", apart(a, b), every(same))

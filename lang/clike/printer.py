@@ -19,7 +19,7 @@ from ..ir.walk import item_count
 from ..passes import softmath
 from ..passes.arithmetic import flat_index, index_op
 from ..passes.context import Context
-from ..passes.nodes import Access, Fence, Sync, Table, Versions
+from ..passes.nodes import Access, Fence, Sync, Table, Versions, flattened
 from . import forms as plain_c
 from . import length
 from .lower import lower
@@ -290,15 +290,15 @@ class Printer(ValuePrinter):
             self._store(access.array, access.indices, self._expr(access.values[0]))
 
     def _four(self, access: Access) -> None:
-        flat = self._expr(flat_index(access.indices, access.array.shape))
-        first = ir.Var("int32", self._let("int32", "at", flat))  # A target may be part of the index.
+        flat, array = flat_index(access.array, access.indices), flattened(access.array)
+        first = ir.Var(flat.type, self._let(flat.type, "at", self._expr(flat)))  # A target may be part of the index.
         for k, target in enumerate(access.targets):
-            self._assign(target, self._load(access.array, [index_op("+", first, k)]))
+            self._assign(target, self._load(array, [index_op("+", first, k)]))
         for k, value in enumerate(access.values):
-            self._store(access.array, [index_op("+", first, k)], self._expr(value))
+            self._store(array, [index_op("+", first, k)], self._expr(value))
 
     def _item(self, array: ir.Array, indices: Sequence[ir.Expr]) -> str:
-        return f"{array.name}[{self._expr(flat_index(indices, array.shape))}]"
+        return f"{array.name}[{self._expr(flat_index(array, indices))}]"
 
     def _load(self, array: ir.Array, indices: Sequence[ir.Expr]) -> str:
         return self._unpack(array.dtype, self._item(array, indices))

@@ -1,8 +1,12 @@
-"""Annotations. The type that one stands for is a dtype, an `ArrayType`, a tuple of types, or None for any."""
+"""Annotations. The type that one stands for is a dtype, an `ArrayType`, a tuple of types, or None for any.
+
+Until arguments have given it a type, a `TypeParameter` may stand in place of a dtype.
+"""
 
 import ast
 import contextlib
-from typing import Any, get_args, get_origin
+from collections.abc import Iterable
+from typing import Any, TypeVar, get_args, get_origin
 
 from ...registry import CompileError
 from .. import ir
@@ -11,9 +15,10 @@ from .builder import Builder
 from .definition import UNSET
 from .enclosing import LOST
 from .expressions import Expressions
+from .promotion import common_type
 from .source import Refusal
-from .types import CHOICES, Array, ArrayType, dtype_of
-from .values import Value, describe
+from .types import CHOICES, Array, ArrayType, Plain, TypeParameter, dtype_of, spelt
+from .values import NUMBER, Value, default_type, describe
 
 
 def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
@@ -22,7 +27,7 @@ def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
         return None
     given = function.definition.annotations.get(name, "")
     try:
-        return _type(function.b, _value(function, node, in_signature=True) if isinstance(given, str) else given)
+        return _type(function, _value(function, node, in_signature=True) if isinstance(given, str) else given)
     except Refusal as refusal:
         advice = " In a helper, you may also leave the annotation out." if function.caller else ""
         raise function.place(node).error(f"{refusal}{advice}") from None
@@ -30,7 +35,7 @@ def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
 
 def declared(function: Expressions, node: ast.AnnAssign, value: Value) -> Value:
     """The value of an annotated assignment, in its type."""
-    return conformed(function.b, value, _type(function.b, _value(function, node.annotation)), "this variable")
+    return conformed(function.b, value, _type(function, _value(function, node.annotation)), "this variable")
 
 
 def _value(function: Expressions, node: ast.expr, in_signature: bool = False) -> Value:
@@ -48,6 +53,9 @@ def _value(function: Expressions, node: ast.expr, in_signature: bool = False) ->
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         return tuple(_value(function, part, in_signature) for part in parts)
     definition = function.definition
+    is_outer = isinstance(node, ast.Name) and node.id not in function.scope.names
+    if is_outer and isinstance(found := definition.names.get(ast.unparse(node)), TypeVar | TypeParameter):
+        return found
     if definition.signature_names is not None:
         names = definition.signature_names if in_signature else definition.names
         for name in (each.id for each in ast.walk(node) if isinstance(each, ast.Name)):
@@ -63,12 +71,49 @@ def _value(function: Expressions, node: ast.expr, in_signature: bool = False) ->
     return function.value(node)
 
 
-def _type(b: Builder, annotation: Any) -> Any:
-    b.budget.spend()
+def is_open(kind: Any) -> bool:
+    """Whether an argument has yet to say what it is."""
+    return kind is None or isinstance(getattr(kind, "dtype", kind), TypeParameter)
+
+
+def bind(types: dict[TypeParameter, str], given: Iterable[tuple[str, Any, Any]]) -> None:
+    """Give each type parameter its type, from the name, the annotation and the actual type of each argument.
+
+    Arrays decide, and must agree. With none, the numbers meet.
+    """
+    numbers: dict[TypeParameter, list[str]] = {}
+    for name, declared, actual in given:
+        if isinstance(declared, TypeParameter) and isinstance(actual, str):
+            numbers.setdefault(declared, []).append(actual)
+        elif isinstance(declared, ArrayType) and is_open(declared) and isinstance(actual, ArrayType):
+            first = types.setdefault(declared.dtype, actual.dtype)
+            if first != actual.dtype:
+                raise Refusal(f"{name!r} is an {actual}, and another array has made {declared.dtype} {spelt(first)}.")
+    for parameter, dtypes in numbers.items():
+        if parameter not in types:
+            typed = [ir.Var(ir.value_type(dtype), "") for dtype in dtypes if not isinstance(dtype, Plain)]
+            plain = [0.0 if dtype == "float32" else 0 for dtype in dtypes if isinstance(dtype, Plain)]
+            met = common_type([*typed, *plain])
+            types[parameter] = met if typed else Plain(met)
+    for parameter, dtype in types.items():
+        if parameter.choices and dtype not in parameter.choices:
+            choices = " or ".join(spelt(each) for each in parameter.choices if each)
+            raise Refusal(f"{parameter} may be {choices}, and not {spelt(dtype)}.")
+
+
+def _type(function: Expressions, annotation: Any) -> Any:
+    function.b.budget.spend()
+    annotation = TypeParameter.of(annotation) if isinstance(annotation, TypeVar) else annotation
+    if isinstance(annotation, TypeParameter):
+        dtype = function.types.get(annotation, annotation)
+        return "int32" if dtype in ir.NARROW else dtype
+    if isinstance(annotation, ArrayType) and annotation.dtype in function.types:
+        return ArrayType(str(function.types[annotation.dtype]), annotation.ndim)
     if annotation is None or isinstance(annotation, ArrayType):
         return annotation
     if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
-        return tuple(_type(b, part) for part in (annotation if isinstance(annotation, tuple) else get_args(annotation)))
+        parts = annotation if isinstance(annotation, tuple) else get_args(annotation)
+        return tuple(_type(function, part) for part in parts)
     if isinstance(annotation, type) and issubclass(annotation, Array):
         raise Refusal(f"say what the items are, as in al.{annotation.__name__}[al.f32].")
     if (dtype := dtype_of(annotation)) is None:
@@ -78,8 +123,21 @@ def _type(b: Builder, annotation: Any) -> Any:
     return dtype
 
 
+def type_of(value: Value) -> Any:
+    """That of a helper's argument, if it has one of its own."""
+    if isinstance(value, ir.Array):
+        return ArrayType(value.dtype, len(value.shape))
+    if isinstance(value, NUMBER):
+        return (
+            value.type
+            if isinstance(value, ir.Expr)
+            else Plain("float32" if default_type(value) == "float32" else "int32")
+        )
+    return None
+
+
 def conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
-    if expected is None:
+    if expected is None or isinstance(expected, TypeParameter):
         return value
     if isinstance(expected, str):
         return convert(b, value, expected, what)

@@ -7,6 +7,7 @@ from typing import Any
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir import evaluate
+from ..passes import bfloat16
 from . import constants
 from .builder import Builder
 from .promotion import MODULAR, Meeting, as_type, at_run_time, common_type, fits, loses, meet, weak
@@ -60,6 +61,8 @@ def convert(b: Builder, value: Value, dtype: str, what: str) -> Any:
     has_fraction = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
     if has_fraction or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
         raise Refusal(f"{what} is {short(dtype)}, and this is {short(source)}: cast it, with {spelt(dtype)}(...).")
+    if dtype == "bfloat16":
+        return cast(b, value, dtype)
     if not isinstance(dtype, Plain):
         result = as_type(b, value, dtype)
         if dtype == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**32:
@@ -76,6 +79,9 @@ def cast(b: Builder, value: Value, dtype: str) -> Any:
         return to_float(b, value) if dtype == "float32" else to_int(b, value)
     if isinstance(value, Choice):
         return b.select(value.condition, cast(b, value.if_true, dtype), cast(b, value.if_false, dtype))
+    if dtype == "bfloat16":
+        near = for_bfloat16(b, value)
+        return near if isinstance(near, ir.Const) else b.let(bfloat16.rounded(b, near))
     if dtype not in ir.NARROW:
         return evaluate.constant(value, dtype) if isinstance(value, int | float) else as_type(b, value, dtype)
     low, high = DTYPES[dtype].ends
@@ -84,6 +90,15 @@ def cast(b: Builder, value: Value, dtype: str) -> Any:
         return apply(b, "min", apply(b, "max", word, low), high)
     spare = 32 - DTYPES[dtype].bits
     return apply(b, "shr", apply(b, "shl", word, spare), spare) if low else apply(b, "and", word, high)
+
+
+def for_bfloat16(b: Builder, value: Value) -> ir.Expr:
+    """An f32 that rounds to the bfloat16 that is nearest a number."""
+    if isinstance(value, Choice):
+        return cast(b, value, "bfloat16")
+    if not isinstance(value, int | float) and not isinstance(value := settle(b, value), ir.Const):
+        return bfloat16.through_float32(b, value)
+    return evaluate.constant(value.value if isinstance(value, ir.Const) else value, "bfloat16")
 
 
 def to_float(b: Builder, value: Value) -> Value:

@@ -3,9 +3,9 @@
 import ast
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...devices.dtypes import DTYPES
 from ...devices.hidden import HIDDEN
@@ -17,10 +17,10 @@ from ..ir.build import int32
 from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
 from ..passes import collectives, simplify
 from . import annotations
-from .arithmetic import settle
+from .arithmetic import cast, settle
 from .builder import Budget, Builder, stem
 from .definition import Definition
-from .promotion import weak
+from .promotion import count, weak
 from .source import Refusal
 from .statements import FunctionCompiler
 from .types import ArrayType, Plain
@@ -32,14 +32,46 @@ _MAX_TRIES = 12  # Two or three are enough, unless one variable's type hangs on 
 _WIDE = {"int64", "float64"}
 
 
+class Options(NamedTuple):
+    """Those of `al.kernel`."""
+
+    block: tuple[int, int, int] | None = None
+    checked: bool = True
+    index_type: str = "int32"
+
+
+def signature(definition: Definition) -> dict[str, Any]:
+    """The type of each parameter, as its annotation has it."""
+    b = Builder(definition.node.name, definition.place(), DEFAULT_BLOCK, False, Budget(), Widths())
+    return _declared(FunctionCompiler(b, definition))
+
+
+def _declared(function: FunctionCompiler) -> dict[str, Any]:
+    definition, kinds = function.definition, {}
+    defaults = [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]
+    if defaults and not definition.returns_value():  # That may be a helper, whose defaults are for other kernels.
+        raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
+    if extra := definition.node.args.vararg or definition.node.args.kwarg:
+        raise definition.place(extra).error("a kernel or helper has a fixed list of parameters: name each one.")
+    for each in definition.parameters:
+        if each.arg in kinds:
+            raise definition.place(each).error(f"two parameters are called {each.arg!r}: rename one.")
+        kinds[each.arg] = annotations.of(function, each.arg, each.annotation)
+    return kinds
+
+
 def assemble(
     definition: Definition,
-    block: tuple[int, int, int] | None,
-    checked: bool,
+    options: Options,
+    types: Mapping[str, Any] = {},
     budget: Budget | None = None,
     inlined: set[object] | None = None,
 ) -> ir.Kernel:
-    """The kernel of a function. The definitions of the helpers that it used are added to `inlined`."""
+    """The kernel of a function, with `types` for the parameters that it leaves open.
+
+    The definitions of the helpers that it used are added to `inlined`.
+    """
+    block, checked, index = options
     place, gives_result = definition.place(), definition.returns_value()
     if gives_result and block not in (None, (1, 1, 1)):
         raise place.error("a function that returns a value runs as one thread: drop `block=`, or write to an array.")
@@ -49,8 +81,8 @@ def assemble(
     try:
         for _ in range(_MAX_TRIES):
             budget.left = steps
-            b = Builder(definition.node.name, place, block, checked, budget, widths)
-            if kernel := _Assembly(b, definition, gives_result).kernel():
+            b = Builder(definition.node.name, place, block, checked, budget, widths, index)
+            if kernel := _Assembly(b, definition, types, gives_result).kernel():
                 break
         else:
             raise Refusal("the types of these variables hang on one another: start each with a cast, as in al.f64(0).")
@@ -74,8 +106,9 @@ def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads:
 
 
 class _Assembly:
-    def __init__(self, b: Builder, definition: Definition, gives_result: bool) -> None:
-        self._b, self._definition, self._gives_result = b, definition, gives_result
+    def __init__(self, b: Builder, definition: Definition, types: Mapping[str, Any], gives_result: bool) -> None:
+        self._b, self._definition, self._types, self._gives_result = b, definition, types, gives_result
+        self._rounded: list[str] = []  # The bf16 parameters, which are passed as f32.
         self._params: list[tuple[Param, ir.Var | ir.Array]] = []
 
     def kernel(self) -> ir.Kernel | None:
@@ -84,6 +117,7 @@ class _Assembly:
         b.widths.start()
         given = self._arguments(function)
         arguments = {name: value.expr if isinstance(value, Weak) else value for name, value in given.items()}
+        given |= {name: cast(b, given[name], "bfloat16") for name in self._rounded}
         value = function.run(given, ends_thread=not self._gives_result)
         result = self._store_result(value) if self._gives_result and value is not None else None
         if b.widths.learn():
@@ -136,26 +170,26 @@ class _Assembly:
         return self._b.variable(array.dtype, self._b.labels.get(array.name, "item"))
 
     def _arguments(self, function: FunctionCompiler) -> dict[str, Any]:
-        b, definition, arguments = self._b, self._definition, {}
-        defaults = [each for each in (*definition.node.args.defaults, *definition.node.args.kw_defaults) if each]
-        if defaults and not self._gives_result:  # That may be a helper, whose defaults are for other kernels.
-            raise definition.place(defaults[0]).error("a kernel's parameter has no default: pass it at each call.")
-        kinds = [annotations.of(function, each.arg, each.annotation) for each in definition.parameters]
-        b.widths.types |= _WIDE.intersection([getattr(kind, "dtype", kind) for kind in kinds])
-        for parameter, kind in zip(definition.parameters, kinds, strict=True):
-            name, place = parameter.arg, definition.place(parameter)
-            if name in arguments:
-                raise place.error(f"two parameters are called {name!r}: rename one.")
+        b, definition, arguments, kinds = self._b, self._definition, {}, _declared(function)
+        if self._types:
+            annotations.bind(function.types, [(name, kinds[name], given) for name, given in self._types.items()])
+            kinds: dict[str, Any] = {name: kind or self._types.get(name) for name, kind in _declared(function).items()}
+        b.widths.types |= _WIDE.intersection([b.index, *[getattr(kind, "dtype", kind) for kind in kinds.values()]])
+        for parameter, (name, kind) in zip(definition.parameters, kinds.items(), strict=True):
+            place = definition.place(parameter)
+            if annotations.is_open(kind) or isinstance(kind, tuple):
+                raise place.error(f"{name!r} needs a type: write `{name}: al.f32`, or `{name}: al.Array[al.f32]`.")
             if isinstance(kind, ArrayType):
-                shape = tuple(b.variable("int32", f"{name}_shape{axis}") for axis in range(kind.ndim))
+                shape = tuple(b.variable(b.index, f"{name}_shape{axis}") for axis in range(kind.ndim))
                 array = ir.Array(b.fresh(name), kind.dtype, "global", shape, b.variable("int32", f"{name}_offset"))
                 arguments[name], b.labels[array.name] = array, name
-            elif isinstance(kind, Plain):  # The launcher refuses an `int` that an i32 cannot hold.
-                arguments[name] = weak(b, b.variable(b.widths.real if kind == "float32" else "int32", name))
-            elif isinstance(kind, str):
-                arguments[name] = b.variable(kind, name)
+            elif isinstance(kind, Plain) and kind == "float32":
+                arguments[name] = weak(b, b.variable(b.widths.real, name))
+            elif isinstance(kind, Plain):  # The launcher refuses an `int` that does not fit.
+                arguments[name] = count(b, b.variable(b.index, name))
             else:
-                raise place.error(f"{name!r} needs a type: write `{name}: al.f32`, or `{name}: al.Array[al.f32]`.")
+                arguments[name] = b.variable(ir.value_type(kind), name)
+                self._rounded += [name] * (kind == "bfloat16")
             b.first_use.setdefault(kind if isinstance(kind, str) else kind.dtype, place)
         return arguments
 
@@ -183,7 +217,8 @@ class _Assembly:
             return body
         from ..passes.same_in_block import without_ids  # Few kernels need it, and a first call waits for each import.
 
-        body = without_ids(body, self._b.block, self._b)
+        if self._b.index == "int32":
+            body = without_ids(body, self._b.block, self._b)
         if found := uniformity.divergent(body, threads):
             stmt, tests = found
             # Branches that the compiler adds have the place of a whole statement.

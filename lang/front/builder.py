@@ -40,13 +40,21 @@ class Budget:
 
 class Builder(build.Builder):
     def __init__(
-        self, name: str, place: Place, block: tuple[int, int, int], checked: bool, budget: Budget, widths: Widths
+        self,
+        name: str,
+        place: Place,
+        block: tuple[int, int, int],
+        checked: bool,
+        budget: Budget,
+        widths: Widths,
+        index: str = "int32",
     ) -> None:
         names = build.Names()
         super().__init__(lambda hint: names.numbered(stem(hint)))
         self.name, self.block, self.checked, self.budget = name, block, checked, budget
         self.place = place  # Of the call, access or statement that is being compiled.
         self.widths = widths
+        self.index = index  # The type of ids and shapes.
         self.at: Hashable = None  # The expression that is being compiled, and the call that it is in.
         self.loops = 0  # How many run-time loops are open, in all callers together.
         self.cooperative = False  # Whether threads wait for one another.
@@ -100,7 +108,7 @@ class Builder(build.Builder):
     def launch_value(self, kind: str, axis: int) -> ir.Var:
         """The hidden parameter "threads", "grid" or "base"."""
         if (kind, axis) not in self.hidden:
-            self.hidden[kind, axis] = self.variable("int32", f"{kind}_{'xyz'[axis]}")
+            self.hidden[kind, axis] = self.variable(self.index, f"{kind}_{'xyz'[axis]}")
         return self.hidden[kind, axis]
 
     def id(self, kind: str, axis: int) -> ir.Expr:
@@ -109,11 +117,11 @@ class Builder(build.Builder):
             return ir.Id("local", axis) if self.block[axis] > 1 else int32(0)
         if (kind, axis) not in self.ids:
             if kind == "block":
-                value = self.op("add", ir.Id("block", axis), self.launch_value("base", axis))
+                value = self.op("add", self.cast(ir.Id("block", axis), self.index), self.launch_value("base", axis))
             else:
-                first = self.op("mul", self.id("block", axis), int32(self.block[axis]))
-                value = self.op("add", first, self.id("local", axis))
-            self.ids[kind, axis] = ir.Assign(self.variable("int32", f"{kind}_{'xyz'[axis]}"), value)
+                first = self.op("mul", self.id("block", axis), ir.Const(self.index, self.block[axis]))
+                value = self.op("add", first, self.cast(self.id("local", axis), self.index))
+            self.ids[kind, axis] = ir.Assign(self.variable(self.index, f"{kind}_{'xyz'[axis]}"), value)
         return self.ids[kind, axis].target
 
     def op(self, name: str, *args: ir.Expr) -> ir.Expr:

@@ -3,24 +3,18 @@
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
-from ... import modules
 from ...registry import ArgumentError, ArgumentTypeError
-from .. import ir
-from ..ir import serial
-from .assemble import assemble
+from .annotations import is_open
+from .assemble import Options, signature
 from .definition import Definition, define
+from .kernels import Generic, Kernel, compiled
+from .types import dtype_of, i32
 from .values import Inlinable
 
 MAX_THREADS = 2**16  # In a block. Each device has its own, lower limit.
-
-
-def module_of(kernels: Iterable[ir.Kernel]) -> modules.Module:
-    by_name = {kernel.info.name: kernel for kernel in kernels}
-    fmap = {name: kernel.info for name, kernel in by_name.items()}
-    return modules.Module(fmap, {"ir": {name: serial.dumps(kernel) for name, kernel in by_name.items()}})
 
 
 def block_shape(block: Any) -> tuple[int, int, int] | None:
@@ -37,29 +31,38 @@ def block_shape(block: Any) -> tuple[int, int, int] | None:
     return x, y, z
 
 
-class Kernel(modules.Function, Inlinable):
-    """What `@al.kernel` makes: the one function of its `.module`. It pickles by value, with no need of its source."""
+def index_type(index: Any) -> str:
+    if (dtype := dtype_of(index)) not in ("int32", "int64"):
+        raise ArgumentTypeError(f"index is al.i32 or al.i64, not {index!r:.100}.")
+    return str(dtype)
 
 
 @overload
 def kernel(function: Callable[..., Any], /) -> Kernel: ...
 @overload
-def kernel(*, block: int | Sequence[int] | None = None, checked: bool = True) -> Callable[..., Kernel]: ...
-def kernel(function: Any = None, /, *, block: Any = None, checked: bool = True) -> Any:
+def kernel(
+    *, block: int | Sequence[int] | None = None, checked: bool = True, index: Any = i32
+) -> Callable[..., Kernel]: ...
+def kernel(function: Any = None, /, *, block: Any = None, checked: bool = True, index: Any = i32) -> Any:
     """Compile a Python function to a kernel, whose blocks have `block` threads (256 unless given).
 
-    With `checked=False` indices are not checked, and one that is out of range may corrupt any buffer of the device.
+    A parameter that has no type, or a `TypeVar`, takes that of its argument at each call. `index` is the type of ids
+    and shapes. With `checked=False` indices are not checked, and one that is out of range may corrupt any memory.
     """
-    shape = block_shape(block)
+    options = Options(block_shape(block), checked, index_type(index))
     if not isinstance(checked, bool):
         raise ArgumentTypeError(f"checked is True or False, not {checked!r}.")
     if function is None:
-        return functools.partial(kernel, block=shape, checked=checked)
+        return functools.partial(kernel, block=options.block, checked=checked, index=index)
     definition = define(function)
-    compiled = Kernel(module_of([assemble(definition, shape, checked)]), definition.node.name)
-    compiled._definition = definition
-    vars(compiled).update(__name__=function.__name__, __doc__=function.__doc__)
-    return compiled
+    if any(map(is_open, signature(definition).values())):
+        from .snapshot import snapshot  # Few programs need it, and a first call waits for each import.
+
+        made = Generic(snapshot(definition), options)
+    else:
+        made = compiled(definition, options)
+    vars(made).update(__name__=function.__name__, __doc__=function.__doc__ or made.__doc__)
+    return made
 
 
 class Func(Inlinable):
@@ -72,7 +75,7 @@ class Func(Inlinable):
     @functools.cached_property
     def _kernel(self) -> Kernel:
         assert self._definition
-        return Kernel(module_of([assemble(self._definition, None, True)]), self._definition.node.name)
+        return compiled(self._definition, Options())
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._kernel(*args, **kwargs)

@@ -35,6 +35,10 @@ class Definition:
     def parameters(self) -> list[ast.arg]:
         return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
 
+    @property
+    def doc(self) -> str | None:
+        return ast.get_docstring(self.node)
+
     @cached_property
     def reads_underscore(self) -> bool:
         return any(isinstance(n, ast.Name) and n.id == "_" and type(n.ctx) is ast.Load for n in ast.walk(self.node))
@@ -122,7 +126,8 @@ def define(function: Any) -> Definition:
             "one, or take away the decorator that made it."
         )
     members, variables = surroundings(function, _words(node, annotations), source.lines)
-    scopes: list[Any] = [*cells, variables, function.__globals__, vars(builtins)]
+    parameters = {each.__name__: each for each in getattr(function, "__type_params__", ())}
+    scopes: list[Any] = [*cells, parameters, variables, function.__globals__, vars(builtins)]
     names = ChainMap(*scopes)
     positional = reversed(code.co_varnames[: code.co_argcount])
     defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))

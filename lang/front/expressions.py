@@ -21,10 +21,10 @@ from .definition import UNSET, Definition
 from .generators import Generator
 from .intrinsics import Intrinsic
 from .powers import power
-from .promotion import weak
+from .promotion import count
 from .scope import Scope
 from .source import Place, Refusal
-from .types import BY_DTYPE, Array, dtype_of
+from .types import BY_DTYPE, Array, TypeParameter, dtype_of, type_named
 from .values import (
     NUMBER,
     Choice,
@@ -73,6 +73,7 @@ class Expressions(ABC):
         self.b, self.definition, self.caller = b, definition, caller
         self.scope = Scope(b, ())
         self.call = 0  # Tells this place from the others where the function is inlined.
+        self.types: dict[TypeParameter, str] = {}  # What its arguments have made of each.
         self._comprehended: dict[str, Value] = {}
 
     @abstractmethod
@@ -125,14 +126,15 @@ class Expressions(ABC):
         if (found := names.get(name, UNSET)) is UNSET:
             hint = _suggestion(name, [each for each in (*self.scope.names, *names) if each != name])
             raise Refusal(f"{name!r} is not defined.{hint} Helpers and constants go above the kernel that uses them.")
-        return found if isinstance(names, Outside) else self.b.capture(found)
+        value = found if isinstance(names, Outside) else self.b.capture(found)
+        return type_named(self.types[value]) if isinstance(value, TypeParameter) and value in self.types else value
 
     def _attribute(self, node: ast.Attribute) -> Value:
         owner, name = self.value(node.value), node.attr
         if isinstance(owner, ir.Array):
             if name == "size":
-                return weak(self.b, functools.reduce(functools.partial(self.b.op, "mul"), owner.shape))
-            shape = tuple([weak(self.b, extent) for extent in owner.shape])
+                return count(self.b, functools.reduce(functools.partial(self.b.op, "mul"), owner.shape))
+            shape = tuple([count(self.b, extent) for extent in owner.shape])
             facts = {"shape": shape, "ndim": len(owner.shape), "dtype": BY_DTYPE[owner.dtype]}
             if name not in facts:
                 raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: loop over its items.")
@@ -165,8 +167,10 @@ class Expressions(ABC):
                 owner = memory.pick(self.b, items(owner), each)
             return owner
         if isinstance(owner, type) and issubclass(owner, Array):
+            item, *axes = index if isinstance(index, tuple) and len(index) == 2 else (index,)
+            item = item if dtype_of(item) or isinstance(item, TypeParameter) else describe(item)
             try:
-                return owner.__class_getitem__(index if dtype_of(index) else describe(index))
+                return owner.__class_getitem__((item, constant_int(axes[0], "the count of axes")) if axes else item)
             except ArgumentTypeError as error:
                 raise Refusal(error) from None
         if isinstance(owner, enum.EnumType):
@@ -176,7 +180,7 @@ class Expressions(ABC):
             if not isinstance(key, str | int) or key not in owner:
                 raise Refusal(f"{describe(key)} is no key of this dict: use one that is known at compile time.")
             return self.b.capture(owner[key])
-        return memory.load(self.b, owner, index)[0]
+        return memory.subscript(self.b, owner, index)
 
     def _bounds(self, node: ast.Slice) -> slice:
         ends = (node.lower, node.upper, node.step)
@@ -283,9 +287,9 @@ class Expressions(ABC):
                 return self._by_items(name, left, right)
             if isinstance(left, tuple) and isinstance(op, ast.Add | ast.Mult):
                 if isinstance(op, ast.Mult):
-                    count = max(constant_int(right, "the count of repeats"), 0)
-                    self.b.budget.spend(len(left) * count or count)
-                    return limited(shared_form(self.b, left) * count)
+                    repeats = max(constant_int(right, "the count of repeats"), 0)
+                    self.b.budget.spend(len(left) * repeats or repeats)
+                    return limited(shared_form(self.b, left) * repeats)
                 self.b.budget.spend(len(left) // 16)
                 return limited(left + items(right))
             return power(self.b, left, right) if name == "pow" else apply(self.b, name, left, right)

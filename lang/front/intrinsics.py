@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from . import memory
 from .arithmetic import apply, cast, is_whole, shared_form, to_int, truth
 from .builder import TRUE, Builder
 from .generators import Generator, any_holds, steps
-from .promotion import as_type, meet, weak
+from .promotion import as_type, count, meet, weak
 from .source import Refusal
 from .types import short
 from .values import Held, Range, Value, constant_dtype, constant_int, default_type, describe, held
@@ -34,6 +35,9 @@ class Intrinsic:
 
     def __repr__(self) -> str:
         return f"al.{self.__name__}{self.__signature__}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"anydevice.lang:{self.__name__}",)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise StateError(f"al.{self.__name__} works only in a kernel: decorate its caller with @al.kernel or @al.func.")
@@ -60,7 +64,7 @@ def _axis(axis: Value) -> int:
 @Intrinsic
 def global_id(b: Builder, /, axis: Value = 0) -> Value:
     """The thread's index in the whole launch."""
-    return weak(b, b.id("global", _axis(axis)))
+    return count(b, b.id("global", _axis(axis)))
 
 
 @Intrinsic
@@ -72,7 +76,7 @@ def local_id(b: Builder, /, axis: Value = 0) -> Value:
 @Intrinsic
 def block_id(b: Builder, /, axis: Value = 0) -> Value:
     """The block's index in the launch."""
-    return weak(b, b.id("block", _axis(axis)))
+    return count(b, b.id("block", _axis(axis)))
 
 
 @Intrinsic
@@ -84,7 +88,7 @@ def block_dim(b: Builder, /, axis: Value = 0) -> Value:
 @Intrinsic
 def grid_dim(b: Builder, /, axis: Value = 0) -> Value:
     """The count of blocks in the launch."""
-    return weak(b, b.launch_value("grid", _axis(axis)))
+    return count(b, b.launch_value("grid", _axis(axis)))
 
 
 @Intrinsic
@@ -109,17 +113,17 @@ def barrier(b: Builder, /) -> None:
 def _reduction(name: str, op: str, what: str) -> Intrinsic:
     def lower(b: Builder, /, value: Value, width: Value = None) -> Value:
         threads = math.prod(b.block)
-        count = threads if width is None else constant_int(width, "a width")
-        if count != threads and (count < 1 or count.bit_count() != 1 or threads % count):
-            raise Refusal(f"a width is a power of two that divides the block's {threads}, not {describe(count)}.")
+        size = threads if width is None else constant_int(width, "a width")
+        if size != threads and (size < 1 or size.bit_count() != 1 or threads % size):
+            raise Refusal(f"a width is a power of two that divides the block's {threads}, not {describe(size)}.")
         b.cooperative = True
         value = to_int(b, value) if default_type(value) == "bool" else value
-        if count == 1:
+        if size == 1:
             return value
         meeting = meet(b, op, (value,), default_type(value))
         operand = meeting.operand(b, value, wraps=False)
         target = b.variable(meeting.dtype, name)
-        b.emit(ir.Reduce(target, op, operand, count, location=b.place.location()))
+        b.emit(ir.Reduce(target, op, operand, size, location=b.place.location()))
         return meeting.result(b, target)
 
     doc = f"Give every thread the {what} of `value` over its block, or over its group of `width` threads in a row."
@@ -219,7 +223,7 @@ def _items(b: Builder, /, values: Value = ()) -> tuple[Value, ...]:
 
 
 def _len(b: Builder, /, value: Value) -> Value:
-    return weak(b, value.shape[0]) if isinstance(value, ir.Array) else len(_items(b, value))
+    return count(b, value.shape[0]) if isinstance(value, ir.Array) else len(_items(b, value))
 
 
 def _sum(b: Builder, /, values: Value, start: Value = 0) -> Value:

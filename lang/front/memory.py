@@ -2,20 +2,35 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir import evaluate
 from ..ir.build import int32
 from ..ir.operators import ATOMICS
 from ..ir.serial import MAX_BYTES
 from ..ir.walk import byte_count, extents, item_count
-from .arithmetic import apply, convert, shared_form
+from .arithmetic import apply, convert, for_bfloat16, shared_form
 from .builder import Builder
 from .choices import select
 from .promotion import as_type, fits
 from .source import Refusal
 from .types import short
-from .values import Choice, Held, Table, Value, Weak, constant_dtype, constant_int, default_type, describe, held, like
+from .values import (
+    Choice,
+    Held,
+    Row,
+    Table,
+    Value,
+    Weak,
+    constant_dtype,
+    constant_int,
+    default_type,
+    describe,
+    held,
+    like,
+)
 
 _MAX_ZEROED_INLINE = 256
 
@@ -51,10 +66,10 @@ def _zero(b: Builder, array: ir.Array) -> None:
     b.emit(stmt)
 
 
-def _index(b: Builder, value: Value) -> ir.Expr:
-    """An int32 that is in range only if `value` is."""
+def _index(b: Builder, value: Value, dtype: str = "int32") -> ir.Expr:
+    """An integer that is in range only if `value` is."""
     if isinstance(value, int):
-        return int32(int(value) if 0 <= value < 2**31 else -1)
+        return ir.Const(dtype, int(value) if 0 <= value <= DTYPES[dtype].most else -1)
     if default_type(value) == "bool":
         raise Refusal("an index is an integer, not a bool: use `if`, or cast it with al.i32(...).")
     if isinstance(value, Weak):
@@ -62,13 +77,18 @@ def _index(b: Builder, value: Value) -> ir.Expr:
         wide = value.expr.type == "int64" or (value.big and bool(value.node and value.node.sources or value.terms))
     else:
         wide = default_type(value) == "int64" or (isinstance(value, Choice) and not fits(value, "int32"))
-    if wide:
+    if wide and dtype == "int32":
         value = apply(b, "min", apply(b, "max", value, -1), 2**31 - 1)
-    return convert(b, value, "int32", "an index")  # A u32 from 2**31 on becomes negative.
+    return convert(b, value, dtype, "an index")  # As an int32, a u32 from 2**31 on becomes negative.
 
 
-def _access(b: Builder, array: Value, index: Value, width: int) -> tuple[tuple[ir.Expr, ...] | None, int | None]:
-    """The indices and the site of an access. There are no indices if it is certain to fail."""
+class _Access(NamedTuple):
+    array: ir.Array
+    indices: tuple[ir.Expr, ...] | None  # There are none if it is certain to fail.
+    site: int | None
+
+
+def _access(b: Builder, array: Value, index: Value, width: int) -> _Access:
     if not isinstance(array, ir.Array):
         hint = (
             "for items that change, use al.local(size, dtype)"
@@ -76,26 +96,41 @@ def _access(b: Builder, array: Value, index: Value, width: int) -> tuple[tuple[i
             else "pass one as a parameter"
         )
         raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
-    given, ndim = index if isinstance(index, tuple) else (index,), len(array.shape)
-    label = b.labels.get(array.name, array.space)[:200]
+    array, given = _in_the_whole(array, index)
+    ndim, label = len(array.shape), str(b.labels.get(array.name, array.space))[:200]
     if len(given) != ndim:
-        raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijk'[:ndim])}].")
-    indices = tuple(_index(b, each) for each in given)
+        raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijklmn'[:ndim])}].")
+    indices = tuple(_index(b, each, array.shape[0].type) for each in given)
     from_end = any(isinstance(each, int) and each < 0 for each in given)
     advice = "A negative one does not count from the end" if from_end else "Guard the access, or launch fewer threads"
     site = b.site("index", f"an index of {label!r} is out of range. {advice}.")
     for axis, (position, extent) in enumerate(zip(indices, array.shape, strict=True)):
         if isinstance(position, ir.Const):
             end = position.value + (width if axis == ndim - 1 else 1)
-            if position.value < 0 or end > (extent.value if isinstance(extent, ir.Const) else 2**31 - 1):
+            if position.value < 0 or end > (extent.value if isinstance(extent, ir.Const) else DTYPES[extent.type].most):
                 if site is not None:
                     b.emit(ir.Fail(site))
-                return None, None
-    return indices, site
+                return _Access(array, None, None)
+    return _Access(array, indices, site)
+
+
+def _in_the_whole(array: ir.Array, index: Value) -> tuple[ir.Array, tuple[Value, ...]]:
+    given = tuple(index) if isinstance(index, tuple) else (index,)
+    return (array.whole, (*array.leading, *given)) if isinstance(array, Row) else (array, given)
+
+
+def subscript(b: Builder, array: Value, index: Value) -> Value:
+    """An item, or with fewer indices than axes a row. A row's own indices are checked when its items are."""
+    if isinstance(array, ir.Array):
+        whole, given = _in_the_whole(array, index)
+        if len(given) < len(whole.shape):
+            leading = shared_form(b, given, snapshot=True, hint="row")
+            return Row(whole.name, whole.dtype, whole.space, whole.shape[len(given) :], whole=whole, leading=leading)
+    return load(b, array, index)[0]
 
 
 def load(b: Builder, array: Value, index: Value, width: int = 1) -> tuple[ir.Expr, ...]:
-    indices, site = _access(b, array, index, width)
+    array, indices, site = _access(b, array, index, width)
     dtype = ir.value_type(array.dtype)
     if indices is None:
         return (evaluate.constant(0, dtype),) * width
@@ -105,19 +140,21 @@ def load(b: Builder, array: Value, index: Value, width: int = 1) -> tuple[ir.Exp
 
 
 def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.Expr, ...]:
+    if array.dtype == "bfloat16":
+        return tuple(for_bfloat16(b, value) for value in values)
     what = f"an item of {b.labels.get(array.name, 'this array')}"
     return tuple(convert(b, value, array.dtype, what) for value in values)
 
 
 def store(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> None:
-    indices, site = _access(b, array, index, len(values))
+    array, indices, site = _access(b, array, index, len(values))
     stored = _stored(b, array, values)
     if indices is not None:
         b.emit(ir.Store(stored, array, indices, site))
 
 
 def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> ir.Expr:
-    indices, site = _access(b, array, index, 1)
+    array, indices, site = _access(b, array, index, 1)
     if array.space == "local":
         raise Refusal("a local array belongs to one thread and needs no atomics: assign to its item.")
     dtypes = ATOMICS["add" if op == "sub" else op][1]

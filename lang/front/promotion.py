@@ -111,6 +111,11 @@ def weak(b: Builder, expr: ir.Expr, node: Node | None = None) -> Value:
     return Weak(expr, "float32" if expr.type in ir.FLOATS else "int32", node)
 
 
+def count(b: Builder, expr: ir.Expr) -> Value:
+    """The Python number that an id, an extent or an `int` parameter holds. What meets a 64-bit one is widened."""
+    return weak(b, expr, Node(_BIG, [], "int64") if expr.type == "int64" else None)
+
+
 class Meeting(NamedTuple):
     """How an operation is done."""
 

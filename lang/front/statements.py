@@ -114,7 +114,12 @@ class FunctionCompiler(Expressions):
                     raise Refusal(f"{name!r} is missing: {usage}")
                 known = name in definition.defaults
                 given[name] = self.b.capture(definition.defaults[name]) if known else self.value(defaults[name])
-            expected = annotations.of(self, name, parameter.annotation)
+        declared = {each.arg: annotations.of(self, each.arg, each.annotation) for each in definition.parameters}
+        generic = [name for name, kind in declared.items() if kind and annotations.is_open(kind)]
+        annotations.bind(self.types, [(name, declared[name], annotations.type_of(given[name])) for name in generic])
+        for parameter in definition.parameters:
+            name = parameter.arg
+            expected = annotations.of(self, name, parameter.annotation) if self.types else declared[name]
             if expected and isinstance(given[name], Generator):
                 given[name] = tuple(given[name])
             given[name] = annotations.conformed(self.b, given[name], expected, f"parameter {name!r} of {function}")

@@ -6,6 +6,7 @@ import functools
 import importlib
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from ... import modules
 from ...registry import ArgumentTypeError, CompileError, Error, LimitError
 from .. import ir
 from . import annotations, intrinsics, namesakes
-from .assemble import DEFAULT_BLOCK, assemble
+from .assemble import DEFAULT_BLOCK, Options, assemble, signature
 from .builder import MAX_STEPS, Budget, Builder
-from .decorators import Func, block_shape, func, kernel, module_of
+from .decorators import Func, block_shape, func, index_type, kernel
 from .definition import Definition
 from .expressions import Namespace, Outside
+from .kernels import instance_types, module_of, unnamed
 from .source import Place, Refusal, Source
 from .statements import FunctionCompiler
 from .types import Array, dtype_of
@@ -78,7 +80,8 @@ class _Reader:
         self._source, self._budget = source, budget
         types = {name: value for name, value in _members("anydevice.lang").items() if isinstance(value, type)}
         self._names = Outside(_members("builtins") | types, al=_modules()["anydevice.lang"], math=_modules()["math"])
-        self._entries: dict[str, tuple[Definition, dict[str, Any]]] = {}
+        self._entries: dict[str, tuple[Definition, Options]] = {}
+        self._instances: dict[str, tuple[str, dict[str, Any]]] = {}  # With the generic kernel's name, and the types.
         self._others: dict[str, tuple[Definition, bool]] = {}  # With whether each is marked as a helper.
         self._defined: set[str] = set()
         top = source.parse("def f(): pass").body[0]
@@ -116,6 +119,8 @@ class _Reader:
                     if alias.name != "*" and alias.name not in members:
                         raise Refusal(f"a kernel has no use for {alias.name!r} of {node.module}: remove it.")
                     self._names |= members if alias.name == "*" else {alias.asname or alias.name: members[alias.name]}
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(ast.Name(of), "instance"), [], keywords)):
+                self._instance(name, of, keywords)
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 if isinstance(node, ast.AnnAssign):
                     targets, constant = [node.target], annotations.declared(self._top, node, self._constant(value))
@@ -125,6 +130,16 @@ class _Reader:
                     self._bind(target.id if isinstance(target, ast.Name) else None, part)
             case _:
                 raise Refusal("al.compile runs nothing, so a text holds only imports, constants and functions.")
+
+    def _instance(self, name: str, of: str, keywords: list[ast.keyword]) -> None:
+        if of not in self._entries:
+            raise Refusal(f"{of!r} is no @al.kernel above this line.")
+        given = {str(each.arg): self._constant(each.value) for each in keywords}
+        try:
+            self._instances[name] = of, instance_types(of, signature(self._entries[of][0]), given)
+        except ArgumentTypeError as error:
+            raise Refusal(error) from None
+        self._bind(name, self._names[of])
 
     def _bind(self, name: str | None, value: Value) -> None:
         if name is None:
@@ -162,13 +177,13 @@ class _Reader:
             raise self._top.place(mark).error("the decorators are @al.kernel, @al.kernel(...) and @al.func.")
         self._bind(node.name, Func(definition))
 
-    def _options(self, mark: ast.expr | None) -> dict[str, Any]:
-        options: dict[str, Any] = {"block": None, "checked": True}
+    def _options(self, mark: ast.expr | None) -> Options:
+        options: dict[str, Any] = {}
         if not isinstance(mark, ast.Call):
-            return options
+            return Options()
         try:
-            if mark.args or any(keyword.arg not in options for keyword in mark.keywords):
-                raise Refusal("al.kernel takes `block=` and `checked=`, by name.")
+            if mark.args or any(keyword.arg not in ("block", "checked", "index") for keyword in mark.keywords):
+                raise Refusal("al.kernel takes `block=`, `checked=` and `index=`, by name.")
             given = {keyword.arg: self._constant(keyword.value) for keyword in mark.keywords}
             if (block := given.get("block")) is not None:
                 sizes = block if isinstance(block, tuple) else (block,)
@@ -177,33 +192,40 @@ class _Reader:
                 if getattr(given["checked"], "type", None) != "bool":
                     raise Refusal("`checked` is True or False.")
                 options["checked"] = given["checked"].value
+            if "index" in given:
+                options["index_type"] = index_type(given["index"])
         except CompileError:
             raise
         except (Refusal, Error) as error:
             raise self._top.place(mark).error(error) from None
-        return options
+        return Options(**options)
 
     def kernels(self) -> list[ir.Kernel]:
         """The decorated kernels, and each other function that can stand alone, in the order of the text."""
         inlined: set[object] = set()
-        built = {
-            definition: assemble(definition, **options, budget=self._budget, inlined=inlined)
-            for definition, options in self._entries.values()
-        }
+        built, instances = dict[Definition, ir.Kernel](), list[ir.Kernel]()
+        for name, (of, types) in self._instances.items():
+            made = assemble(*self._entries[of], types, self._budget, inlined)
+            instances.append(replace(made, info=replace(made.info, name=name)))
+        for name, (definition, options) in self._entries.items():
+            if not any(map(annotations.is_open, (kinds := signature(definition)).values())):
+                built[definition] = assemble(definition, options, {}, self._budget, inlined)
+            elif not any(of == name for of, _ in self._instances.values()):
+                raise definition.place().error(unnamed(name, kinds))
         failures: dict[Definition, CompileError] = {}
         for definition, is_helper in self._others.values():
             typed = all(parameter.annotation for parameter in definition.parameters)
             if not is_helper or (typed and definition.node.returns and definition.returns_value()):
                 try:
-                    built[definition] = assemble(definition, None, True, self._budget, inlined)
+                    built[definition] = assemble(definition, Options(), {}, self._budget, inlined)
                 except CompileError as error:
                     failures[definition] = error
         for definition, error in failures.items():
             if definition not in inlined:  # Else it is a good helper, and only no kernel.
                 raise error
-        if not built:
+        if not built and not instances:
             raise CompileError(f"{self._source.filename} has no kernel: add a function whose parameters have types.")
-        return [built[definition] for definition in sorted(built, key=lambda definition: definition.node.lineno)]
+        return [built[each] for each in sorted(built, key=lambda definition: definition.node.lineno)] + instances
 
 
 def _check_import(name: str) -> str:

@@ -1,14 +1,16 @@
 """The types that users write in annotations and casts."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
+from ...devices.convert import as_dtype
 from ...devices.dtypes import DTYPES
+from ...devices.info import MAX_AXES
 from ...registry import ArgumentTypeError
-from .. import ir
 from ..ir import evaluate
+from ..ir.operators import ITEMS
 
 
 class _Int64(np.int64):
@@ -23,20 +25,28 @@ class _Float64(np.float64):
 WIDE: dict[str, Any] = {"int64": _Int64, "float64": _Float64}
 
 
+class _NumPyType:
+    """What NumPy reads to take a type for a dtype. It is looked up late, as bfloat16's needs an import."""
+
+    def __get__(self, _: object, owner: type["Scalar"]) -> np.dtype:
+        return as_dtype(owner._name)
+
+
 class Scalar:
     """Inside a kernel a call of a type is a cast. Outside, it makes a NumPy scalar, which a kernel may capture."""
 
-    dtype: ClassVar[np.dtype[Any]]
+    _name: ClassVar[str]
+    dtype = _NumPyType()
 
     def __new__(cls, value: Any = 0) -> Any:
         number = value.item() if isinstance(value, np.generic) else value
         if not isinstance(number, int | float):
             raise ArgumentTypeError(f"al.{cls.__name__} takes one number, not {value!r}.")
-        return WIDE.get(cls.dtype.name, cls.dtype.type)(evaluate.constant(number, cls.dtype.name).value)
+        return WIDE.get(cls._name, cls.dtype.type)(evaluate.constant(number, cls._name).value)
 
 
 def _scalar(dtype: str, doc: str) -> Any:
-    fields = {"dtype": np.dtype(dtype), "__doc__": doc, "__module__": "anydevice.lang"}
+    fields = {"_name": dtype, "__doc__": doc, "__module__": "anydevice.lang"}
     return type(short(dtype), (Scalar,), fields)
 
 
@@ -56,12 +66,15 @@ i64 = _scalar("int64", "A signed 64-bit integer, on devices that have it.")
 f16 = _scalar("float16", "A 16-bit float, on devices that have it.")
 f32 = _scalar("float32", "A 32-bit float.")
 f64 = _scalar("float64", "A 64-bit float, on devices that have it.")
+bf16 = _scalar("bfloat16", "A bfloat16 in an array, on any device. Its value is an f32.")
 i8 = _scalar("int8", "A signed byte in an array. Its value is an i32.")
 u8 = _scalar("uint8", "An unsigned byte in an array. Its value is an i32.")
 i16 = _scalar("int16", "A signed 16-bit integer in an array. Its value is an i32.")
 u16 = _scalar("uint16", "An unsigned 16-bit integer in an array. Its value is an i32.")
 
-BY_DTYPE: dict[str, type] = {t.dtype.name: t for t in (i32, u32, i64, f16, f32, f64, i8, u8, i16, u16)} | {"bool": bool}
+BY_DTYPE: dict[str, type] = {t._name: t for t in (i32, u32, i64, f16, f32, f64, bf16, i8, u8, i16, u16)} | {
+    "bool": bool
+}
 CHOICES = ", ".join(map(spelt, BY_DTYPE))
 
 
@@ -72,28 +85,52 @@ class Plain(str):
 _BUILTINS = {bool: "bool", int: Plain("int32"), float: Plain("float32")}
 
 
+def type_named(dtype: str) -> type:
+    return (float if dtype == "float32" else int) if isinstance(dtype, Plain) else BY_DTYPE[dtype]
+
+
 def dtype_of(thing: object) -> str | None:
     """NumPy's name for a type of ours, of Python's or of NumPy's, or None if the language has no such type."""
     if isinstance(thing, type):
         if issubclass(thing, Scalar):
-            return thing.dtype.name
+            return thing._name
         thing = thing.__name__ if issubclass(thing, np.generic) else _BUILTINS.get(thing)
     elif isinstance(thing, np.dtype):
         thing = thing.name
-    return thing if isinstance(thing, str) and thing in ir.VALUES + ir.NARROW else None
+    return thing if isinstance(thing, str) and thing in ITEMS else None
+
+
+@dataclass(frozen=True)
+class TypeParameter:
+    """A `TypeVar`, in a form that pickles by value."""
+
+    name: str
+    choices: tuple[str | None, ...]  # With none, any type will do.
+
+    @classmethod
+    def of(cls, variable: TypeVar) -> "TypeParameter":
+        bound = variable.__bound__
+        given = variable.__constraints__ or getattr(bound, "__args__", None) or (bound,) * bool(dtype_of(bound))
+        return cls(variable.__name__, tuple(dtype and str(dtype) for dtype in map(dtype_of, given)))
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
 class ArrayType:
-    dtype: str
+    dtype: Any  # NumPy's name, or a `TypeParameter`.
     ndim: int
 
     def __repr__(self) -> str:
-        return f"al.Array{'' if self.ndim == 1 else f'{self.ndim}D'}[{spelt(self.dtype)}]"
+        items = spelt(self.dtype) if isinstance(self.dtype, str) else self.dtype
+        if self.ndim > 3:
+            return f"al.Array[{items}, {self.ndim}]"
+        return f"al.Array{'' if self.ndim == 1 else f'{self.ndim}D'}[{items}]"
 
 
 class Array:
-    """`Array[T]` annotates a buffer of one dimension."""
+    """`Array[T]` annotates an array of one dimension, and `Array[T, ndim]` one of up to six."""
 
     _ndim = 1
 
@@ -108,10 +145,14 @@ class Array:
         def __setitem__(self, index: Any, value: Any) -> None: ...
 
     def __class_getitem__(cls, item: Any) -> Any:
-        dtype = dtype_of(item)
-        if dtype is None:
+        item, ndim = item if cls is Array and isinstance(item, tuple) and len(item) == 2 else (item, cls._ndim)
+        if not isinstance(ndim, int) or isinstance(ndim, bool) or not 1 <= ndim <= MAX_AXES:
+            raise ArgumentTypeError(f"an al.Array has 1 to {MAX_AXES} axes, not {ndim!r}.")
+        if isinstance(item, TypeVar | TypeParameter):
+            return ArrayType(TypeParameter.of(item) if isinstance(item, TypeVar) else item, int(ndim))
+        if (dtype := dtype_of(item)) is None:
             raise ArgumentTypeError(f"the items of an al.{cls.__name__} are one of {CHOICES}, not {item!r}.")
-        return ArrayType(str(dtype), cls._ndim)
+        return ArrayType(str(dtype), int(ndim))
 
 
 class Array2D(Array):

@@ -9,7 +9,7 @@ import itertools
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..ir import evaluate
 from . import constants
 from .definition import Definition
 from .source import Refusal
-from .types import WIDE, ArrayType, dtype_of, short, spelt
+from .types import WIDE, ArrayType, TypeParameter, dtype_of, short, spelt
 from .widths import BIG, Node
 
 MAX_ITEMS = 4096  # In a tuple, and so in an unrolled loop.
@@ -85,6 +85,14 @@ class Weak:
     @property
     def big(self) -> bool:
         return self.node is not None and BIG in self.node.tags
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Row(ir.Array):
+    """Part of an array, such as `a[i]`. It has the remaining axes."""
+
+    whole: ir.Array
+    leading: tuple[Value, ...]  # Its indices.
 
 
 class Record(tuple[Value, ...]):
@@ -157,12 +165,16 @@ def _captured(thing: Any, wide: Collection[str], depth: int, count: Iterator[int
     # NumPy makes 64-bit scalars unasked, as in np.sqrt(2), so those alone bring no such type into a kernel.
     if isinstance(thing, np.generic) and (type(thing) in _TYPED or (wide and thing.dtype.name in wide)):
         return evaluate.constant(thing.item(), thing.dtype.name)
+    if isinstance(thing, np.generic) and thing.dtype.name == "bfloat16":
+        return evaluate.constant(thing.item(), "float32")
     if isinstance(thing, int | np.integer):
         number = constants.bounded(int(thing))
         if isinstance(thing, enum.Enum):
             number = Member(number)
             number.original = thing
         return number
+    if isinstance(thing, TypeVar):
+        return TypeParameter.of(thing)
     if isinstance(thing, float | np.floating):
         return float(thing)
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
@@ -242,6 +254,8 @@ def describe(value: Value) -> str:
         return reprlib.repr(value.real if isinstance(value, int | float) else value)
     if dtype := dtype_of(value):
         return f"the type {spelt(dtype)}"
+    if isinstance(value, TypeParameter):
+        return f"`{value}`, which no parameter has given a type"
     if isinstance(value, Choice | Range):
         return "a range" if isinstance(value, Range) else "a conditional expression"
     name = getattr(value, "__name__", None)

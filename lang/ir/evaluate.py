@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,11 @@ def constant(value: Any, dtype: str) -> Const:
     row = DTYPES[dtype]
     if row.kind == "bool":
         return Const(dtype, value != 0)
+    if dtype == "bfloat16":  # It is held as a float32. Python's `round` takes halves to even.
+        if value == 0 or not abs(value) < 2**128:
+            return constant(value, "float32")
+        step = Fraction(2) ** max(math.frexp(value)[1] - 8, -133)
+        return constant(math.copysign(round(Fraction(value) / step) * step, value), "float32")
     if row.is_float:
         with np.errstate(all="ignore"):
             exact = np.int64(value) if isinstance(value, int) and abs(value) < 2**63 else np.float64(to_float(value))

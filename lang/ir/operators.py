@@ -6,7 +6,8 @@ _BY_WIDTH = sorted(DTYPES.values(), key=lambda dtype: dtype.bits)
 INTEGERS = tuple(t.name for t in _BY_WIDTH if t.value == t.name and t.kind in ("signed", "unsigned"))
 FLOATS = tuple(t.name for t in _BY_WIDTH if t.value == t.name and t.is_float)
 VALUES = ("bool", *INTEGERS, *FLOATS)
-NARROW = tuple(t.name for t in _BY_WIDTH if t.value not in (None, t.name))  # These are only items of arrays.
+NARROW = tuple(t.name for t in _BY_WIDTH if t.value == "int32" != t.name)  # These are only items of arrays,
+ITEMS = (*VALUES, *NARROW, "bfloat16")  # as is bfloat16, which no generator meets.
 
 # Operator -> (count of operands, the types they may have). All operands of one `Op` have one type, which is also the
 # result's, except where the comment says otherwise. Integers wrap.

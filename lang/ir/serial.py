@@ -11,15 +11,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...devices import FunctionInfo
-from ...devices.hidden import HIDDEN, OF_ARGUMENT
+from ...devices.hidden import HIDDEN, INDEXING, OF_ARGUMENT
+from ...devices.info import MAX_AXES, index_type
 from ...registry import FormatError
 from . import nodes
 from .declare import Expression, Location, Statement, UnknownNode
-from .operators import NARROW, OPERATORS, PREDICATES, VALUES
+from .operators import ITEMS, OPERATORS, PREDICATES, VALUES
 from .verify import Invalid, need, verify
 from .walk import Body, byte_count, extents, statements
 
-VERSION = 1
+VERSION = 2
 MAX_CHARACTERS = 2**25
 MAX_NESTING = 60  # Of statements. WGSL compilers stop at 127 braces, and generators add some of their own.
 MAX_DEPTH = 64  # Of an expression.
@@ -37,7 +38,7 @@ def dumps(kernel: nodes.Kernel) -> str:
     locations = [stmt.location for stmt in statements(kernel.body)]
     lines = [at and [sources.setdefault((at.file, at.function), len(sources)), at.line] for at in locations]
     fields = {
-        "version": VERSION,
+        "version": _version(kernel),
         "params": [param.name for param in kernel.params],
         "variables": {variable.name: variable.type for variable in kernel.variables},
         "arrays": {array.name: [array.space, array.dtype, extents(array)] for array in kernel.arrays},
@@ -46,6 +47,12 @@ def dumps(kernel: nodes.Kernel) -> str:
         "lines": lines,
     }
     return json.dumps(fields, separators=(",", ":"), allow_nan=False)
+
+
+def _version(kernel: nodes.Kernel) -> int:
+    arrays = [each for each in (*kernel.params, *kernel.arrays) if isinstance(each, nodes.Array)]
+    new = any(array.dtype == "bfloat16" or len(array.shape) > 3 for array in arrays)
+    return 2 if new or index_type(kernel.info) == "int64" else 1
 
 
 def _encode_body(body: Sequence[Statement]) -> list[Any]:
@@ -109,7 +116,7 @@ def loads(text: str | bytes, info: FunctionInfo) -> nodes.Kernel:
         fields = json.loads(text)
         if type(fields["version"]) is int and fields["version"] > VERSION:
             raise FormatError(f"the kernel {info.name!r} was saved by a later release: upgrade anydevice.")
-        need(fields["version"] == VERSION, "a known version", fields["version"])
+        need(fields["version"] in (1, VERSION), "a known version", fields["version"])
         kernel = _Decoder(fields, info).kernel(fields["body"])
         verify(kernel)
         return kernel
@@ -163,11 +170,11 @@ class _Decoder:
         pairs = list(zip(names, self._info.params, strict=True))
         scalars = {name: nodes.Var(str(param.dtype), name) for name, param in pairs if param.kind == "scalar"}
         hidden = {(p.hidden, p.of, p.axis): scalars[name] for name, p in pairs if p.hidden in OF_ARGUMENT}
-        params: list[nodes.Var | nodes.Array] = []
+        params, index = list[nodes.Var | nodes.Array](), index_type(self._info)
         for of, (name, param) in enumerate(pairs):
             plain = param.binding is None and param.offset is None and not param.uniform and param.kind != "either"
-            need(plain and param.dtype in VALUES + NARROW, "a parameter of the language", param.name)
-            if param.hidden and (dtype := HIDDEN[param.hidden].dtype):
+            need(plain and param.dtype in ITEMS, "a parameter of the language", param.name)
+            if param.hidden and (dtype := index if param.hidden in INDEXING else HIDDEN[param.hidden].dtype):
                 need(param.dtype == dtype, f"a {param.hidden} of {dtype}", param.dtype)
             if name in scalars:
                 params.append(scalars[name])
@@ -175,7 +182,7 @@ class _Decoder:
                 need(param.writable, "a writable buffer", param.name)
                 params.append(nodes.Array(name, str(param.dtype), "global", (nodes.Const("int32", 1),)))
             else:
-                need(param.ndim in (1, 2, 3), "1 to 3 axes", param.ndim)
+                need(1 <= (param.ndim or 0) <= MAX_AXES, f"1 to {MAX_AXES} axes", param.ndim)
                 wanted = [("offset", of, 0), *(("shape", of, axis) for axis in range(param.ndim or 0))]
                 need(hidden.keys() >= set(wanted), "a hidden offset and shape for each buffer", param.name)
                 offset, *shape = (hidden[key] for key in wanted)
@@ -183,7 +190,7 @@ class _Decoder:
         return tuple(params)
 
     def _array(self, name: str, space: str, dtype: str, shape: list[int]) -> nodes.Array:
-        need(space in MAX_BYTES and dtype in VALUES + NARROW, "an array's space and type", (space, dtype))
+        need(space in MAX_BYTES and dtype in ITEMS, "an array's space and type", (space, dtype))
         need(1 <= len(shape) <= 3 and all(type(n) is int and n > 0 for n in shape), "a shape", shape)
         return nodes.Array(name, dtype, space, tuple(nodes.Const("int32", n) for n in shape))
 

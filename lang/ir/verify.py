@@ -155,7 +155,7 @@ class _Verifier:
         need(array.writable or isinstance(stmt, nodes.Load), "a writable array", array.name)
         need(len(stmt.indices) == len(array.shape), "an index for each axis", stmt.indices)
         need(len(items) in counts, f"{' or '.join(map(str, counts))} items", items)
-        _of_type(stmt.indices, "int32")
+        _of_type(stmt.indices, array.shape[0].type)
         widened = self._lowered and items[0].type == DTYPES[array.dtype].compute
         _of_type(items, items[0].type if widened else value_type(array.dtype))
 

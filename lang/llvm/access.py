@@ -165,7 +165,8 @@ class AccessWriter(Place):
         v, indices = self.v, self.v.vector(self.access.index)
         gather = functools.partial(self._anywhere, lanes, indices, values)
         irregular = self._unroll and not (values or self._items > 1 or v.divergence.stride_of(self.access.index))
-        if irregular and "avx2" in v.features and DTYPES[self._dtype].bits <= 32 and v.lanes >= v.vector_bits // 32:
+        narrow = DTYPES[self._dtype].bits <= 32 and indices.kind == "i32"
+        if irregular and narrow and "avx2" in v.features and v.lanes >= v.vector_bits // 32:
             return self._from_windows(lanes, indices, gather)
         return gather()
 
@@ -223,15 +224,17 @@ class AccessWriter(Place):
         """Narrow items, each from a word that starts at it, or from the array's last word."""
         v, bits = self.v, DTYPES[self._dtype].bits
         starts = v.intrinsic("smin", indices, v.splat(v.binary("sub", self._count(), 32 // bits), v.lanes))
-        shifts = v.binary("and", v.binary("mul", v.binary("sub", indices, starts), bits), 31)
+        shifts = v.binary("and", v.binary("mul", v.convert("trunc", v.binary("sub", indices, starts), "i32"), bits), 31)
         items = v.convert("trunc", v.binary("lshr", self._gather(lanes, starts, "i32"), shifts), f"i{bits}")
         return v.convert("bitcast", items, self._kind)
 
     def _gather_by_loads(self, lanes: Value, indices: Value) -> Value:
         """Some lane passes, so the array has a first item, which the idle lanes read."""
         v, mask, result = self.v, self.v.mask(lanes), poison(self._kind, self.v.lanes)
-        v.store(parked := v.parking(0), v.select(mask, indices, zeros("i32", v.lanes)))
+        v.store(parked := v.parking(0), v.select(mask, indices, zeros(kind := indices.kind, v.lanes)))
         for lane in range(v.lanes):
-            index = v.define("i32", 0, f"load volatile i32, {v.at(parked, 'i32', lane)}")  # Quicker than to extract it.
+            index = v.define(
+                kind, 0, f"load volatile {kind}, {v.at(parked, kind, lane)}"
+            )  # Quicker than to extract it.
             result = v.insert(result, lane, v.load(self._at(index), self._kind))
         return v.select(mask, result, zeros(self._kind, v.lanes))

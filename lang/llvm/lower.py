@@ -3,15 +3,17 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
+from ...devices.info import index_type
 from .. import ir
 from ..analysis.definitions import Definitions
-from ..ir.build import int32, op
+from ..ir.build import cast, int32, op
 from ..ir.declare import REPEATS, WAITS, Statement, effects_of_op, node
 from ..ir.walk import byte_count, effects, has_effect, item_count, variables_in
-from ..passes.nodes import Access, Table
+from ..passes.nodes import Access, Strided, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
+from ..simd.nodes import Widened
 
 _MOST_ROWS = 12
 
@@ -37,6 +39,7 @@ class Lowering(GangLowering):
         super().__init__(kernel, gangs, definitions)
         self.places: dict[str, int] = {}
         self.top = self._loops = 0
+        self._is_wide = index_type(kernel.info) == "int64"
         self._rows: set[Hashable] = set()
         # With little to do for each item, the processor runs far enough ahead by itself.
         self._is_light = not self.phased and sum(isinstance(s, Access) for s in ir.statements(kernel.body)) < 4
@@ -67,6 +70,11 @@ class Lowering(GangLowering):
         super().statement(stmt)
         self._loops -= own
 
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        if isinstance(expr, ir.Cast) and expr.type == "int64" and isinstance(expr.value, ir.Id) and self._is_wide:
+            return Widened(super().value(expr.value))
+        return super().value(expr)
+
     def _leads(self, access: Access) -> bool:
         row = access.array.name, access.indices[:-1], frozenset(variables_in(access.indices[-1]))
         if self._loops or self._is_light or access.array.space != "global":
@@ -80,6 +88,10 @@ class Lowering(GangLowering):
         array, targets, index, apart = access.array, access.targets, indices[0], 1
         for each, extent in zip(indices[1:], array.shape[1:], strict=False):
             index = op("add", op("mul", index, extent), each)
+        if isinstance(array, Strided):
+            index, widens = array.origin, (array.shape[0].type, array.span.type) == ("int32", "int64")
+            for each, stride in zip(indices, array.strides, strict=True):
+                index = op("add", index, op("mul", Widened(each) if widens else cast(each, stride.type), stride))
         if array.space == "local":  # Its lanes are interleaved, so that one index for all of them is a whole load.
             apart = self.gangs.lanes
             index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)

@@ -6,11 +6,12 @@ A set of lanes, such as those that are running, is an integer with a bit for eac
 from collections.abc import Callable
 
 from ...devices import Target
+from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.declare import UnknownNode
 from ..simd import ends
-from ..simd.divergence import Divergence
-from ..simd.nodes import Address, First
+from ..simd.divergence import MOST_WIDENED_STRIDE, Divergence
+from ..simd.nodes import Address, First, Widened
 from .code import Slot, Value, kind_of, number, numbers
 from .operators import Operators
 
@@ -55,8 +56,8 @@ class Values(Operators):
     def vector(self, expr: ir.Expr) -> Value:
         if spacing := self.divergence.stride_of(expr):
             same = self.splat(self.scalar(expr), self.lanes)
-            steps = [spacing.stride * lane % 2**32 for lane in range(self.lanes)] if spacing.stride else ()
-            return self.binary("add", same, numbers("i32", steps)) if steps else same
+            steps = [spacing.stride * lane % 2 ** DTYPES[expr.type].bits for lane in range(self.lanes)]
+            return self.binary("add", same, numbers(same.kind, steps)) if spacing.stride else same
         if isinstance(expr, ir.Var):
             return self.get(self.variable(expr))
         return self._computed(expr, self.vector)
@@ -72,6 +73,9 @@ class Values(Operators):
                 return self.select(test(expr.condition), of(expr.if_true), of(expr.if_false))
             case ir.Cast():
                 return self.cast(of(expr.value), expr.value.type, expr.type)
+            case Widened():  # It wraps well below 0, so that lane 0 lines up with any lane that is not negative.
+                below = MOST_WIDENED_STRIDE * self.lanes
+                return self.binary("sub", self.convert("zext", self.binary("add", of(expr.value), below), "i64"), below)
             case ir.Bitcast():
                 return self.convert("bitcast", of(expr.value), kind_of(expr.type))
         raise UnknownNode(expr, "the LLVM generator")
@@ -97,6 +101,8 @@ class Values(Operators):
         if isinstance(check, ir.Op) and check.op == "and":
             a, b = (self.in_range(arg, lanes) for arg in check.args)
             return a and b and a + b
+        if ir.operands(check) and ir.operands(check)[0].type == "int64":
+            return self.surely(check)
         _, index, size = ends.comparison(check, self.divergence) or ("", check, check)
         if not (spacing := self.divergence.stride_of(index)):
             return None

@@ -7,7 +7,8 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.intervals import Interval, exactly, fits
 from ..ir import evaluate
-from ..ir.build import int32
+from ..ir.build import cast, int32
+from .nodes import Strided, address_type
 
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "/", "mod": "%", "shl": "<<", "shr": ">>"}
 _FOLD = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
@@ -45,18 +46,29 @@ def _negated(op: str, args: Sequence[ir.Expr], a: Interval, b: Interval) -> ir.E
 
 def index_op(op: str, a: ir.Expr, b: ir.Expr | int) -> ir.Expr:
     """Arithmetic on indices, which does not overflow and divides only what is positive."""
-    b = int32(b) if isinstance(b, int) else b
+    b = ir.Const(a.type, b) if isinstance(b, int) else b
     if isinstance(a, ir.Const) and isinstance(b, ir.Const):
-        return int32(evaluate.wrap(_FOLD[op](a.value, b.value), "int32"))
+        return ir.Const(a.type, evaluate.wrap(_FOLD[op](a.value, b.value), a.type))
     if isinstance(a, ir.Const) and a.value == 0 and op in "+*":
         return b if op == "+" else a
     if isinstance(b, ir.Const) and b.value == (0 if op in "+-" else 1):
-        return int32(0) if op == "%" else a
-    return ir.Op("int32", op, (a, b))
+        return ir.Const(a.type, 0) if op == "%" else a
+    if isinstance(b, ir.Const) and b.value == 0 and op == "*":
+        return b
+    return ir.Op(a.type, op, (a, b))
 
 
-def flat_index(indices: Sequence[ir.Expr], shape: Sequence[ir.Expr]) -> ir.Expr:
-    """In C order. One index is flat already."""
+def flat_index(array: ir.Array, indices: Sequence[ir.Expr]) -> ir.Expr:
+    """Of an item that is in range. In an array that is not strided, one index is flat already."""
+    if not isinstance(array, Strided):
+        return _in_c_order(indices, array.shape)
+    flat: ir.Expr = array.origin
+    for index, stride in zip(indices, array.strides, strict=True):
+        flat = index_op("+", flat, index_op("*", cast(index, address_type(array)), stride))
+    return flat
+
+
+def _in_c_order(indices: Sequence[ir.Expr], shape: Sequence[ir.Expr]) -> ir.Expr:
     flat = indices[0]
     for index, extent in zip(indices[1:], shape[1:], strict=False):
         flat = index_op("+", index_op("*", flat, extent), index)
@@ -66,4 +78,4 @@ def flat_index(indices: Sequence[ir.Expr], shape: Sequence[ir.Expr]) -> ir.Expr:
 def thread_index(block: tuple[int, int, int]) -> ir.Expr:
     """A thread's place in its block, x fastest."""
     ids = [ir.Id("local", axis) if block[axis] > 1 else int32(0) for axis in (2, 1, 0)]
-    return flat_index(ids, [int32(size) for size in block[::-1]])
+    return _in_c_order(ids, [int32(size) for size in block[::-1]])

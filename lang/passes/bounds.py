@@ -9,7 +9,7 @@ from ..ir.build import LoopRewriter, cast, every, op
 from .arithmetic import index_op
 from .context import Context
 from .guards import Guards
-from .nodes import Access, Check, Known, Versions
+from .nodes import Access, Check, Known, Strided, Versions
 
 
 def place_checks(kernel: ir.Kernel, context: Context) -> ir.Kernel:
@@ -30,7 +30,10 @@ def in_range(access: Access, indices: Sequence[ir.Expr], unsigned: bool = False)
     for axis, below, above in access.checks:
         index, extent = indices[axis], access.array.shape[axis]
         spare = access.items - 1 if axis == len(indices) - 1 else 0
-        if unsigned:
+        if index.type == "int64":  # The IR has no unsigned twin of it.
+            tests += [op("ge", index, 0)] if below else []
+            tests += [op("lt", index, op("sub", extent, spare) if spare else extent)] if above else []
+        elif unsigned:
             room = op("max", op("sub", extent, spare), 0) if spare else extent
             tests.append(op("lt", ir.Cast("uint32", index), ir.Cast("uint32", room)))
         elif below and above and not spare:  # Without its sign, a negative index is a large one.
@@ -94,5 +97,5 @@ class _Checker(LoopRewriter):
     def _is_aligned(self, array: ir.Array, in_its_row: bool, in_the_array: bool) -> bool:
         if array.space != "global":
             return in_the_array
-        can_test = in_its_row and self._context.has("aligned", array.dtype)
+        can_test = in_its_row and not isinstance(array, Strided) and self._context.has("aligned", array.dtype)
         return bool(can_test and self._guards and self._guards.aligned(array, whole_rows=not in_the_array))

@@ -22,6 +22,8 @@ class Guards:
 
     def fits_within(self, index: Interval, items: int, extent: ir.Const | ir.Var) -> bool:
         """So many items from `index` end within `extent`."""
+        if extent.type != "int32":
+            return False
         if index.low == index.high:
             return 0 <= index.low < 2**30 and self._add(op("le", index.low + items, extent))
         for name, more in reversed([*index.under.items()]):  # The last is from the nearest loop or test.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..analysis.polynomials import Polynomial, Polynomials, id_factor, plus
-from ..ir.build import cast, int32, op
+from ..ir.build import cast, op
 from ..ir.walk import Body, map_bodies
 from .context import where
 
@@ -103,7 +103,8 @@ class _Axis:
         return replace(self._kernel, body=changed(self._kernel.body))
 
     def _threads_in_this_block(self, threads: ir.Var) -> ir.Expr:
-        block = op("add", ir.Id("block", self._axis), _hidden(self._kernel, "base").get(self._axis, int32(0)))
+        base = _hidden(self._kernel, "base").get(self._axis, 0)
+        block = op("add", cast(ir.Id("block", self._axis), threads.type), base)
         return op("max", op("min", op("sub", threads, op("mul", block, self._size)), self._size), 1)
 
     def _takes_lanes_for_columns(self, stride: ir.Stmt) -> bool:

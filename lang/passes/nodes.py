@@ -18,6 +18,35 @@ class Table(ir.Array):
     words: bytes = b""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Strided(ir.Array):
+    """A global array whose item is at `origin` plus each index times its stride, among `span` items.
+
+    These are int64 for an array that int32 cannot address. An access of four items needs a last stride of 1.
+    """
+
+    strides: tuple[ir.Const | ir.Var, ...]
+    origin: ir.Const | ir.Var
+    span: ir.Var
+
+
+def flattened(array: ir.Array) -> ir.Array:
+    """The same memory, for a flat index."""
+    if not isinstance(array, Strided):
+        return array
+    return ir.Array(array.name, array.dtype, array.space, (array.span,), array.offset, array.writable)
+
+
+def has_rows(array: ir.Array) -> bool:
+    """Whether neighbours along the last axis are so in memory."""
+    return not isinstance(array, Strided) or getattr(array.strides[-1], "value", None) == 1
+
+
+def address_type(array: ir.Array) -> str:
+    """That of its flat indices."""
+    return array.span.type if isinstance(array, Strided) else array.shape[0].type
+
+
 @node
 class Known(Expression, operands="value"):
     """An index, or an end of a loop, with what `ranges` has found. `bounds` and `loops` take it off again."""
@@ -61,7 +90,7 @@ class Access(Statement, operands="*indices *values", targets="*targets", effects
         indexed = len(self.indices) == len(self.array.shape) or (len(self.indices) == 1 and not self.checks)
         typed = {each.type for each in self.values + self.targets} == {DTYPES[self.array.dtype].compute}
         checked = self.site is not None or not self.checks
-        return indexed and typed and checked and all(index.type == "int32" for index in self.indices)
+        return indexed and typed and checked and all(index.type == self.array.shape[0].type for index in self.indices)
 
 
 @node

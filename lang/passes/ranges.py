@@ -102,5 +102,5 @@ class _Annotator(RangeRewriter):
         operands = [expr for expr, _ in measured]
         if isinstance(stmt, ir.Load | ir.Store | ir.Atomic):
             for axis, extent in enumerate(stmt.array.shape):
-                operands[axis] = Known("int32", *measured[axis], self.ranges.of(extent))
+                operands[axis] = Known(extent.type, *measured[axis], self.ranges.of(extent))
         return operands

@@ -9,7 +9,7 @@ from ..ir.build import Names, Rewriter, cast, op, select
 from ..ir.walk import array_of, map_operands, map_targets, subexpressions
 from .context import Context
 
-_WIDER = {name: str(dtype.compute) for name, dtype in DTYPES.items() if dtype.is_float and dtype.compute != name}
+_WIDER = {name: str(DTYPES[name].compute) for name in ir.FLOATS if DTYPES[name].compute != name}
 _EXACT = ("neg", "abs", "min", "max", "copysign", "floor", "ceil", "trunc", "round")  # These need no rounding.
 
 

@@ -4,11 +4,15 @@ from functools import partial, reduce
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..ir.build import op
+from ..ir.build import cast, op
+from ..passes.nodes import Strided
 from .nodes import Address
 
 
 def items_of(array: ir.Array) -> ir.Expr:
+    """With those in the gaps of a strided one."""
+    if isinstance(array, Strided):
+        return array.span
     return reduce(partial(op, "mul"), array.shape[1:], array.shape[0])
 
 
@@ -18,4 +22,4 @@ def apart(a: ir.Array, b: ir.Array) -> ir.Expr:
 
 
 def _end(array: ir.Array) -> ir.Expr:
-    return op("add", Address(array), op("mul", ir.Cast("int64", items_of(array)), DTYPES[array.dtype].itemsize))
+    return op("add", Address(array), op("mul", cast(items_of(array), "int64"), DTYPES[array.dtype].itemsize))

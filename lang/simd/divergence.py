@@ -8,7 +8,7 @@ from ..ir.declare import WRITES, UnknownNode
 from ..ir.walk import bodies, effects
 from .gangs import LANE
 from .liveness import Liveness
-from .nodes import Address, First, Phase
+from .nodes import Address, First, Phase, Widened
 
 
 class LaneStride(NamedTuple):
@@ -20,6 +20,7 @@ class LaneStride(NamedTuple):
 
 _UNIFORM = LaneStride()
 _WORDS = ("int32", "uint32")
+MOST_WIDENED_STRIDE = 64
 _BREAKS, _CONTINUES, _RETURNS = 1, 2, 4
 
 
@@ -69,6 +70,9 @@ class Divergence:
             return LaneStride(int(self.lanes > 1), 32) if value == LANE else _UNIFORM
         if isinstance(value, Address | First):
             return None if self._whole_block and isinstance(value, First) else _UNIFORM
+        if isinstance(value, Widened):
+            found = self.stride_of(value.value)
+            return found if found and abs(found.stride) <= MOST_WIDENED_STRIDE else None
         if type(value) not in (ir.Op, ir.Select, ir.Cast, ir.Bitcast):
             raise UnknownNode(value, "divergence analysis")
         args, strides = ir.operands(value), []
@@ -78,6 +82,14 @@ class Divergence:
             strides.append(found)
         if isinstance(value, ir.Select):
             return _join(strides[1], strides[2])
+        if args[0].type == "int64" and any(found.stride for found in strides):
+            if (
+                isinstance(value, ir.Op)
+                and value.op in ("add", "sub", "mul")
+                and (found := self._binary(value, *strides))
+            ):
+                return LaneStride(found.stride) if abs(found.stride) < 2**31 else None
+            return LaneStride(strides[0].stride) if isinstance(value, ir.Cast) and value.type in _WORDS else None
         if args[0].type in _WORDS:
             if isinstance(value, ir.Op) and len(args) == 2 and (found := self._binary(value, *strides)):
                 return LaneStride((found.stride + 2**31) % 2**32 - 2**31, min(found.zeros, 32))

@@ -34,7 +34,7 @@ def surely(condition: ir.Expr, divergence: Divergence, holds: bool = True) -> li
     name, first, bound = found
     name, (least, most) = name if holds else OPPOSITE[name], LIMITS[first.type]
     span, rises = abs(spacing.stride) * (divergence.lanes - 1), spacing.stride > 0
-    if name == "eq":
+    if name == "eq" or (name == "ne" and first.type == "int64"):
         return None
     if name == "ne":
         return [op("gt", ir.Cast("uint32", op("sub", bound, first) if rises else op("sub", first, bound)), span)]

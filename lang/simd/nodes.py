@@ -21,6 +21,14 @@ class First(Expression, operands="value"):
 
 
 @node
+class Widened(Expression, operands="value"):
+    """An int32 as an int64 that keeps its lane stride. It is right in the lanes where the int32 is not negative."""
+
+    value: Expression
+    type: str = "int64"
+
+
+@node
 class Usual(ir.If):
     """Its arms do the same wherever the condition holds, as it does for most gangs. `then` is the quicker."""
 

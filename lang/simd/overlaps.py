@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir.walk import variables_in
-from ..passes.nodes import Access
+from ..passes.nodes import Access, has_rows
 
 _MOST_GROUPS = 16
 
@@ -23,6 +23,8 @@ class Overlaps:
         self._open: dict[Hashable, tuple[int, int, set[ir.Var]]] = {}  # A group, its first shift, and what it reads.
 
     def of(self, load: Access) -> Overlap | None:
+        if not has_rows(load.array):
+            return None
         *row, last = load.indices
         shift = 0
         if isinstance(last, ir.Op) and last.op in ("add", "sub") and isinstance(last.args[1], ir.Const):

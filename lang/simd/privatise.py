@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir.build import every, op
-from ..passes.nodes import Access
+from ..passes.nodes import Access, Strided
 from .arrays import apart, items_of
 
 MOST_ITEMS = 2**14
@@ -26,11 +26,14 @@ class Privatised(NamedTuple):
 def find(kernel: ir.Kernel) -> dict[str, Privatised]:
     accesses = [stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, Access)]
     arrays = {stmt.array.name: stmt.array for stmt in accesses if stmt.array.space == "global"}
-    others = {s.array.name for s in accesses if not (s.op == "add" and not s.targets)}
+    others = {s.array.name for s in accesses if s.op != "add" or s.targets or isinstance(s.array, Strided)}
     found = [array for name, array in arrays.items() if name not in others and len(arrays) <= _MOST_ARRAYS]
-    return {
-        array.name: Privatised(array, ir.Var("bool", f"{array.name}.privatised"), items_of(array)) for array in found
-    }
+    return {array.name: Privatised(array, ir.Var("bool", f"{array.name}.privatised"), _items(array)) for array in found}
+
+
+def _items(array: ir.Array) -> ir.Expr:
+    items = items_of(array)
+    return items if items.type == "int32" else ir.Cast("int32", op("min", items, 2 * MOST_ITEMS))
 
 
 def is_worthwhile(kernel: ir.Kernel, private: Privatised, blocks: ir.Expr) -> ir.Expr:

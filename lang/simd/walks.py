@@ -14,6 +14,7 @@ from ..analysis.steps import Steps, Touch, is_near
 from ..ir.build import Rewriter, every, int32, op, select
 from ..ir.walk import bodies, map_bodies, subexpressions, substituted, variables_in
 from ..passes.context import Context
+from ..passes.nodes import has_rows
 from .arrays import apart
 from .gangs import lane_axis
 
@@ -74,7 +75,8 @@ def spelt_out(
                 values[stmt.target] = value
         elif isinstance(stmt, ir.Load | ir.Store) and stmt.array.space == "global":
             items = stmt.targets if isinstance(stmt, ir.Load) else stmt.values
-            if len(items) == 1 and stmt.array.dtype != "bool":
+            usual = has_rows(stmt.array) and stmt.indices[0].type == "int32" and stmt.array.dtype != "bool"
+            if len(items) == 1 and usual:
                 yield stmt, tuple(substituted(index, values) for index in stmt.indices)
         for inner in bodies(stmt):
             yield from spelt_out(inner, dict(values), counts)

@@ -9,7 +9,7 @@ from ..analysis.definitions import Definitions
 from ..ir.build import int32, op
 from ..ir.declare import Statement, effects_of_op, node
 from ..ir.walk import byte_count
-from ..passes.nodes import Access, Table
+from ..passes.nodes import Access, Strided, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
@@ -78,6 +78,11 @@ class Lowering(GangLowering):
 
         def address_from(start: ir.Expr) -> ir.Expr:
             """The row's part stands apart, so that Cranelift can work it out once for a loop along the row."""
+            if isinstance(array, Strided):
+                for index, stride in zip((array.origin, *indices), (int32(1), *array.strides), strict=True):
+                    step = stride.value * apart if isinstance(stride, ir.Const) else op("mul", stride, apart)
+                    start = op("add", start, op("mul", index, step))
+                return start
             start = op("add", start, op("mul", row, apart)) if len(indices) > 1 else start
             return op("add", start, op("mul", indices[-1], apart))
 

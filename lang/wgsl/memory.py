@@ -9,7 +9,7 @@ from .. import ir
 from ..clike import Printer
 from ..ir.walk import extents, item_count
 from ..passes.arithmetic import flat_index, index_op
-from ..passes.nodes import Access, Table
+from ..passes.nodes import Access, Table, flattened
 
 _PACKED = ("bool", *ir.NARROW)  # These are parts of u32 words.
 
@@ -101,7 +101,7 @@ class MemoryPrinter(Printer):
         return "u32" if array.dtype in _PACKED else "f16" if array.dtype == "float16" else self._type(array.dtype)
 
     def _at(self, array: ir.Array, indices: _Indices) -> ir.Expr:
-        flat = flat_index(indices, array.shape)
+        flat = flat_index(array, indices)
         return index_op("+", array.offset, flat) if array.offset else flat
 
     def _item(self, array: ir.Array, indices: _Indices) -> str:
@@ -220,7 +220,7 @@ class MemoryPrinter(Printer):
         if not access.aligned:
             with self._inside("else"):
                 for k, value in enumerate(values):
-                    self._store(array, [index_op("+", flat_index(access.indices, array.shape), k)], value)
+                    self._store(flattened(array), [index_op("+", flat_index(array, access.indices), k)], value)
 
     def _write(self, array: ir.Array, item: str, value: str) -> None:
         self._line(f"atomicStore(&{item}, {value});" if array.name in self._atomics else f"{item} = {value};")

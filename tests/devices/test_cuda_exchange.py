@@ -128,8 +128,8 @@ def test_a_tensor_goes_straight_to_a_function(device, peer, add):
     assert x.tolist() == [0, 1, 12, 13, 14, 15]
     with pytest.raises(registry.ArgumentTypeError, match="float32, not of int64"):
         add(peer.array(np.arange(4)), 1.0, 0, **FOUR)
-    with pytest.raises(registry.Error, match="'x'.*contiguous"):
-        add(peer.array(floats(2, 2)).T, 1.0, 0, **FOUR)
+    add((square := peer.array(floats(2, 2))).T, 1.0, 0, grid=1, block=2)
+    assert square.tolist() == [[1, 1], [3, 3]]
 
 
 def test_an_exported_buffer_stays_out_of_the_pool(device, peer):

@@ -4,11 +4,12 @@ import gc
 
 import numpy as np
 import pytest
+from helpers.devices import library_or_skip
 
 from anydevice import lang as al
 from anydevice import registry
 
-torch = pytest.importorskip("torch")
+torch = library_or_skip("torch")
 
 
 @al.kernel
@@ -37,6 +38,7 @@ def test_a_tensor_sees_a_kernel_and_outlives_the_device(open_device):
     assert tensor.tolist() == [2, 4, 6]
 
 
+@pytest.mark.parametrize("device", ["wasm", "webgpu", "cuda"], indirect=True)
 def test_a_tensor_in_host_memory_is_copied_unless_that_is_forbidden(device):
     tensor = torch.arange(6, dtype=torch.float32).reshape(2, 3).T
     assert device.from_dlpack(tensor).read().tolist() == tensor.tolist()

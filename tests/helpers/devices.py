@@ -1,5 +1,6 @@
 """Skipping a test for what this machine lacks."""
 
+import importlib.util
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,6 +20,15 @@ def open_or_skip(name, **options):
         if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
             pytest.fail(f"{name} is required, but: {absent}")
         pytest.skip(str(absent))
+
+
+def library_or_skip(name, load=True):
+    """An array library, by the name of its module, which ANYDEVICE_REQUIRE may have too."""
+    if not importlib.util.find_spec(name):
+        if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
+            pytest.fail(f"{name} is required, but is not installed")
+        pytest.skip(f"{name} is not installed", allow_module_level=True)
+    return load and importlib.import_module(name)
 
 
 def nvrtc_or_skip(series):

@@ -67,7 +67,7 @@ REFUSED = [
     ("y = x + 1", "x + 1", "index it"),
     ("y = x[f]", "x[f]", "an index is i32, and this is f32"),
     ("y = x[n > 0]", "x[n > 0]", "not a bool"),
-    ("y = m[0][1]", "m[0]", "write m[i, j]"),
+    ("m[0] = 1", "m[0] = 1", "write m[i, j]"),
     ("y = x[1:2]", "1:2", "cannot slice"),
     ("y = x.sum()", "x.sum", "has .shape, .size"),
     ("y = x.shape[1]", "x.shape[1]", "no item 1 among 1"),

@@ -176,7 +176,7 @@ def test_bad_buffers(echo, out, open_device):
     was_reset = other.alloc(5, "float64")
     other.reset()
     for value, options, error, text in [
-        (np.zeros(5), {}, TypeError, "'out'.*upload"),
+        (np.zeros(4), {}, ValueError, "'out'.*40"),
         ([0.0] * 5, {}, TypeError, "'out'.*upload"),
         (4096, {}, TypeError, "'out' must be a buffer"),
         (out.view("int64"), {}, TypeError, "'out'.*float64, not of int64"),

@@ -61,7 +61,7 @@ def test_every_cut_and_every_changed_byte_is_refused_with_an_offset():
         (lambda data: data + b"!!", "2 bytes follow its end"),
         (lambda data: data.replace(b"line 3", b"line 4"), "checksum there does not match"),
         (lambda data: data.replace(b"\r\n", b"\n"), "text mode"),
-        (lambda data: data[:8] + b"\2" + data[9:], "version 2.*Upgrade"),
+        (lambda data: data[:8] + b"\3" + data[9:], "version 3.*Upgrade"),
         (lambda data: resealed(data.replace(b'"buffer"', b'"butter"')), r"offset \d+.*butter"),
         (lambda data: resealed(data[:-40] + b"\7" + data[-39:]), "index is 7, but there are 3 codes"),
     ],

@@ -195,10 +195,10 @@ def by_python(case):
     return arrays, bool(failures)
 
 
-def check(device, case, place=None):
+def check(device, case, place=None, index="i32"):
     """`place` makes a buffer of an array."""
     expected, fails = by_python(case)
-    kernel = al.compile(f"@al.kernel(block={case.block})\n{case.source}")["fuzz"]
+    kernel = al.compile(f"@al.kernel(block={case.block}, index=al.{index})\n{case.source}")["fuzz"]
     buffers = {id(array): (place or device.upload)(array) for array in case.arrays.values()}
     about, failed = f"{case.source}\n{case.scalars}, threads={case.threads}, block={case.block}", False
     try:

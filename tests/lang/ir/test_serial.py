@@ -63,7 +63,7 @@ def test_the_first_version_runs(device, text, total):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "upgrade anydevice"),
+        ('"version":1', '"version":3', "upgrade anydevice"),
         ("scale_1", "scale; evil()_1", "a safe name"),
         ("scale_1", "while", "a safe name"),
         ("scale_1", "x_1", "names that differ"),

@@ -1,0 +1,185 @@
+"""What `@al.kernel` makes: a `Kernel`, or for a function that leaves types open, a `Generic` one."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import numpy as np
+
+from ... import modules
+from ...devices import FunctionInfo, Param
+from ...devices.info import MAX_AXES
+from ...modules import arguments, launcher
+from ...modules.geometry import Request
+from ...modules.recognition import Guard
+from ...registry import ArgumentTypeError, StateError
+from .. import ir
+from ..ir import serial
+from .annotations import bind, is_open
+from .assemble import Options, assemble, signature
+from .definition import Definition
+from .source import Refusal
+from .types import CHOICES, ArrayType, Plain, TypeParameter, dtype_of, spelt, type_named
+from .values import Inlinable
+
+if TYPE_CHECKING:
+    from .snapshot import Helper
+
+
+def module_of(kernels: Iterable[ir.Kernel]) -> modules.Module:
+    by_name = {kernel.info.name: kernel for kernel in kernels}
+    fmap = {name: kernel.info for name, kernel in by_name.items()}
+    return modules.Module(fmap, {"ir": {name: serial.dumps(kernel) for name, kernel in by_name.items()}})
+
+
+class Kernel(modules.Function, Inlinable):
+    """What `@al.kernel` makes: the one function of its `.module`. It pickles by value, with no need of its source."""
+
+    __module__ = "anydevice.lang"
+
+    def instance(self, /, **types: Any) -> "Kernel":
+        """The one kernel that a generic one is for these types of its open parameters, to save or export."""
+        if types:
+            raise ArgumentTypeError(f"{self.__name__} is not generic: each of its parameters has a type already.")
+        return self
+
+    def _annotations(self) -> dict[str, str | None]:
+        return {p.name: _shown(p.dtype if p.ndim is None else ArrayType(p.dtype, p.ndim)) for p in self._shown}
+
+
+def compiled(definition: Definition, options: Options, types: Mapping[str, Any] = {}) -> Kernel:
+    kernel = Kernel(module_of([assemble(definition, options, types)]), definition.node.name)
+    kernel._definition, kernel.__doc__ = definition, definition.doc or Kernel.__doc__
+    return kernel
+
+
+class _NotOne(StateError, AttributeError):
+    pass
+
+
+class Generic(Kernel):
+    """A kernel that is compiled for the types of each call's arguments. `instance` gives one of those."""
+
+    _outline: FunctionInfo  # Its parameters' names, for the first launcher, which recognises no call.
+
+    def __new__(cls, function: "Helper", options: Sequence[Any]) -> Self:
+        assert function._definition
+        names = [each.arg for each in function._definition.parameters]
+        outline = FunctionInfo(function._definition.node.name, tuple(Param(name, "buffer") for name in names), ())
+        self = cls._new(functools.partial(launcher.generate, outline, {}, None))
+        self._outline, self._bindings = outline, {}
+        return self
+
+    def __init__(self, function: "Helper", options: Sequence[Any]) -> None:
+        assert (definition := function._definition)
+        self._function, self._definition, self._options = function, definition, Options(*options)
+        self.__name__, self.__doc__ = definition.node.name, definition.doc or Generic.__doc__
+        self._shown, self._kinds, self._locks = list(self._outline.params), signature(definition), {}
+        self._instances: dict[tuple[Any, ...], Kernel] = {}
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name in ("module", "info"):
+            raise _NotOne(unnamed(self.__name__, self._kinds))
+        raise AttributeError(f"the kernel {self.__name__} has no attribute {name!r}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generic, (self._function, tuple(self._options))
+
+    def __repr__(self) -> str:
+        params = ", ".join(f"{name}: {text}" if text else name for name, text in self._annotations().items())
+        return f"<Kernel {self.__name__}({params}), generic>"
+
+    def instance(self, /, **types: Any) -> Kernel:
+        return self._instance(instance_types(self.__name__, self._kinds, types))
+
+    def _annotations(self) -> dict[str, str | None]:
+        return {name: kind and _shown(kind) for name, kind in self._kinds.items()}
+
+    def _instance(self, types: Mapping[str, Any]) -> Kernel:
+        key = tuple((name, kind, type(kind)) for name, kind in sorted(types.items()))
+        if key not in self._instances:
+            assert self._definition
+            self._instances.setdefault(key, compiled(self._definition, self._options, types))
+        return self._instances[key]
+
+    def _call(self, given: Sequence[Any], request: Request, device: Any, named: dict[str, Any]) -> Any:
+        values = arguments.arrange(self._outline, self._shown, given, (), named)
+        if named:
+            return self._call_in_order(values, request, device)
+        types, guards = {}, dict[int, Guard]()
+        for k, (param, value) in enumerate(zip(self._shown, values, strict=True)):
+            if is_open(self._kinds[param.name]):
+                kind = types[param.name] = self._type_of(param, value)
+                if isinstance(kind, str):
+                    guards[k] = Guard(type(value), kind == "int64")
+        instance = self._instance(_checked(self.__name__, self._kinds, types))
+        arguments.arrange(instance.info, instance._shown, values, request[-1], {})
+        return instance._run(values, request, device, self, guards)
+
+    def _type_of(self, param: Param, value: Any) -> ArrayType | str:
+        """NumPy makes 64-bit scalars unasked, so those count as Python's own numbers."""
+        where = arguments.where(self._outline, param)
+        if isinstance(value, bool | np.bool_):
+            return "bool"
+        if isinstance(value, int) or type(value) is np.int64:
+            return Plain("int32") if -(2**31) <= value < 2**31 or self._options.index_type == "int64" else "int64"
+        if isinstance(value, float):
+            return Plain("float32")
+        dtype, ndim = arguments.type_of(self._outline, param, value)
+        if dtype_of(dtype) is None:
+            raise ArgumentTypeError(f"{where} is of {dtype}, which the language lacks. It has {CHOICES}.")
+        if ndim > MAX_AXES:
+            raise ArgumentTypeError(f"{where} has {ndim} axes, and a kernel takes up to {MAX_AXES}. Use .reshape().")
+        return ArrayType(dtype, ndim) if ndim else ir.value_type(dtype)
+
+
+def instance_types(name: str, kinds: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The types for the open parameters of a kernel, from the arguments of `instance`."""
+    types = {}
+    for param, annotation in given.items():
+        kind = types[param] = annotation if isinstance(annotation, ArrayType) else dtype_of(annotation)
+        if param not in kinds or not (is_open(kinds[param]) or kinds[param] == kind):
+            raise ArgumentTypeError(f"{name} has no open parameter {param!r}. Write {_example(name, kinds)}.")
+        if is_open(kind) or kind in ir.NARROW:
+            raise ArgumentTypeError(
+                f"{name}: {param}= takes a type such as al.f32 or al.Array[al.f32], not {annotation!r:.100}."
+            )
+    return _checked(name, kinds, {param: kind for param, kind in types.items() if is_open(kinds[param])})
+
+
+def _checked(name: str, kinds: Mapping[str, Any], types: dict[str, Any]) -> dict[str, Any]:
+    for param, kind in types.items():
+        if kinds[param] and getattr(kinds[param], "ndim", 0) != getattr(kind, "ndim", 0):
+            raise ArgumentTypeError(f"{name}: argument {param!r} must be {_shown(kinds[param])}, not {_shown(kind)}.")
+    bound: dict[TypeParameter, str] = {}
+    try:
+        bind(bound, [(param, kinds[param], kind) for param, kind in types.items()])
+    except Refusal as refusal:
+        raise ArgumentTypeError(f"{name}: {refusal} Convert the argument.") from None
+    for param, kind in kinds.items():
+        if is_open(kind) and param not in types and getattr(kind, "dtype", kind) not in bound:
+            raise ArgumentTypeError(f"{name}: {param!r} needs a type too. Write {_example(name, kinds)}.")
+    return types
+
+
+def unnamed(name: str, kinds: Mapping[str, Any]) -> str:
+    return (
+        f"{name} is generic, and only its instances can be saved. Name each that you need, as in "
+        f"`{name}_f32 = {_example(name, kinds)}`, or give each parameter a type."
+    )
+
+
+def _example(name: str, kinds: Mapping[str, Any]) -> str:
+    """Of a parameter with no annotation, it guesses that the first is an array."""
+    shown = []
+    for param, kind in kinds.items():
+        if is_open(kind):
+            ndim = getattr(kind, "ndim", 0) if kind else int(not shown)
+            shown.append(f"{param}={_shown(ArrayType('float32', ndim) if ndim else 'float32')}")
+    return f"{name}.instance({', '.join(shown)})"
+
+
+def _shown(kind: Any) -> str:
+    if isinstance(kind, str):
+        return type_named(kind).__name__ if isinstance(kind, Plain) else spelt(kind)
+    return repr(kind)

@@ -1,0 +1,126 @@
+"""A function with all that it sees outside itself, as that is now: to compile later, or to pickle by value."""
+
+import ast
+import contextlib
+import enum
+import itertools
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .definition import UNSET, Definition
+from .enclosing import LOST
+from .expressions import Namespace
+from .source import Source
+from .types import Array, ArrayType, TypeParameter, dtype_of
+from .values import MAX_ITEMS, Inlinable
+
+_AS_THEY_ARE = (int, float, str, range, np.generic, np.dtype, enum.Enum, enum.EnumType, ArrayType, type(None))
+_MOST_DEPTH = 12  # Of objects within objects. A property may make a new one each time.
+
+
+class Helper(Inlinable):
+    """A function as `snapshot` has found it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        assert (definition := self._definition)
+        node, source = definition.node, definition.source
+        text = "".join(
+            f"{line.rstrip(chr(13) + chr(10))}\n" for line in source.lines[node.lineno - 1 : node.end_lineno]
+        )
+        seen = definition.names, definition.annotations, definition.defaults, definition.signature_names
+        return Helper, (), (1, source.filename, node.lineno, text, *seen)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        _version, filename, line, text, *seen = state
+        source, indented = Source(filename, [""] * (line - 1) + text.split("\n")), text[0].isspace()
+        node: Any = source.parse("if 1:\n" * indented + text, line - indented).body[0]
+        self._definition = Definition(node.body[0] if indented else node, source, *seen)
+
+
+def snapshot(definition: Definition) -> Helper:
+    """Of an object or a module, it keeps the attributes that any of the functions names."""
+    words: set[str] = set()
+    while True:
+        taker = _Taker(words)
+        helper = taker.helper(definition)
+        if taker.words == words:
+            return helper
+        words = taker.words
+
+
+class _Taker:
+    def __init__(self, words: set[str]) -> None:
+        self._wanted, self.words = sorted(words), set(words)
+        self._taken: dict[int, tuple[object, Any]] = {}  # By `id`, with the original so that the id stays taken.
+
+    def helper(self, definition: Definition) -> Helper:
+        if id(definition) in self._taken:
+            return self._taken[id(definition)][1]
+        self._taken[id(definition)] = definition, (helper := Helper())
+        node, names = definition.node, set[str]()
+        signature = [node.args, *filter(None, [node.returns])]
+        for each in itertools.chain(*map(ast.walk, (*signature, *node.body))):
+            if isinstance(each, ast.Name):
+                names.add(each.id)
+            elif isinstance(each, ast.Attribute):
+                self.words.add(each.attr)
+            if isinstance(each, ast.arg | ast.AnnAssign) and each.annotation:
+                signature.append(each.annotation)
+        quoted = re.findall(r"\w+", " ".join(map(ast.unparse, signature[1:])))
+        self.words.update(quoted)
+        own = {*definition.stored(node), *(each.arg for each in definition.parameters)}
+
+        def seen(scope: Mapping[str, Any] | None, names: set[str]) -> dict[str, Any]:
+            found = ((name, (scope or {}).get(name, UNSET)) for name in sorted(names))
+            return {name: self._copy(value, 0) for name, value in found if value is not UNSET and value is not LOST}
+
+        helper._definition = Definition(
+            node,
+            definition.source,
+            seen(definition.names, (names | set(quoted)) - own),
+            {name: self._annotation(value) for name, value in definition.annotations.items()},
+            self._copy(definition.defaults, 0),
+            seen(definition.signature_names, set(quoted)),
+        )
+        return helper
+
+    def _annotation(self, value: Any) -> Any:
+        """`tuple[al.f32, T]` is as good as its text."""
+        return "" if hasattr(value, "__origin__") else self._copy(value, 0)
+
+    def _copy(self, value: Any, depth: int) -> Any:
+        if isinstance(value, TypeVar):
+            return TypeParameter.of(value)
+        if isinstance(value, Inlinable) and value._definition:
+            return self.helper(value._definition)
+        is_type = isinstance(value, type) and (
+            dtype_of(value) or issubclass(value, Array) or value.__module__ == "builtins"
+        )
+        if is_type or isinstance(value, _AS_THEY_ARE) or (callable(value) and not isinstance(value, type)):
+            return value
+        if id(value) in self._taken:
+            return self._taken[id(value)][1]
+        if isinstance(value, np.ndarray):  # A kernel refuses one that is larger, so a part of it will do.
+            return value.copy() if value.size <= 2 * MAX_ITEMS else value.flat[: 2 * MAX_ITEMS]
+        if depth == _MOST_DEPTH:
+            return None
+        if isinstance(value, Mapping):
+            self._taken[id(value)] = value, (copy := {})
+            copy.update((key, self._copy(item, depth + 1)) for key, item in value.items())
+            return copy
+        if isinstance(value, tuple | list):
+            items = [self._copy(item, depth + 1) for item in value[: MAX_ITEMS + 1]]
+            self._taken[id(value)] = value, type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+            return self._taken[id(value)][1]
+        space = Namespace(getattr(value, "__name__", type(value).__name__), {})
+        self._taken[id(value)] = value, space
+        for word in self._wanted:
+            # Most are other objects' attributes. Those of a module may be made on demand, with a warning.
+            with contextlib.suppress(Exception):
+                member = vars(value)[word] if isinstance(value, type(ast)) else getattr(value, word)
+                if not word.startswith("__"):
+                    setattr(space, word, self._copy(member, depth + 1))
+        return space
