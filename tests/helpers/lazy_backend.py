@@ -1,10 +1,11 @@
-"""The wasm backend with streams that run in any order that the contract allows, as a GPU's may."""
+"""The backends of the CPU with streams that run in any order that the contract allows, as a GPU's may."""
 
 import dataclasses
 import random
 import threading
 
 from anydevice import devices
+from anydevice.devices.cpu.api import CpuAPI
 from anydevice.devices.wasm.api import WasmAPI
 
 
@@ -14,7 +15,7 @@ class Step:
     after: list
 
 
-class Lazy(WasmAPI):
+class Lagging:
     """Work stays queued until something waits for it, but for a stream that now and then runs ahead."""
 
     build_graph = devices.DeviceAPI.build_graph
@@ -27,11 +28,14 @@ class Lazy(WasmAPI):
 
     def queue(self, stream, work, *events):
         with self.lock:
-            before = [step for other, step in self.latest.items() if None in (stream, other) or other is stream]
+            before = [step for other, step in self.latest.items() if self.in_order(stream, other)]
             step = self.latest[stream] = Step(work, [*before, *events])
             if self.random.random() < self.eagerness:
                 self.event_sync(self.random.choice(list(self.latest.values())))
             return step
+
+    def in_order(self, stream, other):
+        return None in (stream, other) or other is stream
 
     def event_sync(self, event):
         with self.lock:
@@ -57,20 +61,21 @@ class Lazy(WasmAPI):
 
     def copy_from_to(self, src, src_offset, dst, dst_offset, nbytes, stream):
         src = memoryview(bytes(src)) if isinstance(src, memoryview) else src
-        step = self.queue(stream, lambda: WasmAPI.copy_from_to(self, src, src_offset, dst, dst_offset, nbytes, None))
+        copy = super().copy_from_to
+        step = self.queue(stream, lambda: copy(src, src_offset, dst, dst_offset, nbytes, None))
         if isinstance(dst, memoryview):
             self.event_sync(step)
 
     def begin_read(self, parts, stream):
         def copy():
             for handle, offset, host in parts:
-                WasmAPI.copy_from_to(self, handle, offset, host, 0, host.nbytes, None)
+                super(Lagging, self).copy_from_to(handle, offset, host, 0, host.nbytes, None)
 
         step = self.queue(stream, copy)
         return lambda: self.event_sync(step)
 
     def fill(self, handle, offset, nbytes, stream):
-        self.queue(stream, lambda: WasmAPI.fill(self, handle, offset, nbytes, None))
+        self.queue(stream, lambda: super(Lagging, self).fill(handle, offset, nbytes, None))
 
     def load(self, format, code, info):
         launcher = super().load(format, code, info)
@@ -79,3 +84,59 @@ class Lazy(WasmAPI):
             self.queue(stream, lambda: launcher(args, grid, block, shared_bytes, None))
 
         return launch
+
+
+class Lazy(Lagging, WasmAPI):
+    pass
+
+
+@dataclasses.dataclass(eq=False)
+class Queue:
+    number: int
+    is_lent: bool = False
+    recorded: list | None = None
+
+    def __cuda_stream__(self):
+        return 0, self.number
+
+
+class LazyWithGuests(Lagging, CpuAPI):
+    """It has CUDA's place and numbers. Streams that are `lent` are in order with no other, and can be recorded."""
+
+    def __init__(self):
+        super().__init__()
+        self.attrs = dataclasses.replace(self.attrs, features=self.attrs.features | {"dlpack", "wrap", "addresses"})
+        self.numbered = {1: None}
+
+    def create_stream(self, is_lent=False):
+        number = 2**16 + len(self.numbered)
+        return self.numbered.setdefault(number, Queue(number, is_lent))
+
+    def in_order(self, stream, other):
+        return other is stream or (None in (stream, other) and not (stream or other).is_lent)
+
+    def queue(self, stream, work, *events):
+        if stream and stream.recorded is not None:
+            assert not events, "a graph cannot wait for other work"
+            return stream.recorded.append(work)
+        return super().queue(stream, work, *events)
+
+    def stream_sync(self, stream):
+        for each in [stream] if stream else list(self.numbered.values()):
+            assert not each or each.recorded is None, "a wait has spoilt a graph"
+            super().stream_sync(each)
+
+    def dlpack_device(self):
+        return 2, 0
+
+    def dlpack_stream(self, stream):
+        return stream.number if stream else 1
+
+    def wrap_stream(self, number):
+        return self.numbered[number]
+
+    def is_capturing(self, stream):
+        return stream.recorded is not None
+
+    def order_streams(self, first, then):
+        self.wait_event(self.numbered[then], self.record_event(self.numbered[first]))
