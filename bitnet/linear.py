@@ -205,7 +205,11 @@ class Linear:
                 x = x.to(device)  # Blocks write their outputs while others still read the row.
         y, rows = out, math.prod(shape[:-1])
         if len(shape) != 2:
-            x, y = x.reshape((rows, self._ins)), y.reshape((rows, self._outs))
+            try:
+                x, y = x.reshape((rows, self._ins)), y.reshape((rows, self._outs))
+            except ArgumentError:  # The rows of a strided one may have no view as one matrix.
+                out.write(self._on_device(x.copy(), None))
+                return out
         if plan := self._plans.get(rows):
             plan(x, factors, self._level, weights, affine, y)
             return out

@@ -90,6 +90,8 @@ def numbers(value: Any, what: str) -> np.ndarray:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:  # PyTorch raises the last for a tensor with a gradient.
         raise ArgumentTypeError(f"{what} must be an array of real numbers: {error}") from None
+    if array.dtype.name == "bfloat16":
+        return array.astype(np.float32)
     if array.dtype.kind not in "biuf":
         raise ArgumentTypeError(f"{what} must be an array of real numbers, not of {array.dtype}.")
     return array

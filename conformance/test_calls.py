@@ -134,7 +134,7 @@ def test_a_refused_call_runs_nothing_and_loses_nothing(dev, open_private, probe,
         (OverflowError, r"\ba\b", {"a": -1}),
         (TypeError, r"\bnx\b", {"nx": 4.0}),
         (TypeError, r"\bx\b", {"x": dev.alloc(4, "int64")}),
-        (TypeError, "upload", {"x": words(4)}),
+        (TypeError, "upload", {"x": words(4).tolist()}),
         (ValueError, "freed", {"x": freed}),
         ((ValueError, TypeError), r"\bx\b", {"x": elsewhere}),
     ]

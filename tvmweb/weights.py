@@ -66,7 +66,7 @@ def _upload_one(param: dict[str, Any], value: Any, sizes: dict[str, int], device
     have = np.dtype(array.dtype)
     if isinstance(array, Buffer) and have.name == dtype:
         return array if array.device is device else array.to(device)
-    if have.name != dtype and not (have.kind == "f" and dtype in ("float16", "float32")):
+    if have.name != dtype and not ((have.kind == "f" or have.name == "bfloat16") and dtype in ("float16", "float32")):
         raise ArgumentTypeError(f"the weight {name!r} is of {have}, but the model takes {dtype}.")
     try:
         with np.errstate(over="raise", under="ignore"):

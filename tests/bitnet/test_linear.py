@@ -283,3 +283,12 @@ def test_bad_calls_are_refused(device):
             layer(*arguments)
         assert isinstance(raised.value, registry.Error)
     assert layer([1, 2, 3, 4]).tolist() == [10, 10, 10]
+
+
+def test_strided_buffers_give_what_contiguous_ones_do(device):
+    rng = np.random.default_rng(0)
+    layer = bitnet.Linear.from_dense(device.upload(rng.normal(size=(8, 64)), "bfloat16").read(), device=device)
+    x, out = device.upload(rng.normal(size=(64, 3, 4)), "float32").T[:, ::2], device.alloc((8, 2, 4)).T
+    expected = layer(x.read())
+    np.testing.assert_array_equal(layer(x, out).read(), expected)
+    np.testing.assert_allclose(layer(x[:, 0], out[::-1, 1]).read(), expected[:, 0], rtol=1e-6)

@@ -125,6 +125,17 @@ def test_built_kernels_run_and_build_the_same_each_time(device):
     assert Path("a.adm").read_bytes() == Path("b.adm").read_bytes()
 
 
+@pytest.mark.parametrize("options", [[], ["--no-run"]])
+def test_a_generic_kernel_is_built_as_its_named_instances(options):
+    text = "import anydevice.lang as al\n@al.kernel\ndef halve(x, by):\n    x[0] /= by\n"
+    Path("k.py").write_text(text)
+    line = "halve_f32 = halve.instance(x=al.Array[al.f32], by=al.f32)"
+    assert line in " ".join(run("build", "k.py", "-o", "k.adm", *options, status=1).split())
+    Path("k.py").write_text(text + line)
+    run("build", "k.py", "-o", "k.adm", *options)
+    assert list(modules.load("k.adm").fmap) == ["halve_f32"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_build_without_running(encoding):
     Path("k.py").write_text("def halve(x: al.Array[al.f32]):\r\n    x[0] /= 2  # größe\r\n", encoding=encoding)

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import DATA
+from helpers.devices import need
 
 from anydevice import modules, registry
 from anydevice.modules import FunctionInfo, Module, Param
@@ -98,3 +100,16 @@ def test_kernels_saved_in_version_1_still_run(device, code):
     with pytest.raises(IndexError, match=r"add_up.*\b6\b"):
         module["add_up"](1.0, x, device.upload(np.array([100], "int32")), total, threads=1)
         device.sync()
+
+
+def test_kernels_saved_in_version_2_still_run(device):
+    need(device, "i64")
+    data, out = (DATA / "saved" / "v2_kernels.adm").read_bytes(), device.alloc(2, "bfloat16")
+    modules.load(data)["last"](device.upload([[[[1, 1 + 2**-7]]]], "float32"), out, threads=2)
+    assert out.read().tolist() == [1, 1 + 2**-6] and data[8] == modules.load(data).to_bytes()[8] == 2
+
+
+def test_a_pickled_generic_kernel_still_runs(device):
+    x = device.upload([0, 5], "int32")
+    pickle.loads((DATA / "saved" / "v1_generic.pickle").read_bytes())(x, 10, threads=2)
+    assert x.read().tolist() == [11, 15]
