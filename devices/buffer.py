@@ -11,7 +11,18 @@ from . import copying, display, exchange
 from .api import Attrs, Copy, Fill
 from .convert import Shape, as_array, as_dtype, as_shape, check_fits
 from .dlpack import HOST
-from .layout import Layout, Strides, c_strides, extent_of, indexed, is_contiguous, layout_of, permutation, shares_memory
+from .layout import (
+    Layout,
+    Strides,
+    c_strides,
+    chosen,
+    extent_of,
+    indexed,
+    is_contiguous,
+    layout_of,
+    permutation,
+    shares_memory,
+)
 from .pool import Block, Pin
 from .reading import Reading
 
@@ -133,7 +144,7 @@ class Buffer:
     def write(self, values: Any) -> None:
         """Copy in as many values as the buffer holds: from any library's array, a sequence, or any device's buffer."""
         queue = self._writable()
-        if not isinstance(values, Buffer | np.ndarray):
+        if not isinstance(values, (Buffer, np.ndarray)):
             values = exchange.readable(self._device, values)
         if isinstance(values, Buffer):
             values._live()
@@ -251,7 +262,7 @@ class Buffer:
         """Whether the two may share any byte."""
         if not isinstance(other, Buffer):
             raise ArgumentTypeError(f"overlaps() takes a Buffer, not a {type(other).__name__}.")
-        if self._live() is not other._live() or not (self.nbytes and other.nbytes):
+        if self._live() is not other._live() or not (self._arg[2] and other._arg[2]):
             return False
         if self._block is other._block:
             ours, theirs = self._arg[1], other._arg[1]
@@ -276,6 +287,10 @@ class Buffer:
 
     def __getitem__(self, key: Any) -> "Buffer":
         """A view, by NumPy's basic indices: integers, slices, `...` and None."""
+        if self._strides is None and self._shape and (type(key) is int or type(key) is slice and key.step is None):
+            rows, inner = chosen(key, self._shape[0]), self._shape[1:]  # Loops take these, so they get a short way.
+            start, shape = (rows, inner) if isinstance(rows, int) else (rows.start, (len(rows), *inner))
+            return self._at(self._arg[1] + start * math.prod(inner) * self._dtype.itemsize, shape, self._dtype)
         shape, strides, skip = indexed(self._shape, self.strides, key)
         return self._at(self._first + skip, as_shape(shape) if len(shape) > 8 else shape, self._dtype, strides)
 
@@ -389,7 +404,7 @@ class Buffer:
 
     def _copy_from(self, source: "Buffer") -> None:
         queue = self._device._queue
-        if not self.nbytes:
+        if not self._arg[2]:
             return
         if self.overlaps(source) or not (source._shape == self._shape or source._dense or self._dense):
             with self._device.workspace(source._shape, self._dtype) as temporary:

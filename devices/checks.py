@@ -82,9 +82,9 @@ class Checks:
 
     def copied(self, source: "Buffer", target: "Buffer", mode: "Mode") -> None:
         """Note a copy, as it may carry wrong values to a buffer that another task reads."""
-        if not mode.recorder and (mode.theirs is not None or Borrowed in (type(source._block), type(target._block))):
-            return
         if mode.recorder or self.unread or self._fetches or self._failures:
+            if not mode.recorder and (mode.theirs is not None or Borrowed in map(type, (source._block, target._block))):
+                return
             try:
                 page = self.open[page_key(tasks.current().key, mode)]
                 word = page.by_launch[None, source._block, source._arg[1], target._block, target._arg[1]]

@@ -94,7 +94,7 @@ class Device:
     def upload(self, values: Any, dtype: Any = None) -> Buffer:
         """A buffer with the values, shape and, unless `dtype` is given, the dtype of any array or sequence."""
         dtype = None if dtype is None else as_dtype(dtype)
-        if not isinstance(values, Buffer | np.ndarray):
+        if not isinstance(values, (Buffer, np.ndarray)):
             values = exchange.readable(self, values)
             if isinstance(values, Buffer) and (dtype is None or dtype is values.dtype):
                 return values.to(self)

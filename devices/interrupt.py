@@ -13,6 +13,8 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from threading import get_ident
+from time import monotonic
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -36,16 +38,16 @@ class Watch:
 
     def run(self, call: Callable[..., T], words: memoryview, *args: object) -> T:
         """Make a call into code that polls the first of these two words."""
-        if threading.get_ident() != self.main:
+        if get_ident() != self.main:
             return call(*args)
-        if time.monotonic() > self._trusted_until:
+        if monotonic() > self._trusted_until:
             try:
                 self._listen()
             except (OSError, RuntimeError, ValueError):  # No descriptors, threads or signals here: the code still runs.
                 self._trusted_until = math.inf
         running = self._running = [words]
         try:
-            return call(*args)
+            return call(*args) if args else call()  # Python makes a plain call in far less time.
         finally:
             self._running = None
             if not running:
@@ -71,7 +73,7 @@ class Watch:
         ours = self._ends[1].fileno()
         previous = signal.set_wakeup_fd(ours, warn_on_full_buffer=False)
         if previous in (-1, ours):
-            self._trusted_until = time.monotonic() + _TRUST_SECONDS
+            self._trusted_until = monotonic() + _TRUST_SECONDS
         else:
             self._displaced = previous
 

@@ -87,16 +87,17 @@ def indexed(shape: Shape, strides: Strides, key: Any) -> tuple[Shape, Strides, i
     axes, kept, skip = zip(shape, strides, strict=True), list[tuple[int, int]](), 0
     for each in keys:
         extent, stride = (1, 0) if each is None else next(axes)
-        chosen = _chosen(slice(None) if each is None else each, extent)
-        if isinstance(chosen, int):
-            skip += chosen * stride
+        taken = chosen(slice(None) if each is None else each, extent)
+        if isinstance(taken, int):
+            skip += taken * stride
         else:
-            skip += chosen.start * stride
-            kept.append((len(chosen), stride * chosen.step if chosen and abs(stride * chosen.step) < 2**62 else stride))
+            skip += taken.start * stride
+            kept.append((len(taken), stride * taken.step if taken and abs(stride * taken.step) < 2**62 else stride))
     return tuple(extent for extent, _ in kept), tuple(stride for _, stride in kept), skip
 
 
-def _chosen(key: Any, extent: int) -> range | int:
+def chosen(key: Any, extent: int) -> range | int:
+    """The places along an axis that a slice or an integer picks."""
     try:
         if isinstance(key, slice):
             return range(extent)[key]

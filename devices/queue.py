@@ -152,7 +152,7 @@ class Queue:
     ) -> Any:
         """`call(*args, stream)` on the current stream, as work on `blocks`."""
         self.check_open()
-        stream, theirs, *_ = self.mode.get()
+        stream, theirs, _, _, _ = self.mode.get()
         if stream is not None:
             for block in blocks:
                 if stream not in block.streams:

@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from ..devices import Buffer, Device, FunctionInfo, Launch, Param
+from ..devices.checks import Checks
+from ..devices.error_words import Page, Word
 from ..devices.hidden import GEOMETRIC, HIDDEN, Call
-from ..devices.queue import Queue
+from ..devices.queue import Mode, Queue
 from ..registry import CompileError, LimitError, NotSupported
 from .geometry import Part, Request
 from .variants import Variants
@@ -44,14 +46,19 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
 
 
 class Binding:
-    __slots__ = ("_is_strided", "_plans", "info", "latest", "site", "sizes", "variants")
+    __slots__ = ("_is_strided", "_plans", "info", "latest", "repeated", "site", "sizes", "variants")
 
     def __init__(self, info: FunctionInfo, queue: Queue, variants: Variants) -> None:
         self.info, self.variants, self.sizes = info, variants, variants.sizes
         self._is_strided = any(param.hidden in ("stride", "origin", "span") for param in info.params)
         self.site = queue.checks.sites.number(info.sites)
         self.latest: tuple[Any, ...] = (None,) * 7  # A request, its sizes and its plan, for the launcher to match.
+        self.repeated: tuple[Any, ...] = (None,) * 3  # Likewise a checked launch, its word and its page.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
+
+    def word(self, checks: Checks, buffers: Sequence[Buffer], writes: Sequence[bool], mode: Mode) -> tuple[Word, Page]:
+        self.repeated = (None,) * 3
+        return checks.word(self, buffers, writes, mode)
 
     def plan(self, request: Request, sizes: list[int] | None) -> list[Part]:
         """Plan a request, or recall its plan. One that cannot be marshalled raises ValueError."""
@@ -97,7 +104,7 @@ class Binding:
                     word = queue.mapped.word(self.site)
                 else:
                     writes = [param.writable for param, _ in given]
-                    word, page = queue.checks.word(self, [buffer for _, buffer in given], writes, mode)
+                    word, page = self.word(queue.checks, [buffer for _, buffer in given], writes, mode)
             args = [
                 self._arg(p, value) if isinstance(value, Buffer) else value
                 for p, value in zip(info.params, slots, strict=True)

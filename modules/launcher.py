@@ -63,16 +63,19 @@ try:
     task = current_task() if in_loop else task_of_context()
     if task.thread != get_ident(): raise LookupError
 """
+# Until the time of the checks goes on, a launch that repeats the last has its word, and nothing to note there.
 _PAGE_WORD = f"""\
 checks = queue.checks
 {_TASK}\
-    page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
-    word = page.by_launch[binding, {{places}}]
-    word.latest = checks.time
-    word.used = ({{used}})
+    launched, word, page = binding.repeated
+    if launched != (now := (checks, checks.time, task.key, {{used}})) or queue.special:
+        page = checks.open[page_key(task.key, queue.mode.get()) if queue.special else task.key]
+        word = page.by_launch[binding, {{places}}]
+        word.latest, word.used = now[1], now[3:]
+        binding.repeated = page.key is task.key and now, word, page
 except (AttributeError, LookupError):
     if queue.mode.get().theirs is not None: break
-    word, page = checks.word(binding, ({{buffers}}), writes, queue.mode.get())"""
+    word, page = binding.word(checks, ({{buffers}}), writes, queue.mode.get())"""
 _MAPPED_WORD = f"""\
 {_TASK}\
     word = mapped.given[task.key, binding.site]

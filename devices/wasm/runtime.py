@@ -8,7 +8,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 import wasmtime
 
@@ -164,7 +164,7 @@ class Runtime:
             raise _too_many_blocks(kernel, grid) from None
 
     def _launcher(self, kernel: Kernel) -> Launcher:
-        idle, control, run = self._idle, self._control.view, self._run
+        idle, control, watched, cancel = self._idle, self._control.view, WATCH.run, self._cancel
         slot, pack, result, what = kernel.slot, kernel.pack, kernel.result, repr(kernel.name)
 
         def launch(args: tuple[Any, ...], grid: Triple, block: Triple, shared_bytes: int, stream: Any) -> Any:
@@ -179,7 +179,12 @@ class Runtime:
                 pack(control, command, args, grid, block)
             except struct.error:
                 raise _too_many_blocks(kernel, grid) from None
-            run(context, command, what)  # A context that fails is dropped.
+            _put_word(control, context.address, command)
+            try:  # This is `_run`, less a call.
+                if outcome := watched(context.run, cancel):
+                    self._go_on(context, outcome, what)
+            except BaseException as error:  # A context that fails is dropped.
+                self._fail(context, error, what)
             value = result and result(control, command + scheduler.RESULT)
             idle.append(context)
             return value
@@ -239,17 +244,25 @@ class Runtime:
     def _run(self, context: Context, command: int, what: str) -> None:
         _put_word(self._control.view, context.address, command)
         try:
-            while outcome := WATCH.run(context.run, self._cancel):
-                if outcome == scheduler.CANCELLED:
-                    raise _interrupted(what)
-                if outcome == scheduler.WORKER_FAILED:
-                    raise _trapped(what, self._worker_error)
-                self._start_workers()
+            self._go_on(context, WATCH.run(context.run, self._cancel), what)
         except BaseException as error:
-            WATCH.run(lambda: context.call("finish"), self._cancel)  # After a trap, workers may still be at the job.
-            if isinstance(error, engine.FAILURES):
-                raise _trapped(what, str(error)) from None
-            raise
+            self._fail(context, error, what)
+
+    def _go_on(self, context: Context, outcome: int, what: str) -> None:
+        while outcome:
+            if outcome == scheduler.CANCELLED:
+                raise _interrupted(what)
+            if outcome == scheduler.WORKER_FAILED:
+                raise _trapped(what, self._worker_error)
+            self._start_workers()
+            outcome = WATCH.run(context.run, self._cancel)
+
+    def _fail(self, context: Context, error: BaseException, what: str) -> NoReturn:
+        WATCH.run(lambda: context.call("finish"), self._cancel)  # After a trap, workers may still be at the job.
+        try:
+            raise _trapped(what, str(error)) if isinstance(error, engine.FAILURES) else error from None
+        finally:
+            del error  # Its traceback has this frame.
 
     def _start_workers(self) -> None:
         # With fewer threads, or none, the work still gets done.
