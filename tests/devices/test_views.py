@@ -9,7 +9,6 @@ import pytest
 from helpers.lazy_backend import Lazy
 from helpers.own_backend import open_as
 from helpers.views import basic_index
-from IPython.lib.pretty import pretty
 
 from anydevice import lang as al
 from anydevice import registry
@@ -211,6 +210,7 @@ def test_a_failed_launch_spoils_the_views_of_its_output(device):
 
 @pytest.mark.parametrize("shape", [(), (0, 2), (3, 4), (5000,), (40, 2, 50)])
 def test_a_notebook_shows_the_values(device, shape):
+    pretty = pytest.importorskip("IPython.lib.pretty").pretty
     model = np.arange(np.prod(shape), dtype="int32").reshape(shape).T
     buffer = device.upload(model.T).T
     assert pretty(buffer) == f"{buffer!r}\n{np.array2string(model)}"
