@@ -8,7 +8,7 @@ import numpy as np
 
 from ..registry import ArgumentError, ArgumentTypeError, StateError
 from . import copying, display, exchange
-from .api import Attrs, Copy, Fill
+from .api import Attrs, Fill
 from .convert import Shape, as_array, as_dtype, as_shape, check_fits
 from .dlpack import HOST
 from .layout import (
@@ -21,8 +21,10 @@ from .layout import (
     is_contiguous,
     layout_of,
     permutation,
-    shares_memory,
+    reshaped,
+    retyped,
 )
+from .overlap import overlap
 from .pool import Block, Pin
 from .reading import Reading
 
@@ -155,7 +157,7 @@ class Buffer:
                     f"or copy its bits with .view('{self._dtype}')."
                 )
             if values.device is self._device:
-                return self._copy_from(values)
+                return copying.copy(values, self)
             queue.stream_to_wait_on("copy from another device")
             values = values.read()
         array = values if isinstance(values, np.ndarray) else as_array(values, self._dtype)
@@ -163,7 +165,7 @@ class Buffer:
         array = as_array(array, self._dtype)
         # A graph holds only device work, so it gets its own copy of the values.
         if queue.mode.get().recorder or not self._dense:
-            return self._copy_from(self._device.upload(array))
+            return copying.copy(self._device.upload(array), self)
         queue.write(self._block, self._arg[1], array)
 
     def fill(self, value: Any) -> None:
@@ -178,7 +180,7 @@ class Buffer:
         elif self.nbytes <= _SMALL_BYTES or not copying.has_kernel(self._device.attrs):
             self.write(np.broadcast_to(item, self._shape))
         else:
-            self._copy_from(self._device.upload(item)._at(0, self._shape, self._dtype, (0,) * self.ndim))
+            copying.copy(self._device.upload(item)._at(0, self._shape, self._dtype, (0,) * self.ndim), self)
 
     def zero(self) -> None:
         """Set every byte to 0."""
@@ -218,30 +220,12 @@ class Buffer:
         dtype = as_dtype(dtype)
         if dtype.itemsize == self._dtype.itemsize:
             return self._at(self._first, self._shape, dtype, self._strides)
-        *outer, last = self._shape or (1,)
-        count, odd = divmod(last * self._dtype.itemsize, dtype.itemsize)
-        if odd:
-            raise ArgumentError(
-                f"the last axis has {last * self._dtype.itemsize} bytes, which is no whole number of {dtype}: "
-                "slice or reshape the buffer first."
-            )
-        if self._dense:
-            return self._at(self._first, (*outer, count), dtype)
-        if last > 1 and self.strides[-1] != self._dtype.itemsize:
-            raise ArgumentError(
-                f"the last axis is not contiguous, so it cannot become one of {dtype}: copy() it first."
-            )
-        return self._at(self._first, (*outer, count), dtype, (*self.strides[:-1], dtype.itemsize))
+        shape, strides = retyped(self._shape, None if self._dense else self._strides, self._dtype, dtype)
+        return self._at(self._first, shape, dtype, strides)
 
     def reshape(self, *shape: Any) -> "Buffer":
         """A view of the same items in another shape. One extent may be -1."""
-        extents = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
-        if not all(type(extent) is int and extent > 0 for extent in extents) or math.prod(extents) != self.size:
-            try:  # NumPy knows the other rules, and a broadcast array takes no memory.
-                extents = np.broadcast_to(False, self._shape).reshape(*shape).shape
-            except (TypeError, ValueError) as error:
-                raise ArgumentError(f"cannot give a buffer of shape {self._shape} that shape: {error}.") from None
-        extents = as_shape(extents)
+        extents = reshaped(self._shape, shape)
         try:
             strides = None if self._dense else self._outline().reshape(extents, copy=False).strides
         except ValueError:
@@ -262,20 +246,7 @@ class Buffer:
         """Whether the two may share any byte."""
         if not isinstance(other, Buffer):
             raise ArgumentTypeError(f"overlaps() takes a Buffer, not a {type(other).__name__}.")
-        if self._live() is not other._live() or not (self._arg[2] and other._arg[2]):
-            return False
-        if self._block is other._block:
-            ours, theirs = self._arg[1], other._arg[1]
-        elif not (self._block.release or other._block.release):
-            return False
-        elif "dlpack" in self._device.attrs.features:  # Adopted memory can be a second name for any other.
-            ours, theirs = (self._device._queue.api.native(*each._arg[:2]) for each in (self, other))
-        else:
-            return "wrap" in self._device.attrs.features and self._native_base() == other._native_base()
-        if not (ours < theirs + other._arg[2] and theirs < ours + self._arg[2]):
-            return False
-        low = min(ours, theirs)
-        return (self._dense and other._dense) or shares_memory(self._outline(ours - low), other._outline(theirs - low))
+        return overlap(self, other)
 
     def free(self) -> None:
         """Give the memory back now, which ends all views of it. On a view, this ends that view alone."""
@@ -371,9 +342,6 @@ class Buffer:
     def _root(self) -> "Buffer":
         return self if self._base is None else self._base
 
-    def _native_base(self) -> Any:
-        return self._device._queue.api.native(self._block.handle, 0)
-
     def _pin(self) -> Pin:
         return Pin(self._device._queue.pool, self._block, shared=True)
 
@@ -401,22 +369,6 @@ class Buffer:
         """Whether a device that binds whole words would let a shader write the items after this view."""
         _, offset, nbytes = self._arg
         return attrs.alignment > 1 and nbytes % 4 > 0 and offset + nbytes < sum(self._root._arg[1:])
-
-    def _copy_from(self, source: "Buffer") -> None:
-        queue = self._device._queue
-        if not self._arg[2]:
-            return
-        if self.overlaps(source) or not (source._shape == self._shape or source._dense or self._dense):
-            with self._device.workspace(source._shape, self._dtype) as temporary:
-                temporary._copy_from(source)
-                return self._copy_from(temporary)
-        if source._dense and self._dense:
-            queue.submit(Copy(*source._arg[:2], *self._arg), (source._block, self._block))
-        elif source._dense:
-            copying.copy(source.reshape(self._shape), self)
-        else:
-            copying.copy(source, self.reshape(source._shape) if self._dense else self)
-        queue.checks.copied(source, self, queue.mode.get())
 
 
 def over(

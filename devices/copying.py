@@ -1,4 +1,4 @@
-"""Copies between strided buffers of one device: run by run where those are few, and else by a kernel."""
+"""Copies between buffers of one device. Strided ones go run by run where those are few, and else by a kernel."""
 
 import itertools
 import math
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .api import Attrs, Copy
 from .convert import as_dtype
+from .overlap import overlap
 
 if TYPE_CHECKING:
     from .buffer import Buffer
@@ -36,6 +37,24 @@ def has_kernel(attrs: Attrs) -> bool:
 
 
 def copy(source: "Buffer", target: "Buffer") -> None:
+    """They have one dtype and size."""
+    queue = target._device._queue
+    if not target._arg[2]:
+        return
+    if overlap(source, target) or not (source._shape == target._shape or source._dense or target._dense):
+        with target._device.workspace(source._shape, target._dtype) as temporary:
+            copy(source, temporary)
+            return copy(temporary, target)
+    if source._dense and target._dense:
+        queue.submit(Copy(*source._arg[:2], *target._arg), (source._block, target._block))
+    elif source._dense:
+        _copy_strided(source.reshape(target._shape), target)
+    else:
+        _copy_strided(source, target.reshape(source._shape) if target._dense else target)
+    queue.checks.copied(source, target, queue.mode.get())
+
+
+def _copy_strided(source: "Buffer", target: "Buffer") -> None:
     """They have one shape and dtype, some items, and no byte in common."""
     queue, attrs = target._live(), target.device.attrs
     whole = _simplified(source, target)

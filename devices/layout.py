@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..registry import ArgumentError, ArgumentTypeError, BoundsError
-from .convert import Shape
+from .convert import Shape, as_shape
 
 Strides = tuple[int, ...]
 
@@ -66,14 +66,6 @@ def layout_of(shape: Shape, strides: Strides, itemsize: int) -> Layout | None:
     return Layout(steps, origin, span, form, is_contiguous(shape, steps, 1))
 
 
-def shares_memory(a: np.ndarray, b: np.ndarray) -> bool:
-    """Also where that would take long to decide."""
-    try:
-        return np.shares_memory(a, b, max_work=10_000)  # pyright: ignore[reportArgumentType]
-    except np.exceptions.TooHardError:
-        return True
-
-
 def indexed(shape: Shape, strides: Strides, key: Any) -> tuple[Shape, Strides, int]:
     """The view that a basic index gives: its shape and strides, and how far its first item is from the array's."""
     keys = list(key) if isinstance(key, tuple) else [key]
@@ -114,6 +106,31 @@ def chosen(key: Any, extent: int) -> range | int:
     if not -extent <= index < extent:
         raise BoundsError(f"the index {index} is out of range for an axis of {extent} items.")
     return index % extent
+
+
+def retyped(shape: Shape, strides: Strides | None, old: np.dtype, new: np.dtype) -> tuple[Shape, Strides | None]:
+    """The shape and strides of the same bytes as items of another size. No strides stand for C's."""
+    *outer, last = shape or (1,)
+    count, odd = divmod(last * old.itemsize, new.itemsize)
+    if odd:
+        raise ArgumentError(
+            f"the last axis has {last * old.itemsize} bytes, which is no whole number of {new}: "
+            "slice or reshape the buffer first."
+        )
+    if strides and last > 1 and strides[-1] != old.itemsize:
+        raise ArgumentError(f"the last axis is not contiguous, so it cannot become one of {new}: copy() it first.")
+    return (*outer, count), strides and (*strides[:-1], new.itemsize)
+
+
+def reshaped(shape: Shape, given: tuple[Any, ...]) -> Shape:
+    """The shape that the arguments of `reshape` give."""
+    extents = given[0] if len(given) == 1 and type(given[0]) is tuple else given
+    if not all(type(extent) is int and extent > 0 for extent in extents) or math.prod(extents) != math.prod(shape):
+        try:  # NumPy knows the other rules, and a broadcast array takes no memory.
+            extents = np.broadcast_to(False, shape).reshape(*given).shape
+        except (TypeError, ValueError) as error:
+            raise ArgumentError(f"cannot give a buffer of shape {shape} that shape: {error}.") from None
+    return as_shape(extents)
 
 
 def permutation(axes: Sequence[Any], ndim: int) -> list[int]:

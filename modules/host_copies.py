@@ -8,7 +8,8 @@ import numpy as np
 from ..devices import Buffer, Device
 from ..devices.convert import as_dtype
 from ..devices.dlpack import Foreign, of_array
-from ..devices.layout import extent_of, shares_memory
+from ..devices.layout import extent_of
+from ..devices.overlap import shares_memory
 from ..registry import ArgumentError
 
 _WIDEST = 16  # Bytes in an item.
