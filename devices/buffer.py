@@ -146,8 +146,9 @@ class Buffer:
     def write(self, values: Any) -> None:
         """Copy in as many values as the buffer holds: from any library's array, a sequence, or any device's buffer."""
         queue = self._writable()
-        if not isinstance(values, (Buffer, np.ndarray)):
-            values = exchange.readable(self._device, values)
+        if not isinstance(values, (Buffer, np.ndarray)) and (place := exchange.foreign_place(values)):
+            with exchange.readable(self._device, values, place) as array:
+                return self.write(array)
         if isinstance(values, Buffer):
             values._live()
             check_fits(values.shape, self._shape)

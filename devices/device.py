@@ -94,10 +94,10 @@ class Device:
     def upload(self, values: Any, dtype: Any = None) -> Buffer:
         """A buffer with the values, shape and, unless `dtype` is given, the dtype of any array or sequence."""
         dtype = None if dtype is None else as_dtype(dtype)
-        if not isinstance(values, (Buffer, np.ndarray)):
-            values = exchange.readable(self, values)
-            if isinstance(values, Buffer) and (dtype is None or dtype is values.dtype):
-                return values.to(self)
+        if not isinstance(values, (Buffer, np.ndarray)) and (place := exchange.foreign_place(values)):
+            with exchange.readable(self, values, place) as array:
+                is_copy = isinstance(array, Buffer) and (dtype is None or dtype is array.dtype)
+                return array.to(self) if is_copy else self.upload(array, dtype)
         # An array is made contiguous only once there is room for it: a broadcast one can be of any size.
         array = values if isinstance(values, np.ndarray) else as_array(values, dtype, asked=True)
         buffer = self.empty(array.shape, as_dtype(array.dtype) if dtype is None else dtype)

@@ -1,7 +1,8 @@
 """Buffers over other libraries' arrays, and those libraries' arrays over buffers."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..registry import ArgumentError, ArgumentTypeError
@@ -91,18 +92,21 @@ def _shared(tensor: Any, place: Place, api: DeviceAPI, ours: int | None) -> Fore
     return libraries.describe(tensor, place)
 
 
-def readable(device: "Device", values: Any) -> Any:
-    """Another library's array as a NumPy array, or if it is on a GPU, as a buffer. All else stays as it is."""
-    if isinstance(values, list | tuple | int | float) or (place := libraries.place_of(values)) is None:
-        return values
+def foreign_place(values: Any) -> Place | None:
+    """Where another library's array is. None for a sequence or a number."""
+    return None if isinstance(values, list | tuple | int | float) else libraries.place_of(values)
+
+
+@contextmanager
+def readable(device: "Device", values: Any, place: Place) -> Iterator[Any]:
+    """Another library's array as a NumPy array, or if it is on a GPU, as a buffer in the order of its stream."""
     if place == HOST:
-        return libraries.describe(values, place).array()
+        yield libraries.describe(values, place).array()
+        return
     home = device if reaches(device._queue.api, place) else home_of(place)
-    api, ours = home._queue.api, home._queue.stream_number()
-    array = libraries.describe(values, place, ours)
-    if ours is not None and (theirs := libraries.stream_of(values, place)) not in (None, ours):
-        api.order_streams(theirs, ours)
-    return borrowed(home, array)
+    array = libraries.describe(values, place, home._queue.stream_number())
+    with home._queue.between(filter(None, [libraries.stream_of(values, place)])):
+        yield borrowed(home, array)
 
 
 def home_of(place: Place) -> "Device":

@@ -20,15 +20,24 @@ class LentStreams(dict[int, Any]):
         # Nothing tells us when their graph goes. So its buffers stay until a reset, and its code until the end.
         self.captured: dict[Block, Pin] = {}
         self.code: set[object] = set()
+        self._partners: dict[int, Any] = {}
 
     def __missing__(self, number: int) -> Any:
         if len(self) >= _MOST_KNOWN:
             self.clear()
+            self._partners.clear()
         stream = self[number] = None if number in (0, DEFAULT_STREAM) else self._api.wrap_stream(number)
         return stream
 
+    def partner(self, number: int) -> Any:
+        """The stream of ours that stands for one of theirs, each time that it is adopted."""
+        return self._partners.get(number) or self._partners.setdefault(number, self._api.create_stream())
+
+    def is_capturing(self, theirs: Any) -> bool:
+        return theirs is not None and self._api.is_capturing(theirs)
+
     def check_not_capturing(self, theirs: Any, action: str) -> None:
-        if self._api.is_capturing(theirs):
+        if self.is_capturing(theirs):
             raise StateError(f"cannot {action} while another library captures a graph on this stream: do it before.")
 
     def catch_up(self, ours: Any, theirs: Any, action: str) -> None:

@@ -21,9 +21,9 @@ MAX_FREE_BLOCKS = 4096  # In one size class.
 _MIB = 2**20
 
 # A user's own finaliser may call `free()`, and the collector may run it in the middle of a pool or backend call.
-_collector: dict[str, object] = {"thread": False}
+collector: dict[str, object] = {"thread": False}
 gc.callbacks.append(
-    lambda phase, _, state=_collector, ident=threading.get_ident: state.update(thread=phase == "start" and ident())
+    lambda phase, _, state=collector, ident=threading.get_ident: state.update(thread=phase == "start" and ident())
 )
 
 
@@ -113,6 +113,7 @@ class Pool:
         self.shared: weakref.WeakSet[Pin] = weakref.WeakSet()  # and those of other libraries' arrays.
         self.budget: int | None = None
         self.closed: str | None = None  # Why nothing more can be done.
+        self.may_wait: Callable[[], bool] = lambda: True  # Whether the caller is free to wait for the device.
         self._api = guarded(api)
         self._cap = min((api.attrs.memory_bytes or 4096 * _MIB) // 4, 4096 * _MIB)  # On pooled bytes.
         self._blocks: set[Block] = set()
@@ -177,7 +178,7 @@ class Pool:
 
     def settle(self, *, fully: bool = False) -> None:
         """Deal with what has been freed; `fully`, even at the cost of waiting for the pool and the device."""
-        if self.closed or _collector["thread"] == threading.get_ident():
+        if self.closed or collector["thread"] == threading.get_ident():
             return
         if not (self.returned or self._doomed):
             return
@@ -315,7 +316,7 @@ class Pool:
         self._doomed_bytes += block.nbytes
 
     def _destroy_doomed(self) -> None:
-        if not self._doomed:
+        if not self._doomed or not self.may_wait():
             return
         self._api.stream_sync(None)
         self._doomed_bytes = 0

@@ -15,8 +15,10 @@ from .api import Command, Copy, DeviceAPI, Launch
 from .checks import BeginRead, Checks, Parts, Steps, Wait
 from .convert import bytes_of
 from .error_words import GraphPage, Page, SiteTable
+from .exchange import takes_addresses
 from .guard import GONE, guarded, lost
 from .lent_streams import LentStreams
+from .libraries import DEFAULT_STREAM
 from .mapped_words import MappedWords
 from .pool import Block, log
 
@@ -74,6 +76,7 @@ class Queue:
         self.mapped = MappedWords(self.api, self.checks.sites)
         self.lent = LentStreams(self.api, self.pool)
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
+        self.pool.may_wait = lambda mode=self.mode, lent=self.lent: not lent.is_capturing(mode.get().theirs)
         self.special = 0  # The open streams, captures and profiles of all threads. At 0 a launch can skip `submit`.
         self.profiles: list[list[Span]] = []
         self.on_reset: weakref.WeakKeyDictionary[Any, Callable[[Any, Queue], None]] = weakref.WeakKeyDictionary()
@@ -101,6 +104,24 @@ class Queue:
         """DLPack's, for the stream that takes the caller's work."""
         mode = self.mode.get()
         return self.api.dlpack_stream(mode.stream if mode.theirs is None else mode.theirs)
+
+    @contextmanager
+    def between(self, streams: Iterable[int]) -> Iterator[None]:
+        """Put the caller's work after that of other libraries' streams so far, and before their later work."""
+        mode, ours = self.mode.get(), self.stream_number()
+        # Our own streams are in order with the default one as it is. A capture may not touch it.
+        is_captured = self.lent.is_capturing(mode.theirs)
+        apart = mode.theirs is not None and not is_captured
+        others = {number for number in streams if ours and (apart or number != DEFAULT_STREAM)} - {ours}
+        for number in others:
+            if takes_addresses(self) and not is_captured:
+                self.lent.check_not_capturing(self.lent[number], "use its arrays on another stream")
+            self.api.order_streams(number, ours or DEFAULT_STREAM)
+        try:
+            yield
+        finally:
+            for number in () if mode.recorder else others:
+                self.api.order_streams(ours or DEFAULT_STREAM, number)
 
     @contextmanager
     def within(self, spans: list[Span] | None = None, **changes: Any) -> Iterator[None]:

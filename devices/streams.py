@@ -49,11 +49,13 @@ class Stream:
         queue = device._queue
         queue.check_open()
         self.device, self._adopted, self._theirs = device, theirs, None
-        if theirs is not None:
-            if not exchange.takes_addresses(queue) or queue.api.dlpack_stream(None) is None:
-                raise queue.api._lacks("a way to work on another library's stream; call stream() with no argument")
-            self._theirs = queue.lent[libraries.number_of(theirs, queue.api.dlpack_device())]
-        self._native = queue.api.create_stream()
+        if theirs is None:
+            self._native = queue.api.create_stream()
+            return
+        if not exchange.takes_addresses(queue) or queue.api.dlpack_stream(None) is None:
+            raise queue.api._lacks("a way to work on another library's stream; call stream() with no argument")
+        number = libraries.number_of(theirs, queue.api.dlpack_device())
+        self._theirs, self._native = queue.lent[number], queue.lent.partner(number)
 
     def __enter__(self) -> "Stream":
         manager = self.device._queue.within(stream=self._native, theirs=self._theirs)

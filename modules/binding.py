@@ -16,6 +16,7 @@ from .variants import Variants
 
 MAX_PLANS = 1024
 MAX_PLANNED_PARTS = 64
+_PLAIN = (int, tuple, type(None))
 
 
 class _Lacking(NotSupported, CompileError):
@@ -62,6 +63,8 @@ class Binding:
 
     def plan(self, request: Request, sizes: list[int] | None) -> list[Part]:
         """Plan a request, or recall its plan. One that cannot be marshalled raises ValueError."""
+        if type(request[0]) not in _PLAIN or type(request[2]) not in _PLAIN:  # Such as a tensor's shape.
+            request = tuple(tuple(item) if isinstance(item, tuple) else item for item in request)  # type: ignore
         key = marshal.dumps((request, sizes), 2)  # Unlike a tuple, this tells 4 from 4.0. It has no back-references.
         if known := self._plans.get(key):
             parts, immutable = known

@@ -82,7 +82,7 @@ _MAPPED_WORD = f"""\
 except (AttributeError, LookupError):
     word = mapped.word(binding.site)"""
 # Equal is not enough, since 4.0 equals 4 and must be refused.
-_SAME = "({0} is {0}_ or type(sum({0}) if type({0}) is tuple else {0}) is int and {0} == {0}_)"
+_SAME = "({0} is {0}_ or type(sum({0}) if isinstance({0}, tuple) else {0}) is int and {0} == {0}_)"
 
 _SCOPE = recognition.SCOPE | {
     "Device": Device,
@@ -199,7 +199,7 @@ class _Writer:
             torch = sys.modules["torch"]
             self.scope |= {"is_grad_enabled": torch.is_grad_enabled, "changed": torch.autograd.graph.increment_version}
             outputs = [i for i, param in self._arrays if param.writable and self._taken[i].library == "torch"]
-            writes = [f"changed(a{i})" for i in outputs]
+            writes = [f"if parts: changed(a{i})" for i in outputs]
         if self._on_host:
             before = ["word = THREADS.word", "word.cell[0] = 0", *writes]
             return before, _LAUNCH.format(args=self._args, stream=None), [f"finish(queue, word, ({self._buffers}))"]

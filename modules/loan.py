@@ -36,17 +36,18 @@ class Loan:
         self._copies: dict[int, np.ndarray] = {}  # The host's arrays that the device has only copies of.
         self._on_host, self._on_device = HOST in places.values(), any(place != HOST for place in places.values())
         self._by_address = exchange.takes_addresses(self._queue)
-        self._others = self._join_streams({k: place for k, place in places.items() if place != HOST}, stack)
+        streams = self._join_streams({k: place for k, place in places.items() if place != HOST}, stack)
         self.word: MappedWord | None = None
-        hosts = {}
+        arrays = {}
         for k, place in places.items():
-            with naming(self._info, self._shown[k]):
-                array = self._described(k, place)
-                if place == HOST:
-                    hosts[k] = array
-                else:
-                    self.values[k] = exchange.borrowed(device, array, briefly=bool(libraries.library_of(given[k])))
-        self._take_from_the_host(hosts, stack)
+            with naming(info, shown[k]):
+                arrays[k] = self._described(k, place)
+        if streams:  # Only now, as to resolve a lazy tensor is work on its stream.
+            stack.enter_context(self._queue.between(streams))
+        for k in self._gpu:
+            with naming(info, shown[k]):
+                self.values[k] = exchange.borrowed(device, arrays.pop(k), briefly=bool(libraries.library_of(given[k])))
+        self._take_from_the_host(arrays, stack)
 
     @property
     def is_direct(self) -> bool:
@@ -56,7 +57,7 @@ class Loan:
         )
 
     def _join_streams(self, places: Mapping[int, Place], stack: ExitStack) -> list[int]:
-        """Go to the first library's stream, unless one of ours is entered. Returns the call's other streams."""
+        """Go to the first library's stream, unless one of ours is entered. Returns all the libraries' streams."""
         queue, mode, self._gpu = self._queue, self._queue.mode.get(), list(places)
         for k, place in places.items():
             if not exchange.reaches(queue.api, place):
@@ -70,14 +71,7 @@ class Loan:
         theirs = queue.lent[streams[0]] if streams and self._by_address and not entered else None
         if theirs is not None:
             stack.enter_context(queue.within(theirs=theirs))
-        if not streams or (ours := queue.stream_number()) is None:
-            return []
-        # Our own streams are in order with the default one as it is. A capture may not touch it.
-        with_default = theirs is not None and not queue.api.is_capturing(theirs)
-        others = {number for number in streams if with_default or number != libraries.DEFAULT_STREAM} - {ours}
-        for number in others:
-            queue.api.order_streams(number, ours)
-        return [] if mode.recorder else list(others)
+        return streams
 
     def _described(self, k: int, place: Place) -> Foreign:
         value, written = self._given[k], k in self._written
@@ -124,8 +118,6 @@ class Loan:
                 self.word.cell[0] = 0
         libraries.note_writes(self._info.name, [self._given[k] for k in self._written])
         yield
-        for number in self._others:
-            queue.api.order_streams(queue.stream_number() or libraries.DEFAULT_STREAM, number)
         if self._on_host and not mode.recorder:
             try:
                 self._wait(mode.stream)

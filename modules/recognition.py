@@ -24,7 +24,7 @@ from . import arguments
 from .binding import shifted
 from .generated import Forms
 
-_CONTIGUOUS, _ALIGNED, _WRITABLE = 0x1, 0x100, 0x400  # NumPy's flags.
+_CONTIGUOUS, _ALIGNED, _WRITABLE, _WARNS_OF_WRITES = 0x1, 0x100, 0x400, 0x80000000  # NumPy's flags.
 _POINTER = ctypes.sizeof(ctypes.c_void_p)
 # An ndarray's address is the first field after its header, in NumPy's C ABI. To ask for it takes twenty times as long.
 _POINTERS = memoryview((ctypes.c_ubyte * (sys.maxsize // _POINTER * _POINTER)).from_address(0)).cast("B").cast("P")
@@ -154,12 +154,14 @@ def _library_lines(param: Param, array: Taken, on_host: bool) -> list[str]:
         faults.append("a#.dtype is not dtype# and a#.dtype != dtype#")
     if array.library == "numpy":
         flags = _ALIGNED | _CONTIGUOUS * is_dense | _WRITABLE * param.writable
-        faults.append(f"a#.flags.num & {flags} != {flags}")
+        faults.append(f"a#.flags.num & {flags | _WARNS_OF_WRITES * param.writable} != {flags}")
     elif array.library == "cupy":
         faults += ["a#.data.device_id != index"] + ["not a#.flags.c_contiguous"] * is_dense
     if param.ndim is not None:
         faults.append(f"len(s# := a#.shape) != {param.ndim}")
-    faults.append(f"not (p# := {_ADDRESS[str(array.library)]})")
+    # A tensor whose storage has been resized to nothing keeps its offset.
+    null = f"a#.storage_offset() * {size}" if array.library == "torch" else "0"
+    faults.append(f"(p# := {_ADDRESS[str(array.library)]}) == {null}")
     if (align := max(param.align, 1 if array.library == "numpy" else size)) > 1:
         faults.append(f"p# % {align}")
     if is_dense:

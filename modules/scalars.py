@@ -16,7 +16,7 @@ from ..registry import ArgumentTypeError, RangeError
 
 
 def as_number(where: str, dtype: str, value: Any) -> bool | int | float:
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0 and not hasattr(value, "mask"):
         value = value.item()
     is_float, least, most = DTYPES[dtype].is_float, DTYPES[dtype].least, DTYPES[dtype].most
     if not isinstance(value, numbers.Real if is_float else numbers.Integral):

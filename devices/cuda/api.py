@@ -72,7 +72,7 @@ class CudaAPI(DeviceAPI):
 
     def stream_sync(self, stream: Owned | None) -> None:
         if stream is None:
-            self._context.call("cuCtxSynchronize")
+            self._context.synchronize()
         else:
             self._context.call("cuStreamSynchronize", stream.handle)
 

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...registry import ArgumentError, DeviceError, DeviceLost, DeviceUnavailable, Error, OutOfMemory
+from ..pool import collector
 from . import nvrtc
 from .toolkits import SERIES, Toolkit
 
 LEAST_VERSION = 12000
 _CAPTURE_MODE_RELAXED = 2
+_MOST_RETIRED = 256
 
 # After one of these the driver answers every call of the process with the same status.
 _STICKY = {
@@ -124,6 +126,7 @@ class Context:
     def __init__(self, cu: Any, gpu: Any, handle: Any) -> None:
         self.cu, self.gpu, self.handle = cu, gpu, handle
         self.pid = os.getpid()
+        self._retired: dict[object, tuple[str, Any]] = {}  # The calls that destroy what queued work may still use.
         # Named outright, since an environment variable can make cuda-bindings take NULL for a per-thread stream.
         self.default_stream = cu.CUstream(1)  # CU_STREAM_LEGACY
         self.name = call(cu, "cuDeviceGetName", 256, gpu).split(b"\0")[0].decode()
@@ -167,6 +170,19 @@ class Context:
         finally:
             self._exchange_capture_mode(ctypes.byref(mode))
 
+    def retire(self, destroy: str, handle: Any) -> None:
+        """The collector may run while another library captures a graph, which a wait would spoil."""
+        self._retired[object()] = destroy, handle
+        if collector["thread"] != threading.get_ident() or len(self._retired) > _MOST_RETIRED:
+            self.synchronize()
+
+    def synchronize(self) -> None:
+        due = [*self._retired]
+        self.call("cuCtxSynchronize")
+        for key in due:
+            if call := self._retired.pop(key, None):  # Else another thread has taken it.
+                self.attempt(*call)
+
     def elapsed(self, start: "Owned", end: "Owned") -> float:
         """Milliseconds. cuda-bindings 13 has only the form of this call that came with CUDA 12.8."""
         result, name = ctypes.c_float(), "cuEventElapsedTime"
@@ -204,9 +220,7 @@ class Owned:
     def __del__(self) -> None:
         try:
             if self._context.pid == self._getpid():  # A forked child must leave its parent's driver alone.
-                if self._when_idle:
-                    self._context.attempt("cuCtxSynchronize")
-                self._context.attempt(self._destroy, self.handle)
+                (self._context.retire if self._when_idle else self._context.attempt)(self._destroy, self.handle)
         except Exception:  # The device is lost or the interpreter is ending: either way, nothing is left to release.
             pass
 

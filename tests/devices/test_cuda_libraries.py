@@ -1,5 +1,6 @@
 """Launches on real PyTorch and CuPy arrays: on their streams, in their graphs, and with no failure lost."""
 
+import gc
 import subprocess
 import sys
 import threading
@@ -47,8 +48,10 @@ def use_cupy():
         sync()
         with cupy.cuda.Stream(non_blocking=True) as stream:
             stream.begin_capture()
-            yield stream
-            graphs.append(stream.end_capture().launch)
+            try:
+                yield stream
+            finally:
+                graphs.append(stream.end_capture().launch)
 
     ones = lambda count: cupy.ones(count, "float32")  # noqa: E731
     side, stall = (lambda: cupy.cuda.Stream(non_blocking=True)), (lambda: wait((1,), (1,), (np.uint64(0),)))
@@ -132,6 +135,52 @@ def test_launches_are_captured_in_their_graph(dev, peer, warm):
         graphs[0]()
     peer.sync()
     assert y.tolist() == [25] * 20
+
+
+def test_their_graph_takes_copies_for_hand_written_code_and_outlasts_the_collector(dev, peer):
+    source = 'extern "C" __global__ void bump(float* x) { x[threadIdx.x] += 1; }'
+    x, graphs = peer.ones(200), []
+    gc.collect()
+    modules.from_source(f"{source} // dropped")["bump"](dev.alloc(1), grid=1, block=1)
+    with peer.capture(graphs):
+        gc.collect()
+        modules.from_source(source)["bump"](x[::2], grid=1, block=100)
+    graphs[0]()
+    peer.sync()
+    assert x.tolist() == [2, 1] * 100
+
+
+def test_the_first_call_of_a_process_may_be_captured(dev):
+    use_torch()
+    program = f"""if 1:
+        import torch
+        from anydevice import lang
+        x = torch.ones(4, device="cuda")
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            lang.compile({SOURCE!r})["add"](x, x, threads=4)
+        graph.replay()
+        print(x.tolist())"""
+    assert subprocess.check_output([sys.executable, "-P", "-c", program], text=True).strip() == str([2.0] * 4)
+
+
+def test_a_copy_is_in_order_on_a_side_stream(dev, peer):
+    wait, buffer = modules.from_source(SLEEP)["wait"], dev.alloc(4)
+    with peer.side():
+        x = peer.ones(4)
+        wait(buffer, grid=1, block=1)
+        buffer.write(x)
+        x *= 9
+    assert buffer.read().tolist() == [1] * 4
+
+
+def test_a_launch_on_tvm_ffis_tensors_is_on_its_stream(dev, add):
+    torch, ffi = use_torch(), library_or_skip("tvm_ffi")
+    with torch.side() as stream, ffi.use_raw_stream(ffi.device("cuda", 0), stream.cuda_stream):
+        tensor = ffi.from_dlpack(x := torch.ones(4))
+        torch.stall()
+        x *= 3
+        add(tensor, tensor, threads=4)
+        assert x.tolist() == [6] * 4
 
 
 def test_a_failure_is_raised_once_by_a_later_call(dev, peer, add):

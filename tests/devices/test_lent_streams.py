@@ -68,6 +68,34 @@ def test_buffers_in_the_call_stay_in_order_and_safe_to_free(dev, theirs):
     assert dev.alloc(1).read().tolist() == [0] and target.read().tolist() == [3]
 
 
+def test_a_copy_of_their_array_is_between_their_earlier_and_later_work(dev, theirs):
+    array, buffer = Array([1], theirs), dev.alloc(1)
+    later(dev, theirs, array, 2)
+    buffer.write(array)
+    later(dev, theirs, array, 3)
+    uploaded = dev.upload(array)
+    later(dev, theirs, array, 5)
+    dev.api.stream_sync(theirs)
+    assert (buffer.item(), uploaded.item()) == (2, 6)
+
+
+def test_nothing_waits_while_they_capture(dev, theirs):
+    large, buffer = Array(np.zeros(2**24, "f4"), theirs), dev.alloc(1)
+    add(large, large, threads=1, device=dev)
+    theirs.recorded = []
+    add(large, large, threads=1, device=dev)
+    for _ in range(70):
+        with dev.stream(theirs):
+            add(buffer, buffer, threads=1)
+    for entered in (dev.stream, dev.capture):
+        with pytest.raises(registry.StateError, match="captures a graph"), entered():
+            add(buffer, large, threads=1)
+    with pytest.raises(registry.StateError, match="captures a graph"):
+        dev.upload(large)
+    recorded, theirs.recorded = theirs.recorded, None
+    assert len(recorded) == 71
+
+
 def test_an_adopted_stream_is_in_order_with_theirs_and_ours(dev, theirs):
     array, out = Array([1], theirs), dev.upload([10], "float32")
     buffer = dev.wrap(array.values, 1)

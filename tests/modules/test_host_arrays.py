@@ -79,6 +79,7 @@ def test_a_launcher_refuses_what_the_general_path_does(open_device, saxpy):
     saxpy(1.0, frozen, y, threads=4)
     for first, second, error, text in [
         (x, frozen, ValueError, "'y'.*read-only"),
+        (x, np.broadcast_arrays(floats(4), np.ones((1, 4)))[0].reshape(4), ValueError, "'y'.*read-only"),
         (x.astype("f8"), y, TypeError, "'x'.*float32, not of float64"),
         (x.reshape(2, 2), y, TypeError, "'x'.*1 axes"),
         (x.astype(object), y, TypeError, "'x'.*cannot hold"),
@@ -88,6 +89,8 @@ def test_a_launcher_refuses_what_the_general_path_does(open_device, saxpy):
         with pytest.raises(error, match=text) as caught:
             saxpy(1.0, first, second, threads=4)
         assert isinstance(caught.value, registry.Error)
+    with pytest.raises(TypeError, match="'a'.*mask"):
+        saxpy(np.ma.array(1.0, mask=True), x, y, threads=4)
     assert y.tolist() == [0, 2, 4, 6]
 
 

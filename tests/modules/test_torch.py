@@ -41,6 +41,16 @@ def test_tensors_of_any_strides_are_used_in_place(place, dtype):
             assert torch.equal(whole, expected)
 
 
+def test_a_shape_serves_as_a_launchs_size_in_the_launcher(place, monkeypatch):
+    add(x := torch.ones(2, 3), x, threads=x.shape)
+    monkeypatch.setattr(add, "_call", None)
+    for tensor in (x, x, torch.ones(5, 7)):
+        add(tensor, tensor, threads=tensor.shape)
+    version = x._version
+    add(x, x, threads=(0, 3))
+    assert x.tolist() == [[8] * 3] * 2 and x._version == version
+
+
 def test_they_upload_and_bfloat16_goes_both_ways(place, device):
     tensor = torch.nn.Parameter(torch.rand(3, 4).bfloat16()).T
     buffer = device.upload(tensor)
@@ -109,7 +119,10 @@ def test_a_tensor_of_no_axes_is_a_scalar(place):
 def test_tensors_that_have_no_plain_memory_are_refused(place):
     out = torch.zeros(2, 2)
     add(out, out, threads=(2, 2))
+    freed = torch.ones(4, 2)[2:]
+    freed.untyped_storage().resize_(0)
     for tensor, text in [
+        (freed, "no memory"),
         (torch.ones(2, 2).to_sparse(), "sparse"),
         (torch.ones(2, 2, device="meta"), "meta"),
         (torch.ones(2, 2).to(torch.float8_e4m3fn), "float8"),
