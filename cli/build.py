@@ -71,15 +71,15 @@ def _run(source: Path) -> dict[str, Any]:
 def _kernels(namespace: dict[str, Any], source: Path) -> "Module":
     """One module of the functions and modules that the globals hold."""
     from .. import modules
-    from ..lang.front.kernels import Generic, unnamed
+    from ..lang.front.kernels import Generic
 
     functions = {key: f for key, f in namespace.items() if isinstance(f, modules.Function)}
     named = {key: (f.module, f.info.name) for key, f in functions.items() if not isinstance(f, Generic)}
-    for key, generic in ((key, f) for key, f in functions.items() if isinstance(f, Generic)):
+    for generic in (f for f in functions.values() if isinstance(f, Generic)):
         if not any(f in generic._instances.values() for f in functions.values()):
             if not named:
-                raise registry.ArgumentError(f"{source}: {unnamed(key, generic._kinds)}")
-            output.line(f"Left out: {unnamed(key, generic._kinds)}")
+                raise registry.ArgumentError(f"{source}: {generic._advice()}")
+            output.line(f"Left out: {generic._advice()}")
     for module in (value for value in namespace.values() if isinstance(value, modules.Module)):
         for name in module.fmap:
             if named.setdefault(name, (module, name)) != (module, name):

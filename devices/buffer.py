@@ -172,6 +172,9 @@ class Buffer:
     def fill(self, value: Any) -> None:
         """Set every item to one number."""
         queue = self._writable()
+        if place := exchange.foreign_place(value):
+            with exchange.readable(self._device, value, place) as array:
+                value = np.asarray(array)
         item = as_array(value, self._dtype, asked=True)
         if item.ndim:
             raise ArgumentError(f"fill() takes one number, not an array of shape {item.shape}: use write().")
@@ -268,7 +271,7 @@ class Buffer:
 
     def __setitem__(self, key: Any, values: Any) -> None:
         view = self[key]
-        view.fill(values) if isinstance(values, numbers.Number | np.generic) and view.size != 1 else view.write(values)
+        view.fill(values) if isinstance(values, numbers.Number | np.generic) else view.write(values)
 
     def __len__(self) -> int:
         if not self._shape:

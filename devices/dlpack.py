@@ -107,7 +107,7 @@ def place_of(array: Any) -> Place | None:
     try:
         return _usual(*map(int, array.__dlpack_device__()))
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
-        raise CannotShare(f"this {type(array).__name__} will not say where its memory is: {error}") from None
+        raise _unshared(array, "say where its memory is", error) from None
 
 
 def consume(array: Any, stream: int | None) -> Foreign:
@@ -118,7 +118,7 @@ def consume(array: Any, stream: int | None) -> Foreign:
         except TypeError:  # A producer from before DLPack 1.0.
             capsule = array.__dlpack__(stream=stream)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
-        raise CannotShare(f"this {type(array).__name__} will not share its memory: {error}") from None
+        raise _unshared(array, "share its memory", error) from None
     tensor, flags = _tensor_in(capsule), 0
     if _capsule_name(capsule) == b"dltensor_versioned":
         flags = ctypes.c_uint64.from_address(ctypes.addressof(tensor) - _FLAGS_TO_TENSOR).value
@@ -132,6 +132,10 @@ def consume(array: Any, stream: int | None) -> Foreign:
     steps = tensor.steps[: tensor.ndim] if tensor.steps else c_strides(shape, 1)
     strides, read_only = tuple(step * dtype.itemsize for step in steps), bool(flags & (_READ_ONLY | _COPIED))
     return Foreign((tensor.data or 0) + tensor.offset, shape, strides, dtype, read_only, _usual(*tensor.place), capsule)
+
+
+def _unshared(array: Any, refusal: str, error: Exception) -> CannotShare:
+    return CannotShare(f"this {type(array).__name__} will not {refusal} ({error}). Copy it, with dev.upload(array).")
 
 
 def _usual(kind: int, index: int) -> Place:

@@ -65,7 +65,10 @@ def from_dlpack(device: "Device", tensor: Any, copy: bool | None) -> "Buffer":
     queue, place = device._queue, dlpack.place_of(tensor)
     if place is None:
         raise ArgumentTypeError(f"a {type(tensor).__name__} does not offer DLPack: use upload().")
-    is_lazy = libraries.library_of(tensor) == "torch" and tensor.is_neg()  # Its capsule would have the other sign.
+    is_tensor = libraries.library_of(tensor) == "torch"
+    if is_tensor and tensor.requires_grad:
+        raise CannotShare("this tensor requires grad: share its .detach(), or copy it with upload().")
+    is_lazy = is_tensor and tensor.is_neg()  # Its capsule would have the other sign.
     if reaches(queue.api, place) and not is_lazy:
         try:
             buffer = borrowed(device, _shared(tensor, place, queue.api, queue.stream_number()))
@@ -93,8 +96,16 @@ def _shared(tensor: Any, place: Place, api: DeviceAPI, ours: int | None) -> Fore
 
 
 def foreign_place(values: Any) -> Place | None:
-    """Where another library's array is. None for a sequence or a number."""
-    return None if isinstance(values, list | tuple | int | float) else libraries.place_of(values)
+    """Where another library's array is. None for what is best left to `np.asarray`."""
+    if not hasattr(values, "__dlpack__") and not hasattr(values, "__cuda_array_interface__"):
+        return None
+    if libraries.library_of(values) or not hasattr(values, "__array__"):
+        return libraries.place_of(values)
+    try:
+        place = dlpack.place_of(values)
+    except CannotShare:  # It may lie on several devices.
+        return None
+    return place if place and place[0] == CUDA else None
 
 
 @contextmanager

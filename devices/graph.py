@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..registry import StateError
 from .api import Command
 from .error_words import GraphPage, Page
+from .libraries import note_replay
 from .pool import Block, Pin
 from .queue import Queue
 
@@ -25,6 +26,7 @@ class _Recording:
         self.pages: set[GraphPage] = set()
         self.page: Page | None = None
         self.is_checked = False
+        self.written: list[Any] = []
 
     def __bool__(self) -> bool:
         return self.open  # A task that was started during the capture keeps its mode, and may outlive it.
@@ -60,10 +62,13 @@ class Graph:
             outer.commands += recording.commands
             outer.pages |= recording.pages
             outer.is_checked |= recording.is_checked
+            outer.written += recording.written
             outer.hold(recording.pins)
         elif recording.commands:
             if mode.theirs is not None:
                 queue.lent.check_not_capturing(mode.theirs, "replay a graph")
+            if recording.written:
+                note_replay(recording.written)
             checks, pages = queue.checks, ()
             if recording.is_checked or (recording.pages and checks.may_hold_failure()):
                 pages = checks.replaying(recording.pages, mode.stream)
@@ -84,6 +89,7 @@ class Graph:
         self._recording.commands.clear()
         self._recording.pins.clear()
         self._recording.pages.clear()
+        self._recording.written.clear()
 
 
 @contextmanager

@@ -20,7 +20,8 @@ class Form(NamedTuple):
     """What a variant of a kernel knows of a layout."""
 
     steps: tuple[int | None, ...]  # Those that it takes for constants.
-    large: bool  # Whether int32 cannot count its items.
+    large: bool  # Whether int32 cannot count its items, or those that it reaches over.
+    uncounted: int  # From how many of its first axes on int32 cannot count the items.
 
 
 class Layout(NamedTuple):
@@ -62,7 +63,8 @@ def layout_of(shape: Shape, strides: Strides, itemsize: int) -> Layout | None:
     nearest = min(filter(None, steps), key=abs, default=0)
     fixed = (0, nearest) if abs(nearest) <= _NEAR else (0,)
     known = tuple(step if step in fixed and extent > 1 else None for extent, step in zip(shape, steps, strict=True))
-    form = Form(known, max(span, math.prod(shape)) >= 2**31)
+    uncounted = sum(math.prod(shape[axis:]) >= 2**31 for axis in range(len(shape)))
+    form = Form(known, span >= 2**31 or uncounted > 0, uncounted)
     return Layout(steps, origin, span, form, is_contiguous(shape, steps, 1))
 
 

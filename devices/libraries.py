@@ -130,8 +130,8 @@ def _of_tensor(tensor: Any, place: Place, written: bool) -> Foreign:
         has_memory = False
     if not has_memory:
         raise CannotShare(
-            f"this {type(tensor).__name__} has no memory of its own, as under torch.compile, torch.export or "
-            "torch.func. Wrap the call with torch.library.custom_op."
+            f"this {type(tensor).__name__} has no memory of its own. Unless its storage has been freed, that is the "
+            "work of torch.compile, torch.export or torch.func: wrap the call with torch.library.custom_op."
         )
     strides = tuple(step * dtype.itemsize for step in tensor.stride())
     return Foreign(tensor.data_ptr(), tuple(tensor.shape), strides, dtype, False, place, tensor)
@@ -145,11 +145,23 @@ def on_its_device(array: Any) -> AbstractContextManager[Any]:
     return array.device if library == "cupy" else nullcontext()
 
 
+def check_untraced(array: Any) -> None:
+    """A trace would leave the launch out."""
+    if library_of(array) == "torch":
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        if sys.modules["torch"].jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
+            raise StateError("PyTorch is tracing, and cannot see a launch. Wrap the call with torch.library.custom_op.")
+
+
 def check_write(array: Any) -> None:
     """Refuse what PyTorch would refuse of an operation in place."""
-    if library_of(array) != "torch" or not (array.requires_grad and sys.modules["torch"].is_grad_enabled()):
+    if library_of(array) != "torch":
         return
-    if array.is_leaf or (array._base is not None and array._base.is_leaf):
+    torch = sys.modules["torch"]
+    if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+        raise StateError("this is a dual tensor, whose tangent a write would leave as it is. Write to another tensor.")
+    is_leaf = array.is_leaf or (array._base is not None and array._base.is_leaf)
+    if is_leaf and array.requires_grad and torch.is_grad_enabled():
         raise StateError(
             "this is a leaf that requires grad, or a view of one, and would be written in place. Make the call under "
             "torch.no_grad(), or write to another tensor."
@@ -164,6 +176,12 @@ def note_writes(name: str, arrays: Sequence[Any]) -> None:
             _no_gradient(torch).apply(tensor, name)
         else:
             torch.autograd.graph.increment_version(tensor)
+
+
+def note_replay(arrays: Sequence[Any]) -> None:
+    """As `note_writes`, for each later run of a launch that was captured."""
+    for tensor in (each for each in arrays if library_of(each) == "torch"):
+        sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
 @functools.cache

@@ -30,6 +30,7 @@ class Recorder(Protocol):
     pages: set[GraphPage]  # On which its checked launches report,
     page: Page | None  # and that of them which the next may use.
     is_checked: bool  # Else the pages only note copies.
+    written: list[Any]  # Other libraries' arrays.
 
     def record(self, command: Command, blocks: Iterable[Block]) -> None: ...
 
@@ -76,7 +77,8 @@ class Queue:
         self.mapped = MappedWords(self.api, self.checks.sites)
         self.lent = LentStreams(self.api, self.pool)
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
-        self.pool.may_wait = lambda mode=self.mode, lent=self.lent: not lent.is_capturing(mode.get().theirs)
+        mode, is_capturing = self.mode, self.api.is_capturing  # The pool must not keep this queue alive.
+        self.pool.may_wait = lambda: (theirs := mode.get().theirs) is None or not is_capturing(theirs)
         self.special = 0  # The open streams, captures and profiles of all threads. At 0 a launch can skip `submit`.
         self.profiles: list[list[Span]] = []
         self.on_reset: weakref.WeakKeyDictionary[Any, Callable[[Any, Queue], None]] = weakref.WeakKeyDictionary()

@@ -124,8 +124,8 @@ def _check_buffer(where: str, param: Param, value: Buffer, device: Device | None
         return _check_held(where, param, value)
     if param.kind == "buffer" and param.dtype and value.dtype is not as_dtype(param.dtype):
         raise ArgumentTypeError(
-            f"{where} must be a buffer of {param.dtype}, not of {value.dtype}. Convert or upload it with "
-            f"dtype='{param.dtype}', or take its bits with .view('{param.dtype}')."
+            f"{where} must be a buffer of {param.dtype}, not of {value.dtype}. Make or upload it with "
+            f"dtype='{param.dtype}'{'' if param.writable else ', or convert it, as by .astype()'}."
         )
     if param.ndim not in (None, value.ndim):
         raise ArgumentTypeError(f"{where} must have {param.ndim} axes, not the shape {value.shape}. Use .reshape().")

@@ -177,7 +177,13 @@ class _Writer:
             return [*lines, "queue = dev._queue"]
         self.scope["queue"] = kind.queue
         ours = "dev._queue is not queue" if kind.device is Device else "dev is not None and dev._queue is not queue"
-        return [*lines, f"if queue.special or {ours}: break"]
+        faults = ["queue.special", ours]
+        if any(array.library == "torch" for array in self._taken.values()):
+            torch = sys.modules["torch"]
+            self.scope |= {"is_tracing": torch._C._is_tracing, "modes": torch._C._len_torch_dispatch_stack}
+            self.scope["forward_ad"] = torch.autograd.forward_ad
+            faults.append("is_tracing() or modes() or forward_ad._current_level >= 0")
+        return [*lines, f"if {' or '.join(faults)}: break"]
 
     def _on_ours(self) -> tuple[list[str], str, list[str]]:
         """The lines before the launches, the launch, and the lines after the `except` that follows."""

@@ -81,6 +81,7 @@ class Loan:
         if written and array.read_only and (self._generated or place != HOST):
             how = "writes it" if self._generated else "writes it, or does not declare it constant"
             raise ArgumentError(f"this {type(value).__name__} is read-only, and the code {how}. Pass a writable copy.")
+        libraries.check_untraced(value)
         if written:
             libraries.check_write(value)
         return array
@@ -116,7 +117,9 @@ class Loan:
             elif exchange.reaches(queue.api, HOST):
                 self.word = THREADS.word
                 self.word.cell[0] = 0
-        libraries.note_writes(self._info.name, [self._given[k] for k in self._written])
+        libraries.note_writes(self._info.name, outputs := [self._given[k] for k in self._written])
+        if mode.recorder:
+            mode.recorder.written += outputs
         yield
         if self._on_host and not mode.recorder:
             try:

@@ -22,6 +22,8 @@ def as_number(where: str, dtype: str, value: Any) -> bool | int | float:
     if not isinstance(value, numbers.Real if is_float else numbers.Integral):
         advice = " Convert it with int() or round()." if isinstance(value, numbers.Real) else ""
         got = repr(value) if isinstance(value, numbers.Real) else f"a {type(value).__name__}"
+        if isinstance(value, np.ndarray) and value.ndim:
+            got, advice = f"an array of shape {value.shape}", " Pass one item."
         raise ArgumentTypeError(f"{where} must be a scalar of {dtype}, not {got}.{advice}")
     number: Any = value if is_float else operator.index(value)  # type: ignore[arg-type]
     if least <= number <= most or (isinstance(number, float) and not math.isfinite(number)):

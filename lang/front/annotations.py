@@ -97,7 +97,7 @@ def bind(types: dict[TypeParameter, str], given: Iterable[tuple[str, Any, Any]])
             types[parameter] = met if typed else Plain(met)
     for parameter, dtype in types.items():
         if parameter.choices and dtype not in parameter.choices:
-            choices = " or ".join(spelt(each) for each in parameter.choices if each)
+            choices = " or ".join(map(spelt, parameter.choices))
             raise Refusal(f"{parameter} may be {choices}, and not {spelt(dtype)}.")
 
 

@@ -58,11 +58,11 @@ def is_whole(value: Value) -> bool:
 def convert(b: Builder, value: Value, dtype: str, what: str) -> Any:
     """A number as it is stored, passed or returned, where `what` has the type `dtype`."""
     source = default_type(value)
+    if dtype == "bfloat16":
+        return cast(b, value, dtype)
     has_fraction = source in ir.FLOATS and dtype not in ir.FLOATS and not is_whole(value)
     if has_fraction or (dtype == "bool" and source != "bool" and not (isinstance(value, int) and value in (0, 1))):
         raise Refusal(f"{what} is {short(dtype)}, and this is {short(source)}: cast it, with {spelt(dtype)}(...).")
-    if dtype == "bfloat16":
-        return cast(b, value, dtype)
     if not isinstance(dtype, Plain):
         result = as_type(b, value, dtype)
         if dtype == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**32:

@@ -55,12 +55,12 @@ def kernel(function: Any = None, /, *, block: Any = None, checked: bool = True, 
     if function is None:
         return functools.partial(kernel, block=options.block, checked=checked, index=index)
     definition = define(function)
-    if any(map(is_open, signature(definition).values())):
+    if any(map(is_open, (kinds := signature(definition)).values())):
         from .snapshot import snapshot  # Few programs need it, and a first call waits for each import.
 
         made = Generic(snapshot(definition), options)
     else:
-        made = compiled(definition, options)
+        made = compiled(definition, options, kinds=kinds)
     vars(made).update(__name__=function.__name__, __doc__=function.__doc__ or made.__doc__)
     return made
 

@@ -366,8 +366,9 @@ class Expressions(ABC):
             return intrinsics.call(self.b, ours, args, kwargs)
         if function is print:
             raise Refusal("a kernel cannot print: write the values to an array, and read it on the host.")
+        may_be_one = callable(function) or isinstance(function, Namespace)
         advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
-        raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if callable(function) else ''}.")
+        raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")
 
 
 class Namespace:

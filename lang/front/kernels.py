@@ -1,5 +1,6 @@
 """What `@al.kernel` makes: a `Kernel`, or for a function that leaves types open, a `Generic` one."""
 
+import ast
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -12,7 +13,7 @@ from ...devices.info import MAX_AXES
 from ...modules import arguments, launcher
 from ...modules.geometry import Request
 from ...modules.recognition import Guard
-from ...registry import ArgumentTypeError, StateError
+from ...registry import ArgumentTypeError, CompileError, StateError
 from .. import ir
 from ..ir import serial
 from .annotations import bind, is_open
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from .snapshot import Helper
 
 
+_UNDOCUMENTED = "A kernel. After its arguments, give the size of the launch, as threads=n."
+
+
 def module_of(kernels: Iterable[ir.Kernel]) -> modules.Module:
     by_name = {kernel.info.name: kernel for kernel in kernels}
     fmap = {name: kernel.info for name, kernel in by_name.items()}
@@ -37,19 +41,25 @@ class Kernel(modules.Function, Inlinable):
 
     __module__ = "anydevice.lang"
 
-    def instance(self, /, **types: Any) -> "Kernel":
+    _kinds: Mapping[str, Any] = {}  # Its parameters' annotations. One that was unpickled has only its `info`.
+
+    def instance(self, /, *placed: Any, **types: Any) -> "Kernel":
         """The one kernel that a generic one is for these types of its open parameters, to save or export."""
-        if types:
+        if types or placed:
             raise ArgumentTypeError(f"{self.__name__} is not generic: each of its parameters has a type already.")
         return self
 
     def _annotations(self) -> dict[str, str | None]:
-        return {p.name: _shown(p.dtype if p.ndim is None else ArrayType(p.dtype, p.ndim)) for p in self._shown}
+        held = {p.name: p.dtype if p.ndim is None else ArrayType(p.dtype, p.ndim) for p in self._shown}
+        return {name: kind and _shown(kind) for name, kind in (self._kinds or held).items()}
 
 
-def compiled(definition: Definition, options: Options, types: Mapping[str, Any] = {}) -> Kernel:
+def compiled(
+    definition: Definition, options: Options, types: Mapping[str, Any] = {}, kinds: Mapping[str, Any] = {}
+) -> Kernel:
     kernel = Kernel(module_of([assemble(definition, options, types)]), definition.node.name)
-    kernel._definition, kernel.__doc__ = definition, definition.doc or Kernel.__doc__
+    kernel._definition, kernel.__doc__ = definition, definition.doc or _UNDOCUMENTED
+    kernel._kinds = {**kinds, **types}
     return kernel
 
 
@@ -73,13 +83,13 @@ class Generic(Kernel):
     def __init__(self, function: "Helper", options: Sequence[Any]) -> None:
         assert (definition := function._definition)
         self._function, self._definition, self._options = function, definition, Options(*options)
-        self.__name__, self.__doc__ = definition.node.name, definition.doc or Generic.__doc__
+        self.__name__, self.__doc__ = definition.node.name, definition.doc or _UNDOCUMENTED
         self._shown, self._kinds, self._locks = list(self._outline.params), signature(definition), {}
         self._instances: dict[tuple[Any, ...], Kernel] = {}
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in ("module", "info"):
-            raise _NotOne(unnamed(self.__name__, self._kinds))
+            raise _NotOne(self._advice())
         raise AttributeError(f"the kernel {self.__name__} has no attribute {name!r}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -89,17 +99,25 @@ class Generic(Kernel):
         params = ", ".join(f"{name}: {text}" if text else name for name, text in self._annotations().items())
         return f"<Kernel {self.__name__}({params}), generic>"
 
-    def instance(self, /, **types: Any) -> Kernel:
-        return self._instance(instance_types(self.__name__, self._kinds, types))
+    def instance(self, /, *placed: Any, **types: Any) -> Kernel:
+        assert self._definition
+        if placed:
+            raise ArgumentTypeError(f"instance takes types by name: write {_example(self._definition, self._kinds)}.")
+        return self._instance(instance_types(self._definition, self._kinds, types))
 
-    def _annotations(self) -> dict[str, str | None]:
-        return {name: kind and _shown(kind) for name, kind in self._kinds.items()}
+    def _advice(self) -> str:
+        assert self._definition
+        return unnamed(self._definition, self._kinds)
 
     def _instance(self, types: Mapping[str, Any]) -> Kernel:
         key = tuple((name, kind, type(kind)) for name, kind in sorted(types.items()))
         if key not in self._instances:
             assert self._definition
-            self._instances.setdefault(key, compiled(self._definition, self._options, types))
+            try:
+                self._instances.setdefault(key, compiled(self._definition, self._options, types, self._kinds))
+            except CompileError as error:
+                given = ", ".join(f"{name}: {_shown(kind)}" for name, kind in types.items())
+                raise type(error)(f"{error}\nThat is for the arguments {given}.").with_traceback(None) from None
         return self._instances[key]
 
     def _call(self, given: Sequence[Any], request: Request, device: Any, named: dict[str, Any]) -> Any:
@@ -112,7 +130,8 @@ class Generic(Kernel):
                 kind = types[param.name] = self._type_of(param, value)
                 if isinstance(kind, str):
                     guards[k] = Guard(type(value), kind == "int64")
-        instance = self._instance(_checked(self.__name__, self._kinds, types))
+        assert self._definition
+        instance = self._instance(_checked(self._definition, self._kinds, types))
         arguments.arrange(instance.info, instance._shown, values, request[-1], {})
         return instance._run(values, request, device, self, guards)
 
@@ -133,21 +152,22 @@ class Generic(Kernel):
         return ArrayType(dtype, ndim) if ndim else ir.value_type(dtype)
 
 
-def instance_types(name: str, kinds: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def instance_types(definition: Definition, kinds: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The types for the open parameters of a kernel, from the arguments of `instance`."""
-    types = {}
+    name, types = definition.node.name, {}
     for param, annotation in given.items():
         kind = types[param] = annotation if isinstance(annotation, ArrayType) else dtype_of(annotation)
         if param not in kinds or not (is_open(kinds[param]) or kinds[param] == kind):
-            raise ArgumentTypeError(f"{name} has no open parameter {param!r}. Write {_example(name, kinds)}.")
+            raise ArgumentTypeError(f"{name} has no open parameter {param!r}. Write {_example(definition, kinds)}.")
         if is_open(kind) or kind in ir.NARROW:
             raise ArgumentTypeError(
                 f"{name}: {param}= takes a type such as al.f32 or al.Array[al.f32], not {annotation!r:.100}."
             )
-    return _checked(name, kinds, {param: kind for param, kind in types.items() if is_open(kinds[param])})
+    return _checked(definition, kinds, {param: kind for param, kind in types.items() if is_open(kinds[param])})
 
 
-def _checked(name: str, kinds: Mapping[str, Any], types: dict[str, Any]) -> dict[str, Any]:
+def _checked(definition: Definition, kinds: Mapping[str, Any], types: dict[str, Any]) -> dict[str, Any]:
+    name = definition.node.name
     for param, kind in types.items():
         if kinds[param] and getattr(kinds[param], "ndim", 0) != getattr(kind, "ndim", 0):
             raise ArgumentTypeError(f"{name}: argument {param!r} must be {_shown(kinds[param])}, not {_shown(kind)}.")
@@ -158,25 +178,33 @@ def _checked(name: str, kinds: Mapping[str, Any], types: dict[str, Any]) -> dict
         raise ArgumentTypeError(f"{name}: {refusal} Convert the argument.") from None
     for param, kind in kinds.items():
         if is_open(kind) and param not in types and getattr(kind, "dtype", kind) not in bound:
-            raise ArgumentTypeError(f"{name}: {param!r} needs a type too. Write {_example(name, kinds)}.")
+            raise ArgumentTypeError(f"{name}: {param!r} needs a type too. Write {_example(definition, kinds)}.")
     return types
 
 
-def unnamed(name: str, kinds: Mapping[str, Any]) -> str:
+def unnamed(definition: Definition, kinds: Mapping[str, Any]) -> str:
+    name = definition.node.name
     return (
         f"{name} is generic, and only its instances can be saved. Name each that you need, as in "
-        f"`{name}_f32 = {_example(name, kinds)}`, or give each parameter a type."
+        f"`{name}_f32 = {_example(definition, kinds)}`, or give each parameter a type."
     )
 
 
-def _example(name: str, kinds: Mapping[str, Any]) -> str:
-    """Of a parameter with no annotation, it guesses that the first is an array."""
+def _example(definition: Definition, kinds: Mapping[str, Any]) -> str:
+    """A parameter with no annotation has as many axes as the body gives it indices."""
+    axes = dict[str, int]()
+    for node in ast.walk(definition.node):
+        count = 0
+        while isinstance(node, ast.Subscript):
+            count, node = count + len(getattr(node.slice, "elts", "1")), node.value
+        if isinstance(node, ast.Name):
+            axes[node.id] = max(axes.get(node.id, 0), count)
     shown = []
     for param, kind in kinds.items():
         if is_open(kind):
-            ndim = getattr(kind, "ndim", 0) if kind else int(not shown)
+            ndim = getattr(kind, "ndim", 0) if kind else min(axes.get(param, 0), MAX_AXES)
             shown.append(f"{param}={_shown(ArrayType('float32', ndim) if ndim else 'float32')}")
-    return f"{name}.instance({', '.join(shown)})"
+    return f"{definition.node.name}.instance({', '.join(shown)})"
 
 
 def _shown(kind: Any) -> str:

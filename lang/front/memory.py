@@ -90,12 +90,11 @@ class _Access(NamedTuple):
 
 def _access(b: Builder, array: Value, index: Value, width: int) -> _Access:
     if not isinstance(array, ir.Array):
-        hint = (
-            "for items that change, use al.local(size, dtype)"
-            if isinstance(array, tuple)
-            else "pass one as a parameter"
-        )
+        hint = "drop this index, or pass an array that has an axis for it"
+        hint = "for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else hint
         raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
+    if isinstance(array, Row) and len(index if isinstance(index, tuple) else [index]) != len(array.shape):
+        raise Refusal(f"this row needs one index for each of its axes, of which it has {len(array.shape)}.")
     array, given = _in_the_whole(array, index)
     ndim, label = len(array.shape), str(b.labels.get(array.name, array.space))[:200]
     if len(given) != ndim:

@@ -5,17 +5,19 @@ import contextlib
 import enum
 import itertools
 import re
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
+from . import namesakes
 from .definition import UNSET, Definition
 from .enclosing import LOST
 from .expressions import Namespace
-from .source import Source
+from .intrinsics import Intrinsic
+from .source import Refusal, Source
 from .types import Array, ArrayType, TypeParameter, dtype_of
-from .values import MAX_ITEMS, Inlinable
+from .values import MAX_ITEMS, Inlinable, describe
 
 _AS_THEY_ARE = (int, float, str, range, np.generic, np.dtype, enum.Enum, enum.EnumType, ArrayType, type(None))
 _MOST_DEPTH = 12  # Of objects within objects. A property may make a new one each time.
@@ -40,6 +42,20 @@ class Helper(Inlinable):
         self._definition = Definition(node.body[0] if indented else node, source, *seen)
 
 
+class StandIn(Namespace):
+    """An object as `snapshot` has found it. It is true, and equal to another, where that was."""
+
+    def __bool__(self) -> bool:
+        if (truth := vars(self)["__truth__"]) is None:
+            raise Refusal(f"{describe(self)} is neither true nor false: test one of its attributes.")
+        return truth
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StandIn) and vars(self)["__kind__"] == vars(other)["__kind__"]
+
+    __hash__ = object.__hash__
+
+
 def snapshot(definition: Definition) -> Helper:
     """Of an object or a module, it keeps the attributes that any of the functions names."""
     words: set[str] = set()
@@ -55,6 +71,7 @@ class _Taker:
     def __init__(self, words: set[str]) -> None:
         self._wanted, self.words = sorted(words), set(words)
         self._taken: dict[int, tuple[object, Any]] = {}  # By `id`, with the original so that the id stays taken.
+        self._kinds: dict[type, list[tuple[object, int]]] = {}
 
     def helper(self, definition: Definition) -> Helper:
         if id(definition) in self._taken:
@@ -81,25 +98,23 @@ class _Taker:
             node,
             definition.source,
             seen(definition.names, (names | set(quoted)) - own),
-            {name: self._annotation(value) for name, value in definition.annotations.items()},
+            self._copy(definition.annotations, 0),
             self._copy(definition.defaults, 0),
             seen(definition.signature_names, set(quoted)),
         )
         return helper
 
-    def _annotation(self, value: Any) -> Any:
-        """`tuple[al.f32, T]` is as good as its text."""
-        return "" if hasattr(value, "__origin__") else self._copy(value, 0)
-
     def _copy(self, value: Any, depth: int) -> Any:
         if isinstance(value, TypeVar):
             return TypeParameter.of(value)
+        if get_origin(value) is tuple:
+            return self._copy(get_args(value), depth)
         if isinstance(value, Inlinable) and value._definition:
             return self.helper(value._definition)
         is_type = isinstance(value, type) and (
             dtype_of(value) or issubclass(value, Array) or value.__module__ == "builtins"
         )
-        if is_type or isinstance(value, _AS_THEY_ARE) or (callable(value) and not isinstance(value, type)):
+        if is_type or isinstance(value, _AS_THEY_ARE) or _is_known_function(value):
             return value
         if id(value) in self._taken:
             return self._taken[id(value)][1]
@@ -115,7 +130,8 @@ class _Taker:
             items = [self._copy(item, depth + 1) for item in value[: MAX_ITEMS + 1]]
             self._taken[id(value)] = value, type(value)(*items) if hasattr(value, "_fields") else tuple(items)
             return self._taken[id(value)][1]
-        space = Namespace(getattr(value, "__name__", type(value).__name__), {})
+        space = StandIn(getattr(value, "__name__", type(value).__name__), {})
+        vars(space).update(__truth__=_answer(bool, value), __kind__=self._kind_of(value))
         self._taken[id(value)] = value, space
         for word in self._wanted:
             # Most are other objects' attributes. Those of a module may be made on demand, with a warning.
@@ -124,3 +140,24 @@ class _Taker:
                 if not word.startswith("__"):
                     setattr(space, word, self._copy(member, depth + 1))
         return space
+
+    def _kind_of(self, value: Any) -> int:
+        """A number that equal objects share."""
+        alike = self._kinds.setdefault(type(value), [])
+        if type(value).__eq__ is not object.__eq__:
+            for other, kind in alike:
+                if _answer(lambda other: bool(other == value), other):
+                    return kind
+        alike.append((value, len(self._taken)))
+        return len(self._taken)
+
+
+def _is_known_function(value: Any) -> bool:
+    return isinstance(value, Intrinsic) or (
+        callable(value) and any(value is each for each in (print, *namesakes.FUNCTIONS))
+    )
+
+
+def _answer(ask: Callable[[Any], bool], value: Any) -> bool | None:
+    with contextlib.suppress(Exception):
+        return ask(value)

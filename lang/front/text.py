@@ -7,7 +7,7 @@ import importlib
 import math
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from .expressions import Namespace, Outside
 from .kernels import instance_types, module_of, unnamed
 from .source import Place, Refusal, Source
 from .statements import FunctionCompiler
-from .types import Array, dtype_of
+from .types import Array, TypeParameter, dtype_of
 from .values import Value, Weak, constant_int
 from .widths import Widths
 
@@ -48,6 +48,7 @@ def _modules() -> dict[str, Namespace]:
         name: Namespace(name, {key: value for key, value in vars(m).items() if key[0] != "_" and usable(value)})
         for name, m in chosen.items()
     }
+    spaces["typing"] = Namespace("typing", {"TypeVar": TypeVar})
     return spaces | {"anydevice": Namespace("anydevice", {"lang": spaces["anydevice.lang"]})}
 
 
@@ -119,6 +120,8 @@ class _Reader:
                     if alias.name != "*" and alias.name not in members:
                         raise Refusal(f"a kernel has no use for {alias.name!r} of {node.module}: remove it.")
                     self._names |= members if alias.name == "*" else {alias.asname or alias.name: members[alias.name]}
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name(maker)) as call) if self._names.get(maker) is TypeVar:
+                self._bind(name, self._type_variable(call))
             case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(ast.Name(of), "instance"), [], keywords)):
                 self._instance(name, of, keywords)
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
@@ -134,12 +137,20 @@ class _Reader:
     def _instance(self, name: str, of: str, keywords: list[ast.keyword]) -> None:
         if of not in self._entries:
             raise Refusal(f"{of!r} is no @al.kernel above this line.")
-        given = {str(each.arg): self._constant(each.value) for each in keywords}
+        definition, given = self._entries[of][0], {str(each.arg): self._constant(each.value) for each in keywords}
         try:
-            self._instances[name] = of, instance_types(of, signature(self._entries[of][0]), given)
+            self._instances[name] = of, instance_types(definition, signature(definition), given)
         except ArgumentTypeError as error:
             raise Refusal(error) from None
         self._bind(name, self._names[of])
+
+    def _type_variable(self, call: ast.Call) -> TypeParameter:
+        make: Any = TypeVar
+        try:
+            named = {str(each.arg): self._constant(each.value) for each in call.keywords}
+            return TypeParameter.of(make(*map(self._constant, call.args), **named))
+        except (TypeError, ValueError) as error:
+            raise Refusal(f"Python refuses this: {error}") from None
 
     def _bind(self, name: str | None, value: Value) -> None:
         if name is None:
@@ -211,7 +222,7 @@ class _Reader:
             if not any(map(annotations.is_open, (kinds := signature(definition)).values())):
                 built[definition] = assemble(definition, options, {}, self._budget, inlined)
             elif not any(of == name for of, _ in self._instances.values()):
-                raise definition.place().error(unnamed(name, kinds))
+                raise definition.place().error(unnamed(definition, kinds))
         failures: dict[Definition, CompileError] = {}
         for definition, is_helper in self._others.values():
             typed = all(parameter.annotation for parameter in definition.parameters)
@@ -230,5 +241,7 @@ class _Reader:
 
 def _check_import(name: str) -> str:
     if name not in _modules():
-        raise Refusal(f"al.compile runs nothing, so it cannot import {name}: only anydevice.lang, math and numpy.")
+        raise Refusal(
+            f"al.compile runs nothing, so it cannot import {name}: only anydevice.lang, math, numpy and typing."
+        )
     return name

@@ -100,18 +100,27 @@ def dtype_of(thing: object) -> str | None:
     return thing if isinstance(thing, str) and thing in ITEMS else None
 
 
+def _kinds_of(bound: Any) -> list[str]:
+    """The types that a `TypeVar`'s bound or constraint stands for. With none, any will do."""
+    floats, integers = ([name for name in ITEMS if DTYPES[name].is_float == kind] for kind in (True, False))
+    if bound is float or bound is np.floating:
+        return floats
+    if bound is int or bound is np.integer:
+        return [name for name in integers if name != "bool"]
+    return [str(dtype)] if (dtype := dtype_of(bound)) else []
+
+
 @dataclass(frozen=True)
 class TypeParameter:
     """A `TypeVar`, in a form that pickles by value."""
 
     name: str
-    choices: tuple[str | None, ...]  # With none, any type will do.
+    choices: tuple[str, ...]  # With none, any type will do.
 
     @classmethod
     def of(cls, variable: TypeVar) -> "TypeParameter":
-        bound = variable.__bound__
-        given = variable.__constraints__ or getattr(bound, "__args__", None) or (bound,) * bool(dtype_of(bound))
-        return cls(variable.__name__, tuple(dtype and str(dtype) for dtype in map(dtype_of, given)))
+        given = variable.__constraints__ or getattr(variable.__bound__, "__args__", None) or [variable.__bound__]
+        return cls(variable.__name__, tuple(dict.fromkeys(dtype for each in given for dtype in _kinds_of(each))))
 
     def __repr__(self) -> str:
         return self.name

@@ -44,11 +44,11 @@ class _Variant(Rewriter):
     def stride(self, of: int, form: Form) -> None:
         array, dtype = self._params[of], "int64" if form.large else "int32"
         assert isinstance(array, ir.Array)
-        size = reduce(partial(op, "mul"), array.shape)
-        if form.large and size.type == "int32" and size in subexpressions(*ir.statements(self._stmts)):
+        sizes = [reduce(partial(op, "mul"), array.shape[axis:]) for axis in range(form.uncounted)]
+        if any(size.type == "int32" and size in subexpressions(*ir.statements(self._stmts)) for size in sizes):
             raise LimitError(
-                f"{self._written.info.name}: the kernel takes the size of {self._described[of].name!r}, which an i32 "
-                "cannot hold. Define it with @al.kernel(index=al.i64)."
+                f"{self._written.info.name}: the kernel takes the size of {self._described[of].name!r}, or of a row, "
+                "which an i32 cannot hold. Define it with @al.kernel(index=al.i64)."
             )
         steps = enumerate(form.steps)
         strides = [self._hidden("stride", dtype, of, k) if step is None else ir.Const(dtype, step) for k, step in steps]

@@ -163,7 +163,10 @@ def test_several_axes_reach_past_int32_by_themselves(device, large):
     def size(x: al.Array2D[al.u8]) -> al.f32:
         return x.size
 
-    for call in (lambda: size(grid), lambda: al.compile("def f(x: Array[u8]): x[0] = 1")["f"](large, threads=1)):
+    assert size(grid[:, :4]) == 4 * len(grid)
+    row = al.compile("def f(x: Array3D[u8]) -> f32: return x[0].size")["f"]
+    first = al.compile("def f(x: Array[u8]): x[0] = 1")["f"]
+    for call in (lambda: size(grid), lambda: row(grid[None]), lambda: first(large, threads=1)):
         with pytest.raises(registry.LimitError, match="index=al.i64"):
             call()
 

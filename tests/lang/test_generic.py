@@ -1,5 +1,6 @@
 """Kernels whose types come from their arguments."""
 
+import dataclasses
 import inspect
 import pickle
 import pydoc
@@ -12,8 +13,8 @@ import numpy as np
 import pytest
 from helpers.devices import need
 
+from anydevice import devices, modules, registry
 from anydevice import lang as al
-from anydevice import modules, registry
 
 T = TypeVar("T")
 Real = TypeVar("Real", al.f32, al.f64)
@@ -99,11 +100,12 @@ def test_wrong_arguments_are_named():
         (lambda: scale(line, threads=1), "missing by"),
         (lambda: scale.instance(x=al.Array[al.f32]), r"'by' needs a type.*scale.instance\(x="),
         (lambda: scale.instance(x=al.Array[al.f32], by=3), "takes a type"),
+        (lambda: scale.instance(al.f32), r"by name.*scale.instance\(x="),
         (lambda: scale.instance(y=al.f32), "no open parameter 'y'"),
     ]:
         with pytest.raises(registry.ArgumentTypeError, match=text):
             call()
-    with pytest.raises(registry.CompileError, match=r"(?s)cast it.*\*= by"):
+    with pytest.raises(registry.CompileError, match=r"(?s)cast it.*\*= by.*x: al.Array\[al.i32\], by: float"):
         scale(line.astype("i4"), 0.5, threads=1)
 
 
@@ -146,6 +148,43 @@ def test_names_from_outside_are_read_when_it_is_defined():
     assert x.tolist() == [1113, 1123]
 
 
+def test_objects_keep_their_meaning():
+    @dataclasses.dataclass
+    class Layer:
+        eps: float
+
+        def __call__(self):
+            pass
+
+    layer, twin, other, nothing, helpers = Layer(1.0), Layer(1.0), Layer(2.0), set(), []
+    for dtype in (al.f64, al.f16):
+
+        @al.func
+        def thirds() -> tuple[dtype, dtype]:
+            return 1 / 3, 2 / 3
+
+        helpers.append(thirds)
+
+    @al.kernel
+    def kernel(x):
+        x[0], x[1], x[2], x[3], x[4] = layer.eps, layer == twin, layer == other, not nothing, helpers[0]()[0]
+
+    layer.eps = 5.0
+    for each in (kernel, pickle.loads(pickle.dumps(kernel))):
+        each(x := np.zeros(5), threads=1)
+        assert x.tolist() == [1, 1, 0, 1, 1 / 3]
+
+
+def test_a_variable_a_parameter_and_a_result_of_bfloat16_round():
+    @al.kernel
+    def kernel(x: al.Array[T], out: al.Array[al.f32]):
+        near: T = 1.001
+        out[0], out[1] = near, first_two(x)[1]
+
+    kernel(devices.get("wasm").upload([1, 1], "bfloat16"), out := np.zeros(2, "f4"), threads=1)
+    assert out.tolist() == [1, 1]
+
+
 def test_it_pickles_by_value(tmp_path):
     program = """
 import pickle, sys, numpy as np
@@ -169,9 +208,23 @@ def test_a_text_names_its_instances():
     assert list(module) == ["bytes_", "halves"] and x.tolist() == [2, 2]
 
 
+def test_a_text_has_type_variables_and_the_advice_on_instances_compiles():
+    text = "from typing import TypeVar\nT = TypeVar('T', bound=float)\n@al.kernel\ndef f(a, x, y: Array[T]):\n"
+    text += "    y[0] = a * x[0][1] + T(1)\n"
+    with pytest.raises(registry.CompileError) as caught:
+        al.compile(text)
+    advice = str(caught.value).split("`")[1]
+    al.compile(text + advice.replace("y=al.Array[al.f32]", "y=al.Array[al.f64]"))["f_f32"](
+        2, np.ones((1, 2), "f4"), y := np.zeros(1), threads=1
+    )
+    assert y[0] == 3
+    with pytest.raises(registry.CompileError, match="and not al.i32"):
+        al.compile(text + advice.replace("y=al.Array[al.f32]", "y=al.Array[al.i32]"))
+
+
 def test_help_shows_the_signature():
     fixed = scale.instance(x=al.Array[al.f32], by=float)
-    assert str(inspect.signature(fixed)).startswith("(x: al.Array[al.f32], by: al.f32, *, threads=None, grid=None")
+    assert str(inspect.signature(fixed)).startswith("(x: al.Array[al.f32], by: float, *, threads=None, grid=None")
     assert str(inspect.signature(raise_to)).startswith("(x: al.Array2D[T], out: al.Array[T], least: T, *, threads")
     text = pydoc.plain(pydoc.render_doc(scale))
     assert "scale(x, by" in text and "Multiply in place." in text and "partial" not in text

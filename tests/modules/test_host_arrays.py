@@ -256,3 +256,20 @@ except ValueError as error:
     halves = devices.get("wasm").upload(x.astype("bfloat16"))
     print(np.asarray(out).tolist(), halves.read().tolist(), "read-only" in str(error))"""
     assert run(PROGRAM + program) == "[1.0, 3.0, 5.0] [0.0, 1.0, 2.0] True"
+
+
+def test_what_numpy_can_read_is_uploaded_though_dlpack_refuses(device):
+    class Sharded:
+        def __array__(self, dtype=None, copy=None):
+            return floats(2)
+
+        def __dlpack_device__(self):
+            raise BufferError("it is on several devices")
+
+        __dlpack__ = __dlpack_device__
+
+    buffer = device.upload(Sharded())
+    assert buffer.read().tolist() == [0, 1]
+    buffer.write(array.array("d", [0.1, 0.5]))
+    buffer[1:] = np.float64(0.1)
+    assert buffer.read().tolist() == [np.float32(0.1)] * 2

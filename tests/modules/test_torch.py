@@ -8,8 +8,8 @@ import pytest
 from helpers import ROOT
 from helpers.devices import library_or_skip, open_or_skip
 
+from anydevice import devices, modules, registry
 from anydevice import lang as al
-from anydevice import modules, registry
 
 torch = library_or_skip("torch")
 
@@ -94,6 +94,37 @@ def test_no_gradient_passes_through_a_write(place):
     assert between.tolist() == [[4, 4]] * 2
     with pytest.raises(RuntimeError, match="'add'.*custom_op"):
         between.sum().backward()
+
+
+def test_a_replay_is_a_write_too(place):
+    x = torch.ones(2, 2)
+    with devices.get(place).capture() as graph:
+        add(x, x, threads=(2, 2))
+    loss = (torch.ones(2, 2, requires_grad=True) * x).sum()
+    graph.replay()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_takes_an_operator_and_refuses_a_bare_launch(place):
+    from torch.autograd import forward_ad
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def copy(x: torch.Tensor) -> torch.Tensor:
+        add(x, y := torch.zeros_like(x), threads=(2, 2))
+        return y
+
+    operator = torch.library.custom_op(f"traced::copy_{place}", copy, mutates_args=())
+    copy(x := torch.ones(2, 2))
+    for trace in (lambda f: make_fx(f)(x), lambda f: torch.jit.trace(f, x)):
+        assert torch.equal(trace(lambda x: operator(x))(3 * x), 3 * x)
+        with pytest.raises(registry.StateError, match="custom_op"):
+            trace(copy)
+    with forward_ad.dual_level(), pytest.raises(registry.StateError, match="'y'.*dual"):
+        add(x, forward_ad.make_dual(x.clone(), x), threads=(2, 2))
+    with pytest.raises(BufferError, match="detach"):
+        devices.get(place).from_dlpack(torch.nn.Parameter(x))
 
 
 def test_a_lazy_negation_is_resolved_or_refused(place, device):
