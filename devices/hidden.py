@@ -18,7 +18,8 @@ class Call:
     layouts: Sequence[Any] = ()
     offsets: Sequence[Any] = ()
     site: int = 0
-    status: Any = None  # These two are buffers as a backend takes them.
+    status: Any = None  # These three are buffers as a backend takes them.
+    log: Any = None
     result: Any = None
 
 
@@ -54,6 +55,8 @@ HIDDEN = {
     "site": Hidden("scalar", "uint32", "device", lambda call, of, axis: call.site, "binding.site"),
     # The launch's error word.
     "status": Hidden("buffer", "uint32", "device", lambda call, of, axis: call.status, "word.arg"),
+    # Where it puts what it prints.
+    "log": Hidden("buffer", "uint32", "device", lambda call, of, axis: call.log),
     # One item, which the call reads back and returns.
     "result": Hidden("buffer", None, "device", lambda call, of, axis: call.result),
 }

@@ -69,6 +69,10 @@ class Param:
     optional: bool = False
     # A vector or struct by value: the (path, dtype, byte offset, count) of each member. A backend gets `min_bytes`.
     fields: tuple[tuple[str, str, int, int], ...] = ()
+    item: tuple[int, ...] = ()  # The extents that a buffer's last axes must have, as each item is a vector or a matrix.
+    # The way to it from one of the caller's arguments, whose name is first: by attributes, and by indices. It ends in
+    # "complex" for an array of complex numbers, which the code takes as pairs along a last axis.
+    part: tuple[str | int, ...] = ()
     hidden: str | None = None  # Filled in by the launcher; see `hidden.HIDDEN`.
     of: int = 0
     axis: int = 0
@@ -96,11 +100,23 @@ class Param:
                 object.__setattr__(self, field, pair)
         if self.fields != () or self.override or self.optional:
             self._check_scalar(its)
+        if self.item != () or self.part != ():
+            self._check_part(its)
         choices = _HIDDEN_BY_KIND.get(self.kind, ())
         _need(self.hidden in (None, *choices), f"{its} hidden must be None or one of {choices}", self.hidden)
         if self.hidden and self.kind == "scalar":
             counts = self.dtype in ("int32", "uint32", "int64")
             _need(counts, f"{its} a hidden scalar must be int32, uint32 or int64", self.dtype)
+
+    def _check_part(self, its: str) -> None:
+        item, part = _tuple(self.item, f"{its} item"), _tuple(self.part, f"{its} part")
+        fits = len(item) < (self.ndim or 0) and all(_is_count(extent, 1, 2**16) for extent in item)
+        _need(fits or not item, f"{its} item must be extents, for fewer axes than ndim", item)
+        steps = all(_is_count(step, 0, MAX_PARAMS) or type(step) is str and step.isidentifier() for step in part)
+        named = not part or (type(part[0]) is str and len(part) <= 32 and not (self.hidden or self.override))
+        _need(steps and named, f"{its} part must be a visible argument's name, then names and indices", part)
+        object.__setattr__(self, "item", item)
+        object.__setattr__(self, "part", part)
 
     def _check_scalar(self, its: str) -> None:
         _need(self.kind == "scalar" and not self.hidden, f"{its} only a visible scalar may be that", self.kind)

@@ -72,7 +72,7 @@ def get(name: str | None = None) -> Device:
     """The process's shared device of that name; by default the best that opens here."""
     if name is None:
         reasons: list[str] = []
-        for device in ranked(reasons):
+        if device := chosen() or next(ranked(reasons), None):
             return device
         raise DeviceUnavailable("no device opens here. " + " ".join(reasons))
     key = _find(name)
@@ -81,6 +81,16 @@ def get(name: str | None = None) -> Device:
             _shared[key] = open(name)
             _absent.pop(key[0], None)
         return _shared[key]
+
+
+def chosen() -> Device | None:
+    """The default that the environment names, if it does."""
+    if not (name := os.environ.get("ANYDEVICE_DEVICE")):
+        return None
+    try:
+        return get(name)
+    except (NotFound, DeviceUnavailable) as error:
+        raise type(error)(f"the environment variable ANYDEVICE_DEVICE is {name!r}, and {error}") from None
 
 
 exchange.OPENERS[:] = [get]

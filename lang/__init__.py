@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from .. import registry
 from . import builtin, ir
 from .front.decorators import func, kernel
+from .front.groups import ballot, block_max, block_min, block_scan, block_sum, shuffle
 from .front.intrinsics import (
     atomic_add,
     atomic_and,
@@ -19,9 +20,6 @@ from .front.intrinsics import (
     bitcast,
     block_dim,
     block_id,
-    block_max,
-    block_min,
-    block_sum,
     dot4,
     global_id,
     grid_dim,
@@ -98,6 +96,7 @@ __all__ = [
     "atomic_or",
     "atomic_sub",
     "atomic_xor",
+    "ballot",
     "barrier",
     "bf16",
     "bitcast",
@@ -105,6 +104,7 @@ __all__ = [
     "block_id",
     "block_max",
     "block_min",
+    "block_scan",
     "block_sum",
     "ceil",
     "clamp",
@@ -150,6 +150,7 @@ __all__ = [
     "round",
     "rsqrt",
     "shared",
+    "shuffle",
     "sin",
     "sinh",
     "sqrt",

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import numbers
 import threading
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 
 from .. import devices
 from ..devices import Buffer, Device, FunctionInfo, Param
-from ..devices.opening import ranked
+from ..devices.opening import chosen, ranked
 from ..devices.queue import Queue
 from ..registry import ArgumentTypeError, DeviceUnavailable, NotFound, NotSupported
 from . import arguments, launcher, staging
@@ -203,6 +204,8 @@ class Function(Dispatcher):
             self._locks.pop(queue, None)
 
     def _host_device(self, param: Param) -> Device:
+        if (device := chosen()) and self.module._format_for(self.info.name, device.attrs.formats):
+            return device
         for name in _FOR_HOST_ARRAYS:
             try:
                 device = devices.get(name)
@@ -218,7 +221,7 @@ class Function(Dispatcher):
     def _best_device(self) -> Device:
         reasons: list[str] = []
         able = None
-        for device in ranked(reasons):
+        for device in itertools.chain(filter(None, [chosen()]), ranked(reasons)):
             if self.module._format_for(self.info.name, device.attrs.formats):
                 if all(feature in device.attrs.features for feature, _ in self.info.requires):
                     return device

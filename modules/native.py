@@ -40,10 +40,10 @@ def dumps(fmap: Mapping[str, FunctionInfo], smaps: Mapping[str, Mapping[str, Cod
 
 def _version(fmap: Mapping[str, FunctionInfo]) -> int:
     """The earliest that can describe these functions, so that earlier releases open all that they can."""
-    params = (param for info in fmap.values() for param in info.params)
+    params = [param for info in fmap.values() for param in info.params]
     hidden_i64 = ("scalar", "int64", True)
     new = (p.dtype == "bfloat16" or p.axis > 2 or (p.kind, p.dtype, bool(p.hidden)) == hidden_i64 for p in params)
-    return 2 if any(new) else 1
+    return 2 if any(new) or any(p.item or p.part or p.hidden == "log" for p in params) else 1
 
 
 def looks_like(data: bytes) -> bool:

@@ -40,6 +40,13 @@ class Options(NamedTuple):
     index_type: str = "int32"
 
 
+class Unpruned(NamedTuple):
+    """`Kernel.origin`: the body with every variable that the user wrote, and the builder's sites and arrays for it."""
+
+    body: Body
+    builder: Builder
+
+
 def signature(definition: Definition) -> dict[str, Any]:
     """The type of each parameter, as its annotation has it."""
     b = Builder(definition.node.name, definition.place(), DEFAULT_BLOCK, False, Budget(), Widths())
@@ -123,7 +130,8 @@ class _Assembly:
         if b.widths.learn():
             return None
         guard = self._guard()
-        body = simplify.scalarise((*b.ids.values(), *guard, *b.body), b.arrays, self._item_of)
+        whole = Unpruned((*b.ids.values(), *guard, *b.body), b)
+        body = simplify.scalarise(whole.body, b.arrays, self._item_of)
         body = simplify.prune(self._with_uniform_barriers(body))
         if nesting(body) > serial.MAX_NESTING:
             raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
@@ -135,12 +143,12 @@ class _Assembly:
         self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
         if result:
             self._hide(result, "result")
-        status = site_base = None
+        status = site_base = log = None
         if sites:
-            status = self._hide(
-                ir.Array(b.fresh("status"), str(HIDDEN["status"].dtype), "global", (int32(1),)), "status"
-            )
+            status = self._hidden_array("status")
             site_base = self._hide(b.variable(str(HIDDEN["site"].dtype), "site"), "site")
+        if any(kind == "print" for kind, _ in sites):
+            log = self._hidden_array("log")
         if len(self._params) > MAX_PARAMS:
             raise Refusal(f"with the shapes of its arrays, this has over {MAX_PARAMS} parameters: pack them in arrays.")
         touched = {array.name for array in map(array_of, stmts) if array}
@@ -164,7 +172,8 @@ class _Assembly:
             sites=sites,
             requires=self._requires(types | {str(param.dtype) for param, _ in self._params}),
         )
-        return ir.Kernel(info, tuple(each for _, each in self._params), variables, arrays, body, status, site_base)
+        params = tuple(each for _, each in self._params)
+        return ir.Kernel(info, params, variables, arrays, body, status, site_base, log, whole)
 
     def _item_of(self, array: ir.Array) -> ir.Var:
         return self._b.variable(array.dtype, self._b.labels.get(array.name, "item"))
@@ -225,7 +234,8 @@ class _Assembly:
             places = [test.location.origin for test in tests if test.location]
             causes = [place for place in places if isinstance(place.node, ast.expr)]
             cause = f"`{ast.unparse(causes[0].node)[:80]}` ({causes[0]})" if causes else "a condition"
-            what = "barrier" if isinstance(stmt, ir.Barrier) else "reduction, which is also a barrier"
+            what = "reduction" if isinstance(stmt, ir.Reduce) else getattr(stmt, "op", "")
+            what = f"{what}, which is also a barrier" if what else "barrier"
             assert stmt.location
             raise stmt.location.origin.error(
                 f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "
@@ -274,6 +284,9 @@ class _Assembly:
         self._params.append((Param(value.name, HIDDEN[hidden].kind, dtype, hidden=hidden, **which), value))
         return value
 
+    def _hidden_array(self, hidden: str) -> ir.Array:
+        return self._hide(ir.Array(self._b.fresh(hidden), str(HIDDEN[hidden].dtype), "global", (int32(1),)), hidden)
+
     def _launch_tags(self) -> tuple[str, ...]:
         if self._gives_result:
             return ()
@@ -285,4 +298,4 @@ class _Assembly:
         features = sorted((feature, dtype) for dtype in types if (feature := DTYPES[dtype].feature))
         uses = self._b.widened | self._b.first_use
         places = {feature: uses.get(dtype, self._definition.place()) for feature, dtype in features}
-        return tuple((feature, f"{place}: {place.text()}") for feature, place in places.items())
+        return tuple((feature, f"{place}: {place.text()}") for feature, place in (places | self._b.features).items())

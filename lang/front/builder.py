@@ -65,6 +65,7 @@ class Builder(build.Builder):
         self.hidden: dict[tuple[str, int], ir.Var] = {}
         self.ids: dict[tuple[str, int], ir.Assign] = {}
         self.first_use: dict[str, Place] = {}  # Of each type.
+        self.features: dict[str, Place] = {}  # Those that no type implies, and where each is first needed.
         self.widened: dict[str, Place] = {}  # Where a Python number first needed each type.
         self.warnings: dict[tuple[str, int, str], None] = {}  # File, line and message.
         # By `id`, with the node itself so that the id stays taken.
@@ -92,7 +93,10 @@ class Builder(build.Builder):
     def site(self, kind: str, problem: str) -> int | None:
         if not self.checked:
             return None
-        return self.sites.setdefault((kind, f"kernel {self.name[:200]!r} ({self.place}): {problem}"), len(self.sites))
+        return self.sites.setdefault((kind, self.heading() + problem), len(self.sites))
+
+    def heading(self) -> str:
+        return f"kernel {self.name[:200]!r} ({self.place}): "
 
     def warn(self, message: str) -> None:
         self.warnings[self.place.source.filename, self.place.node.lineno, message] = None

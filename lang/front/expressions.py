@@ -12,7 +12,7 @@ from typing import Any
 
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import intrinsics, memory, namesakes
+from . import intrinsics, memory, namesakes, reports
 from .arithmetic import apply, cast, shared_form, to_int, truth
 from .builder import FALSE, TRUE, Builder
 from .choices import join, select
@@ -57,7 +57,6 @@ _INSTEAD = {
     ast.NamedExpr: "`:=` is not in the kernel language: assign on a line of its own.",
     ast.Slice: "a kernel cannot slice an array: index single items, or slice the buffer that you pass.",
     ast.Starred: "`*` can only spread a tuple into a call or into another tuple.",
-    ast.JoinedStr: "a kernel has no strings: write numbers to an array, and format them on the host.",
     **dict.fromkeys((ast.Yield, ast.YieldFrom, ast.Await), "a kernel cannot pause: write its results to an array."),
 }
 
@@ -74,6 +73,7 @@ class Expressions(ABC):
         self.scope = Scope(b, ())
         self.call = 0  # Tells this place from the others where the function is inlined.
         self.types: dict[TypeParameter, str] = {}  # What its arguments have made of each.
+        self.variables: Mapping[Any, Value] = {}  # As in `Place`.
         self._comprehended: dict[str, Value] = {}
 
     @abstractmethod
@@ -81,7 +81,7 @@ class Expressions(ABC):
         """Compile a call of a helper."""
 
     def place(self, node: ast.AST) -> Place:
-        return Place(self.definition.source, node, self.definition.node.name, self.caller)
+        return Place(self.definition.source, node, self.definition.node.name, self.caller, self.variables)
 
     def value(self, node: ast.expr, lazy: bool = False) -> Value:
         """Unless it is `lazy`, a generator gives its items at once, as a tuple."""
@@ -116,6 +116,13 @@ class Expressions(ABC):
         if isinstance(node.value, complex | bytes) or node.value is ...:
             raise Refusal(f"a kernel has no {type(node.value).__name__} values: use integers and floats.")
         return self.b.capture(node.value)
+
+    def _joinedstr(self, node: ast.JoinedStr) -> Value:
+        return reports.joined([self.value(part) for part in node.values])
+
+    def _formattedvalue(self, node: ast.FormattedValue) -> Value:
+        value, spec = self.value(node.value), self.value(node.format_spec) if node.format_spec else ""
+        return reports.formatted(self.b, value, spec, "" if node.conversion < 0 else chr(node.conversion))
 
     def _name(self, node: ast.Name) -> Value:
         name, names = node.id, self.definition.names
@@ -364,8 +371,6 @@ class Expressions(ABC):
             if function in namesakes.ITEM_BY_ITEM and not kwargs and has_array(args):
                 return by_items(self.b, None, lambda *each: intrinsics.call(self.b, ours, list(each), {}), *args)
             return intrinsics.call(self.b, ours, args, kwargs)
-        if function is print:
-            raise Refusal("a kernel cannot print: write the values to an array, and read it on the host.")
         may_be_one = callable(function) or isinstance(function, Namespace)
         advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
         raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import math
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -14,7 +13,7 @@ from . import memory
 from .arithmetic import apply, cast, is_whole, shared_form, to_int, truth
 from .builder import TRUE, Builder
 from .generators import Generator, any_holds, steps
-from .promotion import as_type, count, meet, weak
+from .promotion import as_type, count, weak
 from .source import Refusal
 from .types import short
 from .values import Held, Range, Value, constant_dtype, constant_int, default_type, describe, held
@@ -108,31 +107,6 @@ def barrier(b: Builder, /) -> None:
     """Wait for every thread of the block, and see what they have written."""
     b.cooperative = True
     b.emit(ir.Barrier(location=b.place.location()))
-
-
-def _reduction(name: str, op: str, what: str) -> Intrinsic:
-    def lower(b: Builder, /, value: Value, width: Value = None) -> Value:
-        threads = math.prod(b.block)
-        size = threads if width is None else constant_int(width, "a width")
-        if size != threads and (size < 1 or size.bit_count() != 1 or threads % size):
-            raise Refusal(f"a width is a power of two that divides the block's {threads}, not {describe(size)}.")
-        b.cooperative = True
-        value = to_int(b, value) if default_type(value) == "bool" else value
-        if size == 1:
-            return value
-        meeting = meet(b, op, (value,), default_type(value))
-        operand = meeting.operand(b, value, wraps=False)
-        target = b.variable(meeting.dtype, name)
-        b.emit(ir.Reduce(target, op, operand, size, location=b.place.location()))
-        return meeting.result(b, target)
-
-    doc = f"Give every thread the {what} of `value` over its block, or over its group of `width` threads in a row."
-    return Intrinsic(lower, name, doc)
-
-
-block_sum = _reduction("block_sum", "add", "sum")
-block_min = _reduction("block_min", "min", "least")
-block_max = _reduction("block_max", "max", "greatest")
 
 
 def _atomic(op: str, effect: str) -> Intrinsic:

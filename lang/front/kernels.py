@@ -33,7 +33,7 @@ _UNDOCUMENTED = "A kernel. After its arguments, give the size of the launch, as 
 def module_of(kernels: Iterable[ir.Kernel]) -> modules.Module:
     by_name = {kernel.info.name: kernel for kernel in kernels}
     fmap = {name: kernel.info for name, kernel in by_name.items()}
-    return modules.Module(fmap, {"ir": {name: serial.dumps(kernel) for name, kernel in by_name.items()}})
+    return modules.Module(fmap, {"ir": {name: serial.Fresh(kernel) for name, kernel in by_name.items()}})
 
 
 class Kernel(modules.Function, Inlinable):

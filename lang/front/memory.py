@@ -8,7 +8,7 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir import evaluate
 from ..ir.build import int32
-from ..ir.operators import ATOMICS
+from ..ir.operators import ATOMIC_FEATURES, ATOMICS
 from ..ir.serial import MAX_BYTES
 from ..ir.walk import byte_count, extents, item_count
 from .arithmetic import apply, convert, for_bfloat16, shared_form
@@ -165,6 +165,8 @@ def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> i
     if op == "sub":
         op, operands = "add", (b.op("neg", operands[0]),)
     target = b.variable(array.dtype, "old")
+    if feature := ATOMIC_FEATURES.get(array.dtype):
+        b.features.setdefault(feature, b.place)
     b.emit(ir.Atomic(target, op, operands, array, indices, site))
     return target
 

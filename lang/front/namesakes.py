@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import ir
-from . import maths
+from . import maths, reports
 from .arithmetic import apply, folded, shared_form, to_float, truth
 from .builder import Builder
 from .choices import select
@@ -236,7 +236,7 @@ def _functions() -> dict[Any, Intrinsic]:
     table |= {np.minimum: maths.min, np.maximum: maths.max, np.clip: maths.clamp, np.rint: maths.round}
     table |= {key: Intrinsic(lower, key.__name__) for keys, lower in _FORMULAS.items() for key in keys}
     table |= {key: _of_python_floats(each) for key, each in table.items() if getattr(key, "__self__", None) is math}
-    return BUILTINS | table
+    return BUILTINS | reports.BUILTINS | table
 
 
 FUNCTIONS = _functions()

@@ -14,6 +14,8 @@ from .types import short
 from .values import NUMBER, UNTYPED, Computed, Table, Value, Vector, Weak, default_type, ends, held, like, same
 from .widths import CLASH, FLOAT, INT, Node, kind_of
 
+_MOST_SHOWN = 1024
+
 Key = tuple[Any, ...]  # A name, and a position within tuples.
 
 # The names that have a value on every path to here, and by `Key`, the `Node` of each number. None where no path leads.
@@ -101,6 +103,10 @@ class Scope:
                 b.emit(ir.Assign(self._variable(key, dtype), as_type(b, value, dtype, wraps)))
         self.known[key], self._latest[key] = node_of(value, expr.type), value
         return value
+
+    def shown(self) -> dict[Any, Value]:
+        """For `Place.variables`. So many that a copy at each statement would be slow are left out."""
+        return self.known.copy() if len(self.known) <= _MOST_SHOWN else {}
 
     def mark(self) -> int:
         """The point from which `merge` looks for changes."""

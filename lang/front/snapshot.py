@@ -153,9 +153,7 @@ class _Taker:
 
 
 def _is_known_function(value: Any) -> bool:
-    return isinstance(value, Intrinsic) or (
-        callable(value) and any(value is each for each in (print, *namesakes.FUNCTIONS))
-    )
+    return isinstance(value, Intrinsic) or (callable(value) and any(value is each for each in namesakes.FUNCTIONS))
 
 
 def _answer(ask: Callable[[Any], bool], value: Any) -> bool | None:

@@ -6,8 +6,8 @@ import os
 import threading
 import unicodedata
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...registry import CompileError
@@ -68,6 +68,8 @@ class Place:
     node: Any
     function: str = ""
     caller: "Place | None" = None
+    # For a debugger: the front end's value for each name, as this statement starts. Keys that are no str mean nothing.
+    variables: Mapping[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.source.basename}, line {self.node.lineno}"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import ir
-from . import annotations, jumps, memory
+from . import annotations, jumps, memory, reports
 from .arithmetic import apply, shared_form
-from .builder import TRUE, Builder
+from .builder import FALSE, TRUE, Builder
 from .choices import join, select
 from .definition import Definition
 from .expressions import Expressions
@@ -126,10 +126,11 @@ class FunctionCompiler(Expressions):
         return given
 
     def block(self, nodes: Sequence[ast.stmt]) -> None:
-        around = self.b.location, self.b.at
+        around = self.b.location, self.b.at, self.variables
         for node in nodes:
             if not self.scope.reachable:
                 break
+            self.variables = self.scope.shown()
             self.b.location, self.b.at = self.place(node).location(), (self.call, node)
             try:
                 self.b.budget.spend()
@@ -139,7 +140,7 @@ class FunctionCompiler(Expressions):
                 method(node)
             except Refusal as refusal:
                 raise self.place(node).error(refusal) from None
-        self.b.location, self.b.at = around
+        self.b.location, self.b.at, self.variables = around
 
     def _pass(self, node: ast.Pass) -> None:
         pass
@@ -153,11 +154,13 @@ class FunctionCompiler(Expressions):
     def _assert(self, node: ast.Assert) -> None:
         if not self.b.checked:
             return
-        test, message = self.condition(node.test), node.msg and self.value(node.msg)
-        if not isinstance(message, str | None):
-            raise Refusal("the message of an `assert` must be a plain string.")
-        self.b.place = self.place(node)
-        self.b.require(test, "assert", f"an assertion failed{f': {message[:500]}' if message else '.'}")
+        if (test := self.condition(node.test)) == TRUE:
+            return
+        with self.b.nested() as failing:
+            message = node.msg and self.value(node.msg)
+            self.b.place = self.place(node)
+            reports.fail(self.b, message)
+        self.b.emit(*failing if test == FALSE else [ir.If(self.b.op("not", test), tuple(failing))])
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.value(node.value, lazy=len(node.targets) == 1 and isinstance(node.targets[0], ast.Name))
@@ -231,6 +234,7 @@ class FunctionCompiler(Expressions):
     def _while(self, node: ast.While) -> None:
         b, scope = self.b, self.scope
         mark, start = scope.mark(), scope.forget(self.definition.stored(node))
+        self.variables = scope.shown()
         b.place = self.place(node)
         site = b.loop_site()
         with b.nested() as body:

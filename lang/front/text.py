@@ -38,9 +38,7 @@ def _modules() -> dict[str, Namespace]:
         if isinstance(value, type):
             return bool(dtype_of(value)) or issubclass(value, Array) or value in intrinsics.BUILTINS
         known = callable(value) and value in namesakes.FUNCTIONS
-        return (
-            known or isinstance(value, float | intrinsics.Intrinsic) or any(value is f for f in (kernel, func, print))
-        )
+        return known or isinstance(value, float | intrinsics.Intrinsic) or any(value is f for f in (kernel, func))
 
     lang = importlib.import_module("..", __package__)
     chosen = {"anydevice.lang": lang, "math": math, "numpy": np, "builtins": builtins}

@@ -9,8 +9,8 @@ Types are NumPy's names. A value is bool, int32, uint32, int64, float16, float32
 int8 or int16 (its values are int32) and uint8 or uint16 (likewise int32); a store keeps the low bits. An array of
 bool has one byte for each item. Each float16 operation is done in float32 or better, then rounded to float16.
 
-A kernel as it is saved may also have arrays of bfloat16, up to six axes, and int64 shapes and indices. Those are
-lowered before a plugin's generator gets it.
+A kernel as it is saved may also have arrays of bfloat16, up to six axes, int64 shapes and indices, and the
+nodes and operators of version 2. Those are lowered before a plugin's generator gets it.
 
 Every `name` is an ASCII identifier that is unique in its kernel and that no target reserves. A statement's `location`
 has the `file`, `line` and `function` that it came from, or is None.

@@ -49,6 +49,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{"shl": np.left_shift, "shr": np.right_shift, "clz": _clz, "dot4": _dot4},
     **{"sqrt": np.sqrt, "floor": np.floor, "ceil": np.ceil, "trunc": np.trunc, "round": np.rint},
     "popcount": lambda a: np.bitwise_count(_unsigned(a)),
+    "mulhi": lambda a, b: a.astype(np.uint64) * b >> np.uint64(32),
     "fma": lambda a, b, c: a.astype(np.float64) * b + c,
     "rsqrt": lambda a: 1 / np.sqrt(a.astype(np.float64)),
     **{name: from_math(name) for name in ("exp", "exp2", "log", "log2", "sin", "cos", "tan", "tanh", "erf")},

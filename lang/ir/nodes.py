@@ -1,6 +1,7 @@
 """The nodes that the front end writes, that are saved, and that every generator is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from ...devices import FunctionInfo
 from .declare import FAILS, JUMPS, READS, REPEATS, WAITS, WRITES, Expression, Statement, node
@@ -77,7 +78,7 @@ class Array:
     name: str
     dtype: str
     space: str  # "global" (a parameter), "shared" or "local"
-    shape: tuple[Const | Var, ...]  # int32: constants, or for a global array hidden parameters.
+    shape: tuple[Const | Var, ...]  # int32: constants, or for a global array hidden parameters too.
     offset: Var | None = None  # Items to add to each flat index. It is 0 on a device whose attrs.alignment is 1.
     writable: bool = True
 
@@ -117,7 +118,8 @@ class Atomic(Statement, operands="*indices *values", targets="?target", effects=
     """A relaxed read-modify-write of a global or shared item; `target` gets the old value.
 
     On int32 and uint32: "add", "min", "max", "and", "or", "xor", "exchange", and "cas", whose `values` are the
-    expected and the new one. On float32: "add", "min", "max" and "exchange".
+    expected and the new one. On float32: "add", "min", "max" and "exchange". With the features "atomic_i64" and
+    "atomic_f64", int64 is as int32 and float64 as float32.
     """
 
     target: Var | None
@@ -197,6 +199,37 @@ class Reduce(Statement, operands="value", targets="target", effects=(WAITS,)):
 
 
 @node
+class Collective(Statement, operands="*values", targets="target", effects=(WAITS,)):
+    """An exchange within a group, which is as in `Reduce`, and is reached as that is.
+
+    "scan" gives the sum of a number over the group's threads up to and with this one, added in any order. "shuffle"
+    gives the first value, of any type, of the thread whose place in the group is the second, an int32, modulo `width`.
+    "ballot" gives a uint32 whose bit k is the bool of the group's k-th thread; its `width` is at most 32.
+    """
+
+    target: Var
+    op: str
+    values: tuple[Expression, ...]
+    width: int
+
+
+@node
+class Report(Statement, operands="*values", effects=(FAILS,)):
+    """Give the host the values for the template at `site`, and go on. `devices/templates.py` has its form.
+
+    At a site of the kind "print" that is a line for `kernel.log`. At any other, the thread also fails as in `Fail`.
+    """
+
+    values: tuple[Expression, ...]
+    site: int
+
+
+@node
+class Breakpoint(Statement, effects=(FAILS,)):
+    """Enter the debugger, on a device that has one."""
+
+
+@node
 class Fail(Statement, effects=(FAILS,)):
     """Store `kernel.site_base + site` in `kernel.status[0]`, now or before the thread ends, and go on."""
 
@@ -214,3 +247,5 @@ class Kernel:
     body: tuple[Statement, ...]
     status: Array | None = None  # These two are among `params` if there is any site.
     site_base: Var | None = None
+    log: Array | None = None  # Among `params` if it prints.
+    origin: Any = field(default=None, compare=False, repr=False)  # What the front end knows besides. It is not saved.

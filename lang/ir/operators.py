@@ -38,6 +38,8 @@ OPERATORS: dict[str, tuple[int, tuple[str, ...]]] = {
     **dict.fromkeys(("rsqrt", "exp", "exp2", "log", "log2", "sin", "cos", "tan", "tanh", "atan", "erf"), (1, FLOATS)),
     **dict.fromkeys(("pow", "atan2"), (2, FLOATS)),
 }
+# Those of version 2, which no plugin's generator meets. "mulhi" gives the upper 32 bits of the whole product.
+SAVED_OPERATORS = OPERATORS | {"mulhi": (2, ("uint32",))}
 PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf")
 ORDERINGS = ("lt", "le", "gt", "ge")
 OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # Of integers.
@@ -45,10 +47,11 @@ MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "n
 
 # Atomic operation -> (count of values, the types of array that it takes).
 ATOMICS: dict[str, tuple[int, tuple[str, ...]]] = {
-    **dict.fromkeys(("add", "min", "max", "exchange"), (1, ("int32", "uint32", "float32"))),
-    **dict.fromkeys(("and", "or", "xor"), (1, ("int32", "uint32"))),
-    "cas": (2, ("int32", "uint32")),
+    **dict.fromkeys(("add", "min", "max", "exchange"), (1, (*INTEGERS, "float32", "float64"))),
+    **dict.fromkeys(("and", "or", "xor"), (1, INTEGERS)),
+    "cas": (2, INTEGERS),
 }
+ATOMIC_FEATURES = {"int64": "atomic_i64", "float64": "atomic_f64"}
 
 # The operators that only passes write, and that are never saved: name -> (the operands' types, the result's).
 # "T" stands for any one type.

@@ -16,9 +16,9 @@ from ...devices.info import MAX_AXES, index_type
 from ...registry import FormatError
 from . import nodes
 from .declare import Expression, Location, Statement, UnknownNode
-from .operators import ITEMS, OPERATORS, PREDICATES, VALUES
+from .operators import ATOMIC_FEATURES, ITEMS, OPERATORS, PREDICATES, SAVED_OPERATORS, VALUES
 from .verify import Invalid, need, verify
-from .walk import Body, byte_count, extents, statements
+from .walk import Body, byte_count, extents, statements, subexpressions
 
 VERSION = 2
 MAX_CHARACTERS = 2**25
@@ -29,7 +29,23 @@ MAX_BYTES = {"shared": 2**24, "local": 2**14}
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*_([0-9]+|kernel)")
 _BARE = {"break": nodes.Break, "continue": nodes.Continue, "return": nodes.Return, "barrier": nodes.Barrier}
+_BARE["breakpoint"] = nodes.Breakpoint
+_NEW_STATEMENTS = frozenset([nodes.Collective, nodes.Report, nodes.Breakpoint])
 _BARE_KINDS = {kind: word for word, kind in _BARE.items()}
+
+
+class Fresh(str):
+    """The text of a kernel that was compiled in this process, with its `origin`, which no copy of the text keeps."""
+
+    origin: Any
+
+    def __new__(cls, kernel: nodes.Kernel) -> "Fresh":
+        self = super().__new__(cls, dumps(kernel))
+        self.origin = kernel.origin
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
 
 
 def dumps(kernel: nodes.Kernel) -> str:
@@ -38,7 +54,7 @@ def dumps(kernel: nodes.Kernel) -> str:
     locations = [stmt.location for stmt in statements(kernel.body)]
     lines = [at and [sources.setdefault((at.file, at.function), len(sources)), at.line] for at in locations]
     fields = {
-        "version": _version(kernel),
+        "version": 2 if _is_new(kernel) else 1,
         "params": [param.name for param in kernel.params],
         "variables": {variable.name: variable.type for variable in kernel.variables},
         "arrays": {array.name: [array.space, array.dtype, extents(array)] for array in kernel.arrays},
@@ -49,10 +65,18 @@ def dumps(kernel: nodes.Kernel) -> str:
     return json.dumps(fields, separators=(",", ":"), allow_nan=False)
 
 
-def _version(kernel: nodes.Kernel) -> int:
+def _is_new(kernel: nodes.Kernel) -> bool:
+    """Whether it has anything that version 1 lacks."""
     arrays = [each for each in (*kernel.params, *kernel.arrays) if isinstance(each, nodes.Array)]
-    new = any(array.dtype == "bfloat16" or len(array.shape) > 3 for array in arrays)
-    return 2 if new or index_type(kernel.info) == "int64" else 1
+    stmts = list(statements(kernel.body))
+    return (
+        any(array.dtype == "bfloat16" or len(array.shape) > 3 for array in arrays)
+        or index_type(kernel.info) == "int64"
+        or any(param.item for param in kernel.info.params)
+        or any(feature in ATOMIC_FEATURES.values() for feature, _ in kernel.info.requires)
+        or not _NEW_STATEMENTS.isdisjoint(map(type, stmts))
+        or any(type(expr) is nodes.Op and expr.op not in OPERATORS for expr in subexpressions(*stmts))
+    )
 
 
 def _encode_body(body: Sequence[Statement]) -> list[Any]:
@@ -102,6 +126,10 @@ def _encode_statement(stmt: Statement) -> list[Any]:
             return ["loop", _encode_body(stmt.body), stmt.site]
         case nodes.Reduce():
             return ["reduce", stmt.target.name, stmt.op, _encode(stmt.value), stmt.width]
+        case nodes.Collective():
+            return ["collective", stmt.target.name, stmt.op, _encode_all(stmt.values), stmt.width]
+        case nodes.Report():
+            return ["report", _encode_all(stmt.values), stmt.site]
         case nodes.Fail():
             return ["fail", stmt.site]
         case _ if type(stmt) in _BARE_KINDS:
@@ -183,10 +211,14 @@ class _Decoder:
                 params.append(nodes.Array(name, str(param.dtype), "global", (nodes.Const("int32", 1),)))
             else:
                 need(1 <= (param.ndim or 0) <= MAX_AXES, f"1 to {MAX_AXES} axes", param.ndim)
-                wanted = [("offset", of, 0), *(("shape", of, axis) for axis in range(param.ndim or 0))]
+                wanted = [
+                    ("offset", of, 0),
+                    *(("shape", of, axis) for axis in range((param.ndim or 0) - len(param.item))),
+                ]
                 need(hidden.keys() >= set(wanted), "a hidden offset and shape for each buffer", param.name)
                 offset, *shape = (hidden[key] for key in wanted)
-                params.append(nodes.Array(name, str(param.dtype), "global", tuple(shape), offset, param.writable))
+                whole = (*shape, *(nodes.Const(index, extent) for extent in param.item))
+                params.append(nodes.Array(name, str(param.dtype), "global", whole, offset, param.writable))
         return tuple(params)
 
     def _array(self, name: str, space: str, dtype: str, shape: list[int]) -> nodes.Array:
@@ -200,7 +232,9 @@ class _Decoder:
         need(not info.sites or {"status", "site"} <= hidden.keys(), "a hidden status and site", "sites alone")
         status, site_base = (hidden["status"], hidden["site"]) if info.sites else (None, None)
         variables = tuple(self._variables.values())
-        return nodes.Kernel(info, self._params, variables, tuple(self._owned), body, status, site_base)
+        return nodes.Kernel(
+            info, self._params, variables, tuple(self._owned), body, status, site_base, hidden.get("log")
+        )
 
     def _all(self, items: Any, depth: int = 0) -> tuple[Expression, ...]:
         return tuple(self._expression(item, depth) for item in _list(items))
@@ -210,8 +244,8 @@ class _Decoder:
             return self._readable[item]
         need(depth < MAX_DEPTH, f"expressions at most {MAX_DEPTH} deep", depth + 1)
         match _list(item):
-            case [op, *rest] if op in OPERATORS:
-                need(len(rest) == OPERATORS[op][0], f"the operands of {op}", rest)
+            case [op, *rest] if op in SAVED_OPERATORS:
+                need(len(rest) == SAVED_OPERATORS[op][0], f"the operands of {op}", rest)
                 args = self._all(rest, depth + 1)
                 return nodes.Op("bool" if op in PREDICATES else args[0].type, op, args)
             case [dtype, value] if dtype in VALUES:
@@ -254,6 +288,10 @@ class _Decoder:
                 return nodes.Loop(self._body(body, depth), site, location=at)
             case ["reduce", name, op, value, width]:
                 return nodes.Reduce(variables[name], op, self._expression(value), width, location=at)
+            case ["collective", name, op, values, width]:
+                return nodes.Collective(variables[name], op, self._all(values), width, location=at)
+            case ["report", values, site]:
+                return nodes.Report(self._all(values), site, location=at)
             case ["fail", site]:
                 return nodes.Fail(site, location=at)
             case [word] if word in _BARE:

@@ -4,10 +4,11 @@ import math
 import reprlib
 from collections.abc import Sequence
 
+from ...devices import templates
 from ...devices.dtypes import DTYPES
 from . import evaluate, nodes, uniformity
 from .declare import REPEATS, Expression, Statement, UnknownNode
-from .operators import ATOMICS, INTEGERS, INTERNAL, OPERATORS, PREDICATES, VALUES, value_type
+from .operators import ATOMIC_FEATURES, ATOMICS, INTEGERS, INTERNAL, PREDICATES, SAVED_OPERATORS, VALUES, value_type
 from .walk import assigned, bodies, effects, operands, site_of
 
 
@@ -25,7 +26,7 @@ def verify(kernel: nodes.Kernel, lowered: bool = False) -> None:
     verifier = _Verifier(kernel, lowered)
     verifier.body(kernel.body)
     if not lowered:
-        needed = {DTYPES[type].feature for type in verifier.types} - {None}
+        needed = {DTYPES[type].feature for type in verifier.types} - {None} | verifier.features
         need(needed <= {feature for feature, _ in kernel.info.requires}, "its features to be declared", needed)
         reached = not uniformity.divergent(kernel.body, verifier.threads)
         need(reached, "barriers that all threads reach", "one that some miss")
@@ -33,7 +34,8 @@ def verify(kernel: nodes.Kernel, lowered: bool = False) -> None:
 
 class _Verifier:
     def __init__(self, kernel: nodes.Kernel, lowered: bool) -> None:
-        self._lowered, self._sites = lowered, len(kernel.info.sites)
+        self._lowered, self._sites, self._has_log = lowered, kernel.info.sites, bool(kernel.log)
+        self.features: set[str] = set()
         self.threads = math.prod(kernel.info.block or (1,))
         names = [each.name for each in (*kernel.params, *kernel.variables, *kernel.arrays)]
         need(len(set(names)) == len(names), "names that differ", names)
@@ -55,7 +57,7 @@ class _Verifier:
             self._expression(arg)
         match expr:
             case nodes.Op():
-                if expr.op in OPERATORS and args:
+                if expr.op in SAVED_OPERATORS and args:
                     _of_type(args, args[0].type)
                 need(self._result(expr.op, [arg.type for arg in args]) == expr.type, f"the operands of {expr.op}", args)
             case nodes.Const() if expr.type == "int32" and type(expr.value) is int and abs(expr.value) < 2**31:
@@ -82,8 +84,8 @@ class _Verifier:
 
     def _result(self, op: str, types: list[str]) -> str | None:
         """None where the operator does not take such operands."""
-        if op in OPERATORS:
-            count, allowed = OPERATORS[op]
+        if op in SAVED_OPERATORS:
+            count, allowed = SAVED_OPERATORS[op]
             if len(types) == count and types[0] in allowed:
                 return "bool" if op in PREDICATES else types[0]
         elif op in INTERNAL and self._lowered:
@@ -101,7 +103,9 @@ class _Verifier:
                 free = not any(target in counters for counters in self._counters)
                 need(free and self._variables.get(target.name) == target.type, "a free variable", target)
             need(len(targets) < 2 or len(set(targets)) == len(targets), "targets that differ", targets)
-            need(site is None or (type(site) is int and 0 <= site < self._sites), "a site", site)
+            need(site is None or (type(site) is int and 0 <= site < len(self._sites)), "a site", site)
+            if site is not None and not isinstance(stmt, nodes.Report) and not self._lowered:
+                need(self._sites[site][0] not in templates.KINDS, "a site with a plain message", site)
             self._statement(stmt)
             repeats = REPEATS in effects(stmt)
             if repeats:
@@ -125,6 +129,7 @@ class _Verifier:
                 need(stmt.array.dtype in dtypes and stmt.array.space != "local", "an array for atomics", stmt.array)
                 self._access(stmt, stmt.values, (count,))
                 _of_type(assigned(stmt), stmt.array.dtype)
+                self.features.update(filter(None, [ATOMIC_FEATURES.get(stmt.array.dtype)]))
             case nodes.If():
                 _of_type([stmt.condition], "bool")
             case nodes.For():
@@ -133,19 +138,31 @@ class _Verifier:
             case nodes.Break() | nodes.Continue():
                 need(self._counters, "a statement that needs no loop", stmt)
             case nodes.Reduce():
-                width = stmt.width
-                group = type(width) is int and width > 0 and (width == self.threads or width.bit_count() == 1)
                 numbers = stmt.op in ("add", "min", "max") and stmt.target.type != "bool"
-                need(group and numbers and self.threads % width == 0, "a reduction of numbers over a group", stmt)
+                need(numbers and self._is_group(stmt.width), "a reduction of numbers over a group", stmt)
                 _of_type([stmt.value], stmt.target.type)
+            case nodes.Collective():
+                own, given = stmt.target.type, [value.type for value in stmt.values]
+                forms = {"scan": own != "bool" and [own], "shuffle": [own, "int32"]}
+                forms["ballot"] = own == "uint32" and self._is_group(stmt.width) and stmt.width <= 32 and ["bool"]
+                need(self._is_group(stmt.width) and forms.get(stmt.op) == given, "an exchange within a group", stmt)
+            case nodes.Report():
+                need(stmt.site is not None, "a site", stmt.site)
+                kind, text = self._sites[stmt.site]
+                need(kind in templates.KINDS and (self._has_log or kind != "print"), "a site of a template", kind)
+                need(templates.types_of(kind, text) == [v.type for v in stmt.values], "its template's values", text)
             case nodes.Fail():
                 need(stmt.site is not None, "a site", stmt.site)
-            case nodes.Loop() | nodes.Return() | nodes.Barrier():
+            case nodes.Loop() | nodes.Return() | nodes.Barrier() | nodes.Breakpoint():
                 pass
             case _ if self._lowered:
                 need(stmt._is_sound(), f"a sound {type(stmt).__name__}", stmt)
             case _:
                 raise UnknownNode(stmt, "the verifier")
+
+    def _is_group(self, width: int) -> bool:
+        divides = type(width) is int and width > 0 and self.threads % width == 0
+        return divides and (width == self.threads or width.bit_count() == 1)
 
     def _access(
         self, stmt: nodes.Load | nodes.Store | nodes.Atomic, items: Sequence[Expression], counts: tuple[int, ...]

@@ -30,6 +30,20 @@ def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     return waits.take_turns(kernel, context)
 
 
+def lower_reports(kernel: ir.Kernel) -> ir.Kernel:
+    if not kernel.status:
+        return kernel
+    from . import reports
+
+    return reports.lower(kernel)
+
+
+def for_version_1(kernel: ir.Kernel) -> ir.Kernel:
+    from . import baseline
+
+    return baseline.lower(kernel)
+
+
 def for_short_blocks(kernel: ir.Kernel) -> tuple[ir.Kernel, dict[int, tuple[str, int]]]:
     """Only a kernel that ends the threads past `threads=` takes that count. Its global id reads the local one once."""
     hidden = [(param.hidden, param.axis) for param in kernel.info.params]

@@ -1,0 +1,57 @@
+"""The text of a kernel's `print`, or of an `assert` that shows values. The device sends only the values.
+
+A template is JSON: a list of strings, which are shown as they are, and of `[dtype, format spec]`, each for one value.
+"""
+
+import functools
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .dtypes import DTYPES
+
+KINDS = {"print": 256, "values": 8}  # Each kind of site whose message is a template, and the most values in one.
+
+Part = str | tuple[str, str]
+
+_LONG_NUMBER = re.compile(r"\d{4}")
+
+
+def dumps(parts: Sequence[Part]) -> str:
+    return json.dumps(parts, separators=(",", ":"))
+
+
+def types_of(kind: str, text: str) -> list[str]:
+    """Of its values. It raises ValueError or TypeError for one that is not sound."""
+    fields = [part for part in _parts(text) if not isinstance(part, str)]
+    if len(fields) > KINDS[kind]:
+        raise ValueError(f"this shows {len(fields)} numbers, and the most is {KINDS[kind]}")
+    for dtype, spec in fields:
+        check_spec(spec)
+        _shown(dtype, spec, 0)
+    return [dtype for dtype, _ in fields]
+
+
+def check_spec(spec: str) -> None:
+    """Refuse one that could take any amount of memory, or fail for some values."""
+    if _LONG_NUMBER.search(spec) or spec.endswith("c"):
+        raise ValueError("a width or a precision has up to three digits, and no number is shown as a character")
+
+
+def filled(text: str, values: Sequence[Any]) -> str:
+    given = iter(values)
+    return "".join(part if isinstance(part, str) else _shown(*part, next(given)) for part in _parts(text))
+
+
+@functools.lru_cache(1024)
+def _parts(text: str) -> list[Part]:
+    return [part if isinstance(part, str) else (part[0], part[1]) for part in json.loads(text)]
+
+
+def _shown(dtype: str, spec: str, value: Any) -> str:
+    """With no spec, a float has the fewest digits that tell it from others of its type."""
+    number = np.dtype(DTYPES[dtype].name).type(value)
+    return format(number.item(), spec) if spec else str(number)

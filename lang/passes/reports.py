@@ -1,0 +1,7 @@
+"""To be written."""
+
+from .. import ir
+
+
+def lower(kernel: ir.Kernel) -> ir.Kernel:
+    return kernel
