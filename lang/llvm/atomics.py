@@ -1,9 +1,17 @@
 """Writes atomics: lane by lane, or once for a gang whose lanes all change one item."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ...devices.dtypes import DTYPES
+from .. import ir
+from ..ir.build import int32
+from ..simd import privatise
 from ..simd.gangs import identity
-from .code import Value, zeros
+from .code import Value, kind_of, zeros
+from .lower import ItemOp, Lowering, private_copy
 from .place import Place
+from .values import Values
 
 _READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exchange": "xchg"}
 
@@ -48,13 +56,34 @@ class AtomicWriter(Place):
         if self.access.array.space != "global":  # One host thread runs the whole block.
             v.store(pointer, changed(old := v.load(pointer, self._kind)))
             return [old]
-        if op in _READ_MODIFY_WRITE and self._kind == "i32":
-            return [v.define("i32", 0, f"atomicrmw {_READ_MODIFY_WRITE[op]} {pointer}, {values[0]} monotonic")]
+        size = DTYPES[self._dtype].itemsize
+        word = f"i{8 * size}"
+        if op in _READ_MODIFY_WRITE and self._kind == word:
+            return [v.define(word, 0, f"atomicrmw {_READ_MODIFY_WRITE[op]} {pointer}, {values[0]} monotonic")]
         v.start(again := v.label("retry"))
-        seen = v.define("i32", 0, f"load atomic i32, {pointer} monotonic, align 4")
+        seen = v.define(word, 0, f"load atomic {word}, {pointer} monotonic, align {size}")
         old = v.convert("bitcast", seen, self._kind)
-        wanted = v.convert("bitcast", changed(old), "i32")
+        wanted = v.convert("bitcast", changed(old), word)
         with v.when(v.compare("ne", wanted, seen)):
-            outcome = v.define("{i32, i1}", 0, f"cmpxchg {pointer}, {seen}, {wanted} monotonic monotonic")
+            outcome = v.define(f"{{{word}, i1}}", 0, f"cmpxchg {pointer}, {seen}, {wanted} monotonic monotonic")
             v.jump_unless(v.define("i1", 0, f"extractvalue {outcome}, 1"), again, likely=True)
         return [old]
+
+
+@contextmanager
+def privatising(v: Values, kernel: ir.Kernel, lowering: Lowering, blocks: Value) -> Iterator[None]:
+    """Around a run of that many blocks: clear each private copy, and then add it in."""
+    v.given["run.blocks"] = blocks
+    for private in lowering.privatised.values():
+        worthwhile = v.scalar(privatise.is_worthwhile(kernel, private, ir.Var("int32", "run.blocks")))
+        v.given[private.in_use.name] = worthwhile
+        with v.when(worthwhile):
+            v.fill(v.given[private_copy(private.array).name], 0, v.scalar(private.nbytes))
+    yield
+    for private in lowering.privatised.values():
+        array, word = private.array, f"i{DTYPES[private.array.dtype].bits}"
+        adder = AtomicWriter(v, ItemOp("add", array, int32(0), None, None, (), ()), lambda: None)
+        with v.when(v.scalar(private.in_use)), v.counting(0, v.scalar(private.items)) as item:
+            bits = v.load(v.at(v.given[private_copy(array).name], word, item), word)
+            with v.when(v.is_any(bits)):
+                adder.one_lane(item, v.convert("bitcast", bits, kind_of(array.dtype)))

@@ -1,20 +1,17 @@
 """Writes a run of blocks: a loop over the gangs for each phase, with the variables that outlive a phase in scratch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..ir.build import int32
 from ..ir.declare import UnknownNode
-from ..simd import privatise
 from ..simd.gangs import COLUMN, ROW, Gangs
 from ..simd.nodes import Phase
 from ..simd.plan import PhasePlan, Plan
-from .atomics import AtomicWriter
+from .atomics import privatising
 from .code import Value, number
 from .control import GangWriter
-from .lower import ItemOp, Lowering, private_copy
+from .lower import Lowering
 from .values import Values
 
 FIRST, END, FRAME = Value("i32", 0, "%first"), Value("i32", 0, "%last"), Value("ptr", 0, "%frame")
@@ -35,7 +32,7 @@ class BlockWriter:
     def write(self) -> None:
         v = self.v
         with (
-            self._privatising(),
+            privatising(v, self._kernel, self._lowering, v.binary("sub", END, FIRST)),
             v.counting(0, self._gangs.rows if self._by_rows else 1) as v.given[ROW],
             v.counting(FIRST, END) as v.given[ir.Id("block", 0)],
         ):
@@ -46,25 +43,6 @@ class BlockWriter:
             self._collective(self._plan.body)
             v.start(self._block_end)
         v.start("end")
-
-    @contextmanager
-    def _privatising(self) -> Iterator[None]:
-        v, privatised = self.v, self._lowering.privatised.values()
-        v.given["run.blocks"] = v.binary("sub", END, FIRST)
-        for private in privatised:
-            worthwhile = v.scalar(privatise.is_worthwhile(self._kernel, private, ir.Var("int32", "run.blocks")))
-            v.given[private.in_use.name] = worthwhile
-            with v.when(worthwhile):
-                v.fill(v.given[private_copy(private.array).name], 0, v.binary("mul", v.scalar(private.items), 4))
-        yield
-        for private in privatised:
-            adder = AtomicWriter(v, ItemOp("add", private.array, int32(0), None, None, (), ()), lambda: None)
-            with v.when(v.scalar(private.in_use)), v.counting(0, v.scalar(private.items)) as item:
-                bits = v.load(v.at(v.given[private_copy(private.array).name], "i32", item), "i32")
-                with v.when(v.is_any(bits)):
-                    adder.one_lane(
-                        item, v.convert("bitcast", bits, "float" if private.array.dtype in ir.FLOATS else "i32")
-                    )
 
     def _collective(self, body: Sequence[ir.Stmt]) -> None:
         v = self.v

@@ -51,7 +51,7 @@ class Lowering(GangLowering):
         self.privatised = privatise.find(kernel)
         self.variables += (each.in_use for each in self.privatised.values())
         for each in self.privatised.values():
-            self.places[private_copy(each.array).name] = self.reserve(4 * privatise.MOST_ITEMS)
+            self.places[private_copy(each.array).name] = self.reserve(each.most_bytes)
 
     def reserve(self, nbytes: int) -> int:
         start, self.top = self.top, self.top + -(-nbytes // 64) * 64

@@ -7,6 +7,7 @@ and the more cores there were the slower it would be. The copy is handed over on
 import math
 from typing import NamedTuple
 
+from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import every, op
 from ..passes.nodes import Access, Strided
@@ -21,6 +22,14 @@ class Privatised(NamedTuple):
     array: ir.Array
     in_use: ir.Var  # A bool, decided for each run of blocks.
     items: ir.Expr
+
+    @property
+    def nbytes(self) -> ir.Expr:
+        return op("mul", self.items, DTYPES[self.array.dtype].itemsize)
+
+    @property
+    def most_bytes(self) -> int:
+        return MOST_ITEMS * DTYPES[self.array.dtype].itemsize
 
 
 def find(kernel: ir.Kernel) -> dict[str, Privatised]:

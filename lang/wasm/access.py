@@ -10,6 +10,7 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.steps import NEAR
 from . import instructions as ins
+from .atomics import atomic
 from .instructions import PER_VECTOR, SCALAR, constant, vector_constant
 from .lower import PARKING, MemoryOp
 from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
@@ -17,7 +18,6 @@ from .values import LIKELY, UNLIKELY, ZEROS, Values, get, i32
 ON = get("$on")
 _MARGIN = 128
 _NARROW = {"int8": "8_s", "uint8": "8_u", "int16": "16_s", "uint16": "16_u"}
-_READ_MODIFY_WRITE = {"add": "add", "and": "and", "or": "or", "xor": "xor", "exchange": "xchg", "cas": "cmpxchg"}
 
 
 class AccessWriter:
@@ -330,26 +330,4 @@ class AccessWriter:
             v.emit(*(self._store(address, value, k) for k, value in enumerate(values)))
         else:
             old = results[0] if results else v.temporary(self._kind)
-            self._atomic(address, [v.keep(value, self._kind) for value in values], old)
-
-    def _atomic(self, address: str, values: list[str], old: str) -> None:
-        v, op, floating = self.v, self.access.op, self._kind == "f32"
-
-        def new() -> str:
-            if op == "cas":
-                return f"(select {values[1]} {get(old)} (i32.eq {get(old)} {values[0]}))"
-            return values[0] if op == "exchange" else v.scalar_op(op, self._type, get(old), values[0])
-
-        if self.access.memory == "$scratch":  # One host thread runs the whole block.
-            v.set(old, self._load(address))
-            v.emit(self._store(address, new()))
-        elif op in _READ_MODIFY_WRITE and not floating:
-            v.set(old, f"(i32.atomic.rmw.{_READ_MODIFY_WRITE[op]} $data {address} {' '.join(values)})")
-        else:
-            v.emit("loop")
-            seen = v.keep(f"(i32.atomic.load $data {address})", "i32")
-            v.set(old, f"(f32.reinterpret_i32 {seen})" if floating else seen)
-            wanted = v.keep(f"(i32.reinterpret_f32 {new()})" if floating else new(), "i32")
-            with v.when(f"(i32.ne {wanted} {seen})"):
-                v.emit(f"(br_if 1 (i32.ne {seen} (i32.atomic.rmw.cmpxchg $data {address} {seen} {wanted})))")
-            v.emit("end")
+            atomic(v, op, self._type, self.access.memory, address, [v.keep(each, self._kind) for each in values], old)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .. import ir
-from ..ir.build import op
 from ..ir.declare import UnknownNode
 from ..ir.walk import bodies
-from ..simd import cost, privatise
+from ..simd import cost
 from ..simd.gangs import Gangs
 from ..simd.nodes import Phase, Usual
 from ..simd.plan import PhasePlan, Plan
-from .access import ON, AccessWriter
+from .access import ON
+from .atomics import privatising
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
 from .values import BEGIN, END, Values, get, i32
@@ -43,7 +43,8 @@ class BlockWriter:
         v = self.v
         self._tables()
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
-        with self._privatising(), self._counting("$row", self._gangs.rows if self._by_rows else 1):
+        rows = self._gangs.rows if self._by_rows else 1
+        with privatising(v, self._kernel, self._lowering), self._counting("$row", rows):
             v.set("$x", get("$first"))
             if self._by_rows and self._is_light(body := [stmt for phase in self._body for stmt in bodies(phase)[0]]):
                 self._two_forms(lambda: self._lone_gang(body), [*self._counters(rows=1), ("$x", get("$end"))])
@@ -111,27 +112,6 @@ class BlockWriter:
     def _lone_gang(self, body: list[ir.Stmt]) -> None:
         self.v.set("$on", f"(local.tee $alive {self.v.all_lanes})")
         self._gang.skippable(body)
-
-    @contextmanager
-    def _privatising(self) -> Iterator[None]:
-        v, blocks = self.v, op("sub", ir.Var("int32", "end"), ir.Var("int32", "first"))
-        for private, place in self._lowering.privatised.values():
-            worthwhile = privatise.is_worthwhile(self._kernel, private, blocks)
-            v.set(v.local(f"${private.in_use.name}"), v.scalar(worthwhile))
-            with v.when(v.scalar(private.in_use)):
-                v.emit(f"(memory.fill $scratch {i32(place)} {i32(0)} {v.scalar(op('mul', private.items, 4))})")
-        yield
-        for private, place in self._lowering.privatised.values():
-            array, at, bits = private.array, v.local("$private:at"), v.local("$private:bits")
-            address = op("add", ir.Var("int32", array.name), ir.Var("int32", "private:at"))
-            amount = ir.Bitcast(array.dtype, ir.Var("int32", "private:bits"))
-            add = MemoryOp("add", array, "$data", array.dtype, address, address, None, None, (), (amount,))
-            with v.when(v.scalar(private.in_use)):
-                v.set(at, v.scalar(op("mul", private.items, 4)))
-                v.emit("loop", f"(local.set {at} (i32.sub {get(at)} {i32(4)}))")
-                with v.when(f"(local.tee {bits} (i32.load $scratch offset={place} {get(at)}))"):
-                    AccessWriter(v, add, "", unroll=False).once()
-                v.emit(f"(br_if 0 {get(at)})", "end")
 
     @contextmanager
     def _counting(self, counter: str, count: int) -> Iterator[None]:

@@ -51,7 +51,7 @@ class Lowering(GangLowering):
                 self._place(array)
         self.zeroed = range(first, self.top)
         found = privatise.find(kernel)
-        self.privatised = {name: (each, self.reserve(4 * privatise.MOST_ITEMS)) for name, each in found.items()}
+        self.privatised = {name: (each, self.reserve(each.most_bytes)) for name, each in found.items()}
         self.variables += (each.in_use for each in found.values())
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)

@@ -4,7 +4,7 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "reduction_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $start_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 f32) (local $block_sum_1 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $f32:1 f32) (local $f32:2 f32) (local $i32:4 i32) (local $private:at i32) (local $private:bits i32) (local $i32:5 i32) (local $f32:3 f32) (local $f32:4 f32) (local $i32:6 i32) (local $i32:7 i32)
+    (local $block_x_1 i32) (local $start_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 f32) (local $block_sum_1 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $f32:1 f32) (local $f32:2 f32) (local $i32:4 i32) (local $private:at i32) (local $private:f32 f32) (local $i32:5 i32) (local $f32:3 f32) (local $i32:6 i32) (local $i32:7 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
@@ -379,14 +379,14 @@
         (local.set $private:at (i32.mul (local.get $out_shape0_1) (i32.const 4)))
         loop
           (local.set $private:at (i32.sub (local.get $private:at) (i32.const 4)))
-          (local.tee $private:bits (i32.load $scratch offset=1024 (local.get $private:at)))
+          (local.set $private:f32 (f32.load $scratch offset=1024 (local.get $private:at)))
+          (f32.ne (local.get $private:f32) (f32.const 0))
           if
             (local.set $i32:5 (i32.add (local.get $out_1) (local.get $private:at)))
-            (local.set $f32:4 (f32.reinterpret_i32 (local.get $private:bits)))
             loop
               (local.set $i32:6 (i32.atomic.load $data (local.get $i32:5)))
               (local.set $f32:3 (f32.reinterpret_i32 (local.get $i32:6)))
-              (local.set $i32:7 (i32.reinterpret_f32 (f32.add (local.get $f32:3) (local.get $f32:4))))
+              (local.set $i32:7 (i32.reinterpret_f32 (f32.add (local.get $f32:3) (local.get $private:f32))))
               (i32.ne (local.get $i32:7) (local.get $i32:6))
               if
                 (br_if 1 (i32.ne (local.get $i32:6) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7))))
