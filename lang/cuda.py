@@ -72,6 +72,7 @@ class CudaPrinter(Printer):
         "popcount.int64": "($T)__popcll($a)",
         "clz": "($T)__clz($a)",
         "clz.int64": "($T)__clzll($a)",
+        "mulhi": "__umulhi($a, $b)",
         "dot4": "__dp4a($a, $b, $c)",
         "rsqrt": "rsqrt($a)",
     }

@@ -81,6 +81,8 @@ def unwrapped(op: str, type: str, args: Sequence[Interval]) -> Interval | None:
             return Interval(*LIMITS[type], max(a.zeros, b.zeros))
         case "or" | "xor" if a.low >= 0 and b.low >= 0:
             return Interval(0, (1 << max(a.high, b.high).bit_length()) - 1, zeros)
+        case "mulhi":
+            return Interval(a.low * b.low >> 32, a.high * b.high >> 32)
         case "popcount" | "clz":
             return Interval(0, DTYPES[type].bits)
     return None

@@ -75,6 +75,9 @@ class Operators(Code):
                 return a if sign == "u" else self.intrinsic("abs", a, number("i1", 0))
             case "min" | "max":
                 return self.intrinsic(sign + name, a, *rest)
+            case "mulhi":
+                product = self.binary("mul nuw", *[self.convert("zext", each, "i64") for each in (a, *rest)])
+                return self.convert("trunc", self.binary("lshr", product, 32), "i32")
             case "popcount":
                 return self.intrinsic("ctpop", a)
             case "clz":

@@ -1,7 +1,33 @@
-"""To be written."""
+"""For a plugin's generator: what version 2 of the IR has added, in the nodes of version 1."""
 
 from .. import ir
+from ..ir.build import Names, Rewriter, op
+from ..ir.walk import map_operands, subexpressions
 
 
 def lower(kernel: ir.Kernel) -> ir.Kernel:
-    return kernel
+    if not any(map(_is_mulhi, subexpressions(*ir.statements(kernel.body)))):
+        return kernel
+    return _Products(Names(kernel).numbered).run(kernel)
+
+
+def _is_mulhi(expr: ir.Expr) -> bool:
+    return isinstance(expr, ir.Op) and expr.op == "mulhi"
+
+
+class _Products(Rewriter):
+    """From the products of 16-bit halves, as a device need not have 64-bit integers."""
+
+    def value(self, expr: ir.Expr) -> ir.Expr:
+        expr = map_operands(expr, self.value)
+        if not _is_mulhi(expr):
+            return expr
+        (a_high, a_low), (b_high, b_low) = map(self._halves, ir.operands(expr))
+        carry = op("shr", op("mul", a_low, b_low), 16)
+        middle_high, middle_low = self._halves(op("add", op("mul", a_high, b_low), carry))
+        other = op("shr", op("add", op("mul", a_low, b_high), middle_low), 16)
+        return op("add", op("add", op("mul", a_high, b_high), middle_high), other)
+
+    def _halves(self, word: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
+        word = self.reusable(word, "word")
+        return op("shr", word, 16), op("and", word, 0xFFFF)

@@ -128,6 +128,10 @@ def scalar(op: str, dtype: str, count: int) -> Recipe:
             return divisor, rest
         case "mod", _:
             return divisor, rest, f"({t}.add {{3}} (select {{2}} {zero} {rounded_up}))"
+        case "mulhi", _:
+            return (
+                "(i32.wrap_i64 (i64.shr_u (i64.mul (i64.extend_i32_u {0}) (i64.extend_i32_u {1})) (i64.const 32)))",
+            )
         case "dot4" | "dot4_small", _:
             total = "{2}"
             for k in range(4):
@@ -165,6 +169,8 @@ def vector(op: str, dtype: str, count: int) -> Recipe | None:
             return ("(i32x4.extadd_pairwise_i16x8_s (i16x8.extadd_pairwise_i8x16_u (i8x16.popcnt {0})))",)
         case "floordiv" | "mod", "i32x4":
             return _division(op, sign)
+        case "mulhi", _:
+            return (shuffle((1, 3, 5, 7), *(f"(i64x2.extmul_{half}_i32x4_u {{0}} {{1}})" for half in ("low", "high"))),)
         case "dot4_small", _:
             return _plain(v, "relaxed_dot_i8x16_i7x16_add_s", count)
         case "dot4", _:

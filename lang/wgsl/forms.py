@@ -59,6 +59,12 @@ FORMS = {
     "clz.int64": """
         let high = u32(a >> 32u);
         return i64(u64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u)));""",
+    "mulhi": """
+        let low = (a & 0xffffu) * (b & 0xffffu);
+        let middle = (a >> 16u) * (b & 0xffffu) + (low >> 16u);
+        let other = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
+        return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u);""",
+    "mulhi_by_64": "return u32((u64(a) * u64(b)) >> 32u);",
     "dot4": "return dot4I8Packed(u32(a), u32(b)) + c;",
     "turns": """
         if (c > 0 && a < b) { return $T(($U(b) - $U(a) - 1) / $U(c) + 1); }

@@ -70,6 +70,10 @@ class WgslPrinter(MemoryPrinter):
             return f"i32({self._ids[expr.of]}.{'xyz'[expr.axis]})"
         return super()._expr(expr)
 
+    def _op(self, expr: ir.Op) -> str:
+        widely = expr.op == "mulhi" and "i64" in self._target.features
+        return super()._op(ir.Op(expr.type, "mulhi_by_64", expr.args) if widely else expr)
+
     def _operands(self, expr: ir.Expr) -> list[str]:
         texts, operands = super()._operands(expr), ir.operands(expr)
         # In a constant expression, overflow, NaN and infinity are errors.
