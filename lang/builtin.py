@@ -4,6 +4,7 @@ import functools
 import importlib
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .. import registry
@@ -14,7 +15,8 @@ from ..registry.manager import offered
 from . import ir
 from .ir import serial
 from .ir.declare import WAITS
-from .ir.walk import has_effect, subexpressions
+from .ir.nodes import Breakpoint
+from .ir.walk import each_body, has_effect, subexpressions
 from .passes import bfloat16, rare
 from .passes.nodes import Strided, address_type
 
@@ -42,7 +44,12 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
 
 
 def decode(text: str | bytes, info: FunctionInfo) -> Decoded:
-    return _decoded(*rare.for_short_blocks(serial.loads(text, info)))
+    kernel = serial.loads(text, info)
+    if Breakpoint in map(type, ir.statements(kernel.body)):
+        kernel = replace(
+            kernel, body=each_body(kernel.body, lambda body: [s for s in body if type(s) is not Breakpoint])
+        )
+    return _decoded(*rare.for_short_blocks(kernel))
 
 
 def _decoded(kernel: ir.Kernel, places: Places) -> Decoded:
