@@ -1,4 +1,4 @@
-"""The text of a kernel's `print`, or of an `assert` that shows values. The device sends only the values.
+"""The text of a kernel's `print`, of an `assert` that shows values, and of a failure. The device sends only numbers.
 
 A template is JSON: a list of strings, which are shown as they are, and of `[dtype, format spec]`, each for one value.
 """
@@ -44,6 +44,34 @@ def check_spec(spec: str) -> None:
 def filled(text: str, values: Sequence[Any]) -> str:
     given = iter(values)
     return "".join(part if isinstance(part, str) else _shown(*part, next(given)) for part in _parts(text))
+
+
+def with_facts(
+    message: str,
+    thread: Sequence[int],
+    index: Sequence[int] = (),
+    shape: Sequence[int] = (),
+    items: int = 1,
+    item_axes: int = 0,
+) -> str:
+    """A site's message, with the thread that failed there: its global id on each axis that the launch's tags name.
+
+    A bad access also has an index for each axis of `shape`, and takes so many `items` along the last. The last
+    `item_axes` lie within one item of the array, as the user sees it.
+    """
+    facts = []
+    for axis, (first, extent) in enumerate(zip(index, shape, strict=True)):
+        last = first + (items - 1 if axis == len(shape) - 1 else 0)
+        if first < 0 or last >= extent:
+            own = len(shape) - item_axes
+            which = f"index {first}" if first == last else f"index {first} to {last}"
+            facts.append(f"{which} on axis {axis} of shape {tuple(shape[:own] if axis < own else shape)}")
+            break
+    if thread:
+        facts.append(f"in thread {tuple(thread) if len(thread) > 1 else thread[0]}")
+    if not facts:
+        return message
+    return f"{message} It was {', '.join(facts)}." if message.endswith(".") else f"{message} ({', '.join(facts)})"
 
 
 @functools.lru_cache(1024)
