@@ -33,6 +33,19 @@ def _whole_warp(op: str) -> str:
         #endif"""
 
 
+_ADD_DOUBLE = """
+    #if __CUDA_ARCH__ >= 600
+    return atomicAdd(a, b);
+    #else
+    $U old, seen = *($U*)a;
+    do {
+        old = seen;
+        seen = atomicCAS(($U*)a, old, ($U)__double_as_longlong(__longlong_as_double(old) + b));
+    } while (seen != old);
+    return __longlong_as_double(old);
+    #endif"""
+
+
 class CudaPrinter(Printer):
     prelude = ""
     warp = 32
@@ -52,12 +65,20 @@ class CudaPrinter(Printer):
         "barrier": "__syncthreads();",
         "fence": "__threadfence();",
         "shuffle_xor": "__shfl_xor_sync(0xffffffff, $a, $b)",
+        "shuffle": "__shfl_sync(0xffffffff, $a, $b)",
+        "ballot": "__ballot_sync(0xffffffff, $a) >> $b",
         **{f"warp_{op}.{type}": _whole_warp(op) for op in ("add", "min", "max") for type in ("int32", "uint32")},
         **{f"atomic_{op}": f"atomic{op.title()}($a, $b)" for op in ("add", "min", "max", "and", "or", "xor")},
         "atomic_exchange": "atomicExch($a, $b)",
         "atomic_cas": "atomicCAS($a, $b, $c)",
         "atomic_add.float32": "atomicAdd($a, $b)",
         "atomic_exchange.float32": "atomicExch($a, $b)",
+        **{f"atomic_{op}.int64": f"atomic{op.title()}($a, $b)" for op in ("min", "max")},
+        **{f"atomic_{op}.int64": f"($T)atomic{op.title()}(($U*)$a, ($U)$b)" for op in ("add", "and", "or", "xor")},
+        "atomic_exchange.int64": "($T)atomicExch(($U*)$a, ($U)$b)",
+        "atomic_cas.int64": "($T)atomicCAS(($U*)$a, ($U)$b, ($U)$c)",
+        "atomic_add.float64": _ADD_DOUBLE,
+        "atomic_exchange.float64": "return __longlong_as_double(atomicExch(($U*)a, ($U)__double_as_longlong(b)));",
         "bitcast": "$R to;\nmemcpy(&to, &a, sizeof to);\nreturn to;",
         # Only these two conversions give 0 for NaN.
         "to_int32.float32": "__float2int_rz($a)",

@@ -14,7 +14,9 @@ from ..info import FunctionInfo
 from ..probe import Facts, Probe
 from . import memory, processor
 
-_FEATURES = frozenset({"f16", "f64", "i64", "graphs", "host_view", "wrap", "dlpack", "addresses"})
+_FEATURES = frozenset(
+    {"f16", "f64", "i64", "atomic_i64", "atomic_f64", "graphs", "host_view", "wrap", "dlpack", "addresses"}
+)
 
 
 def _compiler() -> Any:

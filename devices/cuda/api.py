@@ -24,6 +24,9 @@ _DLPACK_CUDA = 2
 _ALLOCATION_ALIGN = 256
 _EVENT_TIMED, _EVENT_UNTIMED = 0, 2
 
+_FEATURES = frozenset({"f16", "f64", "i64", "atomic_i64", "atomic_f64"})
+_FEATURES |= {"streams", "graphs", "pinned", "wrap", "dlpack", "addresses"}
+
 
 class CudaAPI(DeviceAPI):
     """One NVIDIA GPU, in its primary context."""
@@ -41,7 +44,7 @@ class CudaAPI(DeviceAPI):
         self.attrs = Attrs(
             context.name,
             ("cubin", "fatbin", "ptx", "cuda"),
-            frozenset({"f16", "f64", "i64", "streams", "graphs", "pinned", "wrap", "dlpack", "addresses"}),
+            _FEATURES,
             memory_bytes=memory,
             max_grid=(limit("MAX_GRID_DIM_X"), limit("MAX_GRID_DIM_Y"), limit("MAX_GRID_DIM_Z")),
             max_block=(limit("MAX_BLOCK_DIM_X"), limit("MAX_BLOCK_DIM_Y"), limit("MAX_BLOCK_DIM_Z")),

@@ -41,7 +41,7 @@ class WasmAPI(DeviceAPI):
         self.attrs = Attrs(
             f"wasmtime, {threads} thread{'s' * (threads > 1)}",
             ("wat", "wasm"),
-            frozenset({"f16", "f64", "i64", "graphs", "host_view", "wrap", "dlpack"}),
+            frozenset({"f16", "f64", "i64", "atomic_i64", "atomic_f64", "graphs", "host_view", "wrap", "dlpack"}),
             memory_bytes=room if max_memory is None else min(room, max_memory),
             max_buffer_bytes=room,
             max_binding_bytes=room,

@@ -1,5 +1,6 @@
 """Chooses an adapter, opens a wgpu device on it, and says what that device can do."""
 
+import dataclasses
 import os
 import threading
 import warnings
@@ -12,6 +13,7 @@ import wgpu
 from ...registry import ArgumentError, ArgumentTypeError, DeviceUnavailable
 from .. import quirks
 from ..api import Attrs
+from ..target import Target
 from .driver import Driver
 
 # wgpu's name of a feature -> ours.
@@ -20,13 +22,14 @@ _FEATURES = {
     "shader-f64": "f64",
     "shader-int64": "i64",
     "shader-float32-atomic": "atomic_f32",
+    "shader-int64-atomic-all-ops": "atomic_i64",
     "subgroup": "subgroups",
     "subgroups": "subgroups",
 }
 _WANTED = {*_FEATURES, "immediates", "timestamp-query", "subgroup-barrier"}
 # Only hand-written shaders use these.
-_WANTED |= {"shader-int64-atomic-all-ops", "shader-int64-atomic-min-max"}
-_WANTED |= {"memory-decoration-coherent", "memory-decoration-volatile"}
+_WANTED |= {"shader-int64-atomic-min-max", "memory-decoration-coherent", "memory-decoration-volatile"}
+_WIDE_SUBGROUPS = (0x10DE, 0x1002, 0x106B, 0x5143)  # NVIDIA, AMD, Apple and Qualcomm: 32 threads or more.
 _KINDS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
 _BACKENDS = {"Vulkan": 0, "Metal": 0, "D3D12": 1}
 _BACKEND_TYPES = ("Vulkan", "Metal", "D3D12", "D3D11", "OpenGL", "OpenGLES", "WebGPU", "Null")
@@ -64,7 +67,9 @@ def attrs_of(device: Any) -> Attrs:
     blocks = limits["max-compute-workgroups-per-dimension"]
     features = {"graphs", "wrap", *(ours for theirs, ours in _FEATURES.items() if theirs in device.features)}
     if "i64" not in features:
-        features.discard("f64")  # Generated f64 code works on the bits.
+        features -= {"f64", "atomic_i64"}  # Generated f64 code works on the bits.
+    if {"f64", "atomic_i64"} <= features:
+        features.add("atomic_f64")
     return Attrs(
         f"{info['device']} ({info['backend_type']})",
         ("wgsl",),
@@ -80,6 +85,19 @@ def attrs_of(device: Any) -> Attrs:
         software=info["adapter_type"] == "CPU",
         quirks=quirks_of(info),
     )
+
+
+def generated_for(device: Any, attrs: Attrs) -> Target:
+    """The device's target, with what only generated code is told of it. lang/wgsl/subgroups.py explains the hints."""
+    info, features = device.adapter.info, {*attrs.features, "table_buffer"}
+    # On Direct3D, wgpu works out a subgroup's number by guessing which threads it has.
+    if info["backend_type"] == "D3D12" or attrs.max_block[0] < attrs.max_threads:
+        features.discard("subgroups")
+    if info["backend_type"] != "Metal" and info.get("vendor_id") not in _WIDE_SUBGROUPS:
+        features.add("narrow_subgroups")
+    if info["vendor"] == "llvmpipe":
+        features.add("ordered_subgroups")
+    return dataclasses.replace(attrs.target, features=features)
 
 
 def quirks_of(info: Mapping[str, Any]) -> frozenset[str]:

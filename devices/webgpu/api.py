@@ -82,8 +82,10 @@ class WebGPUAPI(DeviceAPI):
     def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
         if format != "wgsl" or getattr(self.load, "__func__", None) is not WebGPUAPI.load:  # Another must see all code.
             return super().load_generated(format, generate, info)
+        from .adapter import generated_for
+
         # A driver moves 16 bytes at once only in an array of vectors, which cannot reach the end of every buffer.
-        target = dataclasses.replace(self.attrs.target, features=self.attrs.target.features | {"table_buffer"})
+        target = generated_for(self.device, self.attrs)
         code = generate(dataclasses.replace(target, features=target.features | {"vec4_storage"}))
         text, tables = shader.for_wgpu(code), shader.tables(code)
         return self._load(

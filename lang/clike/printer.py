@@ -15,6 +15,7 @@ from .. import ir, pipeline
 from ..analysis.zeroing import arrays_to_zero
 from ..ir.build import Names, op
 from ..ir.declare import UnknownNode
+from ..ir.operators import ATOMIC_FEATURES
 from ..ir.walk import item_count
 from ..passes import softmath
 from ..passes.arithmetic import flat_index, index_op
@@ -60,6 +61,7 @@ class Printer(ValuePrinter):
         barrier         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);        "barrier.shared" may be cheaper
         atomic_add ...  atomic_add($a, $b)                  $a is the item's address; float32 defaults to a loop
         atomic_cas      atomic_cmpxchg($a, $b, $c)
+        atomic_cas.int64                                    with this, any other of 64 bits defaults to a loop
         fence           __threadfence();                    as CUDA has it: orders accesses for other blocks, in a lock
         pack, unpack    from float32 to the uint16 bits of the nearest float16, and back; only for float16
         shuffle_xor     the $a of the lane whose number differs in the bits $b; only with a `warp`
@@ -114,8 +116,11 @@ class Printer(ValuePrinter):
 
     def _lowered(self, kernel: ir.Kernel, names: Names, quirks: frozenset[str]) -> ir.Kernel:
         for_c = functools.wraps(lower)(functools.partial(lower, to_zero=arrays_to_zero(kernel)))
-        context = Context(self._has, names.new, quirks, self.warp)
+        context = self._context(names, quirks)
         return pipeline.run((*pipeline.EXPAND, *pipeline.LOWER, *pipeline.WORK_ROUNDS, for_c), kernel, context)
+
+    def _context(self, names: Names, quirks: frozenset[str]) -> Context:
+        return Context(self._has, names.new, quirks, self.warp)
 
     def _has(self, op: str, type: str) -> bool:
         """What `softmath` offers is printed as a function, and so need not be inlined."""
@@ -319,12 +324,14 @@ class Printer(ValuePrinter):
     def _atomic(self, access: Access) -> None:
         array, key, values = access.array, f"atomic_{access.op}", [self._expr(value) for value in access.values]
         item = self._item(array, access.indices)
-        # A form without a type is for the integers alone.
-        if array.dtype != "float32" or self._entry("forms", f"{key}.float32"):
+        # A form without a type is for the integers of 32 bits alone.
+        if array.dtype in ("int32", "uint32") or self._entry("forms", f"{key}.{array.dtype}"):
             types = [(array.space, array.dtype), *[array.dtype] * len(values)]
             self._keep(access, self._apply(key, array.dtype, types, f"&{item}", *values))
             return
-        pointer, address = self._pointer(array, "uint32"), self._names.new("address")
+        if (feature := ATOMIC_FEATURES.get(array.dtype)) and not self._entry("forms", "atomic_cas.int64"):
+            raise self._lacks(feature)
+        pointer, address = self._pointer(array, word_of(array)), self._names.new("address")
         self._line(f"{pointer} {address} = ({pointer})&{item};")
         self._retry(access, values[0], f"*{address}", address)
 
@@ -335,13 +342,14 @@ class Printer(ValuePrinter):
             self._line(f"{old};")
 
     def _retry(self, access: Access, value: str, first_guess: str, address: str) -> None:
-        """An atomic operation on a float32, by swapping its bits until no other thread has come between."""
-        operand = ir.Var("float32", self._let("float32", "operand", value))
-        bits = ir.Var("uint32", self._let("uint32", "old", first_guess, "variable"))
-        old = ir.Bitcast("float32", bits)
-        new = operand if access.op == "exchange" else ir.Op("float32", access.op, (old, operand))
+        """An atomic operation that has no form, by swapping the item's bits until no other thread has come between."""
+        type, word = access.array.dtype, word_of(access.array)
+        operand = ir.Var(type, self._let(type, "operand", value))
+        bits = ir.Var(word, self._let(word, "old", first_guess, "variable"))
+        old = ir.Bitcast(type, bits)
+        new = operand if access.op == "exchange" else ir.Op(type, access.op, (old, operand))
         with self._inside(self._fill("forever", "")):
-            seen, swapped = self._swap(access.array, address, bits.name, self._expr(ir.Bitcast("uint32", new)))
+            seen, swapped = self._swap(access.array, address, bits.name, self._expr(ir.Bitcast(word, new)))
             self._line(f"if ({swapped}) {{ break; }}")
             self._line(f"{bits.name} = {seen};")
         for target in access.targets:
@@ -349,6 +357,12 @@ class Printer(ValuePrinter):
 
     def _swap(self, array: ir.Array, address: str, expected: str, new: str) -> tuple[str, str]:
         """Print one try at a compare-and-swap. Returns the value found there, and whether it was replaced."""
-        types = [(array.space, "uint32"), "uint32", "uint32"]
-        seen = self._let("uint32", "seen", self._apply("atomic_cas", "uint32", types, address, expected, new))
+        word = word_of(array)
+        swap = self._apply("atomic_cas", word, [(array.space, word), word, word], address, expected, new)
+        seen = self._let(word, "seen", swap)
         return seen, f"{seen} == {expected}"
+
+
+def word_of(array: ir.Array) -> str:
+    """The integer type as which its items are swapped."""
+    return "int64" if DTYPES[array.dtype].bits == 64 else "uint32"

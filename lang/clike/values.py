@@ -19,6 +19,7 @@ from ..ir.declare import UnknownNode
 from ..passes import softmath
 from ..passes.bounds import as_unsigned
 from ..passes.nodes import Aligned, Item
+from ..passes.warp_nodes import InWarp
 from .brackets import bracketed
 
 INDENT = "    "
@@ -79,7 +80,7 @@ class ValuePrinter(ABC):
         return _lookup(self.__class__, self._quirks, table, key, type)
 
     def _lacks(self, what: str) -> CompileError:
-        info, needed = self._kernel.info, DTYPES[what].feature if what in DTYPES else None
+        info, needed = self._kernel.info, DTYPES[what].feature if what in DTYPES else what
         where = "".join(f" ({place})" for feature, place in info.requires if feature == needed)
         return CompileError(
             f"kernel {info.name!r} needs {what}{where}, which {type(self).__name__} cannot print. "
@@ -195,6 +196,8 @@ class ValuePrinter(ABC):
             case Item():
                 types = [(expr.array.space, expr.type), "int32"]
                 return self._apply("item", expr.type, types, expr.array.name, self._expr(expr.index))
+            case InWarp():
+                return self._apply(expr.op, expr.type, [expr.value.type, "int32"], *self._operands(expr))
             case Aligned():
                 return self._fill("aligned", expr.array.dtype, expr.array.name, self._expr(expr.offset))
         raise UnknownNode(expr, type(self).__name__)

@@ -39,7 +39,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
     passes.check_length(kernel, "cpu")
     definitions, gangs = Definitions(kernel), Gangs(kernel, target.vector_bits)
-    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context)
+    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context._replace(warp=gangs.lanes))
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
     plan = Plan(pipeline.run([lowering.for_gangs], shared, context).body, gangs, lowering.phased, straighten=True)
 

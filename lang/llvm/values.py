@@ -66,6 +66,9 @@ class Values(Operators):
         match expr:
             case ir.Op(op="floordiv" | "mod", args=(a, ir.Const(value=int(by)))) if by > 0:
                 return self.divided(expr.op, expr.type, of(a), by)
+            case ir.Op(op="shuffle_xor", args=(a, ir.Const(value=int(flipped)))):
+                value = of(a)
+                return self.shuffle([lane ^ flipped for lane in range(value.lanes)], value) if value.lanes else value
             case ir.Op():
                 return self.op(expr.op, expr.args[0].type, *map(of, expr.args))
             case ir.Select():

@@ -2,13 +2,19 @@
 
 from .. import ir
 from ..ir.build import Names, Rewriter, op
+from ..ir.nodes import Collective
 from ..ir.walk import map_operands, subexpressions
 
 
 def lower(kernel: ir.Kernel) -> ir.Kernel:
-    if not any(map(_is_mulhi, subexpressions(*ir.statements(kernel.body)))):
-        return kernel
-    return _Products(Names(kernel).numbered).run(kernel)
+    stmts = list(ir.statements(kernel.body))
+    if any(map(_is_mulhi, subexpressions(*stmts))):
+        kernel = _Products(Names(kernel).numbered).run(kernel)
+    if Collective in map(type, stmts):
+        from .exchanges import in_shared_memory
+
+        kernel = in_shared_memory(kernel)
+    return kernel
 
 
 def _is_mulhi(expr: ir.Expr) -> bool:

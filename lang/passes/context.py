@@ -15,6 +15,7 @@ class Context(NamedTuple):
     quirks: frozenset[str] = frozenset()
     warp: int = 0  # Threads in a row that can shuffle.
     simd: bool = False  # Whether it packs threads in the lanes of vectors itself, with `lang.simd`.
+    warps_vary: bool = False  # Whether only the running code knows if it has such warps.
 
 
 def where(location: Location | None) -> tuple[str, int]:

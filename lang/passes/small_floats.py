@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import Names, Rewriter, cast, op, select
+from ..ir.nodes import Collective
 from ..ir.walk import array_of, map_operands, map_targets, subexpressions
 from .context import Context
 
@@ -50,7 +51,7 @@ def _rounded(value: ir.Expr, small: str) -> ir.Expr:
 class _Widener(Rewriter):
     def statement(self, stmt: ir.Stmt) -> None:
         super().statement(map_targets(stmt, _wide))
-        if isinstance(stmt, ir.Reduce) and stmt.target.type in _WIDER:
+        if isinstance(stmt, ir.Reduce | Collective) and stmt.target.type in _WIDER and stmt.op != "shuffle":
             self.emit(ir.Assign(_wide(stmt.target), _rounded(_wide(stmt.target), stmt.target.type)))
 
     def value(self, expr: ir.Expr) -> ir.Expr:

@@ -47,6 +47,14 @@ def shuffle(words: tuple[int, ...], first: str, second: str) -> str:
     return f"(i8x16.shuffle {' '.join(str(4 * word + k) for word in words for k in range(4))} {first} {second})"
 
 
+def flipped(parts: Sequence[str], dtype: str, bits: int) -> list[str]:
+    """The vectors in which each lane has the value of the lane whose number differs in these bits."""
+    among, within = divmod(bits, PER_VECTOR[dtype])
+    words = tuple(word ^ (within * 4 // PER_VECTOR[dtype]) for word in range(4))
+    others = [parts[k ^ among] for k in range(len(parts))]
+    return [shuffle(words, part, part) for part in others] if within else others
+
+
 def low_words(first: str, second: str) -> str:
     return shuffle((0, 2, 4, 6), first, second)
 
@@ -94,6 +102,8 @@ def _plain(prefix: str, name: str, count: int) -> Recipe:
 @cache
 def scalar(op: str, dtype: str, count: int) -> Recipe:
     t = SCALAR[dtype]
+    if op == "shuffle_xor":  # All lanes have this value.
+        return ("{0}",)
     if op == "rsqrt":
         return (f"({t}.div {constant(dtype, 1)} ({t}.sqrt {{0}}))",)
     if t[0] == "f":

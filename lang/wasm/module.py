@@ -30,7 +30,7 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
     passes.check_length(kernel, "wasm")
     definitions, gangs = Definitions(kernel), Gangs(kernel, _VECTOR_BITS)
-    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context)
+    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context._replace(warp=gangs.lanes))
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
     body = pipeline.run([lowering.for_gangs], shared, context).body
     block = BlockWriter(shared, lowering, gangs, Plan(body, gangs, lowering.phased))

@@ -204,6 +204,8 @@ class Values:
         op, dtype, args = value.op, value.args[0].type, value.args
         if op in ("shl", "shr") and self.divergence.is_uniform(args[1]):
             return self._shifted(value)
+        if op == "shuffle_xor" and isinstance(args[1], ir.Const):
+            return ins.flipped([self.keep(part) for part in self.vectors(args[0])], dtype, int(args[1].value))
         if op in ("mul", "fma", "fnma") and self.divergence.stride_of(args[0]):
             args = (args[1], args[0], *args[2:])  # x86-64's fma overwrites its first factor.
         recipe, last = ins.vector(op, dtype, len(args)), args[-1]

@@ -5,6 +5,16 @@ from ..passes import softmath
 TYPES = {"int32": "i32", "uint32": "u32", "int64": "i64", "uint64": "u64", "float32": "f32", "float64": "f64"}
 
 
+def _in_halves(shuffle: str) -> str:
+    """Vulkan shuffles 64-bit integers only with a feature that wgpu does not promise."""
+    return f"""
+        let bits = bitcast<u64>(a);
+        let halves = {shuffle}(vec2(u32(bits), u32(bits >> 32u)), u32(b));
+        return bitcast<$T>(u64(halves.x) | (u64(halves.y) << 32u));"""
+
+
+_SHUFFLES = {"shuffle": "subgroupShuffle", "shuffle_xor": "subgroupShuffleXor"}
+
 FORMS = {
     "function": "fn $name($params) -> $R",
     "parameter": "$name: $T",
@@ -15,6 +25,9 @@ FORMS = {
     "forever": "loop",
     "barrier.shared": "workgroupBarrier();",
     "barrier.global": "workgroupBarrier(); storageBarrier();",
+    **{op: f"{name}($a, u32($b))" for op, name in _SHUFFLES.items()},
+    **{f"{op}.{type}": _in_halves(name) for op, name in _SHUFFLES.items() for type in ("int64", "float64")},
+    "ballot": "return subgroupBallot(a)[b >> 5u] >> u32(b & 31);",
     "literal.int64": "${a}li",
     "literal.float64": "${a}lf",
     "run_time": "return a;",  # A call of our own function is no constant expression.

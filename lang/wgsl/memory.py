@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..clike import Printer
+from ..clike.printer import word_of
 from ..ir.walk import extents, item_count
 from ..passes.arithmetic import flat_index, index_op
 from ..passes.nodes import Access, Table, flattened
@@ -97,7 +98,7 @@ class MemoryPrinter(Printer):
         if array.name in self._float_sums:
             return "atomic<f32>"
         if array.name in self._atomics:
-            return "atomic<i32>" if array.dtype == "int32" else "atomic<u32>"
+            return f"atomic<{self._type('int32' if array.dtype == 'int32' else word_of(array))}>"
         return "u32" if array.dtype in _PACKED else "f16" if array.dtype == "float16" else self._type(array.dtype)
 
     def _at(self, array: ir.Array, indices: _Indices) -> ir.Expr:
@@ -124,8 +125,11 @@ class MemoryPrinter(Printer):
         return extents(array)[:0:-1]
 
     def _holds_bits(self, array: ir.Array) -> bool:
-        """Whether its floats are in atomic<u32>s."""
-        return array.dtype == "float32" and array.name in self._atomics and array.name not in self._float_sums
+        """Whether its floats are in atomic integers."""
+        return array.dtype in ir.FLOATS and array.name in self._atomics and array.name not in self._float_sums
+
+    def _bitcast(self, type: str, value: str) -> str:
+        return f"bitcast<{self._type(type)}>({value})"
 
     def _read(self, array: ir.Array, item: str) -> str:
         return f"atomicLoad(&{item})" if array.name in self._atomics else item
@@ -149,7 +153,7 @@ class MemoryPrinter(Printer):
             return self._extract(array, self._read(array, word), shift)
         item = self._read(array, self._item(array, indices))
         if self._holds_bits(array):
-            return f"bitcast<f32>({item})"
+            return self._bitcast(array.dtype, item)
         return f"f32({item})" if array.dtype == "float16" else item
 
     def _extract(self, array: ir.Array, word: str, shift: str) -> str:
@@ -173,7 +177,7 @@ class MemoryPrinter(Printer):
             else:
                 self._line(f"{word} = ({word} & ~({mask} << ({shift}))) | {bits};")
         elif self._holds_bits(array):
-            self._write(array, self._item(array, indices), f"bitcast<u32>({value})")
+            self._write(array, self._item(array, indices), self._bitcast(word_of(array), value))
         else:
             self._write(array, self._item(array, indices), f"f16({value})" if array.dtype == "float16" else value)
 
@@ -243,8 +247,8 @@ class MemoryPrinter(Printer):
             if not access.targets:
                 return
         elif self._holds_bits(array):
-            old = f"atomicExchange({address}, bitcast<u32>({values[0]}))"
-            old = f"bitcast<f32>({old})" if access.targets else old
+            old = f"atomicExchange({address}, {self._bitcast(word_of(array), values[0])})"
+            old = self._bitcast(array.dtype, old) if access.targets else old
         else:
             old = f"atomic{access.op.title()}({address}, {values[0]})"
         self._keep(access, old)

@@ -6,10 +6,13 @@ from ...devices import Target, quirks
 from .. import ir
 from ..clike import length
 from ..clike.values import braced
-from ..ir.build import op
+from ..ir.build import Names, op
+from ..passes.context import Context
+from ..passes.warp_nodes import FULL
 from ..quirks import wgsl_forms
 from . import forms
 from .memory import MemoryPrinter
+from .subgroups import Subgroups, warp_for
 
 
 class WgslPrinter(MemoryPrinter):
@@ -21,6 +24,17 @@ class WgslPrinter(MemoryPrinter):
     def __init__(self, kernel: ir.Kernel) -> None:
         super().__init__(kernel)
         self._ids = {of: self._names.new(f"{of}_index") for of in ("local", "block")}
+        self._subgroups: Subgroups | None = None  # Once the code is seen to use them.
+
+    def _context(self, names: Names, quirks: frozenset[str]) -> Context:
+        warp = warp_for(self._target, self._block)
+        return Context(self._has, names.new, quirks, warp, warps_vary=bool(warp))
+
+    def _prepare(self, kernel: ir.Kernel) -> None:
+        super()._prepare(kernel)
+        tests = (stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, ir.If))
+        if any(FULL in ir.operands(stmt.condition) for stmt in tests):
+            self._subgroups = Subgroups(self._target, self._block, self._names)
 
     def _patience(self) -> length.Patience | None:
         return length.LAVAPIPE if "cut_loops" in (self._target.quirks or ()) else None
@@ -50,9 +64,14 @@ class WgslPrinter(MemoryPrinter):
                 (shared if array.space == "shared" else opening).append(self._array(array))
         builtins = {"local": "local_invocation_id", "block": "workgroup_id"}
         params = [f"@builtin({builtins[of]}) {id}: vec3<u32>" for of, id in self._ids.items() if id in self._used]
-        head = f"@compute @workgroup_size{self._block}\nfn {kernel.info.entry}({self._list(params)})"
-        enable = "enable f16;" if any(array.dtype == "float16" for array in (*buffers, *kernel.arrays)) else ""
-        return [enable, struct, "\n".join(shared), *self._definitions, braced(head, [*opening, *body])]
+        enabled = ["enable f16;"] if any(array.dtype == "float16" for array in (*buffers, *kernel.arrays)) else []
+        block = self._block
+        if self._subgroups:
+            block, params = self._subgroups.block, params + self._subgroups.params
+            opening[:0] = self._subgroups.opening
+            enabled.append("enable subgroups;")
+        head = f"@compute @workgroup_size{block}\nfn {kernel.info.entry}({self._list(params)})"
+        return ["\n".join(enabled), struct, "\n".join(shared), *self._definitions, braced(head, [*opening, *body])]
 
     def _zero_declaration(self) -> str:
         """No square is 5, not even one that wraps, as an odd square is 1 more than a multiple of 8. No driver sees it.
@@ -66,6 +85,8 @@ class WgslPrinter(MemoryPrinter):
 
     def _expr(self, expr: ir.Expr) -> str:
         if isinstance(expr, ir.Id):
+            if self._subgroups and expr.of != "block":
+                return self._subgroups.id(expr)
             self._used.add(self._ids[expr.of])
             return f"i32({self._ids[expr.of]}.{'xyz'[expr.axis]})"
         return super()._expr(expr)
