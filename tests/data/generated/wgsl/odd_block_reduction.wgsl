@@ -43,7 +43,7 @@ fn odd_block_reduction_kernel(
         workgroupBarrier();
         if (i32(local_index.y) * 5 + i32(local_index.x) < 2) {
             let partial: f32 = max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 12], max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x)], partials[i32(local_index.y) * 5 + i32(local_index.x) + 2], zero), zero), max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 4], partials[i32(local_index.y) * 5 + i32(local_index.x) + 6], zero), max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 8], partials[i32(local_index.y) * 5 + i32(local_index.x) + 10], zero), zero), zero);
-            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[i32(local_index.y) * 5 + i32(local_index.x) + 14], zero), i32(local_index.y) * 5 + i32(local_index.x) < 1);
+            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[min(i32(local_index.y) * 5 + i32(local_index.x) + 14, 14)], zero), i32(local_index.y) * 5 + i32(local_index.x) < 1);
         }
         workgroupBarrier();
         let block_max_1: f32 = max_f32(partials[15], partials[16], zero);
