@@ -70,8 +70,8 @@ class Param:
     # A vector or struct by value: the (path, dtype, byte offset, count) of each member. A backend gets `min_bytes`.
     fields: tuple[tuple[str, str, int, int], ...] = ()
     item: tuple[int, ...] = ()  # The extents that a buffer's last axes must have, as each item is a vector or a matrix.
-    # The way to it from one of the caller's arguments, whose name is first: by attributes, and by indices. It ends in
-    # "complex" for an array of complex numbers, which the code takes as pairs along a last axis.
+    is_complex: bool = False  # The caller's array is of complex numbers, which the code takes as an `item` of (2,).
+    # The way to it from one of the caller's arguments, whose name is first: by attributes, and by indices.
     part: tuple[str | int, ...] = ()
     hidden: str | None = None  # Filled in by the launcher; see `hidden.HIDDEN`.
     of: int = 0
@@ -100,7 +100,7 @@ class Param:
                 object.__setattr__(self, field, pair)
         if self.fields != () or self.override or self.optional:
             self._check_scalar(its)
-        if self.item != () or self.part != ():
+        if self.item != () or self.part != () or self.is_complex is not False:
             self._check_part(its)
         choices = _HIDDEN_BY_KIND.get(self.kind, ())
         _need(self.hidden in (None, *choices), f"{its} hidden must be None or one of {choices}", self.hidden)
@@ -115,6 +115,8 @@ class Param:
         steps = all(_is_count(step, 0, MAX_PARAMS) or type(step) is str and step.isidentifier() for step in part)
         named = not part or (type(part[0]) is str and len(part) <= 32 and not (self.hidden or self.override))
         _need(steps and named, f"{its} part must be a visible argument's name, then names and indices", part)
+        pairs = self.is_complex is True and item == (2,) and self.dtype in ("float32", "float64")
+        _need(pairs or self.is_complex is False, f"{its} complex numbers are pairs of float32 or float64", item)
         object.__setattr__(self, "item", item)
         object.__setattr__(self, "part", part)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import registry
 from . import builtin, ir
+from .front.algebra import cross, det, dot, inverse, length, normalize, outer
 from .front.decorators import func, kernel
 from .front.groups import ballot, block_max, block_min, block_scan, block_sum, shuffle
 from .front.intrinsics import (
@@ -70,8 +71,33 @@ from .front.maths import (
     tanh,
     trunc,
 )
+from .front.random import rng
 from .front.text import compile
-from .front.types import Array, Array2D, Array3D, bf16, f16, f32, f64, i8, i16, i32, i64, u8, u16, u32
+from .front.types import (
+    Array,
+    Array2D,
+    Array3D,
+    bf16,
+    c64,
+    f16,
+    f32,
+    f64,
+    i8,
+    i16,
+    i32,
+    i64,
+    mat,
+    mat2,
+    mat3,
+    mat4,
+    u8,
+    u16,
+    u32,
+    vec,
+    vec2,
+    vec3,
+    vec4,
+)
 
 if TYPE_CHECKING:
     from .clike import Printer
@@ -106,6 +132,7 @@ __all__ = [
     "block_min",
     "block_scan",
     "block_sum",
+    "c64",
     "ceil",
     "clamp",
     "clz",
@@ -113,6 +140,9 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "cross",
+    "det",
+    "dot",
     "dot4",
     "erf",
     "exp",
@@ -131,11 +161,13 @@ __all__ = [
     "i32",
     "i64",
     "i8",
+    "inverse",
     "ir",
     "isfinite",
     "isinf",
     "isnan",
     "kernel",
+    "length",
     "load4",
     "local",
     "local_id",
@@ -143,10 +175,17 @@ __all__ = [
     "log10",
     "log1p",
     "log2",
+    "mat",
+    "mat2",
+    "mat3",
+    "mat4",
     "max",
     "min",
+    "normalize",
+    "outer",
     "popcount",
     "pow",
+    "rng",
     "round",
     "rsqrt",
     "shared",
@@ -162,6 +201,10 @@ __all__ = [
     "u32",
     "u8",
     "unroll",
+    "vec",
+    "vec2",
+    "vec3",
+    "vec4",
 ]
 
 

@@ -127,6 +127,9 @@ def _check_buffer(where: str, param: Param, value: Buffer, device: Device | None
             f"{where} must be a buffer of {param.dtype}, not of {value.dtype}. Make or upload it with "
             f"dtype='{param.dtype}'{'' if param.writable else ', or convert it, as by .astype()'}."
         )
+    if param.item and (value.ndim != param.ndim or value.shape[-len(param.item) :] != param.item):
+        shape = ", ".join([*"nmlkj"[: (param.ndim or 0) - len(param.item)], *map(str, param.item)])
+        raise ArgumentTypeError(f"{where} must have the shape ({shape}), not {value.shape}. Use .reshape().")
     if param.ndim not in (None, value.ndim):
         raise ArgumentTypeError(f"{where} must have {param.ndim} axes, not the shape {value.shape}. Use .reshape().")
     if value.nbytes < param.min_bytes:

@@ -16,7 +16,7 @@ from ..devices import Buffer, Device, FunctionInfo, Param
 from ..devices.opening import chosen, ranked
 from ..devices.queue import Queue
 from ..registry import ArgumentTypeError, DeviceUnavailable, NotFound, NotSupported
-from . import arguments, launcher, staging
+from . import arguments, launcher, parts, staging
 from .binding import Binding, check_fit
 from .dispatch import Dispatcher
 from .generated import Forms
@@ -56,10 +56,16 @@ class Function(Dispatcher):
 
     __signature__: Any = _Signature()
     _bindings: dict[Forms, dict[Queue, Binding]]
+    _flat: "Function | None" = None  # If its arguments have parts: the function that takes those.
 
     def __new__(cls, module: "Module", name: str) -> Self:
-        bindings: dict[Queue, Binding] = {}
-        self = cls._new(functools.partial(launcher.generate, module.fmap[name], bindings, None))
+        info, bindings = module.fmap[name], dict[Queue, Binding]()
+        if cls is not _Flat and parts.has_parts(info):
+            flat = _Flat(module, name)
+            self = cls._new(functools.partial(parts.generate, info, flat))
+            self._flat = flat
+        else:
+            self = cls._new(functools.partial(launcher.generate, info, bindings, None))
         self._bindings = {(): bindings}
         return self
 
@@ -68,6 +74,9 @@ class Function(Dispatcher):
         self.info: FunctionInfo = module.fmap[name]
         self.__name__ = name
         self._shown = [param for param in self.info.params if not param.hidden]
+        if self._flat:
+            whole = {param.name: param for param in self._shown if not param.part}
+            self._shown = [whole.get(name) or Param(name, "buffer", part=(name,)) for name in parts.names(self.info)]
         self._locks: dict[Queue, threading.Lock] = {}  # One each, so that a forked child's new device finds none held.
 
     if TYPE_CHECKING:
@@ -124,6 +133,8 @@ class Function(Dispatcher):
         self, given: Sequence[Any], request: Request, asked: Any, caller: Dispatcher, guards: Mapping[int, Guard]
     ) -> Any:
         """`caller` learns this kind of call, for which its scalars must pass `guards`."""
+        if self._flat:
+            return self._call_in_order(given, request, asked)
         info, shown = self.info, self._shown
         values, places = arguments.sorted_out(info, shown, given)
         device = arguments.device_of(info, shown, values, places, asked)
@@ -140,10 +151,10 @@ class Function(Dispatcher):
             if forms := staged.forms:
                 binding = self._bind(device._queue, forms)
             sizes = binding.sizes and binding.sizes(*[v._shape if type(v) is Buffer else v for v in staged.values])
-            if not (parts := binding.variants.plan(request, sizes)):
+            if not (plan := binding.variants.plan(request, sizes)):
                 return None
             with loan.launching(binding) if loan else ExitStack():
-                result = binding.run(device, staged.values, values, parts, loan and loan.word)
+                result = binding.run(device, staged.values, values, plan, loan and loan.word)
                 staged.copy_back()
         if (loan or forms or caller is not self) and staged.is_direct:
             self._teach(caller, given, asked, binding, forms, guards, loan)
@@ -173,6 +184,8 @@ class Function(Dispatcher):
         return bool(format and self.module._generator(self.info.name, format))
 
     def _bind(self, queue: Queue, forms: Forms = ()) -> Binding:
+        if self._flat:
+            return self._flat._bind(queue, forms)
         queue.check_open()
         bindings = self._bindings.get(forms) or self._bindings.setdefault(forms, {})
         if binding := bindings.get(queue):
@@ -234,8 +247,15 @@ class Function(Dispatcher):
         return " and ".join(format for format in self.module.formats if self.module._holds(self.info.name, format))
 
 
+class _Flat(Function):
+    """It takes each part of an argument by itself."""
+
+
 def _type_of(param: Param) -> str:
+    if param.part:
+        return "parts"
     if param.fields:
         return f"({', '.join(path for path, *_ in param.fields)})"
     form = {"buffer": "{}[]", "scalar": "override {}" if param.override else "{}", "either": "{} | buffer"}[param.kind]
-    return form.format(param.dtype or "any")
+    item = "complex " if param.is_complex else "".join(f"{extent} x " for extent in param.item)
+    return item + form.format(param.dtype or "any")

@@ -121,7 +121,7 @@ def _buffer_lines(param: Param, form: Form | None, takes_offset: bool) -> list[s
     if param.dtype and param.kind == "buffer":
         faults.append("a#._dtype is not dtype#")
     if param.ndim is not None:
-        faults.append(f"len(s# := a#._shape) != {param.ndim}")
+        faults += [f"len(s# := a#._shape) != {param.ndim}", *_item_faults(param)]
     if param.align > 1:
         faults.append(f"a#._arg[1] % {param.align}")
     if param.min_bytes:
@@ -158,7 +158,7 @@ def _library_lines(param: Param, array: Taken, on_host: bool) -> list[str]:
     elif array.library == "cupy":
         faults += ["a#.data.device_id != index"] + ["not a#.flags.c_contiguous"] * is_dense
     if param.ndim is not None:
-        faults.append(f"len(s# := a#.shape) != {param.ndim}")
+        faults += [f"len(s# := a#.shape) != {param.ndim}", *_item_faults(param)]
     # A tensor whose storage has been resized to nothing keeps its offset.
     null = f"a#.storage_offset() * {size}" if array.library == "torch" else "0"
     faults.append(f"(p# := {_ADDRESS[str(array.library)]}) == {null}")
@@ -170,6 +170,10 @@ def _library_lines(param: Param, array: Taken, on_host: bool) -> list[str]:
     strides = "a#.stride(), 1" if array.library == "torch" else f"a#.strides, {size}"
     faults.append(f"not (l# := layout_of(s#, {strides})) or l#.dense or l#.form != form#")
     return [f"if {' or '.join(faults)}: break", f"v#, o# = (p# - l#.origin * {size}, 0, l#.span * {size}), 0"]
+
+
+def _item_faults(param: Param) -> list[str]:
+    return [f"s#[{axis}] != {extent}" for axis, extent in enumerate(param.item, -len(param.item))]
 
 
 def _scalar_lines(param: Param, guard: Guard | None) -> list[str]:

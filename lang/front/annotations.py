@@ -1,4 +1,5 @@
-"""Annotations. The type that one stands for is a dtype, an `ArrayType`, a tuple of types, or None for any.
+"""Annotations. One stands for a dtype, a `Shaped`, an `ArrayType`, a `RecordType`, a tuple of types,
+or None for any.
 
 Until arguments have given it a type, a `TypeParameter` may stand in place of a dtype.
 """
@@ -6,19 +7,18 @@ Until arguments have given it a type, a `TypeParameter` may stand in place of a 
 import ast
 import contextlib
 from collections.abc import Iterable
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
 from ...registry import CompileError
 from .. import ir
-from .arithmetic import convert
-from .builder import Builder
+from .conversions import conformed, resolved
 from .definition import UNSET
 from .enclosing import LOST
 from .expressions import Expressions
 from .promotion import common_type
 from .source import Refusal
-from .types import CHOICES, Array, ArrayType, Plain, TypeParameter, dtype_of, spelt
-from .values import NUMBER, Value, default_type, describe
+from .types import ArrayType, Plain, Shaped, TypeParameter, dtype_of, spelt
+from .values import NUMBER, Value, Vector, default_type, type_of_array
 
 
 def of(function: Expressions, name: str, node: ast.expr | None) -> Any:
@@ -71,9 +71,13 @@ def _value(function: Expressions, node: ast.expr, in_signature: bool = False) ->
     return function.value(node)
 
 
+def scalar_of(kind: Any) -> Any:
+    return kind.dtype if isinstance(kind, ArrayType) else kind.scalar if isinstance(kind, Shaped) else kind
+
+
 def is_open(kind: Any) -> bool:
     """Whether an argument has yet to say what it is."""
-    return kind is None or isinstance(getattr(kind, "dtype", kind), TypeParameter)
+    return kind is None or isinstance(scalar_of(kind), TypeParameter)
 
 
 def bind(types: dict[TypeParameter, str], given: Iterable[tuple[str, Any, Any]]) -> None:
@@ -83,8 +87,8 @@ def bind(types: dict[TypeParameter, str], given: Iterable[tuple[str, Any, Any]])
     """
     numbers: dict[TypeParameter, list[str]] = {}
     for name, declared, actual in given:
-        if isinstance(declared, TypeParameter) and isinstance(actual, str):
-            numbers.setdefault(declared, []).append(actual)
+        if isinstance(scalar_of(declared), TypeParameter) and isinstance(actual, str):
+            numbers.setdefault(scalar_of(declared), []).append(actual)
         elif isinstance(declared, ArrayType) and is_open(declared) and isinstance(actual, ArrayType):
             first = types.setdefault(declared.dtype, actual.dtype)
             if first != actual.dtype:
@@ -102,31 +106,15 @@ def bind(types: dict[TypeParameter, str], given: Iterable[tuple[str, Any, Any]])
 
 
 def _type(function: Expressions, annotation: Any) -> Any:
-    function.b.budget.spend()
-    annotation = TypeParameter.of(annotation) if isinstance(annotation, TypeVar) else annotation
-    if isinstance(annotation, TypeParameter):
-        dtype = function.types.get(annotation, annotation)
-        return "int32" if dtype in ir.NARROW else dtype
-    if isinstance(annotation, ArrayType) and annotation.dtype in function.types:
-        return ArrayType(str(function.types[annotation.dtype]), annotation.ndim)
-    if annotation is None or isinstance(annotation, ArrayType):
-        return annotation
-    if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
-        parts = annotation if isinstance(annotation, tuple) else get_args(annotation)
-        return tuple(_type(function, part) for part in parts)
-    if isinstance(annotation, type) and issubclass(annotation, Array):
-        raise Refusal(f"say what the items are, as in al.{annotation.__name__}[al.f32].")
-    if (dtype := dtype_of(annotation)) is None:
-        raise Refusal(f"{describe(annotation)} is not a type of the language: use {CHOICES}, or an al.Array of one.")
-    if dtype in ir.NARROW:
-        raise Refusal(f"{describe(annotation)} is only for the items of arrays: use al.i32.")
-    return dtype
+    return resolved(function.b, annotation, function.types)
 
 
 def type_of(value: Value) -> Any:
     """That of a helper's argument, if it has one of its own."""
     if isinstance(value, ir.Array):
-        return ArrayType(value.dtype, len(value.shape))
+        return type_of_array(value)
+    if isinstance(value, Vector) and value:
+        return type_of(value[0])
     if isinstance(value, NUMBER):
         return (
             value.type
@@ -134,16 +122,3 @@ def type_of(value: Value) -> Any:
             else Plain("float32" if default_type(value) == "float32" else "int32")
         )
     return None
-
-
-def conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
-    if expected is None or isinstance(expected, TypeParameter):
-        return value
-    if isinstance(expected, str):
-        return convert(b, value, expected, what)
-    if isinstance(expected, ArrayType):
-        if isinstance(value, ir.Array) and ArrayType(value.dtype, len(value.shape)) == expected:
-            return value
-    elif isinstance(value, tuple) and len(value) == len(expected):
-        return tuple(conformed(b, *pair, what) for pair in zip(value, expected, strict=True))
-    raise Refusal(f"{what} is {describe(expected)}, not {describe(value)}: change the value, or the annotation.")

@@ -17,9 +17,11 @@ from .values import (
     NUMBER,
     UNTYPED,
     Choice,
+    Chosen,
+    Complex,
     Computed,
-    Either,
     Held,
+    Row,
     Value,
     Vector,
     Weak,
@@ -27,6 +29,7 @@ from .values import (
     ends,
     held,
     is_free,
+    like,
 )
 
 _SYMBOLS = {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>", "not": "~"}
@@ -132,7 +135,9 @@ def to_int(b: Builder, value: Value) -> Value:
 
 def truth(b: Builder, value: Value) -> ir.Expr:
     if isinstance(value, ir.Array) or (isinstance(value, Vector) and len(value) != 1):
-        raise Refusal("an array is neither true nor false: test an item, or its size.")
+        raise Refusal("an array is neither true nor false: test an item or its size, or write any(...) or all(...).")
+    if isinstance(value, Complex):
+        return b.op("or", *(truth(b, part) for part in value))
     if isinstance(value, Vector):
         return truth(b, value[0])
     return cast(b, value, "bool") if isinstance(value, NUMBER) else ir.Const("bool", bool(value))
@@ -141,8 +146,13 @@ def truth(b: Builder, value: Value) -> ir.Expr:
 def shared_form(b: Builder, value: Value, snapshot: bool = False, hint: str = "t") -> Value:
     """A value that may be used many times; with `snapshot`, also after the variables in it have changed."""
     b.budget.spend()
-    if type(value) in (tuple, Vector, Either):
-        return type(value)([shared_form(b, item, snapshot, hint) for item in value])
+    if isinstance(value, tuple) and getattr(value, "original", None) is None:
+        return like([value], [shared_form(b, item, snapshot, hint) for item in value])
+    if isinstance(value, Row) and snapshot:
+        whole, leading = shared_form(b, (value.whole, value.leading), snapshot, hint)
+        return Row.of(whole, leading, value.item)
+    if isinstance(value, Chosen) and snapshot:
+        return Chosen.of(value.among, value.numbers, b.copy(value.which, hint))
     if isinstance(value, ir.Expr):
         return b.copy(value, hint) if snapshot else b.reusable(value, hint)
     if isinstance(value, Weak):

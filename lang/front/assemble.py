@@ -17,13 +17,12 @@ from ..ir.build import int32
 from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
 from ..passes import collectives, simplify
 from . import annotations
-from .arithmetic import cast, settle
+from .arithmetic import settle
 from .builder import Budget, Builder, stem
 from .definition import Definition
-from .promotion import count, weak
-from .source import Refusal
+from .parameters import Parameters, leaves
+from .source import Place, Refusal
 from .statements import FunctionCompiler
-from .types import ArrayType, Plain
 from .values import NUMBER, Weak, describe
 from .widths import Widths
 
@@ -115,17 +114,14 @@ def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads:
 class _Assembly:
     def __init__(self, b: Builder, definition: Definition, types: Mapping[str, Any], gives_result: bool) -> None:
         self._b, self._definition, self._types, self._gives_result = b, definition, types, gives_result
-        self._rounded: list[str] = []  # The bf16 parameters, which are passed as f32.
+        self._parameters = Parameters(b)
         self._params: list[tuple[Param, ir.Var | ir.Array]] = []
 
     def kernel(self) -> ir.Kernel | None:
         """None if it has to be compiled again, with what `Widths` has learnt."""
         b, function = self._b, FunctionCompiler(self._b, self._definition)
         b.widths.start()
-        given = self._arguments(function)
-        arguments = {name: value.expr if isinstance(value, Weak) else value for name, value in given.items()}
-        given |= {name: cast(b, given[name], "bfloat16") for name in self._rounded}
-        value = function.run(given, ends_thread=not self._gives_result)
+        value = function.run(self._arguments(function), ends_thread=not self._gives_result)
         result = self._store_result(value) if self._gives_result and value is not None else None
         if b.widths.learn():
             return None
@@ -137,10 +133,13 @@ class _Assembly:
             raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
         stmts = list(ir.statements(body))
         written = written_arrays(body)
-        shown = {name: self._marked(value, written) for name, value in arguments.items()}
-        body, sites = self._relabelled(body, {each.name: each for each in shown.values()})
+        for param, each in self._parameters.flat:
+            if isinstance(each, ir.Array) and each.name not in written:
+                param, each = replace(param, writable=False), replace(each, writable=False)
+            self._params.append((param, each))
+        body, sites = self._relabelled(body, {each.name: each for _, each in self._params})
         exprs = subexpressions(*stmts)
-        self._list_params(shown, {expr.name for expr in exprs if isinstance(expr, ir.Var)})
+        self._list_hidden({expr.name for expr in exprs if isinstance(expr, ir.Var)})
         if result:
             self._hide(result, "result")
         status = site_base = log = None
@@ -179,28 +178,21 @@ class _Assembly:
         return self._b.variable(array.dtype, self._b.labels.get(array.name, "item"))
 
     def _arguments(self, function: FunctionCompiler) -> dict[str, Any]:
-        b, definition, arguments, kinds = self._b, self._definition, {}, _declared(function)
+        b, definition, kinds = self._b, self._definition, _declared(function)
         if self._types:
             annotations.bind(function.types, [(name, kinds[name], given) for name, given in self._types.items()])
             kinds: dict[str, Any] = {name: kind or self._types.get(name) for name, kind in _declared(function).items()}
-        b.widths.types |= _WIDE.intersection([b.index, *[getattr(kind, "dtype", kind) for kind in kinds.values()]])
+        uses: dict[str, Place] = {}
         for parameter, (name, kind) in zip(definition.parameters, kinds.items(), strict=True):
-            place = definition.place(parameter)
-            if annotations.is_open(kind) or isinstance(kind, tuple):
-                raise place.error(f"{name!r} needs a type: write `{name}: al.f32`, or `{name}: al.Array[al.f32]`.")
-            if isinstance(kind, ArrayType):
-                shape = tuple(b.variable(b.index, f"{name}_shape{axis}") for axis in range(kind.ndim))
-                array = ir.Array(b.fresh(name), kind.dtype, "global", shape, b.variable("int32", f"{name}_offset"))
-                arguments[name], b.labels[array.name] = array, name
-            elif isinstance(kind, Plain) and kind == "float32":
-                arguments[name] = weak(b, b.variable(b.widths.real, name))
-            elif isinstance(kind, Plain):  # The launcher refuses an `int` that does not fit.
-                arguments[name] = count(b, b.variable(b.index, name))
-            else:
-                arguments[name] = b.variable(ir.value_type(kind), name)
-                self._rounded += [name] * (kind == "bfloat16")
-            b.first_use.setdefault(kind if isinstance(kind, str) else kind.dtype, place)
-        return arguments
+            try:
+                uses = {
+                    annotations.scalar_of(leaf): definition.place(parameter) for _, leaf in leaves(b, kind, (name,))
+                } | uses
+            except Refusal as refusal:
+                raise definition.place(parameter).error(refusal) from None
+        b.first_use |= uses
+        b.widths.types |= _WIDE.intersection([b.index, *uses])
+        return {name: self._parameters.declare(kind, (name,)) for name, kind in kinds.items()}
 
     def _store_result(self, value: Any) -> ir.Array:
         if not isinstance(value, NUMBER):
@@ -243,10 +235,6 @@ class _Assembly:
             )
         return body
 
-    @staticmethod
-    def _marked(value: Any, written: set[str]) -> Any:
-        return replace(value, writable=value.name in written) if isinstance(value, ir.Array) else value
-
     def _relabelled(self, body: Body, params: dict[str, Any]) -> tuple[Body, tuple[Any, ...]]:
         """The body with its arrays as the parameters have them, and only the sites that are left, renumbered."""
         numbers: dict[int, int] = {}
@@ -263,17 +251,12 @@ class _Assembly:
         body, sites = each_body(body, change), list(self._b.sites)
         return body, tuple(sites[site] for site in numbers)
 
-    def _list_params(self, shown: dict[str, Any], read: set[str]) -> None:
-        for name, value in shown.items():
-            if isinstance(value, ir.Array):
-                param = Param(name, "buffer", value.dtype, writable=value.writable, ndim=len(value.shape))
-            else:
-                param = Param(name, "scalar", value.type)
-            self._params.append((param, value))
-        for of, array in enumerate(shown.values()):
+    def _list_hidden(self, read: set[str]) -> None:
+        for of, (_, array) in enumerate(list(self._params)):
             if isinstance(array, ir.Array):
                 for axis, extent in enumerate(array.shape):
-                    self._hide(extent, "shape", of=of, axis=axis)
+                    if isinstance(extent, ir.Var):
+                        self._hide(extent, "shape", of=of, axis=axis)
                 self._hide(array.offset, "offset", of=of)
         for (kind, axis), variable in sorted(self._b.hidden.items()):
             if variable.name in read:

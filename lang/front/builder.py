@@ -59,6 +59,8 @@ class Builder(build.Builder):
         self.loops = 0  # How many run-time loops are open, in all callers together.
         self.cooperative = False  # Whether threads wait for one another.
         self.arrays: list[ir.Array] = []
+        self.parameters: list[ir.Array] = []
+        self.numbers: dict[str, int] = {}  # By name: those that a variable has stood for.
         self.inlined: set[object] = set()  # The definitions of helpers.
         self.labels: dict[str, str] = {}  # An array's name in the IR -> the user's.
         self.sites: dict[tuple[str, str], int] = {}

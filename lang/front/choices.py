@@ -1,27 +1,45 @@
 """One of several values, as decided at run time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ir
-from .arithmetic import apply
+from . import switches
+from .arithmetic import apply, shared_form
 from .builder import FALSE, TRUE, Builder
+from .classes import type_of_instance
 from .promotion import common_type, meet
 from .source import Refusal
-from .values import NUMBER, Choice, Value, describe, is_free, like, same
+from .values import NUMBER, Choice, Complex, Record, Row, Value, describe, is_free, like, parts_of, same
 
 
-def _alike(values: Sequence[Value]) -> bool:
-    """Whether the values are tuples of one length. If they are not numbers either, no variable can hold them."""
-    if all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values):
-        return True
-    if not all(isinstance(value, NUMBER) for value in values):
+def opened(b: Builder, value: Value) -> Value:
+    """A dataclass's instance from outside as a `Record`, which variables can hold. Any other value stays as it is."""
+    if isinstance(value, NUMBER | tuple | ir.Array) or not (kind := type_of_instance(value)):
+        return value
+    b.budget.spend(len(kind.fields))
+    return Record.of(kind, [opened(b, b.capture(getattr(value, name, None))) for name in kind.fields], value)
+
+
+def _alike(b: Builder, values: Sequence[Value]) -> Sequence[Value]:
+    """The values as numbers, as tuples of one length, or as arrays of one type. No variable can hold any others."""
+    values = [opened(b, value) for value in values]
+    if any(isinstance(value, Complex) for value in values):
+        values = [Complex((value, 0.0)) if isinstance(value, NUMBER) else value for value in values]
+    are_tuples = all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values)
+    if not (are_tuples or all(isinstance(value, NUMBER) for value in values) or switches.are_alike(values)):
         kinds = " or ".join(dict.fromkeys(map(describe, values)))
         raise Refusal(
-            f"this gives {kinds}, as decided at run time. Only numbers, and tuples of one length, can be chosen "
-            "so: move what uses the value into each branch."
+            f"this gives {kinds}, as decided at run time. Only numbers, tuples of one length and arrays of one type "
+            "can be chosen so: move what uses the value into each branch."
         )
-    return False
+    return values
+
+
+def _of_arrays(b: Builder, arrays: Sequence[ir.Array], choose: Callable[[Sequence[Value]], Value]) -> ir.Array:
+    wholes, rows, (item, *_) = zip(*map(parts_of, arrays), strict=True)
+    which, leading = choose([(switches.number_of(b, whole), row) for whole, row in zip(wholes, rows, strict=True)])
+    return Row.of(switches.chosen(b, wholes, which), leading, item)
 
 
 def select(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> Value:
@@ -29,8 +47,10 @@ def select(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> V
     b.budget.spend()
     if condition in (TRUE, FALSE) or same(if_true, if_false):
         return if_true if condition == TRUE else if_false
-    arms = (if_true, if_false)
-    if _alike(arms):
+    arms = _alike(b, (if_true, if_false))
+    if isinstance(arms[0], ir.Array):
+        return _of_arrays(b, arms, lambda pair: shared_form(b, select(b, condition, *pair), snapshot=True))
+    if isinstance(arms[0], tuple):
         condition = b.reusable(condition)
         return like(arms, [select(b, condition, *pair) for pair in zip(*arms, strict=True)])
     dtype = common_type(arms)
@@ -45,7 +65,10 @@ def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint:
     b.budget.spend(len(values))
     if all(same(value, values[0]) for value in values):
         return values[0]
-    if _alike(values):
+    values = _alike(b, values)
+    if isinstance(values[0], ir.Array):
+        return _of_arrays(b, values, lambda parts: join(b, parts, bodies, hint))
+    if isinstance(values[0], tuple):
         return like(values, [join(b, column, bodies, hint) for column in zip(*values, strict=True)])
     dtype = common_type(values)
     if dtype == "float32" and all(map(is_free, values)):  # A variable would round them.

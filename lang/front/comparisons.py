@@ -2,16 +2,17 @@
 
 import ast
 import functools
-import operator
 
 from .. import ir
 from .arithmetic import apply, shared_form
 from .builder import FALSE, TRUE, Builder
+from .choices import opened
 from .generators import any_holds, steps
+from .operators import operate
 from .source import Refusal
-from .types import dtype_of
-from .values import NUMBER, Member, Value, Vector
-from .vectors import by_items, has_array
+from .types import dtype_of, shaped_of
+from .values import NUMBER, Complex, Member, Record, Value, Vector
+from .vectors import has_array
 
 _OPERATORS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 
@@ -22,16 +23,18 @@ def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
         return found if isinstance(op, ast.In) else b.op("not", found)
     if isinstance(op, ast.Is | ast.IsNot) and isinstance(left, Member) and isinstance(right, Member):
         return ir.Const("bool", (left.original is right.original) == isinstance(op, ast.Is))
+    if isinstance(left, Record) or isinstance(right, Record):
+        left, right = opened(b, left), opened(b, right)
     numbers = isinstance(left, NUMBER | tuple | ir.Array), isinstance(right, NUMBER | tuple | ir.Array)
     if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) and not all(numbers):
-        left, right = (None if side is None else dtype_of(side) or side for side in (left, right))
+        left, right = (None if side is None else dtype_of(side) or shaped_of(side) or side for side in (left, right))
         if left is None or right is None or not any(numbers):
             return ir.Const("bool", (left == right) == isinstance(op, ast.Eq | ast.Is))
     if isinstance(op, ast.Is | ast.IsNot):
         raise Refusal("`is` compares only with None or a type: write `==`.")
     name = _OPERATORS[type(op)]
-    if has_array((left, right)):
-        return by_items(b, getattr(operator, name), functools.partial(apply, b, name), left, right)
+    if has_array((left, right)) or Complex in (type(left), type(right)):
+        return operate(b, name, left, right)
     if name in ("eq", "ne") and isinstance(left, tuple) and isinstance(right, tuple):
         b.budget.spend(len(left))
         tests = (_equal(b, *pair) for pair in zip(left, right, strict=True))

@@ -5,7 +5,7 @@ import builtins
 import contextlib
 import inspect
 import re
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +17,33 @@ from .enclosing import surroundings
 from .retrieval import find
 from .source import Place, Source
 
+Path = tuple[str, tuple[ast.expr, ...]]  # A name, or "", and each attribute and subscript that leads on from it.
+
+
+def path_of(target: ast.expr) -> Path:
+    steps = []
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        steps.append(target)
+        target = target.value
+    return getattr(target, "id", ""), tuple(steps[::-1])
+
+
+def _are_names(steps: tuple[ast.expr, ...]) -> bool:
+    return all(isinstance(step, ast.Attribute) for step in steps)
+
+
+def _targets(node: ast.AST) -> Iterator[ast.expr]:
+    todo: list[Any] = [node]
+    while todo:
+        child = todo.pop()
+        if isinstance(child, ast.Tuple | ast.List):
+            todo += child.elts
+        elif isinstance(child, ast.stmt):
+            todo += [target] if (target := getattr(child, "target", None)) else getattr(child, "targets", ())
+            todo += (*getattr(child, "body", ()), *getattr(child, "orelse", ()))
+        elif isinstance(child, ast.expr):
+            yield child
+
 
 @dataclass(eq=False)
 class Definition:
@@ -27,8 +54,7 @@ class Definition:
     annotations: Mapping[str, Any] = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
     signature_names: Mapping[str, Any] | None = None  # What a live function's signature sees: its class's names too.
-    _stored: dict[ast.AST, tuple[str, ...]] = field(default_factory=dict)
-
+    _stored: dict[ast.AST, Any] = field(default_factory=dict)
     _circular: dict[ast.AST, bool] = field(default_factory=dict)
 
     @property
@@ -46,27 +72,57 @@ class Definition:
     def place(self, node: ast.AST | None = None) -> Place:
         return Place(self.source, node or self.node, self.node.name)
 
+    @property
+    def takes_self(self) -> bool:
+        return [each.arg for each in self.parameters[:1]] == ["self"]
+
+    def _assigned(self, node: ast.AST) -> tuple[tuple[str, ...], tuple[Path, ...]]:
+        if node not in self._stored:
+            targets = list(_targets(node))
+            names = dict.fromkeys(each.id for each in targets if isinstance(each, ast.Name))
+            paths = (path_of(each) for each in targets if not isinstance(each, ast.Name))
+            self._stored[node] = tuple(names), tuple(paths)
+        return self._stored[node]
+
     def stored(self, node: ast.AST) -> tuple[str, ...]:
         """The names that are assigned in `node`, but for those that belong to a comprehension."""
-        if node not in self._stored:
-            names: dict[str, None] = {}
-            todo: list[Any] = [node]
-            while todo:
-                child = todo.pop()
-                if isinstance(child, ast.Name):
-                    names[child.id] = None
-                elif isinstance(child, ast.Tuple | ast.List):
-                    todo += child.elts
-                elif isinstance(child, ast.stmt):
-                    todo += [target] if (target := getattr(child, "target", None)) else getattr(child, "targets", ())
-                    todo += (*getattr(child, "body", ()), *getattr(child, "orelse", ()))
-            self._stored[node] = tuple(names)
-        return self._stored[node]
+        return self._assigned(node)[0]
+
+    def paths(self, node: ast.AST) -> tuple[Path, ...]:
+        """The items and attributes that are assigned there."""
+        return self._assigned(node)[1]
+
+    def changes(self, name: str) -> bool:
+        """Whether a name, or a part of what it stands for, is assigned again once it has a value."""
+        return self._assignments[name] > 1
+
+    @cached_property
+    def _assignments(self) -> Counter[str]:
+        return Counter([*(each.arg for each in self.parameters), *(path_of(each)[0] for each in _targets(self.node))])
+
+    def last_read(self, name: str) -> tuple[int, int]:
+        """The line and column up to which a name may yet be read, other than to change a part of it."""
+        return self._last_reads.get(name, (0, 0))
+
+    @cached_property
+    def _last_reads(self) -> dict[str, tuple[int, int]]:
+        reads: dict[str, tuple[int, int]] = {}
+        todo: list[tuple[Any, tuple[int, int], set[str]]] = [(self.node, (0, 0), set())]
+        while todo:
+            node, loop_end, changed = todo.pop()
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in changed:
+                reads[node.id] = max(reads.get(node.id, loop_end), loop_end, (node.lineno, node.col_offset))
+            elif isinstance(node, ast.For | ast.While):
+                loop_end = max(loop_end, (node.end_lineno or 0, node.end_col_offset or 0))
+            elif isinstance(node, ast.Assign | ast.AugAssign):  # A longer path with an index may lead to an array.
+                changed = {name for name, steps in self.paths(node) if len(steps) < 2 or _are_names(steps)}
+            todo += ((child, loop_end, changed) for child in ast.iter_child_nodes(node))
+        return reads
 
     def reads_its_targets(self, node: ast.Assign) -> bool:
         if node not in self._circular:
             read = (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
-            self._circular[node] = not set(self.stored(node)).isdisjoint(read)
+            self._circular[node] = not {*self.stored(node), *dict(self.paths(node))}.isdisjoint(read)
         return self._circular[node]
 
     def returns_value(self) -> bool:

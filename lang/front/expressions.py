@@ -1,57 +1,27 @@
 """Compiles expressions to values."""
 
 import ast
-import difflib
 import enum
 import functools
-import operator
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import intrinsics, memory, namesakes, reports
-from .arithmetic import apply, cast, shared_form, to_int, truth
+from . import calls, intrinsics, memory, operators, reports, tuples
+from .arithmetic import shared_form, truth
+from .attributes import Bound, attribute, suggestion
 from .builder import FALSE, TRUE, Builder
 from .choices import join, select
 from .comparisons import compare
 from .definition import UNSET, Definition
 from .generators import Generator
-from .intrinsics import Intrinsic
-from .powers import power
-from .promotion import count
 from .scope import Scope
 from .source import Place, Refusal
-from .types import BY_DTYPE, Array, TypeParameter, dtype_of, type_named
-from .values import (
-    NUMBER,
-    Choice,
-    Either,
-    Held,
-    Inlinable,
-    Member,
-    Range,
-    Record,
-    Table,
-    Value,
-    Vector,
-    Weak,
-    constant_int,
-    default_type,
-    describe,
-    items,
-    limited,
-)
-from .vectors import by_items, has_array
+from .types import Array, TypeParameter, dtype_of, shaped_of, type_named
+from .values import Complex, Inlinable, Row, Value, Vector, Weak, constant_int, describe, items, limited
 
-_OPERATORS = {
-    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
-    **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.LShift: "shl", ast.RShift: "shr"},
-    ast.Pow: "pow",
-}
-_IN_PYTHON = {"div": "truediv", "and": "and_", "or": "or_", "shl": "lshift", "shr": "rshift", "not": "invert"}
 _INSTEAD = {
     ast.Lambda: "a kernel cannot define functions: write an @al.func outside it.",
     ast.NamedExpr: "`:=` is not in the kernel language: assign on a line of its own.",
@@ -75,6 +45,7 @@ class Expressions(ABC):
         self.types: dict[TypeParameter, str] = {}  # What its arguments have made of each.
         self.variables: Mapping[Any, Value] = {}  # As in `Place`.
         self._comprehended: dict[str, Value] = {}
+        self._indices: dict[ast.AST, Value] = {}  # Of the target that is being assigned, once each is known.
 
     @abstractmethod
     def inline(self, definition: Definition, args: list[Value], kwargs: dict[str, Value]) -> Value:
@@ -83,8 +54,11 @@ class Expressions(ABC):
     def place(self, node: ast.AST) -> Place:
         return Place(self.definition.source, node, self.definition.node.name, self.caller, self.variables)
 
-    def value(self, node: ast.expr, lazy: bool = False) -> Value:
-        """Unless it is `lazy`, a generator gives its items at once, as a tuple."""
+    def value(self, node: ast.expr, lazy: bool = False, loads: bool = True) -> Value:
+        """Unless it is `lazy`, a generator gives its items at once, as a tuple.
+
+        Unless it `loads`, an item of several numbers stays a `Row`, so that a part of it can be taken or assigned.
+        """
         around, self.b.at = self.b.at, (self.call, node)
         try:
             self.b.budget.spend()
@@ -95,6 +69,9 @@ class Expressions(ABC):
             if not lazy and isinstance(value, Generator):
                 self.b.place = self.place(node)
                 value = tuple(value)
+            elif loads and type(value) is Row:
+                self.b.place = self.place(node)
+                value = memory.loaded(self.b, value)
         except Refusal as refusal:
             raise self.place(node).error(refusal) from None
         self.b.at = around
@@ -113,7 +90,7 @@ class Expressions(ABC):
             raise self.place(node).error(refusal) from None
 
     def _constant(self, node: ast.Constant) -> Value:
-        if isinstance(node.value, complex | bytes) or node.value is ...:
+        if isinstance(node.value, bytes) or node.value is ...:
             raise Refusal(f"a kernel has no {type(node.value).__name__} values: use integers and floats.")
         return self.b.capture(node.value)
 
@@ -131,51 +108,54 @@ class Expressions(ABC):
         if name in self.scope.names:
             return self.scope.read(name)
         if (found := names.get(name, UNSET)) is UNSET:
-            hint = _suggestion(name, [each for each in (*self.scope.names, *names) if each != name])
+            hint = suggestion(name, [each for each in (*self.scope.names, *names) if each != name])
             raise Refusal(f"{name!r} is not defined.{hint} Helpers and constants go above the kernel that uses them.")
         value = found if isinstance(names, Outside) else self.b.capture(found)
         return type_named(self.types[value]) if isinstance(value, TypeParameter) and value in self.types else value
 
     def _attribute(self, node: ast.Attribute) -> Value:
-        owner, name = self.value(node.value), node.attr
-        if isinstance(owner, ir.Array):
-            if name == "size":
-                return count(self.b, functools.reduce(functools.partial(self.b.op, "mul"), owner.shape))
-            shape = tuple([count(self.b, extent) for extent in owner.shape])
-            facts = {"shape": shape, "ndim": len(owner.shape), "dtype": BY_DTYPE[owner.dtype]}
-            if name not in facts:
-                raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: loop over its items.")
-            return facts[name]
-        if name == "value" and isinstance(owner, Held | Choice | Weak) and default_type(owner) == "int32":
-            return owner  # A member of an IntEnum that has been in a variable.
-        owner = owner.original if isinstance(owner, Record | Table | Member) else owner
-        ours = type(owner) in (tuple, Vector, Either) or isinstance(owner, NUMBER | Range | Intrinsic | Inlinable | str)
-        ours = (ours or dtype_of(owner)) and not isinstance(owner, enum.Enum)
-        closed = isinstance(self.definition.names, Outside) and not isinstance(owner, Namespace)
-        if ours or closed or name.startswith("__"):
-            raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: use the functions of `al`.")
-        if (found := getattr(owner, name, UNSET)) is UNSET:
-            raise Refusal(f"{describe(owner)} has no attribute {name!r}.{_suggestion(name, dir(owner))}")
-        return self.b.capture(found)
+        owner = self.value(node.value, loads=False)
+        self.b.place = self.place(node)
+        found = attribute(self.b, owner, node.attr, closed=isinstance(self.definition.names, Outside))
+        is_property = isinstance(found, Bound) and found.is_property
+        return self.inline(found._definition, [found.record], {}) if is_property and found._definition else found
+
+    def _index_of(self, node: ast.Subscript) -> Value:
+        """With a slice in it, it is a list."""
+        if (index := self._indices.get(node)) is not None:
+            return index
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if any(isinstance(part, ast.Slice) for part in parts):
+            index = [self._bounds(part) if isinstance(part, ast.Slice) else self.value(part) for part in parts]
+        else:
+            index = self.value(node.slice)
+        if node in self._indices:
+            index = self._indices[node] = shared_form(self.b, index, hint="index")
+        return index
 
     def _subscript(self, node: ast.Subscript) -> Value:
-        owner = self.value(node.value)
-        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        if isinstance(owner, tuple) and any(isinstance(part, ast.Slice) for part in parts):
-            index = [self._bounds(part) if isinstance(part, ast.Slice) else self.value(part) for part in parts]
-            self.b.place = self.place(node)
-            return memory.sliced(self.b, owner, index)
-        index = self.value(node.slice)
+        owner = self.value(node.value, loads=False)
+        if isinstance(owner, ir.Array) and owner.shape and (part := _has_slice(node)):
+            raise self.place(part).error(_INSTEAD[ast.Slice])
+        return self._item(node, owner, self._index_of(node))
+
+    def _item(self, node: ast.Subscript, owner: Value, index: Value) -> Value:
         self.b.place = self.place(node)
-        if isinstance(owner, Vector) and (isinstance(index, Vector) or isinstance(node.slice, ast.List)):
-            return Vector([memory.pick(self.b, owner, each) for each in index])  # Each names a row, and not an axis.
-        if isinstance(owner, tuple):
+        if isinstance(owner, Row) and (isinstance(index, list | Vector) or (isinstance(index, int) and index < 0)):
+            owner = memory.loaded(self.b, owner)
+        if isinstance(owner, tuple) and not isinstance(owner, Complex):
+            if isinstance(index, list):
+                return tuples.sliced(self.b, owner, index)
+            if isinstance(owner, Vector) and (isinstance(index, Vector) or isinstance(node.slice, ast.List)):
+                return Vector(
+                    [tuples.pick(self.b, owner, each) for each in items(index)]
+                )  # Each names a row, not an axis.
             for each in index if isinstance(index, tuple) else (index,):  # A captured NumPy table takes t[i, j].
-                owner = memory.pick(self.b, items(owner), each)
+                owner = tuples.pick(self.b, items(owner), each)
             return owner
         if isinstance(owner, type) and issubclass(owner, Array):
             item, *axes = index if isinstance(index, tuple) and len(index) == 2 else (index,)
-            item = item if dtype_of(item) or isinstance(item, TypeParameter) else describe(item)
+            item = item if dtype_of(item) or shaped_of(item) or isinstance(item, TypeParameter) else describe(item)
             try:
                 return owner.__class_getitem__((item, constant_int(axes[0], "the count of axes")) if axes else item)
             except ArgumentTypeError as error:
@@ -256,23 +236,7 @@ class Expressions(ABC):
     def _unaryop(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
             return self.b.op("not", self.condition(node.operand))
-        value, name = self.value(node.operand), {ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "not"}[type(node.op)]
-        if has_array((value,)):
-            return self._by_items(name, value)
-        if name == "not" and isinstance(value, Member):
-            return self.b.capture(~value.original)  # An IntFlag has only its own bits.
-        if name == "not" and default_type(value) == "bool":
-            raise Refusal("`~` on a bool means one thing in Python and another in NumPy: write `not`.")
-        return self._operation(name, value)
-
-    def _operation(self, name: str, *args: Value) -> Value:
-        if name == "pos":
-            return to_int(self.b, args[0]) if default_type(args[0]) == "bool" else args[0]
-        return power(self.b, *args) if name == "pow" else apply(self.b, name, *args)
-
-    def _by_items(self, name: str, *args: Value) -> Value:
-        host = getattr(operator, _IN_PYTHON.get(name, name))
-        return by_items(self.b, host, functools.partial(self._operation, name), *args)
+        return operators.unary(self.b, operators.NAMES[type(node.op)], self.value(node.operand))
 
     def _binop(self, node: ast.BinOp) -> Value:
         chain = [node]  # A long sum leans left; following it in a loop spares the stack.
@@ -285,21 +249,9 @@ class Expressions(ABC):
 
     def binary(self, node: ast.AST, op: ast.operator, left: Value, right: Value) -> Value:
         try:
-            if isinstance(op, ast.MatMult):
-                raise Refusal("`@` is not in the kernel language: write the loop of products.")
-            name = _OPERATORS[type(op)]
-            if name == "pow":
+            if isinstance(op, ast.Pow):
                 self.b.place = self.place(node)
-            if (isinstance(left, tuple) or isinstance(right, tuple)) and has_array((left, right)):
-                return self._by_items(name, left, right)
-            if isinstance(left, tuple) and isinstance(op, ast.Add | ast.Mult):
-                if isinstance(op, ast.Mult):
-                    repeats = max(constant_int(right, "the count of repeats"), 0)
-                    self.b.budget.spend(len(left) * repeats or repeats)
-                    return limited(shared_form(self.b, left) * repeats)
-                self.b.budget.spend(len(left) // 16)
-                return limited(left + items(right))
-            return power(self.b, left, right) if name == "pow" else apply(self.b, name, left, right)
+            return operators.binary(self.b, operators.NAMES[type(op)], left, right)
         except Refusal as refusal:
             raise self.place(node).error(refusal) from None
 
@@ -358,37 +310,16 @@ class Expressions(ABC):
         kwargs = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
         self.b.place = self.place(node)
         if isinstance(function, Inlinable) and function._definition:
-            return self.inline(function._definition, args, kwargs)
-        if not isinstance(function, str) and (dtype := dtype_of(function)):
-            if len(args) != 1 or kwargs:
-                raise Refusal("a cast takes one value, as in al.f32(x).")
-            if isinstance(args[0], str) and re.fullmatch("(?ia)[+-]?(inf|infinity|nan)", args[0]):
-                return float(args[0]) if function is float else cast(self.b, float(args[0]), dtype)
-            return cast(self.b, args[0], dtype)
-        if isinstance(function, Intrinsic):
-            return intrinsics.call(self.b, function, args, kwargs)
-        if callable(function) and isinstance(function, Hashable) and (ours := namesakes.FUNCTIONS.get(function)):
-            if function in namesakes.ITEM_BY_ITEM and not kwargs and has_array(args):
-                return by_items(self.b, None, lambda *each: intrinsics.call(self.b, ours, list(each), {}), *args)
-            return intrinsics.call(self.b, ours, args, kwargs)
-        may_be_one = callable(function) or isinstance(function, Namespace)
-        advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
-        raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")
+            first = [function.record] if isinstance(function, Bound) else []
+            return self.inline(function._definition, first + args, kwargs)
+        return calls.call(self.b, function, args, kwargs, self.types)
 
 
-class Namespace:
-    """A module as a source text sees it: the chosen names, and no way to any other."""
-
-    def __init__(self, name: str, members: Mapping[str, Any]) -> None:
-        vars(self).update(members, __name__=name)
+def _has_slice(node: ast.Subscript) -> ast.AST | None:
+    return next((part for part in getattr(node.slice, "elts", [node.slice]) if isinstance(part, ast.Slice)), None)
 
 
 def _constant_truth(test: ir.Expr) -> bool:
     if not isinstance(test, ir.Const):
         raise Refusal("the `if` of a comprehension must be known at compile time: write `a if test else b` instead.")
     return bool(test.value)
-
-
-def _suggestion(name: str, names: Sequence[str]) -> str:
-    close = difflib.get_close_matches(name[:64], sorted(each for each in names if len(each) < 64)[:2000], 1)
-    return f" Did you mean {close[0]!r}?" if close else ""

@@ -13,6 +13,7 @@ from . import memory
 from .arithmetic import apply, cast, is_whole, shared_form, to_int, truth
 from .builder import TRUE, Builder
 from .generators import Generator, any_holds, steps
+from .operators import operate
 from .promotion import as_type, count, weak
 from .source import Refusal
 from .types import short
@@ -135,7 +136,7 @@ def atomic_cas(b: Builder, /, array: Value, index: Value, expected: Value, value
 @Intrinsic
 def load4(b: Builder, /, array: Value, index: Value) -> Value:
     """The four neighbours from `index` along the last axis, as a tuple. It is fastest at a multiple of four."""
-    return memory.load(b, array, index, 4)
+    return memory.load4(b, array, index)
 
 
 @Intrinsic
@@ -143,7 +144,7 @@ def store4(b: Builder, /, array: Value, index: Value, values: Value) -> None:
     """Write a tuple of four to the neighbours from `index` along the last axis."""
     if not isinstance(values, tuple) or len(values) != 4:
         raise Refusal(f"store4 takes a tuple of four values, not {describe(values)}.")
-    memory.store(b, array, index, values)
+    memory.store4(b, array, index, values)
 
 
 @Intrinsic
@@ -202,9 +203,9 @@ def _len(b: Builder, /, value: Value) -> Value:
 
 def _sum(b: Builder, /, values: Value, start: Value = 0) -> Value:
     terms = _items(b, values)
-    if type(start) is int and start == 0 and terms and default_type(terms[0]) != "bool":
+    if type(start) is int and start == 0 and terms and getattr(terms[0], "type", None) != "bool":
         start, terms = terms[0], terms[1:]
-    return functools.reduce(functools.partial(apply, b, "add"), terms, start)
+    return functools.reduce(functools.partial(operate, b, "add"), terms, start)
 
 
 def _zip(b: Builder, /, *tuples: Value, strict: Value = None) -> Value:

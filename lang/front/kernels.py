@@ -3,6 +3,7 @@
 import ast
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -16,11 +17,12 @@ from ...modules.recognition import Guard
 from ...registry import ArgumentTypeError, CompileError, StateError
 from .. import ir
 from ..ir import serial
-from .annotations import bind, is_open
+from .annotations import bind, is_open, scalar_of
 from .assemble import Options, assemble, signature
+from .classes import record_type
 from .definition import Definition
 from .source import Refusal
-from .types import CHOICES, ArrayType, Plain, TypeParameter, dtype_of, spelt, type_named
+from .types import CHOICES, ArrayType, Plain, Shaped, TypeParameter, dtype_of, shaped_of, spelt, type_named
 from .values import Inlinable
 
 if TYPE_CHECKING:
@@ -50,8 +52,14 @@ class Kernel(modules.Function, Inlinable):
         return self
 
     def _annotations(self) -> dict[str, str | None]:
-        held = {p.name: p.dtype if p.ndim is None else ArrayType(p.dtype, p.ndim) for p in self._shown}
+        held = {param.name: _held_as(param) for param in self._shown}
         return {name: kind and _shown(kind) for name, kind in (self._kinds or held).items()}
+
+
+def _held_as(param: Param) -> Any:
+    if param.ndim is None:
+        return param.dtype
+    return ArrayType(param.dtype, param.ndim - len(param.item), param.item, param.is_complex)
 
 
 def compiled(
@@ -126,8 +134,8 @@ class Generic(Kernel):
             return self._call_in_order(values, request, device)
         types, guards = {}, dict[int, Guard]()
         for k, (param, value) in enumerate(zip(self._shown, values, strict=True)):
-            if is_open(self._kinds[param.name]):
-                kind = types[param.name] = self._type_of(param, value)
+            if is_open(declared := self._kinds[param.name]) and not isinstance(declared, Shaped):
+                kind = types[param.name] = _with_items(self._type_of(param, value), declared)
                 if isinstance(kind, str):
                     guards[k] = Guard(type(value), kind == "int64")
         assert self._definition
@@ -135,7 +143,7 @@ class Generic(Kernel):
         arguments.arrange(instance.info, instance._shown, values, request[-1], {})
         return instance._run(values, request, device, self, guards)
 
-    def _type_of(self, param: Param, value: Any) -> ArrayType | str:
+    def _type_of(self, param: Param, value: Any) -> Any:
         """NumPy makes 64-bit scalars unasked, so those count as Python's own numbers."""
         where = arguments.where(self._outline, param)
         if isinstance(value, bool | np.bool_):
@@ -144,7 +152,16 @@ class Generic(Kernel):
             return Plain("int32") if -(2**31) <= value < 2**31 or self._options.index_type == "int64" else "int64"
         if isinstance(value, float):
             return Plain("float32")
+        if kind := record_type(type(value)) or (shaped_of(complex) if isinstance(value, complex) else None):
+            return kind
+        if isinstance(value, tuple | list):
+            raise ArgumentTypeError(
+                f"{where} must be a number or an array, not a {type(value).__name__}. Make an array of it, with "
+                "np.array(), or annotate it as a vector, such as al.vec3."
+            )
         dtype, ndim = arguments.type_of(self._outline, param, value)
+        if (shaped := shaped_of(dtype)) and ndim < MAX_AXES:
+            return ArrayType.of(shaped, ndim) if ndim else shaped
         if dtype_of(dtype) is None:
             raise ArgumentTypeError(f"{where} is of {dtype}, which the language lacks. It has {CHOICES}.")
         if ndim > MAX_AXES:
@@ -152,11 +169,24 @@ class Generic(Kernel):
         return ArrayType(dtype, ndim) if ndim else ir.value_type(dtype)
 
 
+def _with_items(kind: Any, declared: Any) -> Any:
+    """An argument's type, where its annotation says that its last axes are those of each item."""
+    if (
+        isinstance(declared, ArrayType)
+        and isinstance(kind, ArrayType)
+        and kind.ndim > len(declared.item)
+        and not kind.item
+    ):
+        return ArrayType(kind.dtype, kind.ndim - len(declared.item), declared.item)
+    return kind
+
+
 def instance_types(definition: Definition, kinds: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The types for the open parameters of a kernel, from the arguments of `instance`."""
     name, types = definition.node.name, {}
     for param, annotation in given.items():
-        kind = types[param] = annotation if isinstance(annotation, ArrayType) else dtype_of(annotation)
+        kind = dtype_of(annotation) or shaped_of(annotation) or record_type(annotation)
+        kind = types[param] = annotation if isinstance(annotation, ArrayType) else kind
         if param not in kinds or not (is_open(kinds[param]) or kinds[param] == kind):
             raise ArgumentTypeError(f"{name} has no open parameter {param!r}. Write {_example(definition, kinds)}.")
         if is_open(kind) or kind in ir.NARROW:
@@ -169,7 +199,7 @@ def instance_types(definition: Definition, kinds: Mapping[str, Any], given: Mapp
 def _checked(definition: Definition, kinds: Mapping[str, Any], types: dict[str, Any]) -> dict[str, Any]:
     name = definition.node.name
     for param, kind in types.items():
-        if kinds[param] and getattr(kinds[param], "ndim", 0) != getattr(kind, "ndim", 0):
+        if kinds[param] and _outline(kinds[param]) != _outline(kind):
             raise ArgumentTypeError(f"{name}: argument {param!r} must be {_shown(kinds[param])}, not {_shown(kind)}.")
     bound: dict[TypeParameter, str] = {}
     try:
@@ -177,9 +207,16 @@ def _checked(definition: Definition, kinds: Mapping[str, Any], types: dict[str, 
     except Refusal as refusal:
         raise ArgumentTypeError(f"{name}: {refusal} Convert the argument.") from None
     for param, kind in kinds.items():
-        if is_open(kind) and param not in types and getattr(kind, "dtype", kind) not in bound:
+        if is_open(kind) and param not in types and scalar_of(kind) not in bound:
             raise ArgumentTypeError(f"{name}: {param!r} needs a type too. Write {_example(definition, kinds)}.")
     return types
+
+
+def _outline(kind: Any) -> Any:
+    """What a type variable in it cannot change."""
+    if isinstance(kind, ArrayType | Shaped):
+        return replace(kind, dtype="") if isinstance(kind, ArrayType) else replace(kind, scalar="")
+    return isinstance(kind, str | TypeParameter)
 
 
 def unnamed(definition: Definition, kinds: Mapping[str, Any]) -> str:
@@ -201,13 +238,14 @@ def _example(definition: Definition, kinds: Mapping[str, Any]) -> str:
             axes[node.id] = max(axes.get(node.id, 0), count)
     shown = []
     for param, kind in kinds.items():
-        if is_open(kind):
-            ndim = getattr(kind, "ndim", 0) if kind else min(axes.get(param, 0), MAX_AXES)
-            shown.append(f"{param}={_shown(ArrayType('float32', ndim) if ndim else 'float32')}")
+        if is_open(kind) and not isinstance(kind, Shaped):
+            ndim = 0 if kind else min(axes.get(param, 0), MAX_AXES)
+            guess = replace(kind, dtype="float32") if isinstance(kind, ArrayType) else ArrayType("float32", ndim)
+            shown.append(f"{param}={_shown(guess if guess.ndim else 'float32')}")
     return f"{definition.node.name}.instance({', '.join(shown)})"
 
 
 def _shown(kind: Any) -> str:
     if isinstance(kind, str):
         return type_named(kind).__name__ if isinstance(kind, Plain) else spelt(kind)
-    return repr(kind)
+    return f"tuple[{', '.join(map(_shown, kind))}]" if isinstance(kind, tuple) else repr(kind)

@@ -1,7 +1,7 @@
 """Arrays: their declaration, and loads, stores and atomics with their checks."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...devices.dtypes import DTYPES
@@ -11,25 +11,26 @@ from ..ir.build import int32
 from ..ir.operators import ATOMIC_FEATURES, ATOMICS
 from ..ir.serial import MAX_BYTES
 from ..ir.walk import byte_count, extents, item_count
+from . import switches
 from .arithmetic import apply, convert, for_bfloat16, shared_form
 from .builder import Builder
-from .choices import select
-from .promotion import as_type, fits
+from .promotion import fits
 from .source import Refusal
-from .types import short
+from .types import Shaped, shaped_of, short
 from .values import (
+    NUMBER,
     Choice,
-    Held,
+    Chosen,
+    Complex,
     Row,
-    Table,
     Value,
+    Vector,
     Weak,
     constant_dtype,
     constant_int,
     default_type,
     describe,
-    held,
-    like,
+    parts_of,
 )
 
 _MAX_ZEROED_INLINE = 256
@@ -41,7 +42,9 @@ def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
     ]
     if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
         raise Refusal(f"a {space} array has one to three sizes, each 1 or more, not {tuple(sizes[:8])}.")
-    array = ir.Array(b.fresh(space), constant_dtype(dtype), space, tuple(map(int32, sizes)))
+    if (item := shaped_of(dtype)) and len(sizes := [*sizes, *item.shape]) > 3:
+        raise Refusal(f"with those of its items, a {space} array has up to three axes: merge two of them.")
+    array = ir.Array(b.fresh(space), constant_dtype(item.scalar if item else dtype), space, tuple(map(int32, sizes)))
     if dtype is float and b.widths.real == "float64":
         b.warn("the items of this array are f32, where other floats here are f64: write al.f64 or al.f32 for `float`.")
     b.arrays.append(array)
@@ -50,7 +53,7 @@ def declare(b: Builder, space: str, shape: Value, dtype: Value) -> ir.Array:
         raise Refusal(f"a kernel's {space} arrays hold at most {MAX_BYTES[space]:,} bytes: pass a buffer instead.")
     if space == "local" and b.loops:
         _zero(b, array)
-    return array
+    return Row.of(array, (), item)
 
 
 def _zero(b: Builder, array: ir.Array) -> None:
@@ -66,7 +69,7 @@ def _zero(b: Builder, array: ir.Array) -> None:
     b.emit(stmt)
 
 
-def _index(b: Builder, value: Value, dtype: str = "int32") -> ir.Expr:
+def as_index(b: Builder, value: Value, dtype: str = "int32") -> ir.Expr:
     """An integer that is in range only if `value` is."""
     if isinstance(value, int):
         return ir.Const(dtype, int(value) if 0 <= value <= DTYPES[dtype].most else -1)
@@ -88,18 +91,9 @@ class _Access(NamedTuple):
     site: int | None
 
 
-def _access(b: Builder, array: Value, index: Value, width: int) -> _Access:
-    if not isinstance(array, ir.Array):
-        hint = "drop this index, or pass an array that has an axis for it"
-        hint = "for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else hint
-        raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
-    if isinstance(array, Row) and len(index if isinstance(index, tuple) else [index]) != len(array.shape):
-        raise Refusal(f"this row needs one index for each of its axes, of which it has {len(array.shape)}.")
-    array, given = _in_the_whole(array, index)
-    ndim, label = len(array.shape), str(b.labels.get(array.name, array.space))[:200]
-    if len(given) != ndim:
-        raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijklmn'[:ndim])}].")
-    indices = tuple(_index(b, each, array.shape[0].type) for each in given)
+def _access(b: Builder, array: ir.Array, given: Sequence[Value], width: int) -> _Access:
+    ndim, label = len(array.shape), _label(b, array)
+    indices = tuple(as_index(b, each, array.shape[0].type) for each in given)
     from_end = any(isinstance(each, int) and each < 0 for each in given)
     advice = "A negative one does not count from the end" if from_end else "Guard the access, or launch fewer threads"
     site = b.site("index", f"an index of {label!r} is out of range. {advice}.")
@@ -113,29 +107,99 @@ def _access(b: Builder, array: Value, index: Value, width: int) -> _Access:
     return _Access(array, indices, site)
 
 
-def _in_the_whole(array: ir.Array, index: Value) -> tuple[ir.Array, tuple[Value, ...]]:
-    given = tuple(index) if isinstance(index, tuple) else (index,)
-    return (array.whole, (*array.leading, *given)) if isinstance(array, Row) else (array, given)
+def _label(b: Builder, array: ir.Array) -> str:
+    return str(b.labels.get(array.name, array.space))[:200]
+
+
+class _Place(NamedTuple):
+    whole: ir.Array
+    indices: tuple[Value, ...]
+    item: Shaped | None
+
+    @property
+    def rest(self) -> tuple[int, ...]:
+        """The shape of what is there: that of an item that has several numbers, or of a part of one."""
+        count = len(self.whole.shape) - len(self.indices)
+        return self.item.shape[-count:] if self.item and count else ()
+
+    def each(self, b: Builder, value: Value, access: Callable[["_Place", Value], Value]) -> Value:
+        """An access to each number of such an item, with its share of `value`."""
+        if not self.rest:
+            return access(self, value)
+        assert self.item
+        place, value = self._replace(indices=shared_form(b, self.indices, hint="index")), shared_form(b, value)
+        if self.item.is_complex and isinstance(value, NUMBER):
+            value = Complex((value, 0))
+        if isinstance(value, tuple) and (
+            isinstance(value, Complex) != self.item.is_complex or len(value) != self.rest[0]
+        ):
+            raise Refusal(f"an item of {_label(b, self.whole)} is an {self.item}, and this is {describe(value)}.")
+        shares = value if isinstance(value, tuple) else [value] * self.rest[0]
+        parts = [place._replace(indices=(*place.indices, k)).each(b, each, access) for k, each in enumerate(shares)]
+        return Complex(parts) if self.item.is_complex else Vector(parts)
+
+
+def _place(b: Builder, array: Value, index: Value, fewer: bool = False) -> _Place:
+    """With `fewer`, it may be a row."""
+    if not isinstance(array, ir.Array):
+        hint = "drop this index, or pass an array that has an axis for it"
+        hint = "for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else hint
+        raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
+    (whole, leading, item), given = parts_of(array), tuple(index) if isinstance(index, tuple) else (index,)
+    ndim, label = len(array.shape), _label(b, whole)
+    most = ndim if item and item.is_complex and ndim else len(whole.shape) - len(leading)
+    if len(given) > most or (len(given) < ndim and not fewer):
+        if leading:
+            raise Refusal(f"this row needs one index for each of its axes, of which it has {ndim or most}.")
+        raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijklmn'[:ndim])}].")
+    return _Place(whole, (*leading, *given), item)
+
+
+def _branching(
+    b: Builder, place: _Place, width: int, values: tuple[Value, ...], emit: Callable[..., Sequence[ir.Expr]]
+) -> Sequence[ir.Expr]:
+    """`emit(access, values)` for the array, or for each that it may be."""
+    if not isinstance(place.whole, Chosen):
+        return emit(_access(b, place.whole, place.indices, width), values)
+    indices, values = shared_form(b, (place.indices, values))
+    return switches.for_each(b, place.whole, lambda array: emit(_access(b, array, indices, width), values))
 
 
 def subscript(b: Builder, array: Value, index: Value) -> Value:
-    """An item, or with fewer indices than axes a row. A row's own indices are checked when its items are."""
-    if isinstance(array, ir.Array):
-        whole, given = _in_the_whole(array, index)
-        if len(given) < len(whole.shape):
-            leading = shared_form(b, given, snapshot=True, hint="row")
-            return Row(whole.name, whole.dtype, whole.space, whole.shape[len(given) :], whole=whole, leading=leading)
-    return load(b, array, index)[0]
+    """A number, or with fewer indices than axes a `Row`. A row's own indices are checked when its items are."""
+    whole, given, item = place = _place(b, array, index, fewer=True)
+    if len(given) < len(whole.shape):
+        return Row.of(whole, shared_form(b, given, snapshot=True, hint="row"), item)
+    return _load(b, place, 1)[0]
 
 
-def load(b: Builder, array: Value, index: Value, width: int = 1) -> tuple[ir.Expr, ...]:
-    array, indices, site = _access(b, array, index, width)
-    dtype = ir.value_type(array.dtype)
-    if indices is None:
-        return (evaluate.constant(0, dtype),) * width
-    targets = tuple(b.variable(dtype) for _ in range(width))
-    b.emit(ir.Load(targets, array, indices, site))
-    return targets
+def loaded(b: Builder, value: Value) -> Value:
+    """The numbers of a `Row` that has no axes left. Any other value stays as it is."""
+    if not isinstance(value, Row) or value.shape:
+        return value
+    return _Place(*parts_of(value)).each(b, None, lambda place, _: _load(b, place, 1)[0])
+
+
+def load4(b: Builder, array: Value, index: Value) -> tuple[ir.Expr, ...]:
+    return tuple(_load(b, _of_numbers(_place(b, array, index)), 4))
+
+
+def _load(b: Builder, place: _Place, width: int) -> Sequence[ir.Expr]:
+    def emit(access: _Access, _: object) -> Sequence[ir.Expr]:
+        dtype = ir.value_type(access.array.dtype)
+        if access.indices is None:
+            return (evaluate.constant(0, dtype),) * width
+        targets = tuple(b.variable(dtype) for _ in range(width))
+        b.emit(ir.Load(targets, access.array, access.indices, access.site))
+        return targets
+
+    return _branching(b, place, width, (), emit)
+
+
+def _of_numbers(place: _Place) -> _Place:
+    if place.item:
+        raise Refusal(f"this takes an array of numbers, and not of {place.item}: index it, as in a[i].")
+    return place
 
 
 def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.Expr, ...]:
@@ -145,71 +209,46 @@ def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.
     return tuple(convert(b, value, array.dtype, what) for value in values)
 
 
-def store(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> None:
-    array, indices, site = _access(b, array, index, len(values))
-    stored = _stored(b, array, values)
-    if indices is not None:
-        b.emit(ir.Store(stored, array, indices, site))
+def store(b: Builder, array: Value, index: Value, value: Value) -> None:
+    _place(b, array, index).each(b, value, lambda place, number: _store(b, place, (number,)))
 
 
-def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> ir.Expr:
-    array, indices, site = _access(b, array, index, 1)
-    if array.space == "local":
-        raise Refusal("a local array belongs to one thread and needs no atomics: assign to its item.")
-    dtypes = ATOMICS["add" if op == "sub" else op][1]
-    if array.dtype not in dtypes:
-        raise Refusal(f"atomic_{op} needs an array of {' or '.join(map(short, dtypes))}, not of {short(array.dtype)}.")
-    operands = _stored(b, array, values)
-    if indices is None:
-        return evaluate.constant(0, array.dtype)
-    if op == "sub":
-        op, operands = "add", (b.op("neg", operands[0]),)
-    target = b.variable(array.dtype, "old")
-    if feature := ATOMIC_FEATURES.get(array.dtype):
-        b.features.setdefault(feature, b.place)
-    b.emit(ir.Atomic(target, op, operands, array, indices, site))
-    return target
+def store4(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> None:
+    _store(b, _of_numbers(_place(b, array, index)), values)
 
 
-def sliced(b: Builder, table: Value, index: Sequence[Value]) -> Value:
-    """Part of a tuple or of a NumPy array. `index` has a slice or an integer for each of its first axes."""
-    if not index:
-        return table
-    first, *rest = index
-    if not isinstance(table, tuple):
-        raise Refusal("this has more indices than the table has axes.")
-    if not isinstance(first, slice):
-        return sliced(b, pick(b, table, first), rest)
-    b.budget.spend(len(table) if rest else len(table) // 16)
-    part = [sliced(b, row, rest) for row in table[first]] if rest else table[first]
-    if isinstance(table, Table) and all(isinstance(each, slice | int) for each in rest) and part:
-        return Table.of(table.original[tuple(index)], part)
-    return like([table], part)
+def _store(b: Builder, place: _Place, values: tuple[Value, ...]) -> None:
+    def emit(access: _Access, values: tuple[Value, ...]) -> Sequence[ir.Expr]:
+        stored = _stored(b, access.array, values)
+        if access.indices is not None:
+            b.emit(ir.Store(stored, access.array, access.indices, access.site))
+        return ()
+
+    _branching(b, place, len(values), values, emit)
 
 
-def pick(b: Builder, table: tuple[Value, ...], index: Value) -> Value:
-    """An item of a tuple. An index that is not constant becomes a search by halves."""
-    if isinstance(index, int) or (isinstance(index, ir.Const) and index.type in ir.INTEGERS):
-        position = constant_int(index, "this index")
-        if not -len(table) <= position < len(table):
-            raise Refusal(f"there is no item {describe(position)} among {len(table)}: count from 0.")
-        return table[position]
-    if not table:
-        raise Refusal("an empty tuple has no items.")
-    position = b.reusable(_index(b, index))
-    inside = b.reusable(apply(b, "lt", b.cast(position, "uint32"), len(table)))
-    b.require(inside, "index", "an index of a tuple is out of range. Guard the access.")
-    table = shared_form(b, table)
+def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> Value:
+    """Each number of a vector changes in a step of its own."""
 
-    def search(low: int, high: int) -> Value:
-        if high - low == 1:
-            return table[low]
-        middle = (low + high) // 2
-        return select(b, apply(b, "lt", position, middle), search(low, middle), search(middle, high))
+    def emit(access: _Access, values: tuple[Value, ...]) -> Sequence[ir.Expr]:
+        array, indices, site = access
+        if array.space == "local":
+            raise Refusal("a local array belongs to one thread and needs no atomics: assign to its item.")
+        dtypes = ATOMICS["add" if op == "sub" else op][1]
+        if array.dtype not in dtypes:
+            choices = " or ".join(map(short, dtypes))
+            raise Refusal(f"atomic_{op} needs an array of {choices}, not of {short(array.dtype)}.")
+        operands = _stored(b, array, values)
+        if indices is None:
+            return [evaluate.constant(0, array.dtype)]
+        target = b.variable(array.dtype, "old")
+        if feature := ATOMIC_FEATURES.get(array.dtype):
+            b.features.setdefault(feature, b.place)
+        name, operands = ("add", (b.op("neg", operands[0]),)) if op == "sub" else (op, operands)
+        b.emit(ir.Atomic(target, name, operands, array, indices, site))
+        return [target]
 
-    def zero(model: Value) -> Value:
-        if isinstance(model, tuple):
-            return like([model], list(map(zero, model)))
-        return as_type(b, 0, model.type) if isinstance(model, ir.Expr) else held(0) if isinstance(model, Held) else 0
-
-    return select(b, inside, search(0, len(table)), zero(table[0]))
+    place = _place(b, array, index)
+    if place.rest and (op == "cas" or (place.item and place.item.is_complex and op not in ("add", "sub"))):
+        raise Refusal(f"atomic_{op} takes one real number, and not an {place.item}: use an array of numbers.")
+    return place.each(b, values[-1], lambda place, value: _branching(b, place, 1, (*values[:-1], value), emit)[0])

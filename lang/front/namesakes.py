@@ -241,4 +241,5 @@ def _functions() -> dict[Any, Intrinsic]:
 
 FUNCTIONS = _functions()
 # Those that take an array item by item.
-ITEM_BY_ITEM = {key for key in FUNCTIONS if isinstance(key, np.ufunc)} | {abs, np.clip, np.round, np.around, np.where}
+ITEM_BY_ITEM = {key for key in FUNCTIONS if isinstance(key, np.ufunc)} | {np.clip, np.round, np.around, np.where}
+ITEM_BY_ITEM |= {abs, min, max, pow, round}

@@ -1,24 +1,42 @@
 """A function's variables, and what is known of each at the statement being compiled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import ir
+from . import switches
 from .arithmetic import to_float
 from .builder import Builder
 from .generators import Generator
 from .promotion import as_type, at_run_time, node_of
 from .source import Refusal
 from .types import short
-from .values import NUMBER, UNTYPED, Computed, Table, Value, Vector, Weak, default_type, ends, held, like, same
+from .values import (
+    NUMBER,
+    UNTYPED,
+    Computed,
+    Either,
+    Record,
+    Row,
+    Table,
+    Value,
+    Weak,
+    default_type,
+    ends,
+    held,
+    like,
+    parts_of,
+    same,
+)
 from .widths import CLASH, FLOAT, INT, Node, kind_of
 
 _MOST_SHOWN = 1024
 
 Key = tuple[Any, ...]  # A name, and a position within tuples.
 
-# The names that have a value on every path to here, and by `Key`, the `Node` of each number. None where no path leads.
+# The names that have a value on every path to here, and by `Key`, the `Node` of each number, or a mark that an array's
+# number is in its variable. None where no path leads.
 State = dict[Any, Value] | None
 
 
@@ -31,12 +49,19 @@ class _Varies:
     def refusal(self, name: str) -> Refusal:
         if not self.tags:
             return Refusal(
-                f"what {name!r} stands for here is decided at run time, which only a number's value can be. "
-                "Give each array its own name, or write the loop with al.unroll."
+                f"what {name!r} stands for here is decided at run time, which it can be only among numbers, tuples of "
+                "one length, or arrays of one type. Give each its own name, or write the loop with al.unroll."
             )
         names = {dtype: short(dtype) for dtype in ir.VALUES} | {INT: "int", FLOAT: "float"}
         kinds = [names[tag] for tag in names if tag in self.tags]
         return Refusal(f"{name!r} may be {' or '.join(kinds)} here: cast its values to one type where it is assigned.")
+
+
+class _Turn(NamedTuple):
+    """An array at the start of a loop that assigns its name."""
+
+    key: Hashable  # In `Widths.arrays`.
+    array: ir.Array
 
 
 class Scope:
@@ -53,6 +78,7 @@ class Scope:
         self.reachable = True
         self._variables: dict[tuple[Key, str], ir.Var] = {}
         self._latest: dict[Key, Value] = {}
+        self._turns: dict[Key, Hashable] = {}
         self._changes: list[str] = []
 
     def read(self, name: str) -> Value:
@@ -62,10 +88,18 @@ class Scope:
             raise varies.refusal(name)
         return self.known[name]
 
+    def has(self, name: str) -> bool:
+        return name in self.known
+
     def alias(self, name: str, value: Value) -> None:
         """Let a name stand for a value, with no variable. The caller knows that no other value can meet it."""
         self.known[name] = value
         self._changes.append(name)
+
+    def drop_variables(self, names: Collection[str]) -> None:
+        """For names that are to be aliases. What some path has left in their variables is then of no use."""
+        for key in [key for key in self.known if type(key) is tuple and key[0] in names]:
+            del self.known[key]
 
     def assign(self, name: str, value: Value) -> None:
         self.alias(name, self._store((name,), value))
@@ -80,11 +114,13 @@ class Scope:
         b.budget.spend()
         if isinstance(value, tuple):
             stored = [self._store((*key, k), item) for k, item in enumerate(value)]
+            if isinstance(value, Record):
+                return Record.of(value.kind, stored, value.original)
             return Table.of(value.original, stored) if isinstance(value, Table) else like([value], stored)
         if isinstance(value, Generator):
             value.keep()
         if isinstance(value, ir.Array):
-            b.labels.setdefault(value.name, key[0])
+            return self._store_array(key, value)
         if not isinstance(value, NUMBER):
             return value
         if isinstance(value, UNTYPED):
@@ -94,7 +130,8 @@ class Scope:
         else:
             expr = value.expr if isinstance(value, Weak) else value
         variable = self._variable(key, expr.type)
-        b.emit(ir.Assign(variable, expr))
+        if expr is not variable:  # As the other parts are, where one is assigned.
+            b.emit(ir.Assign(variable, expr))
         if not isinstance(expr, ir.Const) or isinstance(value, Weak):
             value = Weak(variable, value.type, value.node) if isinstance(value, Weak) else variable
         for dtype in sorted(b.widths.copies.get((self._call, key), ())):
@@ -103,6 +140,16 @@ class Scope:
                 b.emit(ir.Assign(self._variable(key, dtype), as_type(b, value, dtype, wraps)))
         self.known[key], self._latest[key] = node_of(value, expr.type), value
         return value
+
+    def _store_array(self, key: Key, array: ir.Array) -> ir.Array:
+        whole, leading, item = parts_of(array)
+        self._b.labels.setdefault(whole.name, key[0])
+        self.known[*key, "which"] = None
+        self._b.emit(ir.Assign(self._which(key), switches.number_of(self._b, whole)))
+        return Row.of(switches.chosen(self._b, [whole], self._which(key)), self._store(key, leading), item)
+
+    def _which(self, key: Key) -> ir.Var:
+        return self._variable(("which", key), "int32")
 
     def shown(self) -> dict[Any, Value]:
         """For `Place.variables`. So many that a copy at each statement would be slow are left out."""
@@ -137,6 +184,8 @@ class Scope:
             self._b.budget.spend(len(first))
             columns = enumerate(zip(*values, strict=True))
             return like(values, [self._met((*key, k), list(each), states, alone) for k, each in columns])
+        if switches.are_alike(values):
+            return self._met_arrays(key, values, states, alone)
         is_kept = not alone and all(same(value, first) for value in values)
         if not all(_is_number(value) and key in state for value, state in zip(values, states, strict=True)):
             return first if is_kept else _Varies()
@@ -148,6 +197,23 @@ class Scope:
             return variable
         return Weak(variable, "float32" if kind == FLOAT else "int32", node)
 
+    def _met_arrays(self, key: Key, arrays: list[ir.Array], states: list[Any], alone: bool) -> Value:
+        b, (wholes, rows, (item, *_)) = self._b, map(list, zip(*map(parts_of, arrays), strict=True))
+        if not alone and all(array is arrays[0] for array in arrays):
+            return arrays[0]
+        if not all((*key, "which") in state for state in states):
+            return _Varies()
+        if alone:
+            self._turns[key] = turn = b.widths.meeting((self._call, key, "array"))
+            declared, others = switches.among([*b.parameters, *b.arrays]), b.widths.arrays.get(turn, set())
+            if others is None or not others <= declared.keys():
+                return _Varies()
+            wholes += (declared[name] for name in sorted(others))
+        leading = self._met(key, rows, states, alone)
+        if _varies(leading) or not switches.are_alike(wholes):
+            return _Varies()
+        return Row.of(switches.chosen(b, wholes, self._which(key)), leading, item)
+
     def forget(self, names: Iterable[str]) -> dict[Any, Value]:
         """Allow for any value that a loop may give these names. Returns what is still known of them."""
         start: dict[Any, Value] = {}
@@ -155,17 +221,33 @@ class Scope:
             if name in self.known:
                 self.alias(name, self._met((name,), [self.known[name]], [self.known], alone=True))
                 start[name] = self.known[name]
-                start |= {key: self.known[key] for key in _keys((name,), start[name])}
+                for key, part in _parts((name,), start[name]):
+                    start[key] = self.known[key] if _is_number(part) else _Turn(self._turns[key], part)
         return start
 
     def check_turn(self, start: dict[Any, Value], ends: Sequence[State]) -> None:
         """Lead each number back to the start of the loop. Refuse a loop that changes what else a name stands for."""
         for end in filter(None, ends):
-            for name, value in start.items():
-                if isinstance(value, Node):
-                    value.sources.append(end[name])
-                elif not _fits(value, end.get(name)):
-                    raise Refusal(f"{name!r} becomes another kind of value within this loop: use a new name for that.")
+            names = [name for name in start if isinstance(name, str)]
+            if name := next((name for name in names if not _fits(start[name], end.get(name))), None):
+                raise Refusal(
+                    f"{name!r} becomes another kind of value within this loop: use a new name for that, or start it "
+                    "as that kind, as with al.vec3(0) or 0j."
+                )
+            parts = {key: part for name in names for key, part in _parts((name,), end.get(name))}
+            for key, value in start.items():
+                if isinstance(value, _Turn):
+                    self._learn(value, parts.get(key))
+                elif isinstance(value, Node) and key in parts:  # Else it is an index of a row that is none any more.
+                    value.sources.append(end[key])
+
+    def _learn(self, turn: "_Turn", end: Value) -> None:
+        widths = self._b.widths
+        known = widths.arrays.get(turn.key, set())
+        if known is None or not switches.are_alike([turn.array, end]):
+            widths.arrays[turn.key], widths.found_arrays = None, True
+        elif new := switches.among(parts_of(end)[:1]).keys() - switches.among(parts_of(turn.array)[:1]):
+            widths.arrays[turn.key], widths.found_arrays = known | new, True
 
 
 def _adapted(b: Builder, value: Value, latest: Value) -> Value:
@@ -184,11 +266,13 @@ def _is_number(value: Value) -> bool:
     return isinstance(value, NUMBER) or (isinstance(value, _Varies) and bool(value.tags))
 
 
-def _keys(key: Key, value: Value) -> list[Key]:
-    """Of the numbers in a value."""
+def _parts(key: Key, value: Value) -> list[tuple[Key, Value]]:
+    """The numbers and the arrays in a value, and the indices of its rows."""
     if isinstance(value, tuple):
-        return [each for k, item in enumerate(value) for each in _keys((*key, k), item)]
-    return [key] if _is_number(value) else []
+        return [each for k, item in enumerate(value) for each in _parts((*key, k), item)]
+    if isinstance(value, ir.Array):
+        return [(key, value), *_parts(key, parts_of(value)[1])]
+    return [(key, value)] if _is_number(value) else []
 
 
 def _varies(value: Value) -> _Varies | None:
@@ -197,8 +281,13 @@ def _varies(value: Value) -> _Varies | None:
     return value if isinstance(value, _Varies) else None
 
 
+def _holds_kind(start: tuple[Value, ...], end: tuple[Value, ...]) -> bool:
+    """A named tuple may become a plain one, whose items its names then stand for."""
+    return isinstance(start, Either) or not isinstance(like([start, end], ()), Either)
+
+
 def _fits(start: Value, end: Value) -> bool:
     if isinstance(start, tuple):
-        alike = isinstance(end, tuple) and isinstance(start, Vector) == isinstance(end, Vector)
-        return alike and len(start) == len(end) and all(map(_fits, start, end))
+        alike = isinstance(end, tuple) and len(start) == len(end)
+        return alike and _holds_kind(start, end) and all(map(_fits, start, end))
     return _is_number(end) or not _is_number(start)

@@ -6,20 +6,23 @@ import enum
 import itertools
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from . import namesakes
+from . import calls
+from .attributes import Namespace
+from .classes import Factory, NamedItems, Property, RecordType, record_type
 from .definition import UNSET, Definition
 from .enclosing import LOST
-from .expressions import Namespace
 from .intrinsics import Intrinsic
 from .source import Refusal, Source
-from .types import Array, ArrayType, TypeParameter, dtype_of
+from .types import Array, ArrayType, Shaped, TypeParameter, dtype_of, shaped_of
 from .values import MAX_ITEMS, Inlinable, describe
 
-_AS_THEY_ARE = (int, float, str, range, np.generic, np.dtype, enum.Enum, enum.EnumType, ArrayType, type(None))
+_AS_THEY_ARE = (int, float, str, range, np.generic, np.dtype, enum.Enum, enum.EnumType, type(None))
+_AS_THEY_ARE += (complex, ArrayType, Shaped, TypeParameter)
 _MOST_DEPTH = 12  # Of objects within objects. A property may make a new one each time.
 
 
@@ -112,7 +115,7 @@ class _Taker:
         if isinstance(value, Inlinable) and value._definition:
             return self.helper(value._definition)
         is_type = isinstance(value, type) and (
-            dtype_of(value) or issubclass(value, Array) or value.__module__ == "builtins"
+            dtype_of(value) or shaped_of(value) or issubclass(value, Array) or value.__module__ == "builtins"
         )
         if is_type or isinstance(value, _AS_THEY_ARE) or _is_known_function(value):
             return value
@@ -122,20 +125,47 @@ class _Taker:
             return value.copy() if value.size <= 2 * MAX_ITEMS else value.flat[: 2 * MAX_ITEMS]
         if depth == _MOST_DEPTH:
             return None
+        if kind := record_type(value):
+            return self._class(value, kind, depth)
         if isinstance(value, Mapping):
             self._taken[id(value)] = value, (copy := {})
             copy.update((key, self._copy(item, depth + 1)) for key, item in value.items())
             return copy
         if isinstance(value, tuple | list):
             items = [self._copy(item, depth + 1) for item in value[: MAX_ITEMS + 1]]
-            self._taken[id(value)] = value, type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+            if kind := record_type(type(value)):
+                items = NamedItems(items)
+                items.original = self._stand_in(value, kind, depth)
+            self._taken[id(value)] = value, items if kind else tuple(items)
             return self._taken[id(value)][1]
+        return self._stand_in(value, record_type(type(value)), depth)
+
+    def _class(self, value: Any, kind: RecordType, depth: int) -> RecordType:
+        annotations, defaults, members = {}, {}, {}
+        copy = replace(kind, annotations=annotations, defaults=defaults, members=members)
+        self._taken[id(value)] = value, copy
+        with contextlib.suppress(Refusal):  # It may be of no matter.
+            annotations |= {name: self._copy(kind.annotation_of(name), depth) for name in kind.fields}
+        for name, default in kind.defaults.items():
+            defaults[name] = self._copy(default.make() if isinstance(default, Factory) else default, depth)
+        for name in sorted({*self._wanted, "__post_init__"}.difference(kind.fields).intersection(kind.members)):
+            member = kind.members[name]
+            if isinstance(member, property):
+                members[name] = Property(self._copy(member.fget, depth))
+            else:
+                members[name] = self._copy(getattr(member, "__func__", member), depth + 1)
+        return copy
+
+    def _stand_in(self, value: Any, kind: RecordType | None, depth: int) -> StandIn:
         space = StandIn(getattr(value, "__name__", type(value).__name__), {})
-        vars(space).update(__truth__=_answer(bool, value), __kind__=self._kind_of(value))
         self._taken[id(value)] = value, space
-        for word in self._wanted:
+        record = kind and self._copy(type(value), depth)
+        vars(space).update(__truth__=_answer(bool, value), __kind__=self._kind_of(value), __record__=record)
+        for word in sorted({*self._wanted, *(kind.fields if kind else ())}):
             # Most are other objects' attributes. Those of a module may be made on demand, with a warning.
             with contextlib.suppress(Exception):
+                if kind and isinstance(getattr(kind.members.get(word), "fget", None), Inlinable):
+                    continue
                 member = vars(value)[word] if isinstance(value, type(ast)) else getattr(value, word)
                 if not word.startswith("__"):
                     setattr(space, word, self._copy(member, depth + 1))
@@ -153,7 +183,7 @@ class _Taker:
 
 
 def _is_known_function(value: Any) -> bool:
-    return isinstance(value, Intrinsic) or (callable(value) and any(value is each for each in namesakes.FUNCTIONS))
+    return isinstance(value, Intrinsic) or (callable(value) and any(value is each for each in calls.FUNCTIONS))
 
 
 def _answer(ask: Callable[[Any], bool], value: Any) -> bool | None:

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import ir
-from . import annotations, jumps, memory, reports
+from . import annotations, jumps, reports
 from .arithmetic import apply, shared_form
+from .assignments import Assignments
 from .builder import FALSE, TRUE, Builder
-from .choices import join, select
+from .choices import join
+from .counting import counted, counting
 from .definition import Definition
-from .expressions import Expressions
 from .generators import Generator
-from .promotion import Meeting, as_type, common_type, meet, weak
+from .promotion import as_type
 from .scope import Scope, State
 from .source import Refusal
-from .values import Range, Value, Weak, items
+from .values import Range, Value, items
 
 MAX_CALLS = 24  # Helpers within helpers.
 _MAX_NESTED_ARMS = 16
@@ -39,7 +40,7 @@ class _Loop:
     continues: list[State] = field(default_factory=list)  # The list is also the label of a turn's end.
 
 
-class FunctionCompiler(Expressions):
+class FunctionCompiler(Assignments):
     """Compiles one function, in one place where it is inlined."""
 
     def __init__(self, b: Builder, definition: Definition, parent: "FunctionCompiler | None" = None) -> None:
@@ -53,16 +54,16 @@ class FunctionCompiler(Expressions):
 
     def run(self, arguments: dict[str, Value], ends_thread: bool = False) -> Value:
         """Compile the body, and give its result. With `ends_thread`, a `return` is the thread's."""
-        b, definition, node = self.b, self.definition, self.definition.node
+        b, node = self.b, self.definition.node
         if extra := node.args.vararg or node.args.kwarg:
             raise self.place(extra).error("a kernel or helper has a fixed list of parameters: name each one.")
         self._result, self._ends_thread = annotations.of(self, "return", node.returns), ends_thread
-        stored = definition.stored(node)
+        stored = self.rebound(node, arguments)
         b.budget.spend(len(stored) // 16)
         self.scope = Scope(b, (*arguments, *stored), self.call)
         for name, value in arguments.items():
             if name in stored:
-                self.scope.assign(name, value)
+                self.scope.assign(name, self.held_as(name, value))
             else:
                 self.scope.alias(name, shared_form(b, value, hint=name))
         with b.nested() as body:
@@ -162,45 +163,6 @@ class FunctionCompiler(Expressions):
             reports.fail(self.b, message)
         self.b.emit(*failing if test == FALSE else [ir.If(self.b.op("not", test), tuple(failing))])
 
-    def _assign(self, node: ast.Assign) -> None:
-        value = self.value(node.value, lazy=len(node.targets) == 1 and isinstance(node.targets[0], ast.Name))
-        # In `a, b = b, a` the first assignment must not change the second's value.
-        if len(node.targets) > 1 or (isinstance(value, tuple) and self.definition.reads_its_targets(node)):
-            value = shared_form(self.b, value, snapshot=True)
-        for target in node.targets:
-            self._set(target, value)
-
-    def _annassign(self, node: ast.AnnAssign) -> None:
-        if node.value is None:
-            raise Refusal("a variable is declared by its first value: add one, as in `total: al.f32 = 0`.")
-        value, self.b.place = self.value(node.value), self.place(node)
-        value = annotations.declared(self, node, value)
-        self._set(node.target, shared_form(self.b, value, snapshot=True) if isinstance(value, tuple) else value)
-
-    def _augassign(self, node: ast.AugAssign) -> None:
-        b, target = self.b, node.target
-        if not isinstance(target, ast.Subscript):
-            value = self.binary(node, node.op, self.value(target), self.value(node.value))
-            self._set(target, value)
-            return
-        array, index = self.value(target.value), shared_form(b, self.value(target.slice), hint="index")
-        b.place = self.place(target)
-        value = self.binary(node, node.op, memory.load(b, array, index)[0], self.value(node.value))
-        b.place = self.place(target)
-        memory.store(b, array, index, (value,))
-
-    def _set(self, targets: ast.expr, values: Value) -> None:
-        for target, value in self.unpack(targets, values):
-            if isinstance(target, ast.Name):
-                if target.id != "_" or self.definition.reads_underscore:  # Else it may discard values of any types.
-                    self.scope.assign(target.id, value)
-            elif isinstance(target, ast.Subscript):
-                array, index = self.value(target.value), self.value(target.slice)
-                self.b.place = self.place(target)
-                memory.store(self.b, array, index, (value,))
-            else:
-                raise Refusal("a kernel assigns only to variables and to items of arrays.")
-
     def _if(self, node: ast.If) -> None:
         b, scope, mark = self.b, self.scope, self.scope.mark()
         arms: list[tuple[list[Any], ir.If]] = []  # What each test needs, and the test with what it guards.
@@ -233,7 +195,7 @@ class FunctionCompiler(Expressions):
 
     def _while(self, node: ast.While) -> None:
         b, scope = self.b, self.scope
-        mark, start = scope.mark(), scope.forget(self.definition.stored(node))
+        mark, start = scope.mark(), scope.forget(self.rebound(node, scope.known))
         self.variables = scope.shown()
         b.place = self.place(node)
         site = b.loop_site()
@@ -276,13 +238,13 @@ class FunctionCompiler(Expressions):
         if not isinstance(node.target, ast.Name):
             raise Refusal("a range gives one integer at a time: write `for i in range(...)`.")
         name, b.place = node.target.id, self.place(node.iter)
-        meeting = _counting(b, steps)
+        meeting = counting(b, steps)
         dtype = meeting.dtype
-        ends, first_value, stride = _counted(b, steps, dtype)
+        ends, first_value, stride = counted(b, steps, dtype)
         known = [int(end.value) for end in ends if isinstance(end, ir.Const)]
         (start, stop, step), location = ends, b.place.location()
         counter, site = b.variable(dtype, name), b.loop_site()
-        mark, first = scope.mark(), scope.forget(self.definition.stored(node))
+        mark, first = scope.mark(), scope.forget(self.rebound(node, scope.known))
         before = scope.save()
         with b.nested() as body:
             if stride:
@@ -304,6 +266,7 @@ class FunctionCompiler(Expressions):
         aliases = [
             name for name in self.definition.stored(node.target) if name not in changed and name not in scope.known
         ]
+        scope.drop_variables(aliases)
         mark = scope.mark()
         self._loops.append(loop)
         with b.nested() as body:
@@ -311,10 +274,14 @@ class FunctionCompiler(Expressions):
                 loop.continues, turn_mark = [], scope.mark()
                 with b.nested() as turn:
                     for target, value in self.unpack(node.target, step):
-                        if isinstance(target, ast.Name) and target.id in aliases:
+                        if (
+                            isinstance(target, ast.Name)
+                            and target.id in aliases
+                            and not self._parts(node, target, value)
+                        ):
                             scope.alias(target.id, value)
                         else:
-                            self._set(target, value)
+                            self.assign(target, value)
                     self.block(node.body)
                 if loop.continues:
                     self._drop(aliases, loop.continues)
@@ -326,6 +293,10 @@ class FunctionCompiler(Expressions):
         self._drop(aliases, loop.breaks)
         scope.merge([*loop.breaks, scope.save()], mark)
         b.body += jumps.resolve(b, body, loop) if loop.breaks else body
+
+    def _parts(self, loop: ast.For, name: ast.Name, value: Value) -> bool:
+        """Whether the loop's body assigns a part of its variable."""
+        return any(name.id in self.rebound(stmt, {name.id: value}) for stmt in loop.body if self.definition.paths(stmt))
 
     def _drop(self, names: list[str], states: list[State]) -> None:
         for state in filter(None, [*states, self.scope.known]):
@@ -354,30 +325,6 @@ class FunctionCompiler(Expressions):
             return
         self._returns.append((value, jumps.Jump(self)))
         self.b.emit(self._returns[-1][1])
-
-
-def _counting(b: Builder, steps: Range) -> Meeting:
-    """The type of a loop's counter. It is a Python number, unless an end is a u32 or an i64."""
-    if (dtype := common_type(steps.ends)) != "int32":
-        return Meeting(dtype)
-    ends = [weak(b, end) if isinstance(end, ir.Expr) else end for end in steps.ends]
-    return meet(b, "range", ends, dtype)
-
-
-def _counted(b: Builder, steps: Range, dtype: str) -> tuple[list[ir.Expr], Value, int]:
-    """The ends of an `ir.For`. As a u32 has no negative step, one that falls counts turns, from a value by a stride."""
-    start, stop, step = steps.ends
-    if dtype != "uint32" or not isinstance(step, int) or step > 0:
-        ends = [as_type(b, end, dtype, wraps=False) for end in steps.ends]
-        if not steps.backwards:
-            return ends, None, 0
-        start = ends[0] if isinstance(start, Weak) else start
-        top = apply(b, "sub", ends[1], 1)  # The counter still rises, since `start - 1` may not exist.
-        last = apply(b, "sub", top, apply(b, "mod", apply(b, "sub", top, start), step))
-        return ends, b.reusable(apply(b, "add", last, start)), 1
-    start, stop = (as_type(b, end, dtype, wraps=False) for end in (start, stop))
-    turns = apply(b, "add", apply(b, "floordiv", apply(b, "sub", b.op("sub", start, stop), 1), -step), 1)
-    return [as_type(b, end, dtype) for end in (0, select(b, b.op("gt", start, stop), turns, 0), 1)], start, -step
 
 
 def _no_else(node: ast.While | ast.For) -> None:

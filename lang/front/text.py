@@ -2,28 +2,32 @@
 
 import ast
 import builtins
+import cmath
+import dataclasses
 import functools
 import importlib
 import math
 import re
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ... import modules
 from ...registry import ArgumentTypeError, CompileError, Error, LimitError
 from .. import ir
-from . import annotations, intrinsics, namesakes
+from . import annotations, calls, intrinsics
 from .assemble import DEFAULT_BLOCK, Options, assemble, signature
+from .attributes import Namespace
 from .builder import MAX_STEPS, Budget, Builder
+from .classes import Known, Property, RecordType
 from .decorators import Func, block_shape, func, index_type, kernel
 from .definition import Definition
-from .expressions import Namespace, Outside
+from .expressions import Outside
 from .kernels import instance_types, module_of, unnamed
 from .source import Place, Refusal, Source
 from .statements import FunctionCompiler
-from .types import Array, TypeParameter, dtype_of
+from .types import Array, Shaped, TypeParameter, dtype_of, shaped_of
 from .values import Value, Weak, constant_int
 from .widths import Widths
 
@@ -36,17 +40,23 @@ def _modules() -> dict[str, Namespace]:
 
     def usable(value: Any) -> bool:
         if isinstance(value, type):
-            return bool(dtype_of(value)) or issubclass(value, Array) or value in intrinsics.BUILTINS
-        known = callable(value) and value in namesakes.FUNCTIONS
-        return known or isinstance(value, float | intrinsics.Intrinsic) or any(value is f for f in (kernel, func))
+            return bool(dtype_of(value) or shaped_of(value)) or issubclass(value, Array) or value in intrinsics.BUILTINS
+        known = callable(value) and value in calls.FUNCTIONS
+        return (
+            known or isinstance(value, float | Shaped | intrinsics.Intrinsic) or any(value is f for f in (kernel, func))
+        )
 
     lang = importlib.import_module("..", __package__)
-    chosen = {"anydevice.lang": lang, "math": math, "numpy": np, "builtins": builtins}
+    chosen = {"anydevice.lang": lang, "builtins": builtins, "math": math, "cmath": cmath, "numpy": np}
+    chosen |= {"numpy.linalg": np.linalg, "dataclasses": dataclasses}
     spaces = {
         name: Namespace(name, {key: value for key, value in vars(m).items() if key[0] != "_" and usable(value)})
         for name, m in chosen.items()
     }
-    spaces["typing"] = Namespace("typing", {"TypeVar": TypeVar})
+    spaces["typing"] = Namespace("typing", {"TypeVar": TypeVar, "NamedTuple": NamedTuple})
+    vars(spaces["numpy"]).update(linalg=spaces["numpy.linalg"])
+    vars(spaces["dataclasses"]).update(dataclass=dataclasses.dataclass)
+    vars(spaces["builtins"]).update(property=property)
     return spaces | {"anydevice": Namespace("anydevice", {"lang": spaces["anydevice.lang"]})}
 
 
@@ -77,7 +87,7 @@ def compile(text: str, filename: str = "<source>") -> modules.Module:
 class _Reader:
     def __init__(self, source: Source, budget: Budget) -> None:
         self._source, self._budget = source, budget
-        types = {name: value for name, value in _members("anydevice.lang").items() if isinstance(value, type)}
+        types = {name: value for name, value in _members("anydevice.lang").items() if isinstance(value, type | Shaped)}
         self._names = Outside(_members("builtins") | types, al=_modules()["anydevice.lang"], math=_modules()["math"])
         self._entries: dict[str, tuple[Definition, Options]] = {}
         self._instances: dict[str, tuple[str, dict[str, Any]]] = {}  # With the generic kernel's name, and the types.
@@ -101,6 +111,8 @@ class _Reader:
         match node:
             case ast.FunctionDef():
                 self._define(node)
+            case ast.ClassDef():
+                self._bind(node.name, self._class(node))
             case ast.AsyncFunctionDef():
                 raise Refusal("a kernel cannot pause: write a plain `def`.")
             case ast.ImportFrom(module="__future__") | ast.Expr(value=ast.Constant()) | ast.Pass():
@@ -130,7 +142,9 @@ class _Reader:
                 for target, part in (pair for each in targets for pair in self._top.unpack(each, constant)):
                     self._bind(target.id if isinstance(target, ast.Name) else None, part)
             case _:
-                raise Refusal("al.compile runs nothing, so a text holds only imports, constants and functions.")
+                raise Refusal(
+                    "al.compile runs nothing, so a text holds only imports, constants, classes and functions."
+                )
 
     def _instance(self, name: str, of: str, keywords: list[ast.keyword]) -> None:
         if of not in self._entries:
@@ -141,6 +155,30 @@ class _Reader:
         except ArgumentTypeError as error:
             raise Refusal(error) from None
         self._bind(name, self._names[of])
+
+    def _class(self, node: ast.ClassDef) -> RecordType:
+        marks = [self._top.value(getattr(each, "func", each)) for each in (*node.decorator_list, *node.bases)]
+        if len(marks) != 1 or not (marks[0] is NamedTuple or marks[0] is dataclasses.dataclass) or node.keywords:
+            raise Refusal("a class here is a @dataclass or a NamedTuple, with no other base or decorator.")
+        options = {each.arg: each.value for mark in node.decorator_list for each in getattr(mark, "keywords", ())}
+        is_tuple, fields, defaults, members = marks[0] is NamedTuple, {}, {}, {}
+        for each in node.body:
+            match each:
+                case ast.AnnAssign(ast.Name(name), annotation, default):
+                    fields[name] = annotations.of(self._top, name, annotation)
+                    defaults |= {name: Known(self._constant(default))} if default else {}
+                case ast.FunctionDef(name=name):
+                    helper = Func(Definition(each, self._source, self._names))
+                    decorators = [self._top.value(mark) for mark in each.decorator_list]
+                    if any(mark is not func and mark is not property for mark in decorators):
+                        raise self._top.place(each).error("the decorators of a method are @property and @al.func.")
+                    members[name] = Property(helper) if property in decorators else helper
+                case ast.Expr(value=ast.Constant()) | ast.Pass():
+                    pass
+                case _:
+                    raise self._top.place(each).error("a class here holds only annotated fields, and methods.")
+        is_frozen = is_tuple or bool(getattr(options.get("frozen"), "value", False))
+        return RecordType(node.name, tuple(fields), is_tuple, is_frozen, fields, defaults, members)
 
     def _type_variable(self, call: ast.Call) -> TypeParameter:
         make: Any = TypeVar
@@ -240,6 +278,7 @@ class _Reader:
 def _check_import(name: str) -> str:
     if name not in _modules():
         raise Refusal(
-            f"al.compile runs nothing, so it cannot import {name}: only anydevice.lang, math, numpy and typing."
+            f"al.compile runs nothing, so it cannot import {name}: only anydevice.lang, math, cmath, numpy, "
+            "dataclasses and typing."
         )
     return name

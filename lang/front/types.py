@@ -1,5 +1,7 @@
 """The types that users write in annotations and casts."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -11,6 +13,8 @@ from ...devices.info import MAX_AXES
 from ...registry import ArgumentTypeError
 from ..ir import evaluate
 from ..ir.operators import ITEMS
+
+MAX_COMPONENTS = 16  # Along one axis of a vector or a matrix.
 
 
 class _Int64(np.int64):
@@ -127,12 +131,119 @@ class TypeParameter:
 
 
 @dataclass(frozen=True)
+class Shaped:
+    """A type of vectors, matrices or complex numbers. Outside a kernel its call makes NumPy's, for a kernel to read."""
+
+    shape: tuple[int, ...]
+    scalar: Any  # NumPy's name, or a `TypeParameter`.
+    is_complex: bool = False
+
+    @property
+    def dtype(self) -> np.dtype:
+        """With it, `np.zeros(n, al.vec3)` has the shape (n, 3)."""
+        if self.is_complex:
+            return np.result_type(self.scalar, np.complex64)
+        return np.dtype((as_dtype(str(self.scalar)), self.shape))
+
+    def __call__(self, *values: Any) -> Any:
+        try:
+            if self.is_complex:
+                return self.dtype.type(complex(*values))
+            numbers = self.arranged([np.asarray(value).tolist() for value in values])
+            return np.array([BY_DTYPE[self.scalar](each) for each in numbers], self.dtype.base).reshape(self.shape)
+        except (TypeError, ValueError) as error:
+            raise ArgumentTypeError(f"cannot make an {self} of these: {error}") from None
+
+    def arranged(self, values: Sequence[Any]) -> list[Any]:
+        """The numbers of a vector or a matrix, row by row, from the arguments of its call. It raises ValueError."""
+        count, flat = math.prod(self.shape), list(values)
+        if len(self.shape) == 2 and any(map(_is_nested, flat)):
+            flat = list(flat[0]) if len(flat) == 1 and any(map(_is_nested, flat[0])) else flat
+            if any(not _is_nested(row) or len(row) != self.shape[1] for row in flat):
+                raise ValueError(f"each of its rows has {self.shape[1]} numbers.")
+        flat = [each for value in flat for each in (value if _is_nested(value) else [value])]
+        if len(values) < 2 and not any(map(_is_nested, values)):
+            if len(self.shape) == 2 and flat and getattr(flat[0], "value", flat[0]) != 0:
+                raise ValueError("one number might fill it, or only its diagonal. Write np.eye(n) * x, or its rows.")
+            return (flat or [0]) * count
+        if len(flat) != count or any(map(_is_nested, flat)):
+            raise ValueError(f"it has {count} numbers, and not {len(flat)}.")
+        return flat
+
+    def __repr__(self) -> str:
+        if self.is_complex:
+            return "complex" if isinstance(self.scalar, Plain) else {"float32": "al.c64"}.get(self.scalar, "complex128")
+        kind = "vec" if len(self.shape) == 1 else "mat"
+        if self.scalar == "float32" and len(set(self.shape)) == 1 and 2 <= self.shape[0] <= 4:
+            return f"al.{kind}{self.shape[0]}"
+        return f"al.{kind}({', '.join(map(str, self.shape))}, {_named(self.scalar)})"
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, tuple | list)
+
+
+def _named(dtype: Any) -> str:
+    return spelt(dtype) if isinstance(dtype, str) else repr(dtype)
+
+
+def _shaped(shape: tuple[Any, ...], items: Any) -> Any:
+    scalar = TypeParameter.of(items) if isinstance(items, TypeVar) else items
+    if not isinstance(scalar, TypeParameter) and (scalar := dtype_of(items)) is None:
+        raise ArgumentTypeError(f"the components of a vector or a matrix are one of {CHOICES}, not {items!r:.100}.")
+    if not all(isinstance(n, int | np.integer) and 1 <= n <= MAX_COMPONENTS for n in shape):
+        raise ArgumentTypeError(f"each size of a vector or a matrix is from 1 to {MAX_COMPONENTS}, not {shape!r:.100}.")
+    return Shaped(tuple(map(int, shape)), str(scalar) if isinstance(scalar, str) else scalar)
+
+
+def vec(n: int, dtype: Any = f32) -> Any:
+    """The type of vectors of `n` numbers."""
+    return _shaped((n,), dtype)
+
+
+def mat(rows: int, columns: int, dtype: Any = f32) -> Any:
+    """The type of matrices of that size. They are stored row by row."""
+    return _shaped((rows, columns), dtype)
+
+
+vec2, vec3, vec4 = vec(2), vec(3), vec(4)
+mat2, mat3, mat4 = mat(2, 2), mat(3, 3), mat(4, 4)
+c64: Any = Shaped((2,), "float32", True)
+
+_COMPLEX = {"complex": Plain("float32"), "complex64": "float32", "complex128": "float64"}
+
+
+def shaped_of(thing: object) -> Shaped | None:
+    """As `dtype_of`, for the types that have several numbers."""
+    if isinstance(thing, type) and (thing is complex or issubclass(thing, np.complexfloating)):
+        thing = thing.__name__
+    elif isinstance(thing, np.dtype):
+        thing = thing.name
+    if isinstance(thing, str) and thing in _COMPLEX:
+        return Shaped((2,), _COMPLEX[thing], True)
+    return thing if isinstance(thing, Shaped) else None
+
+
+@dataclass(frozen=True)
 class ArrayType:
     dtype: Any  # NumPy's name, or a `TypeParameter`.
     ndim: int
+    item: tuple[int, ...] = ()  # These two are those of its items' `Shaped`, whose axes come after its own.
+    is_complex: bool = False
+
+    @classmethod
+    def of(cls, items: Any, ndim: int) -> "ArrayType":
+        if isinstance(items, Shaped):
+            scalar = str(items.scalar) if isinstance(items.scalar, str) else items.scalar
+            return cls(scalar, ndim, items.shape, items.is_complex)
+        return cls(items, ndim)
+
+    @property
+    def shaped(self) -> Shaped | None:
+        return Shaped(self.item, self.dtype, self.is_complex) if self.item else None
 
     def __repr__(self) -> str:
-        items = spelt(self.dtype) if isinstance(self.dtype, str) else self.dtype
+        items = self.shaped or _named(self.dtype)
         if self.ndim > 3:
             return f"al.Array[{items}, {self.ndim}]"
         return f"al.Array{'' if self.ndim == 1 else f'{self.ndim}D'}[{items}]"
@@ -159,8 +270,15 @@ class Array:
             raise ArgumentTypeError(f"an al.Array has 1 to {MAX_AXES} axes, not {ndim!r}.")
         if isinstance(item, TypeVar | TypeParameter):
             return ArrayType(TypeParameter.of(item) if isinstance(item, TypeVar) else item, int(ndim))
+        if shaped := shaped_of(item):
+            if ndim + len(shaped.shape) > MAX_AXES:
+                raise ArgumentTypeError(f"with those of its items, an al.Array has up to {MAX_AXES} axes.")
+            return ArrayType.of(shaped, int(ndim))
         if (dtype := dtype_of(item)) is None:
-            raise ArgumentTypeError(f"the items of an al.{cls.__name__} are one of {CHOICES}, not {item!r}.")
+            raise ArgumentTypeError(
+                f"the items of an al.{cls.__name__} are one of {CHOICES}, or vectors, matrices or complex numbers, "
+                f"not {item!r}.{' Make a class of arrays, with one for each field.' * isinstance(item, type)}"
+            )
         return ArrayType(str(dtype), int(ndim))
 
 

@@ -14,11 +14,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import ir
-from ..ir import evaluate
+from ..ir import build, evaluate
 from . import constants
+from .classes import NamedItems, RecordType, type_of_instance
 from .definition import Definition
 from .source import Refusal
-from .types import WIDE, ArrayType, TypeParameter, dtype_of, short, spelt
+from .types import WIDE, ArrayType, Shaped, TypeParameter, dtype_of, short, spelt
 from .widths import BIG, Node
 
 MAX_ITEMS = 4096  # In a tuple, and so in an unrolled loop.
@@ -89,20 +90,74 @@ class Weak:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Row(ir.Array):
-    """Part of an array, such as `a[i]`. It has the remaining axes."""
+    """Part of an array, such as `a[i]`, or an array whose items have several numbers. It has the remaining axes.
+
+    Those of its items are not among them. With none left it is an item, or a part of one, that has yet to be loaded.
+    """
 
     whole: ir.Array
     leading: tuple[Value, ...]  # Its indices.
+    item: Shaped | None
+
+    @classmethod
+    def of(cls, whole: ir.Array, leading: Sequence[Value], item: Shaped | None) -> ir.Array:
+        shape = whole.shape[len(leading) : len(whole.shape) - len(item.shape if item else ())]
+        if not leading and not item:
+            return whole
+        return cls(whole.name, whole.dtype, whole.space, shape, whole=whole, leading=tuple(leading), item=item)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chosen(ir.Array):
+    """One of several whole arrays of one type, as decided at run time."""
+
+    among: tuple[ir.Array, ...]
+    numbers: tuple[int, ...]  # One for each of those,
+    which: ir.Expr  # and the one that it is.
+
+    @classmethod
+    def of(cls, among: Sequence[ir.Array], numbers: Sequence[int], which: ir.Expr) -> ir.Array:
+        def extent(axis: int) -> Any:
+            dtype = max(array.shape[axis].type for array in among)
+            *others, result = (build.cast(array.shape[axis], dtype) for array in among)
+            for number, other in zip(numbers, others, strict=False):
+                result = result if other == result else build.select(build.op("eq", which, number), other, result)
+            return result
+
+        first, shape = among[0], tuple(map(extent, range(len(among[0].shape))))
+        if len(among) == 1:
+            return first
+        return cls(first.name, first.dtype, first.space, shape, among=(*among,), numbers=(*numbers,), which=which)
+
+
+def parts_of(array: ir.Array) -> tuple[ir.Array, tuple[Value, ...], Shaped | None]:
+    """What `Row.of` takes."""
+    return (array.whole, array.leading, array.item) if isinstance(array, Row) else (array, (), None)
+
+
+def type_of_array(array: ir.Array) -> ArrayType:
+    return ArrayType.of(parts_of(array)[2] or array.dtype, len(array.shape))
 
 
 class Record(tuple[Value, ...]):
-    """A captured named tuple, which keeps its attributes."""
+    """The fields of a dataclass or of a named tuple. One that was captured keeps its other attributes."""
 
-    original: Any
+    kind: RecordType
+    original: Any = None
+
+    @classmethod
+    def of(cls, kind: RecordType, values: Iterable[Value], original: Any = None) -> "Record":
+        record = cls(values)
+        record.kind, record.original = kind, original
+        return record
+
+
+class Complex(tuple[Value, ...]):
+    """Its real and its imaginary part."""
 
 
 class Vector(tuple[Value, ...]):
-    """A tuple that stands for a NumPy array: its operators work item by item."""
+    """A tuple that stands for a vector, a matrix or a NumPy array: its operators work item by item."""
 
 
 class Table(Vector):
@@ -117,16 +172,34 @@ class Table(Vector):
         return table
 
 
+def kind_of(value: tuple[Value, ...]) -> Any:
+    """What sort of tuple it is: a class, or a record's type."""
+    return value.kind if isinstance(value, Record) else Vector if isinstance(value, Table) else type(value)
+
+
 def like(models: Iterable[Value], values: Sequence[Value]) -> tuple[Value, ...]:
-    """A tuple that is made from others, and is an array if they are."""
-    arrays = {None if isinstance(model, Either) else isinstance(model, Vector) for model in models}
-    if len(arrays) > 1 or None in arrays:
-        return Either(values)
-    return Vector(values) if True in arrays else tuple(values)
+    """A tuple that is made from others, and is of their kind if they have one."""
+    kinds = set(map(kind_of, models))
+    if len(kinds) > 1:
+        return tuple(values) if all(map(is_plain, kinds)) else Either(values)
+    kind = kinds.pop()
+    return Record.of(kind, values) if isinstance(kind, RecordType) else kind(values)
+
+
+def is_plain(kind: Any) -> bool:
+    """Whether Python takes one of this kind for a tuple."""
+    return kind is tuple or (isinstance(kind, RecordType) and kind.is_tuple)
+
+
+def shape_of(value: Value) -> tuple[int, ...]:
+    """As NumPy would see it."""
+    if not isinstance(value, tuple) or isinstance(value, Complex):
+        return ()
+    return len(value), *(shape_of(value[0]) if value else ())
 
 
 class Either(tuple[Value, ...]):
-    """A tuple on one path and a NumPy array on another, so that no operator has one meaning for it."""
+    """One kind of tuple on one path and another kind on another, so that no operator has one meaning for it."""
 
 
 class Inlinable:
@@ -151,6 +224,7 @@ def default_type(value: Value) -> str:
     if isinstance(value, UNTYPED):
         return value.default if isinstance(value, Choice) else "int32" if isinstance(value, int) else "float32"
     hint = ": index it, as in a[i]" if isinstance(value, ir.Array | tuple) else ""
+    hint = ": take its .real, or its abs()" if isinstance(value, Complex) else hint
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")
 
 
@@ -177,6 +251,8 @@ def _captured(thing: Any, wide: Collection[str], depth: int, count: Iterator[int
         return TypeParameter.of(thing)
     if isinstance(thing, float | np.floating):
         return float(thing)
+    if isinstance(thing, complex | np.complexfloating):
+        return Complex(_captured(part, wide, depth, count) for part in (thing.real, thing.imag))
     if isinstance(thing, np.ndarray) and thing.ndim == 0:
         return _captured(thing[()], wide, depth, count)
     if not isinstance(thing, tuple | list | range | np.ndarray):
@@ -186,11 +262,10 @@ def _captured(thing: Any, wide: Collection[str], depth: int, count: Iterator[int
         if depth > 8 or len(found) >= MAX_ITEMS or next(count) > 2 * MAX_ITEMS:
             raise Refusal(f"a constant table has at most {MAX_ITEMS} items: pass this as an al.Array.")
         found.append(_captured(item, wide, depth + 1, count))
-    if not hasattr(thing, "_fields") and not isinstance(thing, np.ndarray):
-        return tuple(found)
-    record = Table(found) if isinstance(thing, np.ndarray) else Record(found)
-    record.original = thing
-    return record
+    if isinstance(thing, np.ndarray):
+        return Table.of(thing, found)
+    original = thing.original if isinstance(thing, NamedItems) else thing
+    return Record.of(kind, found, original) if (kind := type_of_instance(original)) else tuple(found)
 
 
 def constant_int(value: Value, what: str) -> int:
@@ -217,7 +292,7 @@ def items(value: Value) -> tuple[Value, ...]:
         value = limited(tuple(steps[: MAX_ITEMS + 1]))[:: -1 if value.backwards else 1]
     if isinstance(value, enum.EnumType):
         value = capture(list(value), ())
-    if not isinstance(value, tuple):
+    if not isinstance(value, tuple) or isinstance(value, Complex):
         hint = ": write `for i in range(a.shape[0])`" if isinstance(value, ir.Array) else ""
         raise Refusal(f"a tuple or a range is needed here, not {describe(value)}{hint}.")
     return value
@@ -247,10 +322,14 @@ def describe(value: Value) -> str:
     if isinstance(value, ir.Expr | Weak):
         return f"{'a' if short(value.type)[0] in 'bu' else 'an'} {short(value.type)}"
     if isinstance(value, ir.Array):
-        return f"an {ArrayType(value.dtype, len(value.shape))}"
+        return f"an {type_of_array(value)}"
+    if isinstance(value, Record | Complex):
+        return f"a {value.kind if isinstance(value, Record) else 'complex number'}"
+    if isinstance(value, Vector) and len(shape := shape_of(value)) < 3:
+        return f"a {'vector' if len(shape) == 1 else 'matrix'} of {' x '.join(map(str, shape))}"
     if isinstance(value, tuple):
         return f"a tuple of {len(value)}"
-    if isinstance(value, int | float | str | ArrayType | None):
+    if isinstance(value, int | float | str | ArrayType | Shaped | RecordType | None):
         return reprlib.repr(value.real if isinstance(value, int | float) else value)
     if dtype := dtype_of(value):
         return f"the type {spelt(dtype)}"

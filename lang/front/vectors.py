@@ -1,4 +1,4 @@
-"""NumPy's operators on captured arrays: item by item, with broadcasting."""
+"""NumPy's operators on vectors, matrices and captured arrays: item by item, with broadcasting."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,13 +9,15 @@ from .. import ir
 from .arithmetic import shared_form
 from .builder import Builder
 from .source import Refusal
-from .values import Either, Table, Value, Vector
+from .values import Complex, Either, Table, Value, Vector, shape_of
 
 
 def has_array(args: Sequence[Value]) -> bool:
     kinds = set(map(type, args))
     if Either in kinds:
-        raise Refusal("this may be a NumPy array or a tuple, whose operators differ: make it one of them on all paths.")
+        raise Refusal(
+            "this may be a NumPy array or a tuple, say, whose operators differ: give it one kind on all paths."
+        )
     return Vector in kinds or Table in kinds
 
 
@@ -36,19 +38,15 @@ def _on_host(value: Value) -> Any:
         return value.original
     if isinstance(value, ir.Const):
         return np.dtype(value.type).type(value.value)
-    if isinstance(value, tuple) and not isinstance(value, Vector):
+    if isinstance(value, tuple) and not isinstance(value, Vector | Complex):
         parts = [_on_host(item) for item in value]
         return None if any(part is None for part in parts) else tuple(parts)
     return value.real if isinstance(value, int | float) else None
 
 
-def _axes(value: Value) -> int:
-    return 1 + (_axes(value[0]) if value else 0) if isinstance(value, tuple) else 0
-
-
 def _broadcast(b: Builder, one: Callable[..., Value], args: Sequence[Value]) -> Value:
     b.budget.spend()
-    axes = [_axes(arg) for arg in args]
+    axes = [len(shape_of(arg)) for arg in args]
     if not max(axes):
         return one(*args)
     rows = [arg if count == max(axes) else (arg,) for arg, count in zip(args, axes, strict=True)]

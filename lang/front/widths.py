@@ -54,13 +54,15 @@ class Widths:
         self.strict = True  # Whether to refuse at once what a better guess might allow.
         self.wide: set[Hashable] = set()  # The keys of the integers that are held in 64 bits.
         self.copies: defaultdict[Hashable, set[str]] = defaultdict(set)  # More types in which a variable is kept.
+        # For a name at the start of a loop: the other arrays that a turn may leave it. None: other values too.
+        self.arrays: dict[Hashable, set[str] | None] = {}
         self._tags: dict[Hashable, frozenset[str]] = {}
         self._calls: dict[Hashable, int] = {}
         self.start()
 
     def start(self) -> None:
         """Begin a compilation."""
-        self.doubted = False
+        self.doubted = self.found_arrays = False
         self.needs_f64 = self.float_of_i64 = self.float_to_integer = False
         self._needed: list[Node] = []
         self._merges: list[tuple[Node, Hashable, str]] = []  # With the variable, and the kind that was guessed.
@@ -85,10 +87,14 @@ class Widths:
         if node:
             self._needed.append(node)
 
+    def meeting(self, variable: Hashable) -> Hashable:
+        """A key for one place where a variable's paths meet."""
+        self._counts[variable] += 1
+        return variable, self._counts[variable]
+
     def merge(self, variable: Hashable, sources: list[Node]) -> Node:
         """A variable where paths meet. A loop adds its own sources later."""
-        self._counts[variable] += 1
-        key = (variable, self._counts[variable])
+        key = self.meeting(variable)
         tags = self._tags.get(key, frozenset()).union(*[source.tags for source in sources])
         kind = kind_of(tags)
         wide = key in self.wide or "int64" in [source.held_as for source in sources]
@@ -113,7 +119,7 @@ class Widths:
         if to_f64:
             self.types.add("float64")
         if self._is_plain():
-            return False
+            return self.found_arrays
         users: defaultdict[Node, list[Node]] = defaultdict(list)
         nodes = _reached([*self._needed, *(node for node, _, _ in self._merges)], lambda node: node.sources)
         for node in nodes:
@@ -134,7 +140,7 @@ class Widths:
             if apart and holder != CLASH and holder not in self.copies[variable]:
                 self.copies[variable].add(holder)
                 wrong = True
-        return wrong
+        return wrong or self.found_arrays
 
 
 def _reached(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:

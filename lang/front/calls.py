@@ -1,0 +1,56 @@
+"""Calls of all that is no helper: types, the functions of `al`, and their namesakes."""
+
+import dataclasses
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+from . import algebra, attributes, complexes, intrinsics, maths, namesakes
+from .arithmetic import cast
+from .builder import Builder
+from .classes import record_type
+from .conversions import Types, new_record, new_shaped
+from .intrinsics import Intrinsic
+from .source import Refusal
+from .types import dtype_of, shaped_of
+from .values import Complex, Value, describe
+from .vectors import by_items, has_array
+
+FUNCTIONS = namesakes.FUNCTIONS | algebra.NAMESAKES | {dataclasses.replace: Intrinsic(attributes.replace)}
+
+_OF_NUMBERS = frozenset(each for each in vars(maths).values() if isinstance(each, Intrinsic))
+
+
+def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value], types: Types) -> Value:
+    if isinstance(function, Intrinsic):
+        return _intrinsic(b, function, function in _OF_NUMBERS, args, kwargs)
+    if callable(function) and isinstance(function, Hashable) and (ours := FUNCTIONS.get(function)):
+        return _intrinsic(b, ours, function in namesakes.ITEM_BY_ITEM, args, kwargs)
+    if not isinstance(function, str) and (dtype := dtype_of(function)):
+        if len(args) != 1 or kwargs:
+            raise Refusal("a cast takes one value, as in al.f32(x).")
+        if isinstance(args[0], str) and re.fullmatch("(?ia)[+-]?(inf|infinity|nan)", args[0]):
+            return float(args[0]) if function is float else cast(b, float(args[0]), dtype)
+        return by_items(b, None, lambda x: cast(b, x, dtype), *args) if has_array(args) else cast(b, args[0], dtype)
+    if not isinstance(function, str) and (shaped := shaped_of(function)):
+        return new_shaped(b, replace(shaped, scalar=types.get(shaped.scalar, shaped.scalar)), args, kwargs)
+    if kind := record_type(function):
+        return new_record(b, kind, args, kwargs)
+    may_be_one = callable(function) or isinstance(function, attributes.Namespace)
+    advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
+    raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")
+
+
+def _intrinsic(b: Builder, function: Intrinsic, of_numbers: bool, args: list[Value], kwargs: dict[str, Value]) -> Value:
+    """One that is `of_numbers` takes vectors item by item."""
+    if of_numbers and not (function in (maths.min, maths.max) and len(args) == 1):
+        if has_array([*args, *kwargs.values()]):
+            count = len(args)
+
+            def one(*each: Value) -> Value:
+                return _intrinsic(b, function, True, list(each[:count]), dict(zip(kwargs, each[count:], strict=True)))
+
+            return by_items(b, None, one, *args, *kwargs.values())
+        if Complex in map(type, args) and function.__name__ in complexes.FUNCTIONS:
+            function = Intrinsic(complexes.FUNCTIONS[function.__name__], function.__name__)
+    return intrinsics.call(b, function, args, kwargs)
