@@ -30,7 +30,8 @@ class Assignments(Expressions):
     def _assign(self, node: ast.Assign) -> None:
         value = self.value(node.value, lazy=len(node.targets) == 1 and isinstance(node.targets[0], ast.Name))
         # In `a, b = b, a` the first assignment must not change the second's value.
-        if len(node.targets) > 1 or (isinstance(value, tuple | Row) and self.definition.reads_its_targets(node)):
+        changed = self.rebound(node, self.scope.known) if isinstance(value, tuple | Row) else ()
+        if len(node.targets) > 1 or (changed and not self.definition.reads(node.value).isdisjoint(changed)):
             value = shared_form(self.b, value, snapshot=True)
         for target in node.targets:
             self.assign(target, value)
@@ -100,7 +101,7 @@ class Assignments(Expressions):
             whole = tuples.replaced(b, owner, key if isinstance(key, list | tuple) else [key], value)
         else:
             hint = "drop this index, or pass an array that has an axis for it"
-            hint = "for items that change, use a vector or al.local(size, dtype)" if isinstance(owner, tuple) else hint
+            hint = "for items that change, use al.local(size, dtype), or a vector" if isinstance(owner, tuple) else hint
             raise Refusal(f"an array is needed here, not {describe(owner)}: {hint}.")
         pairs = zip(whole, before, strict=True)
         changed = [new if new is old else shared_form(b, new, snapshot=True) for new, old in pairs]

@@ -9,8 +9,6 @@ from .arithmetic import cast, convert, shared_form
 from .builder import Builder
 from .choices import opened
 from .classes import Factory, Known, RecordType, record_type
-from .complexes import as_complex
-from .operators import operate
 from .source import Refusal
 from .types import CHOICES, Array, ArrayType, Shaped, TypeParameter, dtype_of, shaped_of
 from .values import NUMBER, Complex, Record, Value, Vector, describe, is_plain, kind_of, shape_of, type_of_array
@@ -116,11 +114,8 @@ def new_shaped(b: Builder, kind: Shaped, args: Sequence[Value], kwargs: Mapping[
     if kwargs or isinstance(kind.scalar, TypeParameter) or (kind.is_complex and len(args) > 2):
         raise Refusal(f"{kind} takes its numbers in order, and needs a type for them.")
     if kind.is_complex:
-        real, imaginary = (*args, 0.0, 0.0)[:2]
-        if Complex in (type(real), type(imaginary)):
-            (p, q), (r, s) = as_complex(b, real), as_complex(b, imaginary)
-            real, imaginary = (operate(b, "sub", p, s), operate(b, "add", q, r)) if len(args) == 2 else (p, q)
-        return Complex((cast(b, real, kind.scalar), cast(b, imaginary, kind.scalar)))
+        parts = args[0] if len(args) == 1 and isinstance(args[0], Complex) else (*args, 0.0, 0.0)[:2]
+        return Complex(cast(b, part, kind.scalar) for part in parts)
     if any(isinstance(arg, tuple) and not (isinstance(arg, Vector) or is_plain(kind_of(arg))) for arg in args):
         raise Refusal(f"{kind} takes real numbers, and vectors of them.")
     try:

@@ -55,7 +55,7 @@ class Definition:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     signature_names: Mapping[str, Any] | None = None  # What a live function's signature sees: its class's names too.
     _stored: dict[ast.AST, Any] = field(default_factory=dict)
-    _circular: dict[ast.AST, bool] = field(default_factory=dict)
+    _read: dict[ast.AST, set[str]] = field(default_factory=dict)
 
     @property
     def parameters(self) -> list[ast.arg]:
@@ -119,11 +119,10 @@ class Definition:
             todo += ((child, loop_end, changed) for child in ast.iter_child_nodes(node))
         return reads
 
-    def reads_its_targets(self, node: ast.Assign) -> bool:
-        if node not in self._circular:
-            read = (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name))
-            self._circular[node] = not {*self.stored(node), *dict(self.paths(node))}.isdisjoint(read)
-        return self._circular[node]
+    def reads(self, node: ast.expr) -> set[str]:
+        if node not in self._read:
+            self._read[node] = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        return self._read[node]
 
     def returns_value(self) -> bool:
         todo: list[ast.AST] = [self.node]

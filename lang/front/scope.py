@@ -1,6 +1,6 @@
 """A function's variables, and what is known of each at the statement being compiled."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,8 +35,7 @@ _MOST_SHOWN = 1024
 
 Key = tuple[Any, ...]  # A name, and a position within tuples.
 
-# The names that have a value on every path to here, and by `Key`, the `Node` of each number, or a mark that an array's
-# number is in its variable. None where no path leads.
+# The names that have a value on every path to here, and by `Key`, the `Node` of each number. None where no path leads.
 State = dict[Any, Value] | None
 
 
@@ -96,11 +95,6 @@ class Scope:
         self.known[name] = value
         self._changes.append(name)
 
-    def drop_variables(self, names: Collection[str]) -> None:
-        """For names that are to be aliases. What some path has left in their variables is then of no use."""
-        for key in [key for key in self.known if type(key) is tuple and key[0] in names]:
-            del self.known[key]
-
     def assign(self, name: str, value: Value) -> None:
         self.alias(name, self._store((name,), value))
 
@@ -144,7 +138,6 @@ class Scope:
     def _store_array(self, key: Key, array: ir.Array) -> ir.Array:
         whole, leading, item = parts_of(array)
         self._b.labels.setdefault(whole.name, key[0])
-        self.known[*key, "which"] = None
         self._b.emit(ir.Assign(self._which(key), switches.number_of(self._b, whole)))
         return Row.of(switches.chosen(self._b, [whole], self._which(key)), self._store(key, leading), item)
 
@@ -201,8 +194,6 @@ class Scope:
         b, (wholes, rows, (item, *_)) = self._b, map(list, zip(*map(parts_of, arrays), strict=True))
         if not alone and all(array is arrays[0] for array in arrays):
             return arrays[0]
-        if not all((*key, "which") in state for state in states):
-            return _Varies()
         if alone:
             self._turns[key] = turn = b.widths.meeting((self._call, key, "array"))
             declared, others = switches.among([*b.parameters, *b.arrays]), b.widths.arrays.get(turn, set())

@@ -266,7 +266,6 @@ class FunctionCompiler(Assignments):
         aliases = [
             name for name in self.definition.stored(node.target) if name not in changed and name not in scope.known
         ]
-        scope.drop_variables(aliases)
         mark = scope.mark()
         self._loops.append(loop)
         with b.nested() as body:

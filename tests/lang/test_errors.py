@@ -79,7 +79,7 @@ REFUSED = [
     ("if n: y = 1\nx[0] = y", "y", "'y' may have no value here"),
     ("for i in range(n): pass\nx[0] = i", "i", "'i' may have no value here"),
     ("while n:\n    y = 1\n    break\nx[0] = y", "y", "'y' may have no value here"),
-    ("a = x\nif n: a = al.shared(4, f32)\na[0] = 1", "a", "decided at run time"),
+    ("a = x\nif n: a = al.shared(4, u32)\na[0] = 1", "a", "decided at run time"),
     ("a = (1,)\nwhile n: a = (1, 2)", "while n: a = (1, 2)", "another kind of value"),
     ("y = x if n else m", "x if n else m", "as decided at run time"),
     ("a, b = 1, 2, 3", "a, b = 1, 2, 3", "a tuple of 2 is needed"),
@@ -99,7 +99,7 @@ REFUSED = [
     ("al.barrier", "al.barrier", "add `()`"),
     ("y = lambda: 1", "lambda: 1", "@al.func"),
     ("y = {1: 2}", "{1: 2}", "no dicts"),
-    ("y = 1j", "1j", "no complex"),
+    ("y = b'1'", "b'1'", "no bytes"),
     ("y = (z := 1)", "z := 1", "line of its own"),
     ("y = n is u", "n is u", "write `==`"),
     ("y = m @ m", "m @ m", "loop of products"),
@@ -218,7 +218,7 @@ def test_misuse_of_the_decorators():
     with pytest.raises(registry.CompileError, match="plain `def`"):
         al.kernel(lambda: None)
     with pytest.raises(TypeError, match="items of an al.Array2D"):
-        al.Array2D[complex]
+        al.Array2D[str]
     with pytest.raises(TypeError, match="source text"):
         al.compile(b"def k(): pass")
 

@@ -94,7 +94,7 @@ def test_wrong_arguments_are_named():
         (lambda: raise_to(line, line, 0, threads=1), r"'x' must be al.Array2D\[T\]"),
         (lambda: raise_to(square.astype("i4"), line.astype("i4"), 0.5, threads=1), "'least'.*int32"),
         (lambda: real(line.astype("f2"), threads=1), "al.f32 or al.f64, and not al.f16"),
-        (lambda: scale(line.astype("c8"), 1, threads=1), "'x' is of complex64"),
+        (lambda: scale(line.astype("u8"), 1, threads=1), "'x' is of uint64"),
         (lambda: scale(np.zeros((1,) * 7), 1, threads=1), "'x' has 7 axes"),
         (lambda: scale(line, "2", threads=1), "'by'.*number or an array"),
         (lambda: scale(line, threads=1), "missing by"),

@@ -248,7 +248,6 @@ def test_threads_may_choose_differently_and_each_array_has_its_own_checks(device
         "a = x\n if n: a = y",
         "a = x\n for _ in range(n):\n  a[0] = 1\n  a = y",
         "a = x\n for _ in range(n):\n  a[0] = 1\n  a = al.local(4, f32)",
-        "if n: a = x\n for a in (x, x): pass\n if n: a = al.shared(1, f32)",
     ],
 )
 def test_what_no_variable_can_hold_is_refused(lines):

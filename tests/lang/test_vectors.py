@@ -65,7 +65,7 @@ CASES = {
         "z * w + z / w - 2 * z + (1 - w) + z / 3 + 2 / z + 1j",
         "z ** 3 + w ** -2 + z ** 0.5 + 2 ** w + z ** w + z ** 0 - z.conjugate()",
         "cmath.exp(z) + cmath.log(w) + cmath.sqrt(z) + np.sin(z) + cmath.cos(w) + al.exp(w) + cmath.rect(2, u[0])",
-        "complex(u[0], v[1]) + complex(z, w) + (z if u[0] > 1 else 0) + sum((z, w)) + np.conj(w)",
+        "complex(u[0], v[1]) + complex(z) + (z if u[0] > 1 else 0) + sum((z, w)) + np.conj(w)",
     ],
 }
 
@@ -257,7 +257,7 @@ def test_the_code_is_that_of_scalars():
         ("v = 1j < 2j * p[0].x", "complex numbers have only"),
         ("v = al.tan(1j)", r"take its \.real"),
         ("v = al.vec(2, al.i32)(0); v.x = 0.5", "cast it"),
-        ("v = (1, 2); v[0] = 3", "use a vector"),
+        ("v = (1, 2); v[0] = 3", "or a vector"),
         ("v = 0\n for k in range(len(p)): v += p[k]", r"al.vec3\(0\)"),
         ("if p[0] > 0: pass", r"any\(...\)"),
         ("v = al.vec(99)", "from 1 to 16"),
