@@ -266,7 +266,7 @@ class Checks:
                 if known := page.failures.get(index):
                     known.time = min(known.time, fetch.time)
                     continue
-                failure = Failure(*self.sites.describe(value), page.words[index], page, fetch.time)
+                failure = Failure(self.sites.describe(value), page.words[index], page, fetch.time)
                 page.failures[index], page.by_launch = failure, {}
                 self._failures.append(failure)
         if self._failures:
@@ -295,7 +295,7 @@ class Checks:
 
     def _take(self, due: list[Failure], rest: list[Failure]) -> Exception:
         """No variable of the raising frame holds the error, as that cycle would keep buffers until a collection."""
-        error, self._failures = failures.as_error([(each.kind, each.message) for each in due]), rest
+        error, self._failures = failures.as_error([each.told for each in due]), rest
         return error
 
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import records
 from .api import DeviceAPI
 
-WORD_BYTES = 4
+WORD_BYTES = 4 * records.WORD_ITEMS
 FIRST_WORDS, MOST_WORDS = 16, 2**14  # On a page.
 _READS_UNTIL_STALE = 16
 
@@ -33,8 +34,16 @@ class Place(NamedTuple):
         return Place(self.lease, start, end - start)
 
 
+class Told(NamedTuple):
+    """A failure in words."""
+
+    kind: str
+    message: str
+    site: str  # The same for all failures at one site, whatever their facts.
+
+
 class Word:
-    """0, or the number of a site that failed. Launches of one function on the same buffers share it between reads."""
+    """Zeros, or a failure as `records` has it. Launches of one function on the same buffers share it between reads."""
 
     __slots__ = ("arg", "blocks", "first", "latest", "used", "writes")
 
@@ -103,7 +112,7 @@ class Page:
 
     def failed(self, copy: bytearray) -> list[tuple[int, np.ndarray]]:
         """The index and value of each word that is not 0 in a copy of this page."""
-        if copy.count(0) == len(copy):
+        if copy == bytes(len(copy)):
             return []
         rows = np.frombuffer(copy, np.uint32).reshape(-1, self.store.stride // 4)
         return [(index, rows[index]) for index in np.flatnonzero(rows[:, 0]).tolist()]
@@ -136,7 +145,7 @@ class Store:
     """The pages' memory. It is not the pool's, so that it counts against no budget."""
 
     def __init__(self, api: DeviceAPI) -> None:
-        self.stride = max(api.attrs.alignment, WORD_BYTES)
+        self.stride = WORD_BYTES + -WORD_BYTES % api.attrs.alignment
         self.spare: dict[int, list[Any]] = {}  # By capacity. A dropped page appends to it, from any thread.
         self._api = api
         self._handles: list[Any] = []
@@ -181,8 +190,18 @@ class SiteTable:
                 self._firsts[sites] = len(self._sites) - len(sites) + 1
             return self._firsts[sites]
 
-    def describe(self, word: np.ndarray) -> tuple[str, str]:
-        """The kind and message of the failure that a word holds."""
-        if (number := int(word[0])) > len(self._sites):
-            return "", f"a kernel wrote {number} to its error word: look for an unchecked store out of range."
+    def __getitem__(self, number: int) -> tuple[str, str]:
+        if number < 1:
+            raise IndexError(number)
         return self._sites[number - 1]
+
+    def describe(self, word: np.ndarray | memoryview) -> Told:
+        """The failure that a word holds."""
+        items = np.frombuffer(word, np.uint32).tolist()
+        number = items[records.OWN_SITE] or items[records.SITE]
+        try:
+            kind, text = self[number]
+        except IndexError:
+            problem = f"a kernel wrote {number} to its error word: look for an unchecked store out of range."
+            return Told("", problem, problem)
+        return Told(kind, records.told(kind, text, items), text)

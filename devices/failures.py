@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..registry import BoundsError, DeviceError, Error
-from .error_words import Page, Place, Word
+from .error_words import Page, Place, Told, Word
 from .tasks import Caller
 
 _MAX_SHOWN = 8  # Messages in one error.
@@ -24,8 +24,8 @@ class Read:
 
 
 class Failure:
-    def __init__(self, kind: str, message: str, word: Word, page: Page, time: int) -> None:
-        self.kind, self.message, self.task = kind, message, page.task
+    def __init__(self, told: Told, word: Word, page: Page, time: int) -> None:
+        self.told, self.task = told, page.task
         self.time = time  # That of the earliest read that could see it.
         self._outputs = list(zip(word.blocks, word.outputs(), strict=False))
         # By lease: its outputs and what has been made from them, each with the time until which it was sound.
@@ -80,9 +80,12 @@ def due(failures: Iterable[Failure], read: Read, pending: Sequence[Read]) -> lis
     return [each for each in own if not any(each.time <= other.time and each.spoils(other.place) for other in pending)]
 
 
-def as_error(failures: Sequence[tuple[str, str]], note: str = "") -> Error:
-    """Of the kind and message of each."""
-    first, *others = dict.fromkeys(message for _, message in failures)
+def as_error(failures: Sequence[Told], note: str = "") -> Error:
+    """With the first at each site."""
+    messages: dict[str, str] = {}
+    for each in failures:
+        messages.setdefault(each.site, each.message)
+    first, *others = messages.values()
     more = [f"Another launch failed too: {message}" for message in others[:_MAX_SHOWN]]
     more += [f"So did {len(others) - _MAX_SHOWN} more."] * (len(others) > _MAX_SHOWN)
-    return (BoundsError if failures[0][0] == "index" else DeviceError)("\n".join([first, *more]) + note)
+    return (BoundsError if failures[0].kind == "index" else DeviceError)("\n".join([first, *more]) + note)

@@ -13,6 +13,7 @@ from .queue import Queue
 
 if TYPE_CHECKING:
     from .device import Device
+    from .printing import Log
 
 
 class _Recording:
@@ -27,6 +28,7 @@ class _Recording:
         self.page: Page | None = None
         self.is_checked = False
         self.written: list[Any] = []
+        self.log: Log | None = None
 
     def __bool__(self) -> bool:
         return self.open  # A task that was started during the capture keeps its mode, and may outlive it.
@@ -63,6 +65,7 @@ class Graph:
             outer.pages |= recording.pages
             outer.is_checked |= recording.is_checked
             outer.written += recording.written
+            outer.log = outer.log or recording.log
             outer.hold(recording.pins)
         elif recording.commands:
             if mode.theirs is not None:
@@ -73,7 +76,12 @@ class Graph:
             if recording.is_checked or (recording.pages and checks.may_hold_failure()):
                 pages = checks.replaying(recording.pages, mode.stream)
             try:
-                queue.run(replay, (), recording.pins, "graph", f"graph of {len(recording.commands)}")
+                name = f"graph of {len(recording.commands)}"
+                if recording.log is None:
+                    queue.run(replay, (), recording.pins, "graph", name)
+                else:
+                    with recording.log.turn(queue):
+                        queue.run(replay, (), recording.pins, "graph", name)
             finally:
                 checks.unread.update(pages)
 

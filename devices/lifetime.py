@@ -28,6 +28,8 @@ def watch(device: object, queue: Queue) -> weakref.finalize:
 
 
 def close(queue: Queue) -> None:
+    with contextlib.suppress(Exception):  # Neither a lost device nor a closed `sys.stdout` may keep it open.
+        queue.show_printed()
     with queue.pool.lock:
         if queue.pool.closed:
             return
@@ -78,6 +80,8 @@ def _finish(queue: Queue, pid: int) -> None:
         return
     with contextlib.suppress(DeviceError):
         queue.pool.destroy_all()
+        if queue.printed:
+            queue.printed.free()
     with contextlib.suppress(DeviceError):
         queue.api.close()
     vars(queue.backend).pop("_anydevice_pool", None)  # Breaks their cycle, so the backend goes without a collection.
@@ -89,6 +93,8 @@ def _wait_for_work() -> None:
     for queue in list(_open):
         with contextlib.suppress(Exception):
             queue.api.stream_sync(None)
+            with contextlib.suppress(OSError, ValueError):  # `sys.stdout` may be closed.
+                queue.show_printed()
             _warn(_unraised(queue))
 
 

@@ -20,12 +20,12 @@ _WORDS = 1024
 
 class MappedWord(NamedTuple):
     arg: tuple[int, int, int]
-    cell: memoryview  # Of its uint32s.
+    cell: memoryview  # Of its uint64s. If the first is 0, the word is clear.
 
 
 def _word(memory: np.ndarray, index: int) -> MappedWord:
     own = memory[index * WORD_BYTES :][:WORD_BYTES]
-    return MappedWord((own.ctypes.data, 0, WORD_BYTES), own.data.cast("I"))
+    return MappedWord((own.ctypes.data, 0, WORD_BYTES), own.data.cast("Q"))
 
 
 class _OfThread(threading.local):
@@ -37,7 +37,7 @@ THREADS = _OfThread()  # For a call on the host's arrays, which waits for its wo
 
 
 def error_in(word: MappedWord, sites: SiteTable) -> Exception:
-    return as_error([sites.describe(np.array(word.cell))])
+    return as_error([sites.describe(word.cell)])
 
 
 class MappedWords:
@@ -85,9 +85,9 @@ class MappedWords:
             if not any(word.cell[0] for word in due):
                 return
             self._api.stream_sync(None)
-            found = [(word, self._sites.describe(np.array(word.cell))) for word in due if word.cell[0]]
+            found = [(word, self._sites.describe(word.cell)) for word in due if word.cell[0]]
             for word, _ in found:
-                word.cell[0] = 0
+                np.asarray(word.cell)[:] = 0  # All of it, as `clean` is compared with all.
         if found:
             raise as_error([failure for _, failure in found], note)
 

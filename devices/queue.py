@@ -24,6 +24,7 @@ from .pool import Block, log
 
 if TYPE_CHECKING:
     from .buffer import Buffer
+    from .printing import Log
 
 
 class Recorder(Protocol):
@@ -31,6 +32,7 @@ class Recorder(Protocol):
     page: Page | None  # and that of them which the next may use.
     is_checked: bool  # Else the pages only note copies.
     written: list[Any]  # Other libraries' arrays.
+    log: "Log | None"  # If it prints.
 
     def record(self, command: Command, blocks: Iterable[Block]) -> None: ...
 
@@ -75,6 +77,7 @@ class Queue:
         self.pool = api._anydevice_pool
         self.checks = Checks(self.api, SiteTable())
         self.mapped = MappedWords(self.api, self.checks.sites)
+        self.printed: Log | None = None  # From the first launch that prints.
         self.lent = LentStreams(self.api, self.pool)
         self.mode: ContextVar[Mode] = ContextVar("anydevice", default=_PLAIN)
         mode, is_capturing = self.mode, self.api.is_capturing  # The pool must not keep this queue alive.
@@ -210,22 +213,33 @@ class Queue:
 
     def read(self, buffer: "Buffer", array: np.ndarray) -> None:
         """Copy to the host, and raise the failed checks that are due."""
-        self.wait(self.checks.read_now, *self._reading(buffer, array))
+        reading = self._reading(buffer, array)
+        if self.printed:
+            self.show_printed(reading[2])
+        self.wait(self.checks.read_now, *reading)
         if self.mapped.given:
             self.mapped.raise_due(tasks.caller().answers_for)
 
     def begin_read(self, buffer: "Buffer", array: np.ndarray) -> Steps:
         """Start a `read`. Each of its steps is for `wait` to call."""
-        *waits, tell = self.checks.begin(*self._reading(buffer, array))
-        if not self.mapped.given:
+        *waits, tell = self.checks.begin(*(reading := self._reading(buffer, array)))
+        if not ((printed := self.printed) or self.mapped.given):
             return *waits, tell
-        is_due = tasks.caller().answers_for
+        is_due, stream = tasks.caller().answers_for, reading[2]
 
         def tell_all() -> None:
+            if printed:
+                printed.show()
             tell()
             self.mapped.raise_due(is_due)
 
-        return *waits, tell_all
+        return *waits, *([lambda: printed.fetch(stream)] if printed else []), tell_all
+
+    def show_printed(self, stream: Any = None) -> None:
+        """Wait for what kernels have printed, and pass it to Python's `print`."""
+        if self.printed:
+            self.wait(self.printed.fetch, stream)
+            self.printed.show()
 
     def wait(self, step: Callable[..., None], *args: Any) -> None:
         self.check_open()
@@ -237,6 +251,9 @@ class Queue:
     def sync(self, stream: Any = None, buffer: "Buffer | None" = None) -> None:
         """Wait for a stream, by default for all work, and raise the failed checks that are due: to a buffer, if any."""
         self.stream_to_wait_on("wait for the device")
+        if self.printed:
+            self.api.stream_sync(stream)  # Another library's graph may have yet to print.
+            self.show_printed(stream)
         self.wait(self.checks.read_now, buffer, [], stream, lambda parts: self.api.begin_read(parts, stream))
         self.api.stream_sync(stream)
         self.pool.settle(fully=stream is None)

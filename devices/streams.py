@@ -20,7 +20,7 @@ class Event:
 
     def __init__(self, device: "Device", stream: Any, theirs: Any = None) -> None:
         device._queue.stream_to_wait_on("record an event")
-        self.device = device
+        self.device, self._stream = device, stream
         if theirs is not None:
             device._queue.lent.catch_up(stream, theirs, "record an event")
         self._native = device._queue.api.record_event(stream)
@@ -29,6 +29,7 @@ class Event:
         """Wait until the device has passed this mark."""
         self.device._queue.stream_to_wait_on("wait for an event")
         self.device._queue.api.event_sync(self._native)
+        self.device._queue.show_printed(self._stream)
 
     def elapsed(self, end: "Event") -> float:
         """Wait for both events, and give the seconds on the device from this one to `end`."""

@@ -16,6 +16,7 @@ from .dtypes import DTYPES
 KINDS = {"print": 256, "values": 8}  # Each kind of site whose message is a template, and the most values in one.
 
 Part = str | tuple[str, str]
+UNSOUND = (TypeError, ValueError, LookupError, ArithmeticError, RecursionError)  # What any other text may raise.
 
 _LONG_NUMBER = re.compile(r"\d{4}")
 
@@ -25,7 +26,7 @@ def dumps(parts: Sequence[Part]) -> str:
 
 
 def types_of(kind: str, text: str) -> list[str]:
-    """Of its values. It raises ValueError or TypeError for one that is not sound."""
+    """Of its values. One that is not sound raises one of `UNSOUND`."""
     fields = [part for part in _parts(text) if not isinstance(part, str)]
     if len(fields) > KINDS[kind]:
         raise ValueError(f"this shows {len(fields)} numbers, and the most is {KINDS[kind]}")
@@ -81,5 +82,7 @@ def _parts(text: str) -> list[Part]:
 
 def _shown(dtype: str, spec: str, value: Any) -> str:
     """With no spec, a float has the fewest digits that tell it from others of its type."""
+    if value is None:  # It did not arrive.
+        return "?"
     number = np.dtype(DTYPES[dtype].name).type(value)
     return format(number.item(), spec) if spec else str(number)

@@ -35,6 +35,7 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
     buffers = sum(param.kind == "buffer" and not param.uniform for param in info.params)
     if buffers > attrs.max_buffers:
         word = ", one of them for its bounds checks" if info.sites else ""
+        word = ", two of them for its checks and for `print`" if _prints(info) else word
         raise LimitError(
             f"{info.name} takes {buffers} buffers{word}, and the limit of storage bindings on {attrs.name} is "
             f"{attrs.max_buffers} (max_buffers). Join some arrays into one."
@@ -46,13 +47,17 @@ def check_fit(info: FunctionInfo, queue: Queue) -> None:
         )
 
 
+def _prints(info: FunctionInfo) -> bool:
+    return any(param.hidden == "log" for param in info.params)
+
+
 class Binding:
-    __slots__ = ("_is_strided", "_plans", "info", "latest", "repeated", "site", "sizes", "variants")
+    __slots__ = ("_is_strided", "_plans", "info", "latest", "prints", "repeated", "site", "sizes", "variants")
 
     def __init__(self, info: FunctionInfo, queue: Queue, variants: Variants) -> None:
         self.info, self.variants, self.sizes = info, variants, variants.sizes
         self._is_strided = any(param.hidden in ("stride", "origin", "span") for param in info.params)
-        self.site = queue.checks.sites.number(info.sites)
+        self.site, self.prints = queue.checks.sites.number(info.sites), _prints(info)
         self.latest: tuple[Any, ...] = (None,) * 7  # A request, its sizes and its plan, for the launcher to match.
         self.repeated: tuple[Any, ...] = (None,) * 3  # Likewise a checked launch, its word and its page.
         self._plans: dict[bytes, tuple[list[Part], bool]] = {}
@@ -112,18 +117,26 @@ class Binding:
                 self._arg(p, value) if isinstance(value, Buffer) else value
                 for p, value in zip(info.params, slots, strict=True)
             ]
+            blocks, log = [value._block for value in slots if isinstance(value, Buffer)], None
+            if self.prints:
+                from ..devices.printing import log_of  # A first call waits for each import.
+
+                log = log_of(queue)
+                stack.enter_context(log.turn(queue))
+                log.mark(queue)
+                blocks.append(log.block)
             call = Call(
                 shapes=[isinstance(value, Buffer) and value.shape for value in slots],
                 layouts=[isinstance(value, Buffer) and self._is_strided and value._layout for value in slots],
                 offsets=[isinstance(value, Buffer) and lead_of(value) // value.dtype.itemsize for value in slots],
                 site=self.site,
                 status=word and word.arg,
+                log=log and log.arg,
                 result=None if result is None else result._arg,
             )
             for index, param in enumerate(info.params):
                 if param.hidden and param.hidden not in GEOMETRIC:
                     args[index] = HIDDEN[param.hidden].value(call, param.of, param.axis)
-            blocks = [value._block for value in slots if isinstance(value, Buffer)]
             returned = None
             try:
                 for part in parts:

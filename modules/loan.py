@@ -123,9 +123,12 @@ class Loan:
         yield
         if self._on_host and not mode.recorder:
             try:
+                queue.show_printed(mode.stream)
                 self._wait(mode.stream)
             finally:  # As in place, a failed launch leaves what it has written.
                 self._copy_back()
+        elif binding.prints and not (mode.recorder or queue.lent.is_capturing(mode.theirs)):
+            queue.show_printed(mode.stream)  # Their users may never read or sync through us.
 
     def _wait(self, stream: Any) -> None:
         buffers = [value for value in self.values if type(value) is Buffer]
