@@ -262,6 +262,7 @@ class Queue:
 
     def reset(self) -> None:
         """Wait for all work, forget its errors, end every lease and empty the pool."""
+        self.show_printed()
         with self.pool.lock:
             self.api.stream_sync(None)
             self.forget_dependants()

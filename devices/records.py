@@ -25,20 +25,20 @@ LOG_ITEMS = LINES + ROOM + 8 + 2 * templates.KINDS["print"]
 
 
 class Form(NamedTuple):
-    """What the facts in an error word are. Each field takes four bits."""
+    """What the facts in an error word are. Each field takes four bits, and the last all that are left."""
 
     thread_axes: int
-    wide: int  # 1 if ids, extents and indices have 64 bits.
-    axes: int = 0  # These three are of an access, as `templates.with_facts` takes them.
-    items: int = 0
-    item_axes: int = 0
+    axes: int  # These three are of an access, as `templates.with_facts` takes them.
+    items: int
+    item_axes: int
+    wide: int  # A bit for each id, extent and index in turn, which is set for an int64. The others are int32s.
 
     def packed(self) -> int:
         return sum(field << 4 * k for k, field in enumerate(self))
 
     @classmethod
     def unpacked(cls, bits: int) -> "Form":
-        return cls(*(bits >> 4 * k & 15 for k in range(len(cls._fields))))
+        return cls(bits & 15, bits >> 4 & 15, bits >> 8 & 15, bits >> 12 & 15, bits >> 16)
 
 
 def take(words: Iterator[int], dtypes: Sequence[str]) -> list[Any]:
@@ -58,13 +58,12 @@ def take(words: Iterator[int], dtypes: Sequence[str]) -> list[Any]:
 def told(kind: str, text: str, word: Sequence[int]) -> str:
     """The message of a site, with the facts in an error word, if it has any."""
     form, facts = Form.unpacked(word[FORM] if word[OWN_SITE] else 0), iter(word[FACTS:])
-    integer = "int64" if form.wide else "int32"
-    thread = take(facts, [integer] * form.thread_axes)
+    numbers = take(facts, ["int64" if form.wide >> k & 1 else "int32" for k in range(form.thread_axes + 2 * form.axes)])
+    thread, pairs = numbers[: form.thread_axes], numbers[form.thread_axes :]
     if kind in templates.KINDS:
         try:
             dtypes = templates.types_of(kind, text)
             text = templates.filled(text, take(facts, dtypes) if word[OWN_SITE] else [None] * len(dtypes))
         except templates.UNSOUND:  # Hand-written code may give its sites any kind.
             pass
-    pairs = take(facts, [integer] * 2 * form.axes)
     return templates.with_facts(text, thread, pairs[1::2], pairs[::2], form.items, form.item_axes)

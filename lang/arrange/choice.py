@@ -96,7 +96,7 @@ class _ForGangs(_Arranger):
         pairs = enumerate(zip(kernel.params, kernel.info.params, strict=True))
         sizes = {var.name: k for k, (var, p) in pairs if p.dtype == "int32" and p.hidden in (None, "shape")}
         self._sizes = {name: k for name, k in sizes.items() if isinstance(kernel.params[k], ir.Var)}
-        self._shared = [each.loop for each in spread.shareable(free.body)] if free else []
+        self._shared = [each.loop for each in spread.shareable(free.body)] if free and not kernel.log else []
         steps = next(iter(self._work.values())).steps
         self._turns = [steps.turns(loop) for loop in self._shared]
         watched = {k for axis in self._work for k in self._strides(axis).values()}

@@ -13,7 +13,7 @@ from ..analysis.definitions import Definitions
 from ..ir.build import Names, int32, op
 from ..ir.declare import WAITS
 from ..ir.walk import Body, array_of, has_effect, map_bodies, map_operands, subexpressions, substituted
-from ..passes import rare
+from ..passes import faults, rare
 
 _ROLES = ("base", "threads")
 
@@ -100,9 +100,11 @@ def reordered(kernel: ir.Kernel, free: Free, axes: Triple, block: Triple) -> ir.
     named = {axis: free.ids.get(axes[axis], id) for axis, id in ids.items()}
     guard = _guard(named, {axis: given("threads", axis) for axis in range(3) if block[axis] > 1})
     info = replace(kernel.info, params=tuple(described), block=block)
-    return replace(
+    kernel = replace(
         kernel, info=info, params=tuple(params), variables=tuple(variables), body=(*start, *guard, *free.body)
     )
+    thread = faults.thread_of(kernel)
+    return replace(kernel, thread=tuple(thread[axes.index(axis)] for axis in range(3)))
 
 
 def with_constants(kernel: ir.Kernel, fixed: Mapping[int, int]) -> ir.Kernel:

@@ -13,6 +13,7 @@ from .. import ir
 from ..analysis.steps import Touch
 from ..ir import evaluate
 from ..ir.build import Names, Rewriter, every, int32, op, select
+from ..ir.nodes import Report
 from ..ir.walk import bodies, each_body, map_bodies, substituted, variables_in
 from ..passes.nodes import Strided
 from ..simd.arrays import apart
@@ -22,7 +23,7 @@ from ..simd.walks import rises, spelt_out
 
 _MOST_LOOPS = _MOST_ARRAYS = 8
 _LANE = ir.Id("local", 0)
-_PLAIN = (ir.Assign, ir.If, ir.For, ir.Load, ir.Store, ir.Fail)
+_PLAIN = (ir.Assign, ir.If, ir.For, ir.Load, ir.Store, ir.Fail, Report)  # A kernel that prints is not spread.
 
 
 class Shared(NamedTuple):

@@ -1,10 +1,7 @@
-"""The last pass for C-like targets: checks become branches, counted loops C's, and shared arrays are zeroed.
-
-A thread keeps the site of its last failure in a variable, and stores it in the status word as it ends.
-"""
+"""The last pass for C-like targets: checks become branches, counted loops C's, and shared arrays are zeroed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...devices.dtypes import DTYPES
@@ -17,6 +14,7 @@ from ..passes import bounds
 from ..passes.arithmetic import index_op, thread_index
 from ..passes.context import Context
 from ..passes.nodes import Access, Counted, HasFailed, Sync, each_version
+from .failures import Failures
 from .nodes import Count
 
 _MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
@@ -24,7 +22,7 @@ _MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, h
 
 def lower(kernel: ir.Kernel, context: Context, to_zero: Sequence[ir.Array] = ()) -> ir.Kernel:
     lowering = _Lowering(kernel, context)
-    body = each_version(kernel, lowering.version).body
+    body = (*each_version(kernel, lowering.version).body, *lowering.last_report())
     with lowering.nested() as zeroing:
         lowering.zero(to_zero)
     return replace(kernel, body=(*zeroing, *body), variables=(*kernel.variables, *lowering.variables))
@@ -35,15 +33,26 @@ class _Lowering(Rewriter):
         super().__init__(context.fresh)
         self._kernel, self._block = kernel, kernel.info.block or (1, 1, 1)
         self._written = written_arrays(kernel.body) & {param.name for param in kernel.params}
-        self._failed = self.variable("uint32", "failed")  # The last site that failed, plus one.
+        self._failures = Failures(kernel, context, self)
+        self._ends_failed = False  # Whether a thread that has failed may reach the end of a version.
+        # In a loop, the variable that says that the thread has returned, and the count of places that set it.
+        self._returned: ir.Var | None = None
+        self._returns = 0
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
 
     def version(self, body: Body) -> Body:
         self._may_have_failed = self._touched_written = False
-        with self.nested(list(self.rewrite(body))) as lowered:
-            if not exits(body):
-                self._report()
-        return tuple(lowered)
+        self._failures.begin(body)
+        lowered = self.rewrite(body)
+        self._ends_failed |= self._may_have_failed and not exits(body)
+        return lowered
+
+    def last_report(self) -> Body:
+        return self._report() if self._ends_failed else ()
+
+    def rewrite(self, body: Iterable[ir.Stmt]) -> Body:
+        with self._failures.scope():
+            return super().rewrite(body)
 
     def zero(self, arrays: Sequence[ir.Array]) -> None:
         """Even in WGSL, which promises zeros: wgpu does not keep that promise."""
@@ -75,9 +84,9 @@ class _Lowering(Rewriter):
         """The expression with its deepest parts in variables, and its depth."""
         match expr:
             case HasFailed():
-                return op("ne", self._failed, 0), 1
+                return op("ne", self._failures.failed, 0), 1
             case ir.Op(op="not", args=[HasFailed()]):
-                return op("eq", self._failed, 0), 1
+                return op("eq", self._failures.failed, 0), 1
         if not (operands := ir.operands(expr)):
             return expr, 0
         args, depths = zip(*map(self._shallow, operands), strict=True)
@@ -85,43 +94,63 @@ class _Lowering(Rewriter):
         return (expr, max(depths) + 1) if max(depths) < _MAX_DEPTH else (self.let(expr, "part"), 0)
 
     def statement(self, stmt: ir.Stmt) -> None:
-        if REPEATS in effects(stmt):  # A later turn comes after all of its body.
-            for each in ir.statements([stmt]):
-                self._may_have_failed |= site_of(each) is not None and REPEATS not in effects(each)
-                self._touch(array_of(each))
         match stmt:
             case Access():
                 self._access(stmt)
-            case Counted():
-                self._counted(stmt)
+            case Counted() | ir.Loop():
+                self._loop(stmt)
+            case ir.Assign():
+                self._failures.passed(stmt)
+                super().statement(stmt)
             case ir.Barrier():
                 self.emit(Sync("global" if self._touched_written else "shared"))
             case ir.Fail():
                 self._may_have_failed = True
-                self.emit(ir.Assign(self._failed, ir.Const("uint32", stmt.site + 1)))
+                for note in self._failures.noting(stmt):
+                    super().statement(note)
+            case ir.Return() if self._returned:
+                self._returns += 1
+                self.emit(ir.Assign(self._returned, ir.Const("bool", True)), ir.Break())
             case ir.Return():
-                self._report()
-                self.emit(stmt)
+                self.emit(*self._report() if self._may_have_failed else (), stmt)
             case _:
                 super().statement(stmt)
 
     def _touch(self, array: ir.Array | None) -> None:
         self._touched_written |= array is not None and array.name in self._written
 
-    def _report(self) -> None:
-        status, base = self._kernel.status, self._kernel.site_base
-        if self._may_have_failed and status and base:
-            code = ir.Cast(status.dtype, op("-", op("+", ir.Cast("uint32", base), self._failed), 1))
-            self.emit(ir.If(op("ne", self._failed, 0), (Access("store", status, (int32(0),), (code,)),)))
+    def _report(self) -> Body:
+        return self._failures.report(self.value)
 
     def _access(self, access: Access) -> None:
         self._touch(access.array)
         checked, indices = {check.axis for check in access.checks}, []
         for axis, index in enumerate(map(self.value, access.indices)):
             indices.append(self.reusable(index, "index") if axis in checked else index)
-        plain = replace(access, indices=tuple(indices), values=tuple(map(self.value, access.values)), checks=())
+            if indices[-1] is not index:
+                self._failures.named(indices[-1], index)
+        plain = replace(
+            access, indices=tuple(indices), values=tuple(map(self.value, access.values)), checks=(), shown=()
+        )
         test = bounds.in_range(access, indices)
-        self.emit(plain if test is None else ir.If(test, (plain,), self.rewrite(bounds.skipped(access))))
+        skipped = () if test is None else self.rewrite(bounds.skipped(replace(access, indices=tuple(indices))))
+        self.emit(plain if test is None else ir.If(test, (plain,), skipped))
+
+    def _loop(self, loop: Counted | ir.Loop) -> None:
+        """A thread that may have failed leaves all loops before it returns, so that they hold no report."""
+        outer, returns, inside = self._returned, self._returns, list(ir.statements(loop.body))
+        for each in inside:  # A later turn comes after all of its body.
+            self._may_have_failed |= site_of(each) is not None and REPEATS not in effects(each)
+            self._touch(array_of(each))
+        if not outer and self._may_have_failed and any(isinstance(each, ir.Return) for each in inside):
+            self._returned = self.variable("bool", "returned")
+        if isinstance(loop, Counted):
+            self._counted(loop)
+        else:
+            super().statement(loop)
+        returned, self._returned = self._returned, outer
+        if returned and self._returns > returns:
+            self.emit(ir.If(returned, (ir.Break(),) if outer else (*self._report(), ir.Return())))
 
     def _counted(self, loop: Counted) -> None:
         var, type, trip = loop.var, loop.var.type, loop.trip

@@ -1,5 +1,6 @@
 """The nodes that the front end writes, that are saved, and that every generator is given."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -249,3 +250,7 @@ class Kernel:
     site_base: Var | None = None
     log: Array | None = None  # Among `params` if it prints.
     origin: Any = field(default=None, compare=False, repr=False)  # What the front end knows besides. It is not saved.
+    # For the words of a failure, where passes have changed them: the user's global ids, and the user's indices and
+    # their bounds, by the variable that an access now has as its last index.
+    thread: tuple[Expression, ...] = field(default=(), compare=False, repr=False)
+    accesses: Mapping[Var, Any] = field(default_factory=dict, compare=False, repr=False)

@@ -1,6 +1,7 @@
 """Writes the statements of one phase, for one gang. Only arithmetic ever runs with no lane on."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from .. import ir
@@ -10,10 +11,12 @@ from ..passes.nodes import Fence
 from ..simd import cost
 from ..simd.gangs import Gangs, identity
 from ..simd.nodes import ShortLoop, Usual
+from ..simd.notes import Notes
 from .access import AccessWriter
 from .atomics import AtomicWriter
 from .code import Slot, Value, kind_of
 from .lower import ItemOp
+from .notes import note
 from .values import Values
 
 _UNROLLED_ACCESSES = 24  # Past this many, the time to compile counts for more than the time to run.
@@ -27,8 +30,8 @@ class _Loop(NamedTuple):
 
 
 class GangWriter:
-    def __init__(self, values: Values, kernel: ir.Kernel, gangs: Gangs) -> None:
-        self.v, self._kernel, self._gangs, self._divergence = values, kernel, gangs, values.divergence
+    def __init__(self, values: Values, notes: Notes, gangs: Gangs) -> None:
+        self.v, self._notes, self._gangs, self._divergence = values, notes, gangs, values.divergence
         self.alive = values.slot(values.all_lanes.kind)  # The lanes that have not returned.
         self.totals: dict[str, Slot] = {}  # Of reductions: each gang adds to one vector.
         self._loops: list[_Loop] = []
@@ -65,7 +68,7 @@ class GangWriter:
                 case ir.Loop():
                     self._loop(stmt)
                 case ir.Fail():
-                    self._fail(stmt.site)
+                    self._fail(stmt, v.get(v.on))
                 case Fence():
                     v.emit("fence seq_cst")
                 case ir.Reduce():
@@ -82,14 +85,12 @@ class GangWriter:
             value = v.select(v.mask(v.get(v.on)), value, v.get(slot))
         v.set(slot, value)
 
-    def _fail(self, site: int | None) -> None:
-        v, status, base = self.v, self._kernel.status, self._kernel.site_base
-        if site is not None and status and base:
-            v.store(v.given[status.name], v.binary("add", v.scalar(base), site))
+    def _fail(self, stmt: ir.Fail | ItemOp, lanes: Value) -> None:
+        note(self.v, self._notes.taken(stmt), lanes)
 
     def _access(self, access: ItemOp) -> None:
         kind = AccessWriter if access.op in ("load", "store") else AtomicWriter
-        results = kind(self.v, access, lambda: self._fail(access.site)).write(self._unrolled < _UNROLLED_ACCESSES)
+        results = kind(self.v, access, partial(self._fail, access)).write(self._unrolled < _UNROLLED_ACCESSES)
         self._unrolled += not self._divergence.stride_of(access.index)
         for target, result in zip(access.targets, results, strict=True):
             self._assign(access, target, result)

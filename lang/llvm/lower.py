@@ -9,17 +9,18 @@ from ..analysis.definitions import Definitions
 from ..ir.build import cast, int32, op
 from ..ir.declare import REPEATS, WAITS, Statement, effects_of_op, node
 from ..ir.walk import byte_count, effects, has_effect, item_count, variables_in
-from ..passes.nodes import Access, Strided, Table
+from ..passes.nodes import Access, Bounds, Strided, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
 from ..simd.nodes import Widened
+from ..simd.notes import Notes
 
 _MOST_ROWS = 12
 
 
 @node
-class ItemOp(Statement, operands="index *values ?valid", targets="*targets", effects=effects_of_op):
+class ItemOp(Statement, operands="index *values ?valid *shown", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
 
     op: str
@@ -30,6 +31,8 @@ class ItemOp(Statement, operands="index *values ?valid", targets="*targets", eff
     targets: tuple[ir.Var, ...]
     values: tuple[ir.Expr, ...]
     leads: bool = False  # It is the first to go along its row of a global array, outside the loops of one gang.
+    bounds: Bounds | None = None  # These two are as `OutOfRange` has them.
+    shown: tuple[ir.Expr, ...] = ()
 
 
 class Lowering(GangLowering):
@@ -48,6 +51,7 @@ class Lowering(GangLowering):
         self.zeroed = [(array, self._bytes(array)) for array in own if array.name in self.places]
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)
+        self.notes = Notes(kernel, gangs, self.reserve)
         self.privatised = privatise.find(kernel)
         self.variables += (each.in_use for each in self.privatised.values())
         for each in self.privatised.values():
@@ -97,7 +101,8 @@ class Lowering(GangLowering):
             index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)
             array = replace(array, shape=(int32(item_count(array) * apart * self.gangs.count),))
         values = tuple(map(self.value, access.values))
-        whole = ItemOp(access.op, array, index, valid, access.site, targets, values, self._leads(access))
+        leads, fault = self._leads(access), (access.bounds, access.shown)
+        whole = ItemOp(access.op, array, index, valid, access.site, targets, values, leads, *fault)
         if private := self.privatised.get(array.name):
             self.emit(ir.If(private.in_use, (replace(whole, array=private_copy(array)),), (whole,)))
         elif access.items == 1 or apart == 1:
@@ -107,6 +112,7 @@ class Lowering(GangLowering):
             for k in range(access.items):
                 at, item = op("add", index, k * apart), slice(k, k + 1)
                 self.emit(replace(whole, index=at, valid=valid, targets=targets[item], values=values[item]))
+                whole = replace(whole, site=None, shown=())  # The first has failed for all.
 
 
 def private_copy(array: ir.Array) -> ir.Array:

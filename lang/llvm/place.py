@@ -12,9 +12,9 @@ _GROUP = 8
 
 
 class Place:
-    """What every kind of access needs. `fail` writes the code that reports its site."""
+    """What every kind of access needs. `fail` writes the code that notes the failure of some lanes."""
 
-    def __init__(self, values: Values, access: ItemOp, fail: Callable[[], None]) -> None:
+    def __init__(self, values: Values, access: ItemOp, fail: Callable[..., None]) -> None:
         self.v, self.access, self._fail = values, access, fail
         self._dtype, self._type = access.array.dtype, str(DTYPES[access.array.dtype].compute)
         self._kind, self._base = kind_of(self._dtype), values.given[access.array.name]
@@ -32,7 +32,7 @@ class Place:
             for slot, value in zip(results, make(), strict=False):
                 v.set(slot, value)
 
-        v.either([v.scalar(valid)] if valid else [], made, self._fail)
+        v.either([v.scalar(valid)] if valid else [], made, lambda: self._fail(v.get(v.on)))
         return [v.get(slot) for slot in results]
 
     def _passing(self) -> Value:
@@ -45,7 +45,7 @@ class Place:
         def exactly() -> None:
             v.set(passing, lanes := v.binary("and", on, v.lanes_where(valid)))
             with v.when(v.compare("ne", lanes, on), likely=False):
-                self._fail()
+                self._fail(v.binary("xor", lanes, on))
 
         v.either(v.in_range(valid, on), object, exactly)
         return v.get(passing)

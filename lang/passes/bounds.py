@@ -8,16 +8,17 @@ from ..analysis.intervals import Interval, fits_within
 from ..ir.build import LoopRewriter, cast, every, op
 from .arithmetic import index_op
 from .context import Context
+from .faults import AsWritten
 from .guards import Guards
-from .nodes import Access, Check, Known, Strided, Versions
+from .nodes import Access, Check, Known, OutOfRange, Strided, Versions
 
 
 def place_checks(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     """SIMD code checks a whole gang at once, and gains nothing by guards."""
     guards = None if context.simd else Guards(kernel)
-    body = _Checker(context, guards).rewrite(kernel.body)
+    body = _Checker(kernel, context, guards).rewrite(kernel.body)
     if guards and guards.conditions:
-        body = (Versions(every(guards.conditions), body, _Checker(context, None).rewrite(kernel.body)),)
+        body = (Versions(every(guards.conditions), body, _Checker(kernel, context, None).rewrite(kernel.body)),)
     return replace(kernel, body=body)
 
 
@@ -53,13 +54,25 @@ def as_unsigned(expr: ir.Expr) -> ir.Expr:
 def skipped(access: Access) -> list[ir.Stmt]:
     """What a thread does in place of an access that is out of range."""
     zeros = [ir.Assign(target, ir.Const(target.type, 0)) for target in access.targets]
-    return [*zeros] if access.site is None else [*zeros, ir.Fail(access.site)]
+    if access.site is None or access.bounds is None:
+        return [*zeros]
+    return [OutOfRange(access.site, shown(access), access.bounds), *zeros]
+
+
+def shown(access: Access) -> tuple[ir.Expr, ...]:
+    """The indices that a failure tells of."""
+    return access.shown or _in_doubt(access.indices, access.checks)
+
+
+def _in_doubt(indices: Sequence[ir.Expr], checks: Sequence[Check]) -> tuple[ir.Expr, ...]:
+    axes = {check.axis for check in checks}
+    return tuple(index if axis in axes else ir.Const(index.type, 0) for axis, index in enumerate(indices))
 
 
 class _Checker(LoopRewriter):
-    def __init__(self, context: Context, guards: Guards | None) -> None:
+    def __init__(self, kernel: ir.Kernel, context: Context, guards: Guards | None) -> None:
         super().__init__(context.fresh)
-        self._context, self._guards = context, guards
+        self._context, self._guards, self._written = context, guards, AsWritten(kernel)
 
     def statement(self, stmt: ir.Stmt) -> None:
         match stmt:
@@ -73,21 +86,26 @@ class _Checker(LoopRewriter):
                 super().statement(stmt)
 
     def _access(self, access: Access) -> None:
-        indices, checks, zeros, last = [], [], 64, Interval(0, 0)
+        indices = tuple(ir.operands(known)[0] for known in access.indices)
+        checks, zeros, last = [], 64, Interval(0, 0)
         for axis, (known, extent) in enumerate(zip(access.indices, access.array.shape, strict=True)):
             assert isinstance(known, Known) and known.extent
             last, length = known.interval, known.extent
             items = access.items if axis == len(access.indices) - 1 else 1
             if last.high < 0 or last.low + items > length.high:
-                self.emit(*skipped(access))  # A compiler would refuse a constant index out of range, even in dead code.
+                # A compiler would refuse a constant index out of range, even in dead code.
+                written, bounds = self._written.of(access.array, indices, access.items)
+                self.emit(*skipped(replace(access, shown=written, bounds=bounds)))
                 return
             if access.site is not None:
                 check = Check(axis, below=last.low < 0, above=not self._fits(last, items, extent, length))
                 checks += [check] if check.below or check.above else []
-            indices.append(known.value)
             zeros = min(zeros + length.zeros, last.zeros)  # Of the flat index.
         aligned = access.items == 4 and self._is_aligned(access.array, last.zeros >= 2, zeros >= 2)
-        self.emit(replace(access, indices=tuple(indices), checks=tuple(checks), aligned=aligned))
+        written, bounds = self._written.of(access.array, indices, access.items) if checks else (indices, None)
+        is_moved = bool(checks) and self._written.is_moved(indices)
+        other = () if written == indices else written if is_moved else _in_doubt(written, checks)
+        self.emit(replace(access, indices=indices, checks=tuple(checks), aligned=aligned, bounds=bounds, shown=other))
 
     def _fits(self, index: Interval, items: int, extent: ir.Const | ir.Var, length: Interval) -> bool:
         if fits_within(index, items, extent, length):

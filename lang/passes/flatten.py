@@ -10,6 +10,7 @@ from ...registry import LimitError
 from .. import ir
 from ..ir.build import Names, Rewriter, cast, every, int32, op, select
 from ..ir.walk import array_of
+from .faults import AsWritten
 from .nodes import Strided
 
 
@@ -22,7 +23,8 @@ def flatten(kernel: ir.Kernel, names: Collection[str]) -> ir.Kernel:
                 "device's code cannot address. Pass it in slices, or use cpu or cuda."
             )
     params = tuple(_flat(each) if isinstance(each, ir.Array) and each.name in names else each for each in kernel.params)
-    return replace(_Flattener(kernel, names).run(kernel), params=params)
+    flattener = _Flattener(kernel, names)
+    return replace(flattener.run(kernel), params=params, accesses=flattener.accesses)
 
 
 def _flat(array: ir.Array) -> ir.Array:
@@ -32,7 +34,7 @@ def _flat(array: ir.Array) -> ir.Array:
 class _Flattener(Rewriter):
     def __init__(self, kernel: ir.Kernel, names: Collection[str]) -> None:
         super().__init__(Names(kernel).numbered)
-        self._names = names
+        self._names, self._written, self.accesses = names, AsWritten(kernel), dict(kernel.accesses)
 
     def statement(self, stmt: ir.Stmt) -> None:
         if not (array := array_of(stmt)) or array.name not in self._names:
@@ -46,6 +48,7 @@ class _Flattener(Rewriter):
         else:
             for index, extent in zip(indices[1:], array.shape[1:], strict=True):
                 flat = op("add", op("mul", flat, cast(extent, "int32")), cast(index, "int32"))
+        at = self.variable("int32", "at")
         if stmt.site is not None:
             four = len(stmt.targets if isinstance(stmt, ir.Load) else stmt.values) == 4
             ends = (*array.shape[:-1], op("sub", array.shape[-1], 3) if four else array.shape[-1])
@@ -53,4 +56,7 @@ class _Flattener(Rewriter):
                 op("and", op("ge", index, 0), op("lt", index, end)) for index, end in zip(indices, ends, strict=True)
             )
             flat = select(every(tests), flat, -1)
-        self.emit(replace(stmt, array=_flat(array), indices=(self.let(flat, "at"),)))
+            written, bounds = self._written.of(array, stmt.indices, 4 if four else 1)
+            held = dict(zip(stmt.indices, indices, strict=True))
+            self.accesses[at] = tuple(held.get(each) or self.reusable(each, "index") for each in written), bounds
+        self.emit(ir.Assign(at, flat), replace(stmt, array=_flat(array), indices=(at,)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.intervals import Interval
-from ..ir.declare import REPEATS, WAITS, Expression, Statement, effects_of_op, node
+from ..ir.declare import FAILS, REPEATS, WAITS, Expression, Statement, effects_of_op, node
 from ..ir.walk import Body, map_bodies
 
 
@@ -65,8 +65,24 @@ class Check(NamedTuple):
     above: bool
 
 
+class Bounds(NamedTuple):
+    """What the indices of an access must keep within, as the user wrote it."""
+
+    shape: tuple[ir.Const | ir.Var, ...]
+    items: int  # Along the last axis.
+    item_axes: int  # The last so many lie within a vector or a matrix.
+
+
 @node
-class Access(Statement, operands="*indices *values", targets="*targets", effects=effects_of_op):
+class OutOfRange(ir.Fail, operands="*shown", effects=(FAILS,)):
+    """The failure of an access, with the user's indices. One that is known to be in range may be 0 instead."""
+
+    shown: tuple[Expression, ...]
+    bounds: Bounds
+
+
+@node
+class Access(Statement, operands="*indices *values *shown", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. It has an index for each axis or, with no checks, one flat index.
 
     Where one of its `checks` fails, it touches no memory, gives zeros and fails at `site`.
@@ -80,6 +96,8 @@ class Access(Statement, operands="*indices *values", targets="*targets", effects
     checks: tuple[Check, ...] = ()
     site: int | None = None
     aligned: bool = False  # The item is known to be at a multiple of four from an aligned address.
+    bounds: Bounds | None = None  # With checks.
+    shown: tuple[Expression, ...] = ()  # The user's indices, if they are not `indices`.
 
     @property
     def items(self) -> int:

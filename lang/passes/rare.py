@@ -1,5 +1,6 @@
 """The passes that few kernels need. A first call waits for every import, so each is imported only when it has work."""
 
+from ...devices import templates
 from .. import ir
 from ..ir.walk import subexpressions, written_arrays
 from .context import Context
@@ -31,7 +32,7 @@ def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
 
 
 def lower_reports(kernel: ir.Kernel) -> ir.Kernel:
-    if not kernel.status:
+    if not any(kind in templates.KINDS for kind, _ in kernel.info.sites):
         return kernel
     from . import reports
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from typing import Any
 
 from ...devices import Param
 from ...devices.dtypes import DTYPES
@@ -11,6 +12,7 @@ from ...registry import LimitError
 from .. import ir
 from ..ir.build import Names, Rewriter, cast, int32, op, select
 from ..ir.walk import array_of, subexpressions
+from .faults import AsWritten
 from .nodes import Strided, has_rows
 
 
@@ -35,6 +37,7 @@ class _Variant(Rewriter):
         self._params, self._described = list(kernel.params), list(kernel.info.params)
         self._requires = dict(kernel.info.requires)
         self._strided: dict[str, Strided] = {}
+        self._as_written, self._accesses = AsWritten(kernel), dict[ir.Var, Any]()
 
     def _hidden(self, role: str, dtype: str, of: int, axis: int = 0) -> ir.Var:
         self._params.append(var := ir.Var(dtype, self.fresh(role)))
@@ -73,7 +76,8 @@ class _Variant(Rewriter):
 
     def kernel(self) -> ir.Kernel:
         info = replace(self._written.info, params=tuple(self._described), requires=tuple(self._requires.items()))
-        return self.run(replace(self._written, info=info, params=tuple(self._params), body=tuple(self._stmts)))
+        kernel = self.run(replace(self._written, info=info, params=tuple(self._params), body=tuple(self._stmts)))
+        return replace(kernel, accesses=self._accesses)
 
     def statement(self, stmt: ir.Stmt) -> None:
         if not (array := array_of(stmt)) or not (strided := self._strided.get(array.name)):
@@ -82,10 +86,15 @@ class _Variant(Rewriter):
         items = "targets" if isinstance(stmt, ir.Load) else "values"
         if len(getattr(stmt, items)) < 4 or has_rows(strided):
             return self.emit(replace(stmt, array=strided))
-        *outer, last = map(self.let, stmt.indices)
+        *outer, last = indices = tuple(map(self.let, stmt.indices))
+        written, bounds = self._as_written.of(array, stmt.indices, 4)
         if stmt.site is not None:  # Four items fail together.
             last = self.let(
                 select(op("and", op("ge", last, 0), op("lt", last, op("sub", array.shape[-1], 3))), last, -4)
             )
+            written = tuple(
+                b if a == c else self.let(c) for a, b, c in zip(stmt.indices, indices, written, strict=True)
+            )
         for k, item in enumerate(getattr(stmt, items)):
-            self.emit(replace(stmt, array=strided, indices=(*outer, op("add", last, k)), **{items: (item,)}))
+            self._accesses[at := self.let(op("add", last, k), "at")] = written, bounds
+            self.emit(replace(stmt, array=strided, indices=(*outer, at), **{items: (item,)}))

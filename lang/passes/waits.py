@@ -57,7 +57,7 @@ def _problems(kernel: ir.Kernel, context: Context, loop: ir.Loop, polls: Sequenc
             "End the kernel here, and do the rest in a second launch."
         )
     if "cut_loops" in context.quirks:
-        if not kernel.info.sites:
+        if loop.site is None:
             yield "the driver may cut this wait short, and only a checked kernel notices. Drop `checked=False`."
     elif not context.has("fence", ""):
         yield (

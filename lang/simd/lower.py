@@ -39,7 +39,9 @@ class GangLowering(Rewriter, ABC):
 
     @abstractmethod
     def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
-        """Emit an access, given its indices in a form that may be repeated. It fails where `valid` is false."""
+        """Emit an access, given its indices in a form that may be repeated. Where `valid` is false it fails,
+        with the indices that it has as `shown`.
+        """
 
     def _as_bytes(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
         """An access of bools, each of which is a byte in memory."""
@@ -90,7 +92,9 @@ class GangLowering(Rewriter, ABC):
             case Access():
                 indices = [self.reusable(self.value(index)) for index in stmt.indices]
                 emit = self._as_bytes if stmt.array.dtype == "bool" else self.access
-                emit(stmt, indices, bounds.in_range(stmt, indices, unsigned=True))
+                held = replace(stmt, indices=tuple(indices), shown=tuple(map(self.value, stmt.shown)))
+                access = replace(stmt, shown=bounds.shown(held)) if stmt.checks else stmt
+                emit(access, indices, bounds.in_range(stmt, indices, unsigned=True))
             case Counted():
                 self._counted(stmt)
             case ir.Reduce():  # It is over the whole block, and its target is set at the barrier.

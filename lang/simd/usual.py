@@ -170,7 +170,7 @@ class _Form(Builder):
                 result += self.copy(arm, held, clear)
                 continue
             if clear and (valid := getattr(stmt, "valid", None)) and self._holds(valid, held):
-                stmt = replace(stmt, valid=None)
+                stmt = replace(stmt, valid=None, shown=())
             changed = dict.fromkeys(var for each in ir.statements([stmt]) for var in ir.assigned(each))
             held.update(changed if isinstance(stmt, ir.Loop) else {})
             new = map_operands(stmt, lambda expr: self._copied(expr, held))

@@ -21,9 +21,9 @@ _NARROW = {"int8": "8_s", "uint8": "8_u", "int16": "16_s", "uint16": "16_u"}
 
 
 class AccessWriter:
-    """Writes one `MemoryOp`. `fail` is the code that reports its site; without `unroll`, lanes go through a loop."""
+    """Writes one `MemoryOp`. `fail` notes the failure of some lanes; without `unroll`, lanes go through a loop."""
 
-    def __init__(self, values: Values, access: MemoryOp, fail: str, unroll: bool) -> None:
+    def __init__(self, values: Values, access: MemoryOp, fail: Callable[[str], None], unroll: bool) -> None:
         self.v, self.access, self._fail, self._unroll = values, access, fail, unroll
         self._type = ir.value_type(access.dtype)
         self._kind, self._size = SCALAR[self._type], DTYPES[access.dtype].itemsize
@@ -50,7 +50,9 @@ class AccessWriter:
             v.emit(v.scalar(access.valid), LIKELY, "if")
         self._one_lane(v.scalar(access.address), [v.scalar(value) for value in access.values], results)
         if doubtful:
-            v.emit("else", self._fail, *(f"(local.set {each} {constant(self._type, 0)})" for each in results), "end")
+            v.emit("else")
+            self._fail(ON)
+            v.emit(*(f"(local.set {each} {constant(self._type, 0)})" for each in results), "end")
         return [get(each) for each in results]
 
     def in_lanes(self) -> list[list[str]]:
@@ -78,7 +80,7 @@ class AccessWriter:
             v.emit(f"(local.set {lanes} {ON})", test, LIKELY, "br_if 0")
         v.set(lanes, f"(i32.and {ON} {v.exact_lanes(valid)})")
         with v.when(f"(i32.ne {get(lanes)} {ON})", UNLIKELY):
-            v.emit(self._fail)
+            self._fail(f"(i32.xor {get(lanes)} {ON})")
         v.emit("end")
         return get(lanes)
 

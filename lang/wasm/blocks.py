@@ -15,6 +15,7 @@ from .access import ON
 from .atomics import privatising
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
+from .notes import reporting
 from .values import BEGIN, END, Values, get, i32
 
 _LIGHT_STATEMENTS = 48
@@ -30,7 +31,7 @@ class BlockWriter:
         self.v = Values(plan.divergence, gangs.lanes, plan.tested)
         varying = (var for var in plan.leavings if not plan.divergence.stride_of(var))
         self.v.parked = {var.name: lowering.reserve(8 * gangs.lanes) for var in varying}
-        self._gang = GangWriter(self.v, kernel)
+        self._gang = GangWriter(self.v, kernel, lowering.notes)
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
         self._alive_slot = lowering.reserve(8 * gangs.count) if plan.returns_early else None
@@ -42,6 +43,12 @@ class BlockWriter:
         """The code for the blocks from `$x` to `$end`."""
         v = self.v
         self._tables()
+        with reporting(v, self._kernel, self._lowering.notes):
+            self._run()
+        v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
+
+    def _run(self) -> None:
+        v = self.v
         v.emit("block $cancelled", f"(local.set {v.local('$first')} {get('$x')})")
         rows = self._gangs.rows if self._by_rows else 1
         with privatising(v, self._kernel, self._lowering), self._counting("$row", rows):
@@ -51,7 +58,6 @@ class BlockWriter:
             else:
                 self._blocks()
         v.emit("end")
-        v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
 
     def _tables(self) -> None:
         """Other kernels use the scratch too, and a module may have no data segment, so each call stores them."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...devices.wasm.binary import CANCEL
@@ -12,9 +13,11 @@ from ..passes.nodes import Fence
 from ..simd import cost
 from ..simd.gangs import identity
 from ..simd.nodes import ShortLoop, Usual
+from ..simd.notes import Notes
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .lower import MemoryOp
+from .notes import note
 from .values import BEGIN, END, LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ALIVE = get("$alive")  # The lanes that have not returned.
@@ -34,8 +37,8 @@ def poll(loop: ir.Loop) -> str:
 
 
 class GangWriter:
-    def __init__(self, values: Values, kernel: ir.Kernel) -> None:
-        self.v, self._kernel, self._divergence = values, kernel, values.divergence
+    def __init__(self, values: Values, kernel: ir.Kernel, notes: Notes) -> None:
+        self.v, self._kernel, self._notes, self._divergence = values, kernel, notes, values.divergence
         self._labels = itertools.count()
         self._loops: list[_Loop] = []
         self._skips: list[str] = []  # Where to go when no lane is left on.
@@ -98,7 +101,7 @@ class GangWriter:
                     self._loop(stmt)
                 self._parted = outer
             case ir.Fail():
-                v.emit(self._fail(stmt.site))
+                self._fail(stmt, ON)
             case Fence():
                 v.emit("(atomic.fence)")
             case ir.Reduce():
@@ -127,17 +130,14 @@ class GangWriter:
         else:  # All are worked out before any is set, for a cast reads several.
             v.emit(*parts, *(f"(local.set {local})" for local in reversed(names)))
 
-    def _fail(self, site: int | None) -> str:
-        status, base = self._kernel.status, self._kernel.site_base
-        if site is None or not status or not base:
-            return ""
-        return f"(i32.store $data {get('$' + status.name)} (i32.add {self.v.scalar(base)} {i32(site)}))"
+    def _fail(self, stmt: ir.Fail | MemoryOp, lanes: str) -> None:
+        note(self.v, self._notes.taken(stmt), lanes)
 
     def _access(self, access: MemoryOp) -> None:
         v = self.v
         self._loaded += sum(len(v.parts(target)) for target in access.targets)
         unroll = self._unrolled < _UNROLLED_ACCESSES and (access.op == "load" or not self.at_edges)
-        writer = AccessWriter(v, access, self._fail(access.site), unroll)
+        writer = AccessWriter(v, access, partial(self._fail, access), unroll)
         if not writer.is_uniform():
             self._unrolled += not writer.spaced
             for target, parts in zip(access.targets, writer.in_lanes(), strict=True):

@@ -9,10 +9,11 @@ from ..analysis.definitions import Definitions
 from ..ir.build import int32, op
 from ..ir.declare import Statement, effects_of_op, node
 from ..ir.walk import byte_count
-from ..passes.nodes import Access, Strided, Table
+from ..passes.nodes import Access, Bounds, Strided, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
+from ..simd.notes import Notes
 from ..simd.overlaps import Overlap
 
 PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
@@ -20,7 +21,7 @@ _ARRAYS = 1024
 
 
 @node
-class MemoryOp(Statement, operands="address *values ?valid", targets="*targets", effects=effects_of_op):
+class MemoryOp(Statement, operands="address *values ?valid *shown", targets="*targets", effects=effects_of_op):
     """A "load", a "store" or an atomic operation. Only threads for which `valid` holds make it; the others fail."""
 
     op: str
@@ -34,6 +35,8 @@ class MemoryOp(Statement, operands="address *values ?valid", targets="*targets",
     targets: tuple[ir.Var, ...]
     values: tuple[ir.Expr, ...]
     overlap: Overlap | None = None
+    bounds: Bounds | None = None  # These two are as `OutOfRange` has them.
+    shown: tuple[ir.Expr, ...] = ()
 
 
 class Lowering(GangLowering):
@@ -55,6 +58,7 @@ class Lowering(GangLowering):
         self.variables += (each.in_use for each in found.values())
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)
+        self.notes = Notes(kernel, gangs, self.reserve)
 
     def reserve(self, nbytes: int) -> int:
         start, self.top = self.top, self.top + -(-nbytes // 64) * 64
@@ -91,6 +95,7 @@ class Lowering(GangLowering):
         memory, harmless = ("$data", start) if array.space == "global" else ("$scratch", int32(_ARRAYS))
         values = tuple(map(self.value, access.values))
         whole = MemoryOp(access.op, array, memory, array.dtype, address, harmless, valid, access.site, targets, values)
+        whole = replace(whole, bounds=access.bounds, shown=access.shown) if valid else whole
         if array.name in self.privatised:
             private, place = self.privatised[array.name]
             own = replace(whole, memory="$scratch", address=address_from(int32(place)))
@@ -103,3 +108,4 @@ class Lowering(GangLowering):
             for k in range(access.items):
                 at, item = op("add", address, k * apart), slice(k, k + 1)
                 self.emit(replace(whole, address=at, valid=valid, targets=targets[item], values=values[item]))
+                whole = replace(whole, site=None, shown=())  # The first has failed for all.
