@@ -1,7 +1,8 @@
 """How C-like code fails. A thread keeps its last failure in variables, and writes the error word as it ends.
 
-An index that follows from ids and parameters is worked out again there. So most checks set one variable, and the
-others one more for each such index as a gather has.
+A check should set just one variable, as a GPU spends time even on a branch that it does not take. So an index that
+follows from ids and parameters is not noted, but worked out again. In a loop, an access notes its index alone, in a
+variable of its own, which tells the site too.
 """
 
 from collections import Counter
@@ -21,6 +22,8 @@ from .nodes import Count
 _MOVABLE = {"+": "add", "-": "sub", "*": "mul"} | {name: name for name in ("add", "sub", "mul", "min", "max")}
 _MOST_SIZE = 24  # Of an index that is worked out again,
 _MOST_CASES = 24  # and the cases after which none is.
+_MOST_OWN = 4  # Variables in one loop. Each takes a register.
+_NONE = -(2**31)  # In such a variable. This index is noted as the next, which is far rarer, and is told as this.
 
 
 class Failures:
@@ -32,6 +35,7 @@ class Failures:
         self._noted: dict[tuple[str, int], ir.Var] = {}
         self._steady: dict[ir.Expr, ir.Expr] = {p: p for p in kernel.params if isinstance(p, ir.Var)}
         self._assignments: Counter[ir.Var] = Counter()
+        self._own: dict[ir.Expr, ir.Var] | None = None  # In a loop, by the number of the failure.
 
     def begin(self, body: Body) -> None:
         """Of a version."""
@@ -45,6 +49,20 @@ class Failures:
         yield
         while len(self._steady) > known:
             self._steady.popitem()
+
+    @contextmanager
+    def looping(self) -> Iterator[None]:
+        """Surrounds what is emitted for a loop."""
+        if self._own is not None:
+            yield
+            return
+        own, b = dict[ir.Expr, ir.Var](), self._b
+        self._own, start = own, len(b.body)
+        yield
+        self._own, b.body[start:start] = None, [ir.Assign(var, int32(_NONE)) for var in own.values()]
+        for number, var in own.items():
+            index = ir.Assign(self._noted["int32", 0], select(op("eq", var, _NONE + 1), int32(_NONE), var))
+            b.emit(ir.If(op("ne", var, _NONE), (index, ir.Assign(self.failed, number))))
 
     def passed(self, stmt: ir.Assign) -> None:
         if self._assignments[stmt.target] == 1:
@@ -83,7 +101,13 @@ class Failures:
                 again = self._noted[key] = self._noted.get(key) or self._b.variable(index.type, "bad_index")
                 notes.append(ir.Assign(again, index))
             indices.append(again)
-        return [*notes, ir.Assign(self.failed, self._faults.number(fail.site, fail.bounds, tuple(indices)))]
+        number, own = self._faults.number(fail.site, fail.bounds, tuple(indices)), self._own
+        if own is None or [note.target.type for note in notes] != ["int32"] or len({*own, number}) > _MOST_OWN:
+            return [*notes, ir.Assign(self.failed, number)]
+        own[number] = own.get(number) or self._b.variable("int32", "bad_index")
+        return [
+            ir.Assign(own[number], op("max", notes[0].value, _NONE + 1) if fail.may_be_negative else notes[0].value)
+        ]
 
     def report(self, shallow: faults.Change) -> Body:
         """Of the failures that have been noted so far. `shallow` makes an expression fit to print."""

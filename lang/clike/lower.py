@@ -144,10 +144,11 @@ class _Lowering(Rewriter):
             self._touch(array_of(each))
         if not outer and self._may_have_failed and any(isinstance(each, ir.Return) for each in inside):
             self._returned = self.variable("bool", "returned")
-        if isinstance(loop, Counted):
-            self._counted(loop)
-        else:
-            super().statement(loop)
+        with self._failures.looping():
+            if isinstance(loop, Counted):
+                self._counted(loop)
+            else:
+                super().statement(loop)
         returned, self._returned = self._returned, outer
         if returned and self._returns > returns:
             self.emit(ir.If(returned, (ir.Break(),) if outer else (*self._report(), ir.Return())))

@@ -79,6 +79,7 @@ class OutOfRange(ir.Fail, operands="*shown", effects=(FAILS,)):
 
     shown: tuple[Expression, ...]
     bounds: Bounds
+    may_be_negative: bool
 
 
 @node
