@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from ...devices.records import OWN_SITE, SITE
 from .. import ir
 from ..ir.build import Builder, int32, op, select
+from ..ir.declare import node
 from ..ir.walk import Body, map_operands, subexpressions, with_operands
 from ..passes import faults
 from ..passes.context import Context
@@ -24,6 +25,11 @@ _MOST_SIZE = 24  # Of an index that is worked out again,
 _MOST_CASES = 24  # and the cases after which none is.
 _MOST_OWN = 4  # Variables in one loop. Each takes a register.
 _NONE = -(2**31)  # In such a variable. This index is noted as the next, which is far rarer, and is told as this.
+
+
+@node
+class Returning(ir.Assign):
+    """With the `Break` after it, this stands for a `Return` from within a loop."""
 
 
 class Failures:

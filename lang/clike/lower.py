@@ -8,16 +8,28 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..analysis.intervals import LIMITS
 from ..ir.build import Rewriter, int32, op
-from ..ir.declare import REPEATS
-from ..ir.walk import Body, array_of, effects, exits, item_count, site_of, with_operands, written_arrays
+from ..ir.declare import REPEATS, WAITS
+from ..ir.walk import (
+    Body,
+    array_of,
+    bodies,
+    effects,
+    exits,
+    has_effect,
+    item_count,
+    site_of,
+    with_operands,
+    written_arrays,
+)
 from ..passes import bounds
 from ..passes.arithmetic import index_op, thread_index
 from ..passes.context import Context
 from ..passes.nodes import Access, Counted, HasFailed, Sync, each_version
-from .failures import Failures
+from .failures import Failures, Returning
 from .nodes import Count
 
 _MAX_DEPTH = 16  # Of one printed expression. Compilers' parsers, and readers, have limits.
+_MOST_REPORTS = 2  # For the early ends of a thread, each of which has its own.
 
 
 def lower(kernel: ir.Kernel, context: Context, to_zero: Sequence[ir.Array] = ()) -> ir.Kernel:
@@ -26,6 +38,22 @@ def lower(kernel: ir.Kernel, context: Context, to_zero: Sequence[ir.Array] = ())
     with lowering.nested() as zeroing:
         lowering.zero(to_zero)
     return replace(kernel, body=(*zeroing, *body), variables=(*kernel.variables, *lowering.variables))
+
+
+def _tail(body: Body) -> int:
+    """Where the statements start that follow all barriers, and at which a thread may have failed."""
+    sites = (k for k, stmt in enumerate(body) if any(site_of(each) is not None for each in ir.statements([stmt])))
+    waits = (k + 1 for k in reversed(range(len(body))) if has_effect([body[k]], WAITS))
+    return max(next(sites, len(body)), next(waits, 0))
+
+
+def _ways_out(body: Sequence[ir.Stmt]) -> int:
+    """Its returns, of which all in one loop count as one."""
+    count = 0
+    for stmt in body:
+        inner = sum(map(_ways_out, bodies(stmt)))
+        count += isinstance(stmt, ir.Return) + (min(inner, 1) if REPEATS in effects(stmt) else inner)
+    return count
 
 
 class _Lowering(Rewriter):
@@ -38,14 +66,22 @@ class _Lowering(Rewriter):
         # In a loop, the variable that says that the thread has returned, and the count of places that set it.
         self._returned: ir.Var | None = None
         self._returns = 0
+        self._is_wrapped = False  # In the loop of one turn that `version` may add.
         self._may_have_failed = self._touched_written = False  # On some way to the present statement.
 
     def version(self, body: Body) -> Body:
         self._may_have_failed = self._touched_written = False
         self._failures.begin(body)
-        lowered = self.rewrite(body)
-        self._ends_failed |= self._may_have_failed and not exits(body)
-        return lowered
+        start = _tail(body) if self._kernel.status and _ways_out(body) > _MOST_REPORTS else len(body)
+        if _ways_out(body[start:]) <= _MOST_REPORTS:
+            lowered = self.rewrite(body)
+            self._ends_failed |= self._may_have_failed and not exits(body)
+            return lowered
+        with self._failures.scope():  # In a loop of one turn, which all ways out leave for one report.
+            head, self._is_wrapped = super().rewrite(body[:start]), True
+            tail, self._is_wrapped = self.rewrite(body[start:]), False
+        self._ends_failed |= self._may_have_failed
+        return *head, ir.Loop(tail if exits(tail) else (*tail, ir.Break()), None)
 
     def last_report(self) -> Body:
         return self._report() if self._ends_failed else ()
@@ -110,7 +146,9 @@ class _Lowering(Rewriter):
                     super().statement(note)
             case ir.Return() if self._returned:
                 self._returns += 1
-                self.emit(ir.Assign(self._returned, ir.Const("bool", True)), ir.Break())
+                self.emit(Returning(self._returned, ir.Const("bool", True)), ir.Break())
+            case ir.Return() if self._is_wrapped:
+                self.emit(ir.Break())
             case ir.Return():
                 self.emit(*self._report() if self._may_have_failed else (), stmt)
             case _:
@@ -142,7 +180,11 @@ class _Lowering(Rewriter):
         for each in inside:  # A later turn comes after all of its body.
             self._may_have_failed |= site_of(each) is not None and REPEATS not in effects(each)
             self._touch(array_of(each))
-        if not outer and self._may_have_failed and any(isinstance(each, ir.Return) for each in inside):
+        if (
+            not outer
+            and (self._may_have_failed or self._is_wrapped)
+            and any(isinstance(each, ir.Return) for each in inside)
+        ):
             self._returned = self.variable("bool", "returned")
         with self._failures.looping():
             if isinstance(loop, Counted):
@@ -151,7 +193,7 @@ class _Lowering(Rewriter):
                 super().statement(loop)
         returned, self._returned = self._returned, outer
         if returned and self._returns > returns:
-            self.emit(ir.If(returned, (ir.Break(),) if outer else (*self._report(), ir.Return())))
+            self.emit(ir.If(returned, (ir.Break(),) if outer or self._is_wrapped else (*self._report(), ir.Return())))
 
     def _counted(self, loop: Counted) -> None:
         var, type, trip = loop.var, loop.var.type, loop.trip

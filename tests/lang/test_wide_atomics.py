@@ -1,6 +1,5 @@
 """Atomics on i64 and f64."""
 
-
 import numpy as np
 import pytest
 from helpers.devices import compile_cuda, nvrtc_or_skip

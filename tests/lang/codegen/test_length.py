@@ -55,7 +55,7 @@ def test_a_random_kernel_may_be_cut_anywhere(open_device, monkeypatch, seed):
     ("count", "line", "cause"),
     [
         (100, "v += al.block_sum(v)", "accesses to memory"),
-        (40, "for j in range(v): v += j", "40 loops"),
+        (40, "for j in range(v): v += j", "41 loops"),
         (150, "v = al.i32(al.sin(al.f32(v)) * 9)", "operations"),
         (1, "a = al.local(4096, i32); a[v] = 1; v = a[i]", "16,384 bytes of local arrays"),
     ],

@@ -65,7 +65,7 @@ def test_a_table_of_two_axes_is_one_table(device, typed):
     grid = RNG.integers(0, 1000, (9, 11))
     source = text(grid.tolist(), f"x[i] = {typed}[i // 11][i % 11]")
     assert run(device, source, 99) == grid.reshape(-1).tolist()
-    assert " ? " not in al.compile(source).source("k", "cuda").partition("static const")[2]
+    assert " ? " not in al.compile(source).source("k", "cuda").partition("static const")[2].partition("if (failed")[0]
 
 
 def test_an_index_counts_as_it_was_when_the_table_was_read(device):

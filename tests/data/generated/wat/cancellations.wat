@@ -4,7 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "cancellations_kernel") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $a_1 f32) (local $t_2 f32) (local $t_3 f32) (local $t_4 f32) (local $t_5 i32) (local $t_6 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $f32:1 f32) (local $i32:1 i32) (local $i32:2 i32) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $a_1 f32) (local $t_2 f32) (local $t_3 f32) (local $t_4 f32) (local $t_5 i32) (local $t_6 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $f32:1 f32) (local $i32:1 i32) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.column i32) (local $note.0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -49,7 +50,12 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                  (local.set $i32:2 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1056) (i32.const 2))
+                  (i32.store $scratch (i32.const 1024) (i32.const 2))
                 end
                 (local.set $t_4 (f32.sqrt (local.get $a_1)))
                 (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
@@ -58,7 +64,12 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                  (local.set $i32:2 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1056) (i32.const 4))
+                  (i32.store $scratch (i32.const 1024) (i32.const 3))
                 end
                 (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
                 (@metadata.code.branch_hint "\01")
@@ -66,7 +77,12 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                  (local.set $i32:2 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1056) (i32.const 5))
+                  (i32.store $scratch (i32.const 1024) (i32.const 3))
                 end
                 (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
                 (@metadata.code.branch_hint "\01")
@@ -74,7 +90,12 @@
                   (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
                   (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                  (local.set $i32:3 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1056) (i32.const 1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 12))
                   (local.set $i32:1 (i32.const 0))
                 end
                 (local.set $t_5 (local.get $i32:1))
@@ -84,7 +105,12 @@
                   (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
                   (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                  (local.set $i32:3 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1056) (i32.const 2))
+                  (i32.store $scratch (i32.const 1024) (i32.const 12))
                   (local.set $i32:1 (i32.const 0))
                 end
                 (local.set $t_6 (local.get $i32:1))
@@ -96,7 +122,11 @@
                   (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
                   (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
                 else
-                  (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                  (local.set $i32:4 (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1032) (local.get $x))
+                  (i32.store $scratch (i32.const 1040) (local.get $i32:4))
+                  (i32.store $scratch (i32.const 1048) (local.get $column))
+                  (i32.store $scratch (i32.const 1024) (i32.const 20))
                 end
               end
               (br_if $straight (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
@@ -141,7 +171,11 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1024) (i32.const 25))
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $a_1 (local.get $f32:1))
@@ -151,7 +185,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 3))
+              (i32.store $scratch (i32.const 1024) (i32.const 2))
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_2 (local.get $f32:1))
@@ -161,7 +200,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 3))
+              (i32.store $scratch (i32.const 1024) (i32.const 2))
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_3 (local.get $f32:1))
@@ -171,7 +215,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.sub (local.get $t_2) (local.get $t_3)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 1))
+              (i32.store $scratch (i32.const 1024) (i32.const 2))
             end
             (i32.lt_u (i32.const 2) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -179,7 +228,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 2))
+              (i32.store $scratch (i32.const 1024) (i32.const 2))
             end
             (local.set $t_4 (f32.sqrt (local.get $a_1)))
             (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
@@ -188,7 +242,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 4))
+              (i32.store $scratch (i32.const 1024) (i32.const 3))
             end
             (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -196,7 +255,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+              (local.set $i32:2 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:2))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 5))
+              (i32.store $scratch (i32.const 1024) (i32.const 3))
             end
             (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -204,7 +268,12 @@
               (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
               (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+              (local.set $i32:3 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 1))
+              (i32.store $scratch (i32.const 1024) (i32.const 12))
               (local.set $i32:1 (i32.const 0))
             end
             (local.set $t_5 (local.get $i32:1))
@@ -214,7 +283,12 @@
               (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
               (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+              (local.set $i32:3 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1056) (i32.const 2))
+              (i32.store $scratch (i32.const 1024) (i32.const 12))
               (local.set $i32:1 (i32.const 0))
             end
             (local.set $t_6 (local.get $i32:1))
@@ -226,13 +300,34 @@
               (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
               (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
             else
-              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+              (local.set $i32:4 (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1032) (local.get $x))
+              (i32.store $scratch (i32.const 1040) (local.get $i32:4))
+              (i32.store $scratch (i32.const 1048) (local.get $column))
+              (i32.store $scratch (i32.const 1024) (i32.const 20))
             end
           end
           (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
           (local.set $column (i32.const 0))
           (br_if $resume (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
         end
+      end
+    end
+    (i32.load $scratch (i32.const 1024))
+    (@metadata.code.branch_hint "\00")
+    if
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.block (i32.load $scratch (i32.const 1032)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1040)))
+      (local.set $note.column (i32.load $scratch (i32.const 1048)))
+      (local.set $note.0.int32 (i32.load $scratch (i32.const 1056)))
+      (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
+      if
+        (i32.store $data offset=8 (local.get $status_1) (i32.const 273))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $note.column) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=16 (local.get $status_1) (select (select (local.get $x_shape0_1) (local.get $words_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 8))) (select (local.get $words_shape0_1) (local.get $x_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 24))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=20 (local.get $status_1) (select (local.get $note.0.int32) (i32.const 0) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1)))
       end
     end)
   (func (export "cancellations_kernel.cost") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)

@@ -4,11 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "matmul_kernel") (param $a_1 i32) (param $b_1 i32) (param $out_1 i32) (param $a_shape0_1 i32) (param $a_shape1_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_shape1_1 i32) (param $b_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $i32:4 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.row i32) (local $note.0.int32 i32) (local $note.1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    (i32.store $scratch (i32.const 3072) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -47,10 +48,10 @@
               (local.set $low.3:after (local.get $low.3))
               (local.set $low.2:after (local.get $low.2))
             end
-            (v128.store $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
-            (v128.store $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
-            (v128.store $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
-            (v128.store $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
+            (v128.store $scratch offset=3264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
+            (v128.store $scratch offset=3280 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
+            (v128.store $scratch offset=3296 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
+            (v128.store $scratch offset=3312 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
             (br_if 0 (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 1))) (i32.const 16)))
           end
           (local.set $low.3 (local.get $low.3:after))
@@ -111,14 +112,20 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                        (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 3080) (local.get $x))
+                        (i32.store $scratch (i32.const 3088) (local.get $i32:3))
+                        (i32.store $scratch (i32.const 3096) (local.get $row))
+                        (i32.store $scratch (i32.const 3104) (local.get $i_1))
+                        (i32.store $scratch (i32.const 3112) (i32.add (local.get $low.5) (local.get $i32:3)))
+                        (i32.store $scratch (i32.const 3072) (i32.const 3))
                       end
                     end
-                    (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                    (local.set $i32:4 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
+                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
@@ -193,14 +200,20 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 4)))
+                        (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 3080) (local.get $x))
+                        (i32.store $scratch (i32.const 3088) (local.get $i32:3))
+                        (i32.store $scratch (i32.const 3096) (local.get $row))
+                        (i32.store $scratch (i32.const 3104) (local.get $low.6))
+                        (i32.store $scratch (i32.const 3112) (i32.add (local.get $j_1) (local.get $i32:3)))
+                        (i32.store $scratch (i32.const 3072) (i32.const 21))
                       end
                     end
-                    (local.set $i32:3 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
-                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                    (local.set $i32:4 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
+                    (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                    (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                    (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                    (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
@@ -265,10 +278,10 @@
                 (local.set $gang (i32.add (i32.mul (local.get $row) (i32.const 1)) (i32.const 0)))
                 (local.set $on (i32.const 65535))
                 (local.set $alive (local.get $on))
-                (local.set $total_1:0 (v128.load $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:1 (v128.load $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:2 (v128.load $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:3 (v128.load $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:0 (v128.load $scratch offset=3264 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:1 (v128.load $scratch offset=3280 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:2 (v128.load $scratch offset=3296 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:3 (v128.load $scratch offset=3312 (i32.mul (local.get $gang) (i32.const 64))))
                 block $skip:4
                   (local.set $ty_1 (local.get $row))
                   (local.set $tx_1 (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0)))
@@ -898,10 +911,10 @@
                     (local.set $total_1:3 (v128.const i32x4 0 0 0 0))
                   end
                 end
-                (v128.store $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
-                (v128.store $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
-                (v128.store $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
-                (v128.store $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
+                (v128.store $scratch offset=3264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
+                (v128.store $scratch offset=3280 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
+                (v128.store $scratch offset=3296 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
+                (v128.store $scratch offset=3312 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
                 (br_if 0 (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 1))) (i32.const 16)))
               end
               (br $again:2)
@@ -914,10 +927,10 @@
             (local.set $gang (i32.add (i32.mul (local.get $row) (i32.const 1)) (i32.const 0)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $total_1:0 (v128.load $scratch offset=3072 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:1 (v128.load $scratch offset=3088 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:2 (v128.load $scratch offset=3104 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:3 (v128.load $scratch offset=3120 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:0 (v128.load $scratch offset=3264 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:1 (v128.load $scratch offset=3280 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:2 (v128.load $scratch offset=3296 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:3 (v128.load $scratch offset=3312 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:6
               (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
               (local.set $j_1 (local.get $global_x_1))
@@ -949,41 +962,47 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 8)))
+                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 3080) (local.get $x))
+                    (i32.store $scratch (i32.const 3088) (local.get $i32:3))
+                    (i32.store $scratch (i32.const 3096) (local.get $row))
+                    (i32.store $scratch (i32.const 3104) (local.get $i_1))
+                    (i32.store $scratch (i32.const 3112) (i32.add (local.get $j_1) (local.get $i32:3)))
+                    (i32.store $scratch (i32.const 3072) (i32.const 41))
                   end
                 end
-                (local.set $i32:3 (local.get $i32:2))
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                (local.set $i32:4 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
                 if
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $total_1:0))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
                 if
                   (v128.store $data offset=16 (local.get $i32:1) (local.get $total_1:1))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
                 if
                   (v128.store $data offset=32 (local.get $i32:1) (local.get $total_1:2))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
                 if
                   (v128.store $data offset=48 (local.get $i32:1) (local.get $total_1:3))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
                 end
                 (v128.store $scratch (i32.const 384) (local.get $total_1:0))
                 (v128.store $scratch (i32.const 400) (local.get $total_1:1))
                 (v128.store $scratch (i32.const 416) (local.get $total_1:2))
                 (v128.store $scratch (i32.const 432) (local.get $total_1:3))
-                (local.tee $i32:4 (local.get $i32:3))
+                (local.tee $i32:5 (local.get $i32:4))
                 if
                   loop
-                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
-                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
+                    (local.set $i32:6 (i32.ctz (local.get $i32:5)))
+                    (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
+                    (f32.store $data offset=0 (local.get $i32:7) (f32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
                   end
                 end
               end
@@ -992,6 +1011,27 @@
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end
+    (i32.load $scratch (i32.const 3072))
+    (@metadata.code.branch_hint "\00")
+    if
+      (local.set $note.failed (i32.load $scratch (i32.const 3072)))
+      (local.set $note.block (i32.load $scratch (i32.const 3080)))
+      (local.set $note.lane (i32.load $scratch (i32.const 3088)))
+      (local.set $note.row (i32.load $scratch (i32.const 3096)))
+      (local.set $note.0.int32 (i32.load $scratch (i32.const 3104)))
+      (local.set $note.1.int32 (i32.load $scratch (i32.const 3112)))
+      (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 15))) (i32.const 1))))
+      if
+        (i32.store $data offset=8 (local.get $status_1) (i32.const 290))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=16 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $note.row)))
+        (i32.store $data offset=20 (local.get $status_1) (select (local.get $a_shape0_1) (select (local.get $b_shape0_1) (local.get $out_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 32))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=24 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=28 (local.get $status_1) (select (local.get $a_shape1_1) (select (local.get $b_shape1_1) (local.get $out_shape1_1) (i32.lt_u (local.get $note.failed) (i32.const 32))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=32 (local.get $status_1) (local.get $note.1.int32))
+        (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 15))) (i32.const 1)))
       end
     end)
   (func (export "matmul_kernel.cost") (param $a_1 i32) (param $b_1 i32) (param $out_1 i32) (param $a_shape0_1 i32) (param $a_shape1_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_shape1_1 i32) (param $b_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)

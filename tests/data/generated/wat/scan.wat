@@ -4,11 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "scan_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $row_1 i32) (local $step_1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $value_1:2 v128) (local $value_1:3 v128) (local $phase.2 i32) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4 i32) (local $t_5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $step_1:after i32) (local $row_1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $step_1:before i32) (local $row_1:before i32) (local $others:1 i32) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $row_1 i32) (local $step_1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $value_1:2 v128) (local $value_1:3 v128) (local $phase.2 i32) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4 i32) (local $t_5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $step_1:after i32) (local $row_1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $i32:4 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $step_1:before i32) (local $row_1:before i32) (local $others:1 i32) (local $v128:10 v128) (local $v128:11 v128) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.column i32) (local $note.0.int32 i32) (local $note.1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    (i32.store $scratch (i32.const 1536) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -46,14 +47,19 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1544) (local.get $x))
+                    (i32.store $scratch (i32.const 1552) (local.get $i32:3))
+                    (i32.store $scratch (i32.const 1560) (local.get $column))
+                    (i32.store $scratch (i32.const 1568) (i32.add (local.get $global_x_1) (local.get $i32:3)))
+                    (i32.store $scratch (i32.const 1536) (i32.const 3))
                   end
                 end
-                (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
@@ -79,10 +85,10 @@
               (local.set $step_1:after (local.get $step_1))
               (local.set $row_1:after (local.get $row_1))
             end
-            (v128.store $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
-            (v128.store $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
-            (v128.store $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
-            (v128.store $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
+            (v128.store $scratch offset=1728 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
+            (v128.store $scratch offset=1744 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
+            (v128.store $scratch offset=1760 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
+            (v128.store $scratch offset=1776 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
           end
           (local.set $step_1 (local.get $step_1:after))
@@ -102,10 +108,10 @@
                 (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
                 (local.set $on (i32.const 65535))
                 (local.set $alive (local.get $on))
-                (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:0 (v128.load $scratch offset=1728 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:1 (v128.load $scratch offset=1744 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:2 (v128.load $scratch offset=1760 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:3 (v128.load $scratch offset=1776 (i32.mul (local.get $gang) (i32.const 64))))
                 block $skip:3
                   (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
                   (local.set $i32:1 (i32.add (i32.add (i32.const 1024) (i32.mul (i32.mul (i32.add (i32.const 0) (local.get $row_1)) (i32.const 64)) (i32.const 4))) (i32.mul (local.get $t_1) (i32.const 4))))
@@ -128,7 +134,12 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                        (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1544) (local.get $x))
+                        (i32.store $scratch (i32.const 1552) (local.get $i32:3))
+                        (i32.store $scratch (i32.const 1560) (local.get $column))
+                        (i32.store $scratch (i32.const 1568) (local.get $row_1))
+                        (i32.store $scratch (i32.const 1536) (i32.const 10))
                       end
                     end
                     (local.get $i32:2)
@@ -161,10 +172,10 @@
                 (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
                 (local.set $on (i32.const 65535))
                 (local.set $alive (local.get $on))
-                (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:0 (v128.load $scratch offset=1728 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:1 (v128.load $scratch offset=1744 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:2 (v128.load $scratch offset=1760 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $value_1:3 (v128.load $scratch offset=1776 (i32.mul (local.get $gang) (i32.const 64))))
                 block $skip:4
                   (local.set $t_1 (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0)))
                   block $past:5
@@ -208,14 +219,20 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                            (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                            (i32.store $scratch (i32.const 1544) (local.get $x))
+                            (i32.store $scratch (i32.const 1552) (local.get $i32:3))
+                            (i32.store $scratch (i32.const 1560) (local.get $column))
+                            (i32.store $scratch (i32.const 1568) (local.get $row_1))
+                            (i32.store $scratch (i32.const 1576) (i32.add (local.get $low.1) (local.get $i32:3)))
+                            (i32.store $scratch (i32.const 1536) (i32.const 17))
                           end
                         end
-                        (local.set $i32:3 (select (local.get $i32:1) (i32.const 1024) (local.get $i32:2)))
-                        (local.set $v128:1 (v128.load $scratch offset=0 (local.get $i32:3)))
-                        (local.set $v128:2 (v128.load $scratch offset=16 (local.get $i32:3)))
-                        (local.set $v128:3 (v128.load $scratch offset=32 (local.get $i32:3)))
-                        (local.set $v128:4 (v128.load $scratch offset=48 (local.get $i32:3)))
+                        (local.set $i32:4 (select (local.get $i32:1) (i32.const 1024) (local.get $i32:2)))
+                        (local.set $v128:1 (v128.load $scratch offset=0 (local.get $i32:4)))
+                        (local.set $v128:2 (v128.load $scratch offset=16 (local.get $i32:4)))
+                        (local.set $v128:3 (v128.load $scratch offset=32 (local.get $i32:4)))
+                        (local.set $v128:4 (v128.load $scratch offset=48 (local.get $i32:4)))
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
@@ -273,10 +290,10 @@
                   (local.set $step_1:after (local.get $step_1))
                   (local.set $row_1:after (local.get $row_1))
                 end
-                (v128.store $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
-                (v128.store $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
-                (v128.store $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
-                (v128.store $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
+                (v128.store $scratch offset=1728 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:0))
+                (v128.store $scratch offset=1744 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:1))
+                (v128.store $scratch offset=1760 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:2))
+                (v128.store $scratch offset=1776 (i32.mul (local.get $gang) (i32.const 64)) (local.get $value_1:3))
                 (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
               end
               (local.set $step_1 (local.get $step_1:after))
@@ -291,10 +308,10 @@
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $value_1:0 (v128.load $scratch offset=1536 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $value_1:1 (v128.load $scratch offset=1552 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $value_1:2 (v128.load $scratch offset=1568 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $value_1:3 (v128.load $scratch offset=1584 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:0 (v128.load $scratch offset=1728 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:1 (v128.load $scratch offset=1744 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:2 (v128.load $scratch offset=1760 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $value_1:3 (v128.load $scratch offset=1776 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:7
               (local.set $global_x_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $global_x_1) (i32.const 4))))
@@ -319,41 +336,46 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 4)))
+                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1544) (local.get $x))
+                    (i32.store $scratch (i32.const 1552) (local.get $i32:3))
+                    (i32.store $scratch (i32.const 1560) (local.get $column))
+                    (i32.store $scratch (i32.const 1568) (i32.add (local.get $global_x_1) (local.get $i32:3)))
+                    (i32.store $scratch (i32.const 1536) (i32.const 5))
                   end
                 end
-                (local.set $i32:3 (local.get $i32:2))
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                (local.set $i32:4 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
                 if
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $value_1:0))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
                 if
                   (v128.store $data offset=16 (local.get $i32:1) (local.get $value_1:1))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
                 if
                   (v128.store $data offset=32 (local.get $i32:1) (local.get $value_1:2))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
                 end
-                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
                 if
                   (v128.store $data offset=48 (local.get $i32:1) (local.get $value_1:3))
-                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
                 end
                 (v128.store $scratch (i32.const 384) (local.get $value_1:0))
                 (v128.store $scratch (i32.const 400) (local.get $value_1:1))
                 (v128.store $scratch (i32.const 416) (local.get $value_1:2))
                 (v128.store $scratch (i32.const 432) (local.get $value_1:3))
-                (local.tee $i32:4 (local.get $i32:3))
+                (local.tee $i32:5 (local.get $i32:4))
                 if
                   loop
-                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
-                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
+                    (local.set $i32:6 (i32.ctz (local.get $i32:5)))
+                    (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
                   end
                 end
               end
@@ -362,6 +384,26 @@
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end
+    (i32.load $scratch (i32.const 1536))
+    (@metadata.code.branch_hint "\00")
+    if
+      (local.set $note.failed (i32.load $scratch (i32.const 1536)))
+      (local.set $note.block (i32.load $scratch (i32.const 1544)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1552)))
+      (local.set $note.column (i32.load $scratch (i32.const 1560)))
+      (local.set $note.0.int32 (i32.load $scratch (i32.const 1568)))
+      (local.set $note.1.int32 (i32.load $scratch (i32.const 1576)))
+      (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
+      if
+        (i32.store $data offset=8 (local.get $status_1) (select (i32.const 273) (i32.const 289) (i32.lt_u (local.get $note.failed) (i32.const 8))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $note.column) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=16 (local.get $status_1) (select (local.get $x_shape0_1) (i32.const 2) (i32.lt_u (local.get $note.failed) (i32.const 8))))
+        (i32.store $data offset=20 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=24 (local.get $status_1) (i32.const 64))
+        (i32.store $data offset=28 (local.get $status_1) (select (i32.const 0) (local.get $note.1.int32) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1)))
       end
     end)
   (func (export "scan_kernel.cost") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)

@@ -4,11 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "softmax_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32)
+    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.column i32) (local $note.0.int32 i32) (local $note.1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -39,10 +40,10 @@
               (local.set $stride.3:after (local.get $stride.3))
               (local.set $stride.2:after (local.get $stride.2))
             end
-            (v128.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
-            (v128.store $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
-            (v128.store $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
-            (v128.store $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
+            (v128.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
+            (v128.store $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
+            (v128.store $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
+            (v128.store $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
           end
           (local.set $stride.3 (local.get $stride.3:after))
@@ -68,10 +69,10 @@
                       (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
                       (local.set $on (i32.const 65535))
                       (local.set $alive (local.get $on))
-                      (local.set $top_1:0 (v128.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64))))
-                      (local.set $top_1:1 (v128.load $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64))))
-                      (local.set $top_1:2 (v128.load $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64))))
-                      (local.set $top_1:3 (v128.load $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64))))
+                      (local.set $top_1:0 (v128.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64))))
+                      (local.set $top_1:1 (v128.load $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64))))
+                      (local.set $top_1:2 (v128.load $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64))))
+                      (local.set $top_1:3 (v128.load $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64))))
                       block $skip:3
                         (local.set $i32:1 (i32.wrap_i64 (local.get $stride.3)))
                         (i32.eqz (i32.lt_s (i32.add (local.get $stride.1) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))) (i32.sub (select (local.get $i32:1) (i32.const -2147483633) (i32.gt_s (local.get $i32:1) (i32.const -2147483633))) (i32.const 15))))
@@ -127,10 +128,10 @@
                         (local.set $top_1:1)
                         (local.set $top_1:0)
                       end
-                      (v128.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
-                      (v128.store $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
-                      (v128.store $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
-                      (v128.store $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
+                      (v128.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
+                      (v128.store $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
+                      (v128.store $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
+                      (v128.store $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
                       (br_if $straight (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
                     end
                     (br $finished)
@@ -138,10 +139,10 @@
                   (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
                   (local.set $on (i32.const 65535))
                   (local.set $alive (local.get $on))
-                  (local.set $top_1:0 (v128.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64))))
-                  (local.set $top_1:1 (v128.load $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64))))
-                  (local.set $top_1:2 (v128.load $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64))))
-                  (local.set $top_1:3 (v128.load $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64))))
+                  (local.set $top_1:0 (v128.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64))))
+                  (local.set $top_1:1 (v128.load $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64))))
+                  (local.set $top_1:2 (v128.load $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64))))
+                  (local.set $top_1:3 (v128.load $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64))))
                   block $skip:4
                     (local.set $i32:1 (i32.wrap_i64 (local.get $stride.3)))
                     block $past:5
@@ -185,14 +186,20 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 0)))
+                              (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1032) (local.get $x))
+                              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                              (i32.store $scratch (i32.const 1048) (local.get $column))
+                              (i32.store $scratch (i32.const 1056) (local.get $row_1))
+                              (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_1) (local.get $i32:3)))
+                              (i32.store $scratch (i32.const 1024) (i32.const 1))
                             end
                           end
-                          (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
@@ -244,10 +251,10 @@
                       (local.set $on (i32.or (local.get $on) (local.get $others:1)))
                     end
                   end
-                  (v128.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
-                  (v128.store $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
-                  (v128.store $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
-                  (v128.store $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
+                  (v128.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
+                  (v128.store $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
+                  (v128.store $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
+                  (v128.store $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
                   (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
                 end
               end
@@ -263,10 +270,10 @@
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $top_1:0 (v128.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $top_1:1 (v128.load $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $top_1:2 (v128.load $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $top_1:3 (v128.load $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $top_1:0 (v128.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $top_1:1 (v128.load $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $top_1:2 (v128.load $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $top_1:3 (v128.load $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:7
               (local.set $v128:1 (v128.or (f32x4.pmax (local.get $top_1:2) (local.get $top_1:3)) (f32x4.ne (local.get $top_1:3) (local.get $top_1:3))))
               (local.set $v128:2 (v128.or (f32x4.pmax (v128.or (f32x4.pmax (local.get $top_1:0) (local.get $top_1:1)) (f32x4.ne (local.get $top_1:1) (local.get $top_1:1))) (local.get $v128:1)) (f32x4.ne (local.get $v128:1) (local.get $v128:1))))
@@ -314,14 +321,14 @@
               (local.set $stride.6:after (local.get $stride.6))
               (local.set $stride.5:after (local.get $stride.5))
             end
-            (v128.store $scratch offset=2048 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
-            (v128.store $scratch offset=2064 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
-            (v128.store $scratch offset=2080 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
-            (v128.store $scratch offset=2096 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
-            (v128.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
-            (v128.store $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
-            (v128.store $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
-            (v128.store $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
+            (v128.store $scratch offset=2240 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
+            (v128.store $scratch offset=2256 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
+            (v128.store $scratch offset=2272 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
+            (v128.store $scratch offset=2288 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
+            (v128.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:0))
+            (v128.store $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:1))
+            (v128.store $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:2))
+            (v128.store $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64)) (local.get $top_1:3))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
           end
           (local.set $stride.6 (local.get $stride.6:after))
@@ -344,14 +351,14 @@
                 (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
                 (local.set $on (i32.const 65535))
                 (local.set $alive (local.get $on))
-                (local.set $total_1:0 (v128.load $scratch offset=2048 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:1 (v128.load $scratch offset=2064 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:2 (v128.load $scratch offset=2080 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $total_1:3 (v128.load $scratch offset=2096 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $top_1:0 (v128.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $top_1:1 (v128.load $scratch offset=1040 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $top_1:2 (v128.load $scratch offset=1056 (i32.mul (local.get $gang) (i32.const 64))))
-                (local.set $top_1:3 (v128.load $scratch offset=1072 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:0 (v128.load $scratch offset=2240 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:1 (v128.load $scratch offset=2256 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:2 (v128.load $scratch offset=2272 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $total_1:3 (v128.load $scratch offset=2288 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $top_1:0 (v128.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $top_1:1 (v128.load $scratch offset=1232 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $top_1:2 (v128.load $scratch offset=1248 (i32.mul (local.get $gang) (i32.const 64))))
+                (local.set $top_1:3 (v128.load $scratch offset=1264 (i32.mul (local.get $gang) (i32.const 64))))
                 block $skip:11
                   (local.set $i32:1 (i32.wrap_i64 (local.get $stride.6)))
                   block $past:12
@@ -395,14 +402,20 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 1)))
+                            (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                            (i32.store $scratch (i32.const 1032) (local.get $x))
+                            (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                            (i32.store $scratch (i32.const 1048) (local.get $column))
+                            (i32.store $scratch (i32.const 1056) (local.get $row_1))
+                            (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_3) (local.get $i32:3)))
+                            (i32.store $scratch (i32.const 1024) (i32.const 2))
                           end
                         end
-                        (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                        (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                        (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                        (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                        (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                        (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                        (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                        (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                        (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                        (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
@@ -562,41 +575,47 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 2)))
+                            (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                            (i32.store $scratch (i32.const 1032) (local.get $x))
+                            (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                            (i32.store $scratch (i32.const 1048) (local.get $column))
+                            (i32.store $scratch (i32.const 1056) (local.get $row_1))
+                            (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_3) (local.get $i32:3)))
+                            (i32.store $scratch (i32.const 1024) (i32.const 11))
                           end
                         end
-                        (local.set $i32:3 (local.get $i32:2))
-                        (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                        (local.set $i32:4 (local.get $i32:2))
+                        (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
                         if
                           (v128.store $data offset=0 (local.get $i32:1) (local.get $e_1:0))
-                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                          (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
                         end
-                        (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                        (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
                         if
                           (v128.store $data offset=16 (local.get $i32:1) (local.get $e_1:1))
-                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                          (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
                         end
-                        (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                        (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
                         if
                           (v128.store $data offset=32 (local.get $i32:1) (local.get $e_1:2))
-                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                          (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
                         end
-                        (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                        (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
                         if
                           (v128.store $data offset=48 (local.get $i32:1) (local.get $e_1:3))
-                          (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                          (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
                         end
                         (v128.store $scratch (i32.const 384) (local.get $e_1:0))
                         (v128.store $scratch (i32.const 400) (local.get $e_1:1))
                         (v128.store $scratch (i32.const 416) (local.get $e_1:2))
                         (v128.store $scratch (i32.const 432) (local.get $e_1:3))
-                        (local.tee $i32:4 (local.get $i32:3))
+                        (local.tee $i32:5 (local.get $i32:4))
                         if
                           loop
-                            (local.set $i32:5 (i32.ctz (local.get $i32:4)))
-                            (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
-                            (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                            (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
+                            (local.set $i32:6 (i32.ctz (local.get $i32:5)))
+                            (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
+                            (f32.store $data offset=0 (local.get $i32:7) (f32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
+                            (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
                           end
                         end
                       end
@@ -629,10 +648,10 @@
                     (local.set $on (i32.or (local.get $on) (local.get $others:1)))
                   end
                 end
-                (v128.store $scratch offset=2048 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
-                (v128.store $scratch offset=2064 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
-                (v128.store $scratch offset=2080 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
-                (v128.store $scratch offset=2096 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
+                (v128.store $scratch offset=2240 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:0))
+                (v128.store $scratch offset=2256 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:1))
+                (v128.store $scratch offset=2272 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:2))
+                (v128.store $scratch offset=2288 (i32.mul (local.get $gang) (i32.const 64)) (local.get $total_1:3))
                 (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
               end
               (local.set $stride.5 (i32.add (local.get $stride.5) (i32.const 256)))
@@ -647,10 +666,10 @@
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $column)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $total_1:0 (v128.load $scratch offset=2048 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:1 (v128.load $scratch offset=2064 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:2 (v128.load $scratch offset=2080 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $total_1:3 (v128.load $scratch offset=2096 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:0 (v128.load $scratch offset=2240 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:1 (v128.load $scratch offset=2256 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:2 (v128.load $scratch offset=2272 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $total_1:3 (v128.load $scratch offset=2288 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:14
               (local.set $total (f32x4.add (local.get $total) (f32x4.add (f32x4.add (local.get $total_1:0) (local.get $total_1:1)) (f32x4.add (local.get $total_1:2) (local.get $total_1:3)))))
               (local.set $low.2:after (local.get $low.2))
@@ -804,14 +823,20 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                              (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1032) (local.get $x))
+                              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                              (i32.store $scratch (i32.const 1048) (local.get $column))
+                              (i32.store $scratch (i32.const 1056) (local.get $row_1))
+                              (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_4) (local.get $i32:3)))
+                              (i32.store $scratch (i32.const 1024) (i32.const 12))
                             end
                           end
-                          (local.set $i32:3 (select (local.get $i32:1) (local.get $out_1) (local.get $i32:2)))
-                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
-                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
-                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
-                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
+                          (local.set $i32:4 (select (local.get $i32:1) (local.get $out_1) (local.get $i32:2)))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
@@ -864,41 +889,47 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $data (local.get $status_1) (i32.add (local.get $site_1) (i32.const 3)))
+                              (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1032) (local.get $x))
+                              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
+                              (i32.store $scratch (i32.const 1048) (local.get $column))
+                              (i32.store $scratch (i32.const 1056) (local.get $row_1))
+                              (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_4) (local.get $i32:3)))
+                              (i32.store $scratch (i32.const 1024) (i32.const 12))
                             end
                           end
-                          (local.set $i32:3 (local.get $i32:2))
-                          (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
+                          (local.set $i32:4 (local.get $i32:2))
+                          (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
                           if
                             (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:2))
-                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
+                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
                           end
-                          (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
+                          (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
                           if
                             (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:3))
-                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
+                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
                           end
-                          (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
+                          (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
                           if
                             (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:4))
-                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
+                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
                           end
-                          (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
+                          (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
                           if
                             (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:5))
-                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
+                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
                           end
                           (v128.store $scratch (i32.const 384) (local.get $v128:2))
                           (v128.store $scratch (i32.const 400) (local.get $v128:3))
                           (v128.store $scratch (i32.const 416) (local.get $v128:4))
                           (v128.store $scratch (i32.const 432) (local.get $v128:5))
-                          (local.tee $i32:4 (local.get $i32:3))
+                          (local.tee $i32:5 (local.get $i32:4))
                           if
                             loop
-                              (local.set $i32:5 (i32.ctz (local.get $i32:4)))
-                              (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
-                              (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                              (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
+                              (local.set $i32:6 (i32.ctz (local.get $i32:5)))
+                              (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
+                              (f32.store $data offset=0 (local.get $i32:7) (f32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
+                              (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
                             end
                           end
                         end
@@ -916,6 +947,26 @@
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
+      end
+    end
+    (i32.load $scratch (i32.const 1024))
+    (@metadata.code.branch_hint "\00")
+    if
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.block (i32.load $scratch (i32.const 1032)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1040)))
+      (local.set $note.column (i32.load $scratch (i32.const 1048)))
+      (local.set $note.0.int32 (i32.load $scratch (i32.const 1056)))
+      (local.set $note.1.int32 (i32.load $scratch (i32.const 1064)))
+      (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
+      if
+        (i32.store $data offset=8 (local.get $status_1) (i32.const 289))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $note.column) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=16 (local.get $status_1) (select (local.get $x_shape0_1) (local.get $out_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 8))))
+        (i32.store $data offset=20 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=24 (local.get $status_1) (select (local.get $x_shape1_1) (local.get $out_shape1_1) (i32.lt_u (local.get $note.failed) (i32.const 8))))
+        (i32.store $data offset=28 (local.get $status_1) (local.get $note.1.int32))
+        (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1)))
       end
     end)
   (func (export "softmax_kernel.cost") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32) (result f32)

@@ -10,7 +10,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
@@ -65,9 +65,6 @@ fn any_range_kernel(
                 failed = 2u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
-        }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
@@ -83,13 +80,13 @@ fn any_range_kernel(
             if (global_x_1 < out_shape0_1) {
                 t_1 = out_1[out_offset_1 + global_x_1];
             } else {
+                failed = 5u;
                 t_1 = 0;
-                failed = 1u;
             }
             if (global_x_1 < out_shape0_1) {
                 out_1[out_offset_1 + global_x_1] = t_1 + k_1;
             } else {
-                failed = 1u;
+                failed = 5u;
             }
         }
         if (failed == 0u) {
@@ -97,8 +94,20 @@ fn any_range_kernel(
                 failed = 2u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = select(273u, 1u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(out_shape0_1);
+        let fact_4: u32 = u32(thread);
+        for (var turn_3: i32 = 0; turn_3 < 6; turn_3 += 1) {
+            let at: i32 = select(6 - turn_3, 0, turn_3 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn_3 == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ struct Scalars {
 @group(0) @binding(0) var<storage, read_write> counts_1: array<atomic<i32>>;
 @group(0) @binding(1) var<storage, read_write> top_1: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(3) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(4) var<uniform> scalars: Scalars;
 
 fn opaque_f32(a: f32, zero: u32) -> f32 {
@@ -56,11 +56,11 @@ fn atomics_kernel(
     if (0 < top_shape0_1) {
         let address = &top_1[top_offset_1];
         let operand: f32 = f32(i_1);
-        var old: u32 = atomicLoad(address);
+        var old_2: u32 = atomicLoad(address);
         loop {
-            let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(max_f32(bitcast<f32>(old), operand, zero)));
+            let seen = atomicCompareExchangeWeak(address, old_2, bitcast<u32>(max_f32(bitcast<f32>(old_2), operand, zero)));
             if (seen.exchanged) { break; }
-            old = seen.old_value;
+            old_2 = seen.old_value;
         }
     } else {
         failed = 1u;
@@ -68,41 +68,52 @@ fn atomics_kernel(
     if (1 < top_shape0_1) {
         atomicExchange(&top_1[top_offset_1 + 1], bitcast<u32>(2.0f));
     } else {
-        failed = 2u;
+        failed = 10u;
     }
     if (0 < counts_shape0_1) {
         let address_2 = &counts_1[counts_offset_1];
         let operand_2: i32 = 0;
         let operand_3: i32 = i_1;
-        var old_2: i32 = operand_2;
+        var old_6: i32 = operand_2;
         loop {
             let seen_2 = atomicCompareExchangeWeak(address_2, operand_2, operand_3);
-            old_2 = seen_2.old_value;
-            if (seen_2.exchanged || old_2 != operand_2) { break; }
+            old_6 = seen_2.old_value;
+            if (seen_2.exchanged || old_6 != operand_2) { break; }
         }
-        old_3 = old_2;
+        old_3 = old_6;
     } else {
+        failed = 19u;
         old_3 = 0;
-        failed = 3u;
     }
     if (1 < counts_shape0_1) {
         old_4 = atomicMin(&counts_1[counts_offset_1 + 1], i_1);
     } else {
+        failed = 27u;
         old_4 = 0;
-        failed = 3u;
     }
     if (2 < counts_shape0_1) {
         old_5 = atomicXor(&counts_1[counts_offset_1 + 2], i_1);
     } else {
+        failed = 35u;
         old_5 = 0;
-        failed = 3u;
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = old_3 + old_4 + old_5;
     } else {
-        failed = 4u;
+        failed = 44u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(select(select(u32(out_shape0_1), u32(counts_shape0_1), failed < 40u), u32(counts_shape0_1), failed < 32u), select(select(u32(counts_shape0_1), u32(top_shape0_1), failed < 16u), u32(top_shape0_1), failed < 8u), failed < 24u);
+        let fact_3: u32 = select(select(select(u32(thread), 2u, failed < 40u), 1u, failed < 32u), select(select(0u, 1u, failed < 16u), 0u, failed < 8u), failed < 24u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> words_1: array<u32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn opaque_f32(a: f32, zero: u32) -> f32 {
@@ -56,60 +56,71 @@ fn cancellations_kernel(
     if (0 < x_shape0_1) {
         a_1 = x_1[x_offset_1];
     } else {
-        a_1 = 0.0f;
         failed = 1u;
+        a_1 = 0.0f;
     }
     if (3 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 3];
     } else {
+        failed = 10u;
         t_2 = 0.0f;
-        failed = 2u;
     }
     if (3 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + 3];
     } else {
+        failed = 10u;
         t_3 = 0.0f;
-        failed = 2u;
     }
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = opaque_f32(t_2, zero) - t_3;
     } else {
-        failed = 2u;
+        failed = 18u;
     }
     if (2 < x_shape0_1) {
         x_1[x_offset_1 + 2] = opaque_f32(a_1, zero) + -a_1;
     } else {
-        failed = 2u;
+        failed = 26u;
     }
     let t_4: f32 = sqrt_f32(a_1, zero);
     if (4 < x_shape0_1) {
         x_1[x_offset_1 + 4] = t_4 * t_4;
     } else {
-        failed = 3u;
+        failed = 35u;
     }
     if (5 < x_shape0_1) {
         x_1[x_offset_1 + 5] = a_1 * 1e+18f * opaque_f32(1e+30f, zero);
     } else {
-        failed = 3u;
+        failed = 43u;
     }
     if (1 < words_shape0_1) {
         t_5 = words_1[words_offset_1 + 1];
     } else {
+        failed = 52u;
         t_5 = 0u;
-        failed = 4u;
     }
     if (2 < words_shape0_1) {
         t_6 = words_1[words_offset_1 + 2];
     } else {
+        failed = 60u;
         t_6 = 0u;
-        failed = 4u;
     }
     if (0 < words_shape0_1) {
         words_1[words_offset_1] = max(max(neg_u32(t_5, zero), t_6), 3u);
     } else {
-        failed = 4u;
+        failed = 68u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(select(u32(words_shape0_1), u32(x_shape0_1), failed < 48u), u32(x_shape0_1), failed < 32u);
+        let fact_3: u32 = select(select(select(select(0u, 2u, failed < 64u), 1u, failed < 56u), select(5u, 4u, failed < 40u), failed < 48u), select(select(2u, 1u, failed < 24u), select(3u, 0u, failed < 8u), failed < 16u), failed < 32u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

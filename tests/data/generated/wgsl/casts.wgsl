@@ -14,7 +14,7 @@ struct Scalars {
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
 @group(0) @binding(2) var<storage, read_write> flags_1: array<atomic<u32>>;
-@group(0) @binding(3) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(4) var<uniform> scalars: Scalars;
 
 fn isnan_f32(a: f32) -> bool {
@@ -59,49 +59,60 @@ fn casts_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     if (i_1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + i_1];
     } else {
-        t_2 = 0.0f;
         failed = 1u;
+        t_2 = 0.0f;
     }
     if (i_1 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + i_1];
     } else {
-        t_3 = 0.0f;
         failed = 1u;
+        t_3 = 0.0f;
     }
     if (i_1 < flags_shape0_1) {
-        let at: u32 = u32(flags_offset_1 + i_1);
-        t_4 = extractBits(atomicLoad(&flags_1[at / 4u]), (at % 4u) * 8u, 8u) != 0u;
+        let at_2: u32 = u32(flags_offset_1 + i_1);
+        t_4 = extractBits(atomicLoad(&flags_1[at_2 / 4u]), (at_2 % 4u) * 8u, 8u) != 0u;
     } else {
+        failed = 10u;
         t_4 = false;
-        failed = 2u;
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = saturate_f32_i32(t_1) + i32(saturate_f32_u32(t_2)) + min(max(saturate_f32_i32(t_3), 0), 255) + i32(t_4 == on_1);
     } else {
-        failed = 3u;
+        failed = 19u;
     }
     if (i_1 < x_shape0_1) {
         t_5 = x_1[x_offset_1 + i_1];
     } else {
-        t_5 = 0.0f;
         failed = 4u;
+        t_5 = 0.0f;
     }
     if (i_1 < flags_shape0_1) {
-        let at_2: u32 = u32(flags_offset_1 + i_1);
+        let at_3: u32 = u32(flags_offset_1 + i_1);
         let value: bool = !(t_5 == 0.0f);
-        let bits: u32 = (u32(value) & 0xffu) << ((at_2 % 4u) * 8u);
-        atomicAnd(&flags_1[at_2 / 4u], bits | ~(0xffu << ((at_2 % 4u) * 8u)));
-        atomicOr(&flags_1[at_2 / 4u], bits);
+        let bits: u32 = (u32(value) & 0xffu) << ((at_3 % 4u) * 8u);
+        atomicAnd(&flags_1[at_3 / 4u], bits | ~(0xffu << ((at_3 % 4u) * 8u)));
+        atomicOr(&flags_1[at_3 / 4u], bits);
     } else {
-        failed = 5u;
+        failed = 13u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(select(u32(out_shape0_1), u32(flags_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

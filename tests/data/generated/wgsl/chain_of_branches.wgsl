@@ -7,7 +7,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn shl_i32(a: i32, b: i32) -> i32 {
@@ -38,12 +38,12 @@ fn chain_of_branches_kernel(
         if (i_1 < x_shape0_1) {
             t_1 = x_1[x_offset_1 + i_1];
         } else {
-            t_1 = 0;
             failed = 2u;
+            t_1 = 0;
         }
         let t_2: bool = u32(t_1) < 3u;
         if (!t_2) {
-            failed = 1u;
+            failed = 9u;
         }
         let t_3: bool = t_1 < 2;
         let t_4: bool = t_1 < 1;
@@ -57,21 +57,21 @@ fn chain_of_branches_kernel(
         if (i_1 < x_shape0_1) {
             t_6 = x_1[x_offset_1 + i_1];
         } else {
-            t_6 = 0;
             failed = 4u;
+            t_6 = 0;
         }
         if (!(t_6 > 0)) {
-            failed = 3u;
+            failed = 11u;
         }
     } else {
         if (i_1 < x_shape0_1) {
             t_7 = x_1[x_offset_1 + i_1];
         } else {
-            t_7 = 0;
             failed = 6u;
+            t_7 = 0;
         }
         if (!(t_7 >= 0)) {
-            failed = 5u;
+            failed = 13u;
         }
         if (i_1 < x_shape0_1) {
             x_1[x_offset_1 + i_1] = shl_i32(1, t_7);
@@ -80,6 +80,18 @@ fn chain_of_branches_kernel(
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = select(1u, 273u, failed < 8u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

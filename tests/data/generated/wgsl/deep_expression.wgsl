@@ -6,11 +6,11 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(1, 1, 1)
-fn deep_expression_kernel() {
+fn deep_expression_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -20,16 +20,27 @@ fn deep_expression_kernel() {
     if (1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + 1];
     } else {
-        t_1 = 0;
         failed = 1u;
+        t_1 = 0;
     }
     let part: i32 = ((((((((t_1 * n_1 + 1) * n_1 + 2) * n_1 + 3) * n_1 + 4) * n_1 + 5) * n_1 + 6) * n_1 + 7) * n_1 + 8) * n_1;
     if (0 < x_shape0_1) {
         x_1[x_offset_1] = ((part + 9) * n_1 + 10) * n_1;
     } else {
-        failed = 1u;
+        failed = 3u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 1u) - 1u;
+        let thread: i32 = i32(block_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = select(0u, 1u, failed < 2u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f64>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_f64(a: f64, zero: u32) -> f64 {
@@ -62,8 +62,8 @@ fn doubles_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        a_1 = 0.0lf;
         failed = 1u;
+        a_1 = 0.0lf;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = select(opaque_f64(bitcast_i64_f64(9221120237041090560li), zero), round_f64(div_f64(a_1, s_1, zero), zero) + trunc_f64(a_1) + copysign_f64(a_1, s_1, zero), !(((bitcast<u64>(a_1) << 1u) > 0xffe0000000000000lu) | ((bitcast<u64>(opaque_f64(a_1, zero)) << 1u) == 0xffe0000000000000lu)));
@@ -71,6 +71,17 @@ fn doubles_kernel(
         failed = 2u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

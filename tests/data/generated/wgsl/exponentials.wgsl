@@ -5,7 +5,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_f32(a: f32, zero: u32) -> f32 {
@@ -87,20 +87,20 @@ fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     if (1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 1];
     } else {
+        failed = 3u;
         t_2 = 0.0f;
-        failed = 1u;
     }
     if (2 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + 2];
     } else {
+        failed = 5u;
         t_3 = 0.0f;
-        failed = 1u;
     }
     if (0 < x_shape0_1) {
         x_1[x_offset_1] = tanh_f32(t_1, zero) + log_f32(t_2, zero) + erf_f32(t_3, zero);
@@ -108,6 +108,17 @@ fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         failed = 1u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 1u) - 1u;
+        let thread: i32 = i32(block_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = select(select(2u, 1u, failed < 4u), 0u, failed < 2u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -65,7 +65,7 @@ fn falling_ranges_kernel(
     if (global_x_1 < out_shape0_1) {
         out_1[out_offset_1 + global_x_1] = total_1;
     } else {
-        failed = 4u;
+        failed = 12u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
@@ -73,6 +73,18 @@ fn falling_ranges_kernel(
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = select(273u, 1u, failed < 8u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(out_shape0_1);
+        let fact_4: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f64>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_f64(a: f64, zero: u32) -> f64 {
@@ -78,56 +78,78 @@ fn float_remainder_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     var t_1: f64 = 0.0lf;
     var t_2: f64 = 0.0lf;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    var bad_index_3: i32 = 0;
     if (21 <= x_shape0_1) {
+        bad_index_2 = -2147483647 - 1;
         for (var i_1: i32 = 0; i_1 < 20; i_1 += 1) {
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
+                bad_index_2 = i_1;
                 t_1 = 0.0lf;
-                failed = 1u;
             }
             t_2 = x_1[x_offset_1 + 20];
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
-                failed = 1u;
+                bad_index_2 = i_1;
             }
+        }
+        if (bad_index_2 != -2147483647 - 1) {
+            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+            failed = 1u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = 6u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
-        }
     } else {
+        bad_index_3 = -2147483647 - 1;
         for (var i_1: i32 = 0; i_1 < 20; i_1 += 1) {
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
+                bad_index_3 = i_1;
                 t_1 = 0.0lf;
-                failed = 1u;
             }
             if (20 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + 20];
             } else {
+                failed = 9u;
                 t_2 = 0.0lf;
-                failed = 1u;
             }
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
-                failed = 1u;
+                bad_index_3 = i_1;
             }
+        }
+        if (bad_index_3 != -2147483647 - 1) {
+            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
+            failed = 1u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = 6u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = i32(block_index.x);
+        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = select(20u, u32(bad_index), failed < 8u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> result_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn rem_i32(a: i32, b: i32) -> i32 {
@@ -59,6 +59,13 @@ fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        for (var turn: i32 = 0; turn < 3; turn += 1) {
+            let at: i32 = select(3 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(0u, site, at < 2));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

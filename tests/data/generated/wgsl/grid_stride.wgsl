@@ -9,7 +9,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn turns_i32(a: i32, b: i32, c: i32) -> i32 {
@@ -43,6 +43,8 @@ fn grid_stride_kernel(
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
     if (n_1 <= x_shape0_1) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
@@ -63,9 +65,6 @@ fn grid_stride_kernel(
                 failed = 2u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
-        }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
@@ -75,28 +74,45 @@ fn grid_stride_kernel(
         let end_1: i32 = global_x_1;
         let end_2: i32 = n_1;
         let end_3: i32 = grid_x_1 * 64;
+        bad_index_2 = -2147483647 - 1;
         let turns_2: i32 = turns_i32(end_1, end_2, threads_x_1);
         for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
             let i_1: i32 = end_1 + turn_2 * threads_x_1;
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
+                bad_index_2 = i_1;
                 t_1 = 0.0f;
-                failed = 1u;
             }
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = t_1 + 1.0f;
             } else {
-                failed = 1u;
+                bad_index_2 = i_1;
             }
+        }
+        if (bad_index_2 != -2147483647 - 1) {
+            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+            failed = 5u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
                 failed = 2u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 64 + i32(local_index.x);
+        let fact: u32 = select(273u, 1u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = u32(bad_index);
+        for (var turn_3: i32 = 0; turn_3 < 6; turn_3 += 1) {
+            let at: i32 = select(6 - turn_3, 0, turn_3 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn_3 == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

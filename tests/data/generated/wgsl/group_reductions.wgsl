@@ -6,7 +6,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<i32, 164>;
 
@@ -28,8 +28,8 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        t_1 = 0;
         failed = 1u;
+        t_1 = 0;
     }
     partials[i32(local_index.x)] = t_1;
     workgroupBarrier();
@@ -39,8 +39,8 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + i_1];
     } else {
-        t_2 = 0;
         failed = 1u;
+        t_2 = 0;
     }
     partials[i32(local_index.x)] = t_2;
     workgroupBarrier();
@@ -52,8 +52,8 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + i_1];
     } else {
-        t_3 = 0;
         failed = 1u;
+        t_3 = 0;
     }
     partials[i32(local_index.x)] = t_3;
     workgroupBarrier();
@@ -72,6 +72,17 @@ fn group_reductions_kernel(
         failed = 1u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 128 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -13,7 +13,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f16>;
 @group(0) @binding(1) var<storage, read> wide_1: array<f64>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn to_float16_f32(a: f32) -> f32 {
@@ -71,14 +71,14 @@ fn halves_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = f32(x_1[x_offset_1 + i_1]);
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     if (i_1 < wide_shape0_1) {
         t_2 = wide_1[wide_offset_1 + i_1];
     } else {
+        failed = 6u;
         t_2 = 0.0lf;
-        failed = 2u;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = f16(max_f32(to_float16_f32(to_float16_f32(t_1 * s_1) + to_float16_f32(round_to_odd_f64(t_2))), to_float16_f32(f32(i_1)), zero));
@@ -86,6 +86,17 @@ fn halves_kernel(
         failed = 1u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(u32(wide_shape0_1), u32(x_shape0_1), failed < 4u);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<i32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<atomic<i32>>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<atomic<i32>, 256>;
 
@@ -43,6 +43,9 @@ fn histogram_kernel(
     let site_1 = scalars.site_1;
     var t_2: i32 = 0;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    var bad_index_3: i32 = 0;
     atomicStore(&shared_1[i32(local_index.x)], 0);
     workgroupBarrier();
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -50,24 +53,34 @@ fn histogram_kernel(
     let start_1: i32 = block_x_1 * 16384;
     let end_1: i32 = start_1 + t_1;
     let end_2: i32 = min(start_1 + 16384, x_shape0_1);
+    bad_index_2 = -2147483647 - 1;
+    bad_index_3 = -2147483647 - 1;
     let turns: i32 = turns_i32(end_1, end_2, 256);
     for (var turn: i32 = 0; turn < turns; turn += 1) {
         let i_1: i32 = end_1 + turn * 256;
         if (i_1 >= 0) {
             t_2 = x_1[x_offset_1 + i_1];
         } else {
+            bad_index_2 = max(i_1, -2147483647);
             t_2 = 0;
-            failed = 1u;
         }
         if (u32(t_2) < 256u) {
             atomicAdd(&shared_1[t_2], 1);
         } else {
-            failed = 2u;
+            bad_index_3 = max(t_2, -2147483647);
         }
+    }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 1u;
+    }
+    if (bad_index_3 != -2147483647 - 1) {
+        bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
+        failed = 10u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = 19u;
         }
     }
     workgroupBarrier();
@@ -75,14 +88,26 @@ fn histogram_kernel(
     if (t_1 < out_shape0_1) {
         atomicAdd(&out_1[out_offset_1 + t_1], t_3);
     } else {
-        failed = 5u;
+        failed = 29u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = 19u;
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = select(select(273u, 1u, failed < 24u), 273u, failed < 16u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = select(select(u32(out_shape0_1), 256u, failed < 24u), u32(x_shape0_1), failed < 8u);
+        let fact_4: u32 = select(select(u32(i32(local_index.x)), u32(bad_index), failed < 24u), u32(bad_index), failed < 8u);
+        for (var turn_2: i32 = 0; turn_2 < 6; turn_2 += 1) {
+            let at: i32 = select(6 - turn_2, 0, turn_2 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn_2 == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<i32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -38,6 +38,7 @@ fn jumps_kernel(
     let site_1 = scalars.site_1;
     var found_1: i32 = 0;
     var failed: u32 = 0u;
+    var returned: bool = false;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 8 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -58,16 +59,29 @@ fn jumps_kernel(
                     failed = 4u;
                 }
             }
-            if (failed != 0u) {
-                status_1[0] = site_1 + failed - 1u;
-            }
-            return;
+            returned = true;
+            break;
         }
         let t_3: i32 = x_1[x_offset_1 + k_1];
         if (t_3 == i_1) {
             found_1 = k_1;
             break;
         }
+    }
+    if (returned) {
+        if (failed != 0u) {
+            let site: u32 = site_1 + failed - 1u;
+            let thread: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
+            let fact: u32 = u32(thread);
+            for (var turn: i32 = 0; turn < 4; turn += 1) {
+                let at: i32 = select(4 - turn, 0, turn == 0);
+                let old: u32 = atomicExchange(&status_1[at], select(select(fact, 1u, at < 3), site, at < 2));
+                if ((turn == 0) & (old != 0u)) {
+                    break;
+                }
+            }
+        }
+        return;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
@@ -77,7 +91,7 @@ fn jumps_kernel(
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = found_1;
     } else {
-        failed = 5u;
+        failed = 13u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
@@ -85,6 +99,18 @@ fn jumps_kernel(
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site_2: u32 = site_1 + (failed & 7u) - 1u;
+        let thread_2: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
+        let fact_2: u32 = select(273u, 1u, failed < 8u);
+        let fact_3: u32 = u32(thread_2);
+        let fact_4: u32 = u32(out_shape0_1);
+        let fact_5: u32 = u32(thread_2);
+        for (var turn_2: i32 = 0; turn_2 < 6; turn_2 += 1) {
+            let at_2: i32 = select(6 - turn_2, 0, turn_2 == 0);
+            let old_2: u32 = atomicExchange(&status_1[at_2], select(select(select(fact_5, fact_4, at_2 < 5), fact_3, at_2 < 4), select(fact_2, site_2, at_2 < 2), at_2 < 3));
+            if ((turn_2 == 0) & (old_2 != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn opaque_f32(a: f32, zero: u32) -> f32 {
@@ -34,6 +34,8 @@ fn known_ranges_kernel(
     var t_2: f32 = 0.0f;
     var held_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -42,14 +44,14 @@ fn known_ranges_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        t_1 = 0.0f;
         failed = 2u;
+        t_1 = 0.0f;
     }
     if (1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 1];
     } else {
+        failed = 10u;
         t_2 = 0.0f;
-        failed = 2u;
     }
     let a_1: f32 = t_1;
     let b_1: f32 = t_2;
@@ -57,27 +59,43 @@ fn known_ranges_kernel(
     if (0 < out_shape0_1) {
         out_1[out_offset_1] = i32(opaque_f32(a_1 * a_1 + 1.0f, zero) > 0.0f);
     } else {
-        failed = 3u;
+        failed = 19u;
     }
     if (1 < out_shape0_1) {
         out_1[out_offset_1 + 1] = i32(opaque_f32(abs(a_1), zero) < b_1);
     } else {
-        failed = 4u;
+        failed = 28u;
     }
     if (2 < out_shape0_1) {
         out_1[out_offset_1 + 2] = i32(opaque_f32(abs(b_1) * 2.0f, zero) <= abs(b_1) * 2.0f);
     } else {
-        failed = 5u;
+        failed = 37u;
     }
+    bad_index_2 = -2147483647 - 1;
     for (var k_1: i32 = 3; k_1 < 6; k_1 += 1) {
         if (k_1 < out_shape0_1) {
             out_1[out_offset_1 + k_1] = i32(opaque_f32(held_1 + b_1, zero) >= -1.0f);
         } else {
-            failed = 1u;
+            bad_index_2 = k_1;
         }
         held_1 = abs(a_1);
     }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 41u;
+    }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(u32(out_shape0_1), select(select(u32(out_shape0_1), u32(x_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u), failed < 24u);
+        let fact_3: u32 = select(select(select(u32(bad_index), 2u, failed < 40u), 1u, failed < 32u), select(select(0u, 1u, failed < 16u), 0u, failed < 8u), failed < 24u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

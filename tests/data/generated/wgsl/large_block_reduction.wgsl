@@ -8,7 +8,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f16>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 644>;
 
@@ -38,8 +38,8 @@ fn large_block_reduction_kernel(
     if (global_x_1 < x_shape0_1) {
         t_1 = f32(x_1[x_offset_1 + global_x_1]);
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     partials[i32(local_index.x)] = t_1;
     workgroupBarrier();
@@ -59,6 +59,17 @@ fn large_block_reduction_kernel(
         failed = 1u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 512 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

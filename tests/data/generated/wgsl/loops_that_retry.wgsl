@@ -8,7 +8,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<atomic<u32>>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_f32(a: f32, zero: u32) -> f32 {
@@ -39,6 +39,8 @@ fn loops_that_retry_kernel(
     let site_1 = scalars.site_1;
     var total_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
     let opaque: f32 = opaque_f32(a_1, zero);
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
@@ -46,37 +48,54 @@ fn loops_that_retry_kernel(
         return;
     }
     total_1 = opaque;
+    bad_index_2 = -2147483647 - 1;
     for (var k_1: i32 = 0; k_1 < 20; k_1 += 1) {
         if (k_1 < x_shape0_1) {
             let address = &x_1[x_offset_1 + k_1];
             let operand: f32 = 1.0f;
-            var old: u32 = atomicLoad(address);
+            var old_2: u32 = atomicLoad(address);
             loop {
-                let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(bitcast<f32>(old) + operand));
+                let seen = atomicCompareExchangeWeak(address, old_2, bitcast<u32>(bitcast<f32>(old_2) + operand));
                 if (seen.exchanged) { break; }
-                old = seen.old_value;
+                old_2 = seen.old_value;
             }
         } else {
-            failed = 1u;
+            bad_index_2 = k_1;
         }
         total_1 = total_1 * total_1 + opaque;
     }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 1u;
+    }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 2u;
+            failed = 6u;
         }
     }
     if (20 < x_shape0_1) {
         atomicStore(&x_1[x_offset_1 + 20], bitcast<u32>(total_1));
     } else {
-        failed = 3u;
+        failed = 11u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 2u;
+            failed = 6u;
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = select(20u, u32(bad_index), failed < 8u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

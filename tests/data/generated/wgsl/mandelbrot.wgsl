@@ -11,7 +11,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -75,7 +75,7 @@ fn mandelbrot_kernel(
     if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
         out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = turn_1;
     } else {
-        failed = 2u;
+        failed = 6u;
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
@@ -83,6 +83,22 @@ fn mandelbrot_kernel(
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
+        let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
+        let fact: u32 = select(290u, 2u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(thread_2);
+        let fact_4: u32 = u32(out_shape0_1);
+        let fact_5: u32 = u32(thread_2);
+        let fact_6: u32 = u32(out_shape1_1);
+        let fact_7: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 9; turn += 1) {
+            let at: i32 = select(9 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_7, fact_6, at < 8), select(fact_5, fact_4, at < 6), at < 7), select(select(fact_3, fact_2, at < 4), select(fact, site, at < 2), at < 3), at < 5));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

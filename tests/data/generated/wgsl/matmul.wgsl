@@ -16,7 +16,7 @@ struct Scalars {
 @group(0) @binding(0) var<storage, read> a_1: array<f32>;
 @group(0) @binding(1) var<storage, read> b_1: array<f32>;
 @group(0) @binding(2) var<storage, read_write> out_1: array<f32>;
-@group(0) @binding(3) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(3) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(4) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<array<f32, 16>, 16>;
 var<workgroup> shared_2: array<array<f32, 16>, 16>;
@@ -59,6 +59,10 @@ fn matmul_kernel(
     var t_1: f32 = 0.0f;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    var bad_index_3: i32 = 0;
+    var bad_index_4: i32 = 0;
     if (a_shape1_1 <= b_shape0_1 - 15) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
@@ -70,6 +74,7 @@ fn matmul_kernel(
         let i_1: i32 = global_y_1;
         total_1 = 0.0f;
         let end_1: i32 = a_shape1_1;
+        bad_index_2 = -2147483647 - 1;
         let turns: i32 = turns_i32(0, end_1, 16);
         for (var turn: i32 = 0; turn < turns; turn += 1) {
             let start_1: i32 = turn * 16;
@@ -77,15 +82,15 @@ fn matmul_kernel(
             if ((i_1 < a_shape0_1) & (index < a_shape1_1)) {
                 t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index)];
             } else {
+                bad_index_2 = index;
                 t_1 = 0.0f;
-                failed = 3u;
             }
             shared_1[ty_1][tx_1] = t_1;
             if (j_1 < b_shape1_1) {
                 t_2 = b_1[b_offset_1 + ((start_1 + ty_1) * b_shape1_1 + j_1)];
             } else {
+                failed = 21u;
                 t_2 = 0.0f;
-                failed = 5u;
             }
             shared_2[ty_1][tx_1] = t_2;
             workgroupBarrier();
@@ -96,23 +101,24 @@ fn matmul_kernel(
             }
             workgroupBarrier();
         }
+        if (bad_index_2 != -2147483647 - 1) {
+            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+            failed = 3u;
+        }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 8u;
+                failed = 40u;
             }
         }
         if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
             out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
         } else {
-            failed = 9u;
+            failed = 57u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 8u;
+                failed = 40u;
             }
-        }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
         }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -125,6 +131,8 @@ fn matmul_kernel(
         let i_1: i32 = global_y_1;
         total_1 = 0.0f;
         let end_1: i32 = a_shape1_1;
+        bad_index_3 = -2147483647 - 1;
+        bad_index_4 = -2147483647 - 1;
         let turns_2: i32 = turns_i32(0, end_1, 16);
         for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
             let start_1: i32 = turn_2 * 16;
@@ -132,16 +140,16 @@ fn matmul_kernel(
             if ((i_1 < a_shape0_1) & (index_2 < a_shape1_1)) {
                 t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index_2)];
             } else {
+                bad_index_3 = index_2;
                 t_1 = 0.0f;
-                failed = 3u;
             }
             shared_1[ty_1][tx_1] = t_1;
             let index_3: i32 = start_1 + ty_1;
             if ((index_3 < b_shape0_1) & (j_1 < b_shape1_1)) {
                 t_2 = b_1[b_offset_1 + (index_3 * b_shape1_1 + j_1)];
             } else {
+                bad_index_4 = index_3;
                 t_2 = 0.0f;
-                failed = 5u;
             }
             shared_2[ty_1][tx_1] = t_2;
             workgroupBarrier();
@@ -152,23 +160,47 @@ fn matmul_kernel(
             }
             workgroupBarrier();
         }
+        if (bad_index_3 != -2147483647 - 1) {
+            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
+            failed = 3u;
+        }
+        if (bad_index_4 != -2147483647 - 1) {
+            bad_index = select(bad_index_4, -2147483647 - 1, bad_index_4 == -2147483647);
+            failed = 69u;
+        }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 8u;
+                failed = 40u;
             }
         }
         if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
             out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
         } else {
-            failed = 9u;
+            failed = 57u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 8u;
+                failed = 40u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 15u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
+        let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
+        let fact: u32 = select(select(290u, 2u, failed < 48u), 290u, failed < 32u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(thread_2);
+        let fact_4: u32 = select(select(u32(b_shape0_1), u32(out_shape0_1), failed < 64u), select(u32(b_shape0_1), u32(a_shape0_1), failed < 16u), failed < 48u);
+        let fact_5: u32 = select(select(u32(bad_index), u32(thread_2), failed < 64u), select(0u, u32(thread_2), failed < 16u), failed < 48u);
+        let fact_6: u32 = select(select(u32(b_shape1_1), u32(out_shape1_1), failed < 64u), select(u32(b_shape1_1), u32(a_shape1_1), failed < 16u), failed < 48u);
+        let fact_7: u32 = select(u32(thread), select(u32(thread), u32(bad_index), failed < 16u), failed < 48u);
+        for (var turn_3: i32 = 0; turn_3 < 9; turn_3 += 1) {
+            let at: i32 = select(9 - turn_3, 0, turn_3 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_7, fact_6, at < 8), select(fact_5, fact_4, at < 6), at < 7), select(select(fact_3, fact_2, at < 4), select(fact, site, at < 2), at < 3), at < 5));
+            if ((turn_3 == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<u32>;
 @group(0) @binding(1) var<storage, read_write> y_1: array<f32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -48,15 +48,15 @@ fn merged_bits_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        t_1 = 0u;
         failed = 1u;
+        t_1 = 0u;
     }
     let index: i32 = i_1 + 1;
     if (index < x_shape0_1) {
         t_2 = x_1[x_offset_1 + index];
     } else {
+        failed = 5u;
         t_2 = 0u;
-        failed = 1u;
     }
     let a_1: u32 = t_1;
     let b_1: u32 = t_2;
@@ -68,15 +68,26 @@ fn merged_bits_kernel(
     if (i_1 < y_shape0_1) {
         t_3 = y_1[y_offset_1 + i_1];
     } else {
+        failed = 11u;
         t_3 = 0.0f;
-        failed = 3u;
     }
     if (i_1 < y_shape0_1) {
         y_1[y_offset_1 + i_1] = copysign_f32(t_3, bitcast<f32>(a_1), zero);
     } else {
-        failed = 3u;
+        failed = 11u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(select(u32(y_shape0_1), u32(x_shape0_1), failed < 8u), u32(x_shape0_1), failed < 4u);
+        let fact_3: u32 = select(select(u32(thread), u32(thread + 1), failed < 8u), u32(thread), failed < 4u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

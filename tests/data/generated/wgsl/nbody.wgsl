@@ -12,7 +12,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> bodies_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<f32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -60,28 +60,28 @@ fn nbody_kernel(
         }
         let i_1: i32 = global_x_1;
         if ((i_1 < bodies_shape0_1) & (0 < bodies_shape1_1 - 3)) {
-            let at: i32 = i_1 * bodies_shape1_1;
-            x_1 = bodies_1[bodies_offset_1 + at];
-            y_1 = bodies_1[bodies_offset_1 + (at + 1)];
-            z_1 = bodies_1[bodies_offset_1 + (at + 2)];
-            t_4 = bodies_1[bodies_offset_1 + (at + 3)];
+            let at_2: i32 = i_1 * bodies_shape1_1;
+            x_1 = bodies_1[bodies_offset_1 + at_2];
+            y_1 = bodies_1[bodies_offset_1 + (at_2 + 1)];
+            z_1 = bodies_1[bodies_offset_1 + (at_2 + 2)];
+            t_4 = bodies_1[bodies_offset_1 + (at_2 + 3)];
         } else {
+            failed = 2u;
             x_1 = 0.0f;
             y_1 = 0.0f;
             z_1 = 0.0f;
             t_4 = 0.0f;
-            failed = 2u;
         }
         ax_1 = 0.0f;
         ay_1 = 0.0f;
         az_1 = 0.0f;
         let end_1: i32 = bodies_shape0_1;
         for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
-            let at_2: i32 = j_1 * bodies_shape1_1;
-            ox_1 = bodies_1[bodies_offset_1 + at_2];
-            oy_1 = bodies_1[bodies_offset_1 + (at_2 + 1)];
-            oz_1 = bodies_1[bodies_offset_1 + (at_2 + 2)];
-            mass_1 = bodies_1[bodies_offset_1 + (at_2 + 3)];
+            let at_3: i32 = j_1 * bodies_shape1_1;
+            ox_1 = bodies_1[bodies_offset_1 + at_3];
+            oy_1 = bodies_1[bodies_offset_1 + (at_3 + 1)];
+            oz_1 = bodies_1[bodies_offset_1 + (at_3 + 2)];
+            mass_1 = bodies_1[bodies_offset_1 + (at_3 + 3)];
             let dx_1: f32 = ox_1 - x_1;
             let dy_1: f32 = oy_1 - y_1;
             let dz_1: f32 = oz_1 - z_1;
@@ -93,25 +93,22 @@ fn nbody_kernel(
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 3u;
+                failed = 11u;
             }
         }
         if ((i_1 < out_shape0_1) & (0 < out_shape1_1 - 3)) {
-            let at_3: i32 = i_1 * out_shape1_1;
-            out_1[out_offset_1 + at_3] = ax_1;
-            out_1[out_offset_1 + (at_3 + 1)] = ay_1;
-            out_1[out_offset_1 + (at_3 + 2)] = az_1;
-            out_1[out_offset_1 + (at_3 + 3)] = 0.0f;
+            let at_4: i32 = i_1 * out_shape1_1;
+            out_1[out_offset_1 + at_4] = ax_1;
+            out_1[out_offset_1 + (at_4 + 1)] = ay_1;
+            out_1[out_offset_1 + (at_4 + 2)] = az_1;
+            out_1[out_offset_1 + (at_4 + 3)] = 0.0f;
         } else {
-            failed = 4u;
+            failed = 20u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 3u;
+                failed = 11u;
             }
-        }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
         }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -121,17 +118,17 @@ fn nbody_kernel(
         }
         let i_1: i32 = global_x_1;
         if ((i_1 < bodies_shape0_1) & (0 < bodies_shape1_1 - 3)) {
-            let at_4: i32 = i_1 * bodies_shape1_1;
-            x_1 = bodies_1[bodies_offset_1 + at_4];
-            y_1 = bodies_1[bodies_offset_1 + (at_4 + 1)];
-            z_1 = bodies_1[bodies_offset_1 + (at_4 + 2)];
-            t_4 = bodies_1[bodies_offset_1 + (at_4 + 3)];
+            let at_5: i32 = i_1 * bodies_shape1_1;
+            x_1 = bodies_1[bodies_offset_1 + at_5];
+            y_1 = bodies_1[bodies_offset_1 + (at_5 + 1)];
+            z_1 = bodies_1[bodies_offset_1 + (at_5 + 2)];
+            t_4 = bodies_1[bodies_offset_1 + (at_5 + 3)];
         } else {
+            failed = 2u;
             x_1 = 0.0f;
             y_1 = 0.0f;
             z_1 = 0.0f;
             t_4 = 0.0f;
-            failed = 2u;
         }
         ax_1 = 0.0f;
         ay_1 = 0.0f;
@@ -139,17 +136,17 @@ fn nbody_kernel(
         let end_1: i32 = bodies_shape0_1;
         for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
             if (0 < bodies_shape1_1 - 3) {
-                let at_5: i32 = j_1 * bodies_shape1_1;
-                ox_1 = bodies_1[bodies_offset_1 + at_5];
-                oy_1 = bodies_1[bodies_offset_1 + (at_5 + 1)];
-                oz_1 = bodies_1[bodies_offset_1 + (at_5 + 2)];
-                mass_1 = bodies_1[bodies_offset_1 + (at_5 + 3)];
+                let at_6: i32 = j_1 * bodies_shape1_1;
+                ox_1 = bodies_1[bodies_offset_1 + at_6];
+                oy_1 = bodies_1[bodies_offset_1 + (at_6 + 1)];
+                oz_1 = bodies_1[bodies_offset_1 + (at_6 + 2)];
+                mass_1 = bodies_1[bodies_offset_1 + (at_6 + 3)];
             } else {
+                failed = 25u;
                 ox_1 = 0.0f;
                 oy_1 = 0.0f;
                 oz_1 = 0.0f;
                 mass_1 = 0.0f;
-                failed = 1u;
             }
             let dx_1: f32 = ox_1 - x_1;
             let dy_1: f32 = oy_1 - y_1;
@@ -162,25 +159,38 @@ fn nbody_kernel(
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 3u;
+                failed = 11u;
             }
         }
         if ((i_1 < out_shape0_1) & (0 < out_shape1_1 - 3)) {
-            let at_6: i32 = i_1 * out_shape1_1;
-            out_1[out_offset_1 + at_6] = ax_1;
-            out_1[out_offset_1 + (at_6 + 1)] = ay_1;
-            out_1[out_offset_1 + (at_6 + 2)] = az_1;
-            out_1[out_offset_1 + (at_6 + 3)] = 0.0f;
+            let at_7: i32 = i_1 * out_shape1_1;
+            out_1[out_offset_1 + at_7] = ax_1;
+            out_1[out_offset_1 + (at_7 + 1)] = ay_1;
+            out_1[out_offset_1 + (at_7 + 2)] = az_1;
+            out_1[out_offset_1 + (at_7 + 3)] = 0.0f;
         } else {
-            failed = 4u;
+            failed = 20u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 3u;
+                failed = 11u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = select(1057u, select(1u, 1057u, failed < 8u), failed < 16u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = select(select(u32(bodies_shape0_1), u32(out_shape0_1), failed < 24u), u32(bodies_shape0_1), failed < 16u);
+        let fact_4: u32 = select(select(0u, u32(thread), failed < 24u), u32(thread), failed < 16u);
+        let fact_5: u32 = select(select(u32(bodies_shape1_1), u32(out_shape1_1), failed < 24u), u32(bodies_shape1_1), failed < 16u);
+        for (var turn: i32 = 0; turn < 8; turn += 1) {
+            let at: i32 = select(8 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(0u, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(4, 1, 1)
@@ -23,6 +23,7 @@ fn never_in_range_kernel(
     var local_1: array<i32, 4>;
     var t_1: i32 = 0;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -31,22 +32,34 @@ fn never_in_range_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        t_1 = 0;
         failed = 1u;
+        t_1 = 0;
     }
     if (u32(t_1) < 4u) {
         local_1[t_1] = 1;
     } else {
-        failed = 2u;
+        bad_index = t_1;
+        failed = 10u;
     }
+    failed = 19u;
     let t_2: i32 = 0;
-    failed = 3u;
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = t_2;
     } else {
-        failed = 4u;
+        failed = 28u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(select(u32(x_shape0_1), 4u, failed < 24u), select(4u, u32(x_shape0_1), failed < 8u), failed < 16u);
+        let fact_3: u32 = select(select(1u, u32(i32(local_index.x) + 4), failed < 24u), select(u32(bad_index), 0u, failed < 8u), failed < 16u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 22>;
 
@@ -32,12 +32,15 @@ fn odd_block_reduction_kernel(
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    bad_index_2 = -2147483647 - 1;
     for (var turn_1: i32 = 0; turn_1 < 3; turn_1 += 1) {
         if (turn_1 < x_shape0_1) {
             t_1 = x_1[x_offset_1 + turn_1];
         } else {
+            bad_index_2 = turn_1;
             t_1 = 0.0f;
-            failed = 1u;
         }
         partials[i32(local_index.y) * 5 + i32(local_index.x)] = t_1;
         workgroupBarrier();
@@ -50,10 +53,27 @@ fn odd_block_reduction_kernel(
         if (i32(local_index.x) < x_shape0_1) {
             x_1[x_offset_1 + i32(local_index.x)] = block_max_1;
         } else {
-            failed = 1u;
+            failed = 5u;
         }
     }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 1u;
+    }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = i32(block_index.x) * 5 + i32(local_index.x);
+        let thread_2: i32 = i32(block_index.y) * 3 + i32(local_index.y);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(thread_2);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = select(u32(i32(local_index.x)), u32(bad_index), failed < 4u);
+        for (var turn: i32 = 0; turn < 7; turn += 1) {
+            let at: i32 = select(7 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

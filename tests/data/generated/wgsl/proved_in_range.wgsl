@@ -9,7 +9,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_u32(a: u32, zero: u32) -> u32 {
@@ -38,6 +38,8 @@ fn proved_in_range_kernel(
     var t_1: f32 = 0.0f;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
     if ((n_1 <= x_shape1_1) & (3 <= x_shape1_1)) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
@@ -72,9 +74,6 @@ fn proved_in_range_kernel(
                 failed = 4u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
-        }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
@@ -93,24 +92,29 @@ fn proved_in_range_kernel(
                 }
             }
             let end_2: i32 = n_1;
+            bad_index_2 = -2147483647 - 1;
             for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
                 if (j_3 < x_shape1_1) {
                     t_1 = x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)];
                 } else {
+                    bad_index_2 = j_3;
                     t_1 = 0.0f;
-                    failed = 2u;
                 }
                 if (2 < x_shape1_1) {
                     t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
                 } else {
+                    failed = 18u;
                     t_2 = 0.0f;
-                    failed = 2u;
                 }
                 if (j_3 < x_shape1_1) {
                     x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
                 } else {
-                    failed = 2u;
+                    bad_index_2 = j_3;
                 }
+            }
+            if (bad_index_2 != -2147483647 - 1) {
+                bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+                failed = 10u;
             }
             if (failed == 0u) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
@@ -123,8 +127,21 @@ fn proved_in_range_kernel(
                 failed = 4u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = select(289u, 1u, failed < 8u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = u32(x_shape1_1);
+        let fact_5: u32 = select(2u, u32(bad_index), failed < 16u);
+        for (var turn: i32 = 0; turn < 8; turn += 1) {
+            let at: i32 = select(8 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, fact_4, at < 7), select(0u, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

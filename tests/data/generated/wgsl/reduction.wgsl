@@ -9,7 +9,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<atomic<u32>>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 324>;
 
@@ -44,25 +44,32 @@ fn reduction_kernel(
     var total_1: f32 = 0.0f;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let start_1: i32 = block_x_1 * 16384;
     total_1 = 0.0f;
     let end_1: i32 = start_1 + i32(local_index.x);
     let end_2: i32 = min(start_1 + 16384, x_shape0_1);
+    bad_index_2 = -2147483647 - 1;
     let turns: i32 = turns_i32(end_1, end_2, 256);
     for (var turn: i32 = 0; turn < turns; turn += 1) {
         let i_1: i32 = end_1 + turn * 256;
         if (i_1 >= 0) {
             t_1 = x_1[x_offset_1 + i_1];
         } else {
+            bad_index_2 = max(i_1, -2147483647);
             t_1 = 0.0f;
-            failed = 1u;
         }
         total_1 = total_1 + t_1;
     }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 1u;
+    }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = 7u;
         }
     }
     partials[i32(local_index.x)] = total_1;
@@ -81,22 +88,34 @@ fn reduction_kernel(
         if (0 < out_shape0_1) {
             let address = &out_1[out_offset_1];
             let operand: f32 = total_1;
-            var old: u32 = atomicLoad(address);
+            var old_2: u32 = atomicLoad(address);
             loop {
-                let seen = atomicCompareExchangeWeak(address, old, bitcast<u32>(bitcast<f32>(old) + operand));
+                let seen = atomicCompareExchangeWeak(address, old_2, bitcast<u32>(bitcast<f32>(old_2) + operand));
                 if (seen.exchanged) { break; }
-                old = seen.old_value;
+                old_2 = seen.old_value;
             }
         } else {
-            failed = 2u;
+            failed = 10u;
         }
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = 7u;
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 8u);
+        let fact_4: u32 = select(0u, u32(bad_index), failed < 8u);
+        for (var turn_2: i32 = 0; turn_2 < 6; turn_2 += 1) {
+            let at: i32 = select(6 - turn_2, 0, turn_2 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn_2 == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

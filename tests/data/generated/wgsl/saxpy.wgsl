@@ -11,7 +11,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> y_1: array<f32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(256, 1, 1)
@@ -39,21 +39,32 @@ fn saxpy_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     if (i_1 < y_shape0_1) {
         t_2 = y_1[y_offset_1 + i_1];
     } else {
+        failed = 6u;
         t_2 = 0.0f;
-        failed = 2u;
     }
     if (i_1 < y_shape0_1) {
         y_1[y_offset_1 + i_1] = a_1 * t_1 + t_2;
     } else {
-        failed = 2u;
+        failed = 6u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(u32(y_shape0_1), u32(x_shape0_1), failed < 4u);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

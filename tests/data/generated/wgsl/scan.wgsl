@@ -6,7 +6,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<array<i32, 64>, 2>;
 
@@ -35,12 +35,15 @@ fn scan_kernel(
     var value_1: i32 = 0;
     var t_3: i32 = 0;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    var bad_index_3: i32 = 0;
     if (i32(local_index.x) < 32) {
-        let at: i32 = i32(local_index.x) * 4;
-        shared_1[at / 64][at % 64] = 0;
-        shared_1[(at + 1) / 64][(at + 1) % 64] = 0;
-        shared_1[(at + 2) / 64][(at + 2) % 64] = 0;
-        shared_1[(at + 3) / 64][(at + 3) % 64] = 0;
+        let at_2: i32 = i32(local_index.x) * 4;
+        shared_1[at_2 / 64][at_2 % 64] = 0;
+        shared_1[(at_2 + 1) / 64][(at_2 + 1) % 64] = 0;
+        shared_1[(at_2 + 2) / 64][(at_2 + 2) % 64] = 0;
+        shared_1[(at_2 + 3) / 64][(at_2 + 3) % 64] = 0;
     }
     workgroupBarrier();
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -51,9 +54,10 @@ fn scan_kernel(
     if (global_x_1 < x_shape0_1) {
         value_1 = x_1[x_offset_1 + global_x_1];
     } else {
-        value_1 = 0;
         failed = 3u;
+        value_1 = 0;
     }
+    bad_index_2 = -2147483647 - 1;
     loop {
         if (!(step_1 < 64)) {
             break;
@@ -61,7 +65,7 @@ fn scan_kernel(
         if (u32(row_1) < 2u) {
             shared_1[row_1][t_1] = value_1;
         } else {
-            failed = 2u;
+            bad_index_2 = max(row_1, -2147483647);
         }
         workgroupBarrier(); storageBarrier();
         if (t_1 >= step_1) {
@@ -69,8 +73,10 @@ fn scan_kernel(
             if ((u32(row_1) < 2u) & (u32(index) < 64u)) {
                 t_3 = shared_1[row_1][index];
             } else {
+                bad_index = row_1;
+                bad_index_3 = index;
+                failed = 17u;
                 t_3 = 0;
-                failed = 1u;
             }
             value_1 = value_1 + t_3;
         }
@@ -79,9 +85,13 @@ fn scan_kernel(
         row_1 = t_4;
         step_1 = t_5;
     }
+    if (bad_index_2 != -2147483647 - 1) {
+        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+        failed = 10u;
+    }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 4u;
+            failed = 28u;
         }
     }
     if (global_x_1 < x_shape0_1) {
@@ -91,10 +101,23 @@ fn scan_kernel(
     }
     if (failed == 0u) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 4u;
+            failed = 28u;
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 64 + i32(local_index.x);
+        let fact: u32 = select(select(1u, 289u, failed < 24u), select(289u, 273u, failed < 8u), failed < 16u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = select(2u, u32(x_shape0_1), failed < 8u);
+        let fact_4: u32 = select(u32(bad_index), u32(thread), failed < 8u);
+        let fact_5: u32 = select(u32(bad_index_3), 0u, failed < 16u);
+        for (var turn: i32 = 0; turn < 8; turn += 1) {
+            let at: i32 = select(8 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, 64u, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

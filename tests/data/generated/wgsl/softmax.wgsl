@@ -11,7 +11,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<f32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<f32, 324>;
 
@@ -87,6 +87,9 @@ fn softmax_kernel(
     var t_3: f32 = 0.0f;
     var t_4: f32 = 0.0f;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
+    var bad_index_2: i32 = 0;
+    var bad_index_3: i32 = 0;
     if (x_shape1_1 <= out_shape1_1) {
         let row_1: i32 = i32(block_index.x) + base_x_1;
         let t_1: i32 = i32(local_index.x);
@@ -99,14 +102,14 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
             } else {
-                t_2 = 0.0f;
                 failed = 1u;
+                t_2 = 0.0f;
             }
             top_1 = max_f32(top_1, t_2, zero);
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 5u;
+                failed = 13u;
             }
         }
         partials[i32(local_index.x)] = top_1;
@@ -130,20 +133,20 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
             } else {
-                t_3 = 0.0f;
                 failed = 2u;
+                t_3 = 0.0f;
             }
             let e_1: f32 = exp_f32(t_3 - top_1, zero);
             if (row_1 < out_shape0_1) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
-                failed = 3u;
+                failed = 19u;
             }
             total_1 = total_1 + e_1;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 6u;
+                failed = 14u;
             }
         }
         partials[i32(local_index.x)] = total_1;
@@ -166,22 +169,19 @@ fn softmax_kernel(
             if (row_1 < out_shape0_1) {
                 t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
             } else {
+                failed = 20u;
                 t_4 = 0.0f;
-                failed = 4u;
             }
             if (row_1 < out_shape0_1) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
             } else {
-                failed = 4u;
+                failed = 20u;
             }
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 7u;
+                failed = 15u;
             }
-        }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
         }
     } else {
         let row_1: i32 = i32(block_index.x) + base_x_1;
@@ -195,14 +195,14 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
             } else {
-                t_2 = 0.0f;
                 failed = 1u;
+                t_2 = 0.0f;
             }
             top_1 = max_f32(top_1, t_2, zero);
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 5u;
+                failed = 13u;
             }
         }
         partials[i32(local_index.x)] = top_1;
@@ -220,26 +220,31 @@ fn softmax_kernel(
         total_1 = 0.0f;
         let end_3: i32 = t_1;
         let end_4: i32 = x_shape1_1;
+        bad_index_2 = -2147483647 - 1;
         let turns_5: i32 = turns_i32(end_3, end_4, 256);
         for (var turn_5: i32 = 0; turn_5 < turns_5; turn_5 += 1) {
             let j_3: i32 = end_3 + turn_5 * 256;
             if (row_1 < x_shape0_1) {
                 t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
             } else {
-                t_3 = 0.0f;
                 failed = 2u;
+                t_3 = 0.0f;
             }
             let e_1: f32 = exp_f32(t_3 - top_1, zero);
             if ((row_1 < out_shape0_1) & (j_3 < out_shape1_1)) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
-                failed = 3u;
+                bad_index_2 = j_3;
             }
             total_1 = total_1 + e_1;
         }
+        if (bad_index_2 != -2147483647 - 1) {
+            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
+            failed = 27u;
+        }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 6u;
+                failed = 14u;
             }
         }
         partials[i32(local_index.x)] = total_1;
@@ -256,28 +261,47 @@ fn softmax_kernel(
         let scale_1: f32 = div_f32(1.0f, block_sum_1, zero);
         let end_5: i32 = t_1;
         let end_6: i32 = x_shape1_1;
+        bad_index_3 = -2147483647 - 1;
         let turns_6: i32 = turns_i32(end_5, end_6, 256);
         for (var turn_6: i32 = 0; turn_6 < turns_6; turn_6 += 1) {
             let j_4: i32 = end_5 + turn_6 * 256;
             if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
                 t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
             } else {
+                bad_index_3 = j_4;
                 t_4 = 0.0f;
-                failed = 4u;
             }
             if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
             } else {
-                failed = 4u;
+                bad_index_3 = j_4;
             }
+        }
+        if (bad_index_3 != -2147483647 - 1) {
+            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
+            failed = 28u;
         }
         if (failed == 0u) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 7u;
+                failed = 15u;
             }
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = select(289u, select(1u, 289u, failed < 8u), failed < 16u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 16u);
+        let fact_4: u32 = u32(i32(block_index.x) + base_x_1);
+        let fact_5: u32 = select(u32(out_shape1_1), u32(x_shape1_1), failed < 16u);
+        let fact_6: u32 = select(select(u32(bad_index), 0u, failed < 24u), 0u, failed < 16u);
+        for (var turn_7: i32 = 0; turn_7 < 8; turn_7 += 1) {
+            let at: i32 = select(8 - turn_7, 0, turn_7 == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
+            if ((turn_7 == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }

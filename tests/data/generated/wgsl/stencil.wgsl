@@ -14,7 +14,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read> x_1: array<f32>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<f32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(16, 16, 1)
@@ -56,6 +56,21 @@ fn stencil_kernel(
         }
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
+        let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(thread_2);
+        let fact_3: u32 = u32(out_shape0_1);
+        let fact_4: u32 = u32(thread_2);
+        let fact_5: u32 = u32(out_shape1_1);
+        let fact_6: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 9; turn += 1) {
+            let at: i32 = select(9 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 8), select(fact_4, fact_3, at < 6), at < 7), select(select(fact_2, fact, at < 4), select(290u, site, at < 2), at < 3), at < 5));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

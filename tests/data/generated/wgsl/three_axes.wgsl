@@ -13,7 +13,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(3, 2, 2)
@@ -50,8 +50,8 @@ fn three_axes_kernel(
     if ((i_1 < x_shape0_1) & (j_1 < x_shape1_1) & (k_1 < x_shape2_1)) {
         t_1 = x_1[x_offset_1 + ((i_1 * x_shape1_1 + j_1) * x_shape2_1 + k_1)];
     } else {
-        t_1 = 0.0f;
         failed = 1u;
+        t_1 = 0.0f;
     }
     local_1[i_1 & 1][k_1 % 3] = t_1;
     let t_2: f32 = local_1[j_1 & 1][1];
@@ -61,6 +61,25 @@ fn three_axes_kernel(
         failed = 4u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 3 + i32(local_index.x);
+        let thread_2: i32 = (i32(block_index.y) + base_y_1) * 2 + i32(local_index.y);
+        let thread_3: i32 = (i32(block_index.z) + base_z_1) * 2 + i32(local_index.z);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(thread_2);
+        let fact_3: u32 = u32(thread_3);
+        let fact_4: u32 = u32(x_shape0_1);
+        let fact_5: u32 = u32(thread_3);
+        let fact_6: u32 = u32(x_shape1_1);
+        let fact_7: u32 = u32(thread_2);
+        let fact_8: u32 = u32(x_shape2_1);
+        let fact_9: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 12; turn += 1) {
+            let at: i32 = select(12 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(select(fact_9, fact_8, at < 11), fact_7, at < 10), select(select(fact_6, fact_5, at < 8), fact_4, at < 7), at < 9), select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(307u, site, at < 2), at < 3), at < 6));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ struct Scalars {
 
 @group(0) @binding(0) var<storage, read_write> counter_1: array<atomic<i32>>;
 @group(0) @binding(1) var<storage, read_write> out_1: array<i32>;
-@group(0) @binding(2) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
 @compute @workgroup_size(4, 1, 1)
@@ -27,6 +27,7 @@ fn tickets_kernel(
     let site_1 = scalars.site_1;
     var old_1: i32 = 0;
     var failed: u32 = 0u;
+    var bad_index: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -35,15 +36,27 @@ fn tickets_kernel(
     if (0 < counter_shape0_1) {
         old_1 = atomicAdd(&counter_1[counter_offset_1], 1);
     } else {
-        old_1 = 0;
         failed = 1u;
+        old_1 = 0;
     }
     if (u32(old_1) < u32(out_shape0_1)) {
         out_1[out_offset_1 + old_1] = 1;
     } else {
-        failed = 2u;
+        bad_index = old_1;
+        failed = 6u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = select(u32(out_shape0_1), u32(counter_shape0_1), failed < 4u);
+        let fact_3: u32 = select(u32(bad_index), 0u, failed < 4u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i64>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn opaque_i64(a: i64, zero: u32) -> i64 {
@@ -67,8 +67,8 @@ fn wide_integers_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        a_1 = 0li;
         failed = 1u;
+        a_1 = 0li;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = a_1 + opaque_i64(a_1, zero) + (floordiv_i64(a_1, to_int64_i32(n_1)) & opaque_i64(1li, zero)) - mod_i64(a_1, 7li) + i64(opaque_i64(to_int64_i32(n_1), zero) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
@@ -76,6 +76,17 @@ fn wide_integers_kernel(
         failed = 2u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + failed - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = u32(thread);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<i64>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
 fn rem_i64(a: i64, b: i64) -> i64 {
@@ -49,22 +49,33 @@ fn wide_signs_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        t_1 = 0li;
         failed = 1u;
+        t_1 = 0li;
     }
     let a_1: i64 = mod_i64(t_1, 1000li);
     if (2 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 2];
     } else {
+        failed = 6u;
         t_2 = 0li;
-        failed = 2u;
     }
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = select(0li, a_1 + a_1, opaque_i64(shl_i64(a_1, 60li), zero) >= opaque_i64(t_2, zero));
     } else {
-        failed = 2u;
+        failed = 10u;
     }
     if (failed != 0u) {
-        status_1[0] = site_1 + failed - 1u;
+        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
+        let fact: u32 = u32(thread);
+        let fact_2: u32 = u32(x_shape0_1);
+        let fact_3: u32 = select(select(1u, 2u, failed < 8u), 0u, failed < 4u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
+        }
     }
 }

@@ -6,12 +6,15 @@ struct Scalars {
 }
 
 @group(0) @binding(0) var<storage, read_write> x_1: array<f32>;
-@group(0) @binding(1) var<storage, read_write> status_1: array<u32>;
+@group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<array<f32, 16>, 16>;
 
 @compute @workgroup_size(64, 1, 1)
-fn zeroed_beside_four_wide_kernel(@builtin(local_invocation_id) local_index: vec3<u32>) {
+fn zeroed_beside_four_wide_kernel(
+    @builtin(local_invocation_id) local_index: vec3<u32>,
+    @builtin(workgroup_id) block_index: vec3<u32>
+) {
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -21,28 +24,28 @@ fn zeroed_beside_four_wide_kernel(@builtin(local_invocation_id) local_index: vec
     var t_4: f32 = 0.0f;
     var t_5: f32 = 0.0f;
     var failed: u32 = 0u;
-    let at: i32 = i32(local_index.x) * 4;
-    shared_1[at / 16][at % 16] = 0.0f;
-    shared_1[(at + 1) / 16][(at + 1) % 16] = 0.0f;
-    shared_1[(at + 2) / 16][(at + 2) % 16] = 0.0f;
-    shared_1[(at + 3) / 16][(at + 3) % 16] = 0.0f;
+    let at_2: i32 = i32(local_index.x) * 4;
+    shared_1[at_2 / 16][at_2 % 16] = 0.0f;
+    shared_1[(at_2 + 1) / 16][(at_2 + 1) % 16] = 0.0f;
+    shared_1[(at_2 + 2) / 16][(at_2 + 2) % 16] = 0.0f;
+    shared_1[(at_2 + 3) / 16][(at_2 + 3) % 16] = 0.0f;
     workgroupBarrier();
     if ((x_offset_1 & 3) == 0) {
         let t_1: i32 = i32(local_index.x);
         if (t_1 < n_1) {
             let index: i32 = 4 * t_1;
             if (index < x_shape0_1 - 3) {
-                let at_2: i32 = index;
-                t_2 = x_1[x_offset_1 + at_2];
-                t_3 = x_1[x_offset_1 + (at_2 + 1)];
-                t_4 = x_1[x_offset_1 + (at_2 + 2)];
-                t_5 = x_1[x_offset_1 + (at_2 + 3)];
+                let at_3: i32 = index;
+                t_2 = x_1[x_offset_1 + at_3];
+                t_3 = x_1[x_offset_1 + (at_3 + 1)];
+                t_4 = x_1[x_offset_1 + (at_3 + 2)];
+                t_5 = x_1[x_offset_1 + (at_3 + 3)];
             } else {
+                failed = 1u;
                 t_2 = 0.0f;
                 t_3 = 0.0f;
                 t_4 = 0.0f;
                 t_5 = 0.0f;
-                failed = 1u;
             }
             shared_1[t_1 >> 4u][t_1 & 15] = t_2 + t_3 + t_4 + t_5;
         }
@@ -51,27 +54,24 @@ fn zeroed_beside_four_wide_kernel(@builtin(local_invocation_id) local_index: vec
         if (t_1 < x_shape0_1) {
             x_1[x_offset_1 + t_1] = t_6;
         } else {
-            failed = 4u;
-        }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+            failed = 12u;
         }
     } else {
         let t_1: i32 = i32(local_index.x);
         if (t_1 < n_1) {
             let index_2: i32 = 4 * t_1;
             if (index_2 < x_shape0_1 - 3) {
-                let at_3: i32 = index_2;
-                t_2 = x_1[x_offset_1 + at_3];
-                t_3 = x_1[x_offset_1 + (at_3 + 1)];
-                t_4 = x_1[x_offset_1 + (at_3 + 2)];
-                t_5 = x_1[x_offset_1 + (at_3 + 3)];
+                let at_4: i32 = index_2;
+                t_2 = x_1[x_offset_1 + at_4];
+                t_3 = x_1[x_offset_1 + (at_4 + 1)];
+                t_4 = x_1[x_offset_1 + (at_4 + 2)];
+                t_5 = x_1[x_offset_1 + (at_4 + 3)];
             } else {
+                failed = 1u;
                 t_2 = 0.0f;
                 t_3 = 0.0f;
                 t_4 = 0.0f;
                 t_5 = 0.0f;
-                failed = 1u;
             }
             shared_1[t_1 >> 4u][t_1 & 15] = t_2 + t_3 + t_4 + t_5;
         }
@@ -80,10 +80,22 @@ fn zeroed_beside_four_wide_kernel(@builtin(local_invocation_id) local_index: vec
         if (t_1 < x_shape0_1) {
             x_1[x_offset_1 + t_1] = t_6;
         } else {
-            failed = 4u;
+            failed = 12u;
         }
-        if (failed != 0u) {
-            status_1[0] = site_1 + failed - 1u;
+    }
+    if (failed != 0u) {
+        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let thread: i32 = i32(block_index.x) * 64 + i32(local_index.x);
+        let fact: u32 = select(273u, 1041u, failed < 8u);
+        let fact_2: u32 = u32(thread);
+        let fact_3: u32 = u32(x_shape0_1);
+        let fact_4: u32 = select(u32(i32(local_index.x)), u32(4 * i32(local_index.x)), failed < 8u);
+        for (var turn: i32 = 0; turn < 6; turn += 1) {
+            let at: i32 = select(6 - turn, 0, turn == 0);
+            let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
+            if ((turn == 0) & (old != 0u)) {
+                break;
+            }
         }
     }
 }
