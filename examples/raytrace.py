@@ -2,7 +2,7 @@
 
     python examples/raytrace.py [--device NAME] [--width PIXELS] [--output FILE]
 
-It shows helpers, tuples as small vectors, a constant table, and an array of bytes.
+It shows helpers, vectors, named tuples, a constant table, and an array of pixels.
 """
 
 import argparse
@@ -11,87 +11,73 @@ import struct
 import time
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from anydevice import devices
 from anydevice import lang as al
 
-Vector = tuple[al.f32, al.f32, al.f32]
+Pixel = al.vec(3, al.u8)
 
-# Centre, radius, colour, and how much of a mirror each ball is.
+
+class Ball(NamedTuple):
+    centre: al.vec3
+    radius: float
+    colour: al.vec3
+    shine: float  # How much of a mirror it is.
+
+
 BALLS = (
-    ((0.0, 1.0, 6.0), 1.0, (0.9, 0.9, 0.9), 0.85),
-    ((-1.9, 0.7, 5.2), 0.7, (0.85, 0.08, 0.06), 0.15),
-    ((1.7, 0.55, 4.6), 0.55, (0.05, 0.3, 0.85), 0.15),
-    ((-0.5, 0.3, 3.9), 0.3, (0.95, 0.65, 0.05), 0.3),
+    Ball(al.vec3(0, 1, 6), 1.0, al.vec3(0.9, 0.9, 0.9), 0.85),
+    Ball(al.vec3(-1.9, 0.7, 5.2), 0.7, al.vec3(0.85, 0.08, 0.06), 0.15),
+    Ball(al.vec3(1.7, 0.55, 4.6), 0.55, al.vec3(0.05, 0.3, 0.85), 0.15),
+    Ball(al.vec3(-0.5, 0.3, 3.9), 0.3, al.vec3(0.95, 0.65, 0.05), 0.3),
 )
-EYE, SUN = (0.0, 1.3, 0.0), (-0.48, 0.64, -0.6)
+EYE, SUN = al.vec3(0, 1.3, 0), al.vec3(-0.48, 0.64, -0.6)
 FAR, BOUNCES, SAMPLES = 1e4, 5, 3  # A pixel has SAMPLES x SAMPLES rays.
 
 
 @al.func
-def dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@al.func
-def along(start: Vector, direction: Vector, distance: float) -> Vector:
-    return tuple(start[k] + direction[k] * distance for k in range(3))
-
-
-@al.func
-def unit(v: Vector) -> Vector:
-    return along((0, 0, 0), v, al.rsqrt(dot(v, v)))
-
-
-@al.func
-def nearest(origin: Vector, ray: Vector) -> tuple[float, Vector, Vector, float]:
+def nearest(origin: al.vec3, ray: al.vec3) -> tuple[float, al.vec3, al.vec3, float]:
     """How far away the first thing on a ray is, and its normal, colour and shine."""
-    distance = -origin[1] / ray[1] if ray[1] < 0 else FAR
-    x, _, z = along(origin, ray, distance)
-    grey = 0.8 if (round(x) + round(z)) % 2 == 0 else 0.12
-    normal, colour, shine = (0.0, 1.0, 0.0), (grey, grey, grey), 0.1
-    for centre, radius, paint, mirror in BALLS:  # A loop over a tuple is unrolled.
-        gap = along(origin, centre, -1)
-        middle = -dot(gap, ray)
-        spread = middle**2 - dot(gap, gap) + radius**2
+    distance = -origin.y / ray.y if ray.y < 0 else FAR
+    grey = 0.8 if sum(round(origin.xz + ray.xz * distance)) % 2 == 0 else 0.12
+    normal, colour, shine = al.vec3(0, 1, 0), al.vec3(grey), 0.1
+    for ball in BALLS:  # A loop over a tuple is unrolled.
+        gap = origin - ball.centre
+        middle = -gap @ ray
+        spread = middle**2 - gap @ gap + ball.radius**2
         if spread > 0 and 0 < middle - math.sqrt(spread) < distance:
             distance = middle - math.sqrt(spread)
-            normal, colour, shine = unit(along(gap, ray, distance)), paint, mirror
+            normal, colour, shine = al.normalize(gap + ray * distance), ball.colour, ball.shine
     return distance, normal, colour, shine
 
 
 @al.func
-def trace(origin: Vector, ray: Vector) -> Vector:
-    light, share = (0.0, 0.0, 0.0), 1.0
+def trace(origin: al.vec3, ray: al.vec3) -> al.vec3:
+    light, share = al.vec3(0), 1.0
     for _ in range(BOUNCES):
         distance, normal, colour, shine = nearest(origin, ray)
         haze = 1 - math.exp(-((distance / 40) ** 2))
-        sky = along((0.75, 0.83, 0.95), (-0.6, -0.5, -0.1), math.sqrt(max(ray[1], 0)))
-        light, share = along(light, sky, share * haze), share * (1 - haze)
+        sky = al.vec3(0.75, 0.83, 0.95) - al.vec3(0.6, 0.5, 0.1) * math.sqrt(max(ray.y, 0))
+        light, share = light + sky * (share * haze), share * (1 - haze)
         if distance >= FAR:
             break
-        origin = along(along(origin, ray, distance), normal, 1e-3)
-        ray = along(ray, normal, -2 * dot(ray, normal))
-        sun = max(dot(normal, SUN), 0) if nearest(origin, SUN)[0] >= FAR else 0
-        light = along(light, colour, share * (1 - shine) * (0.15 + sun))
-        light = along(light, (1, 1, 1), share * sun * max(dot(ray, SUN), 0) ** 80)
+        origin, ray = origin + ray * distance + normal * 1e-3, ray - 2 * (ray @ normal) * normal
+        sun = max(normal @ SUN, 0) if nearest(origin, SUN)[0] >= FAR else 0
+        light += colour * (share * (1 - shine) * (0.15 + sun)) + share * sun * max(ray @ SUN, 0) ** 80
         share *= shine
     return light
 
 
 @al.kernel(block=(16, 16))
-def render(image: al.Array3D[al.u8]) -> None:
-    column, row = al.global_id(0), al.global_id(1)
-    height, width, _ = image.shape
-    total = (0.0, 0.0, 0.0)
+def render(image: al.Array2D[Pixel]) -> None:
+    column, row, (height, width), total = al.global_id(0), al.global_id(1), image.shape, al.vec3(0)
     for sample in range(SAMPLES**2):
         x, y = column + sample % SAMPLES / SAMPLES, row + sample // SAMPLES / SAMPLES
-        ray = unit((x - width / 2, height * 0.38 - y, width * 0.9))
-        total = along(total, trace(EYE, ray), 1 / SAMPLES**2)
-    for channel, value in enumerate(total):
-        image[row, column, channel] = al.u8(math.sqrt(value) * 255 + 0.5)  # The cast saturates.
+        total += trace(EYE, al.normalize((x - width / 2, height * 0.38 - y, width * 0.9)))
+    image[row, column] = Pixel(al.sqrt(total / SAMPLES**2) * 255 + 0.5)  # The cast saturates.
 
 
 def png(pixels: np.ndarray) -> bytes:

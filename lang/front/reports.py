@@ -10,10 +10,11 @@ from .. import ir
 from ..ir.nodes import Breakpoint, Report
 from .arithmetic import settle
 from .builder import Builder
+from .choices import opened
 from .intrinsics import Intrinsic
 from .source import Refusal
 from .types import dtype_of
-from .values import NUMBER, Value, Vector, Weak, describe
+from .values import NUMBER, Complex, Record, Value, Vector, Weak, describe
 
 _MOST_CHARACTERS = 4096
 _CONVERSIONS = {"": lambda value: value, "s": str, "r": repr, "a": ascii}
@@ -42,9 +43,15 @@ def formatted(b: Builder, value: Value, spec: str | Text = "", conversion: str =
         raise Refusal("a format spec must be known at compile time: write its width and precision as constants.")
     if isinstance(value, Text) and not spec:
         return value
+    if isinstance(value := opened(b, value), Record):
+        pairs = zip(value.kind.fields, value, strict=True)
+        items = [each for name, item in pairs for each in (", ", f"{name}=", _inner(b, item, spec))]
+        return joined([f"{value.kind}(", *items[1:], ")"])
+    if isinstance(value, Complex):
+        return joined(["complex", formatted(b, tuple(value), spec)])
     if isinstance(value, tuple):
         start, end = "[]" if isinstance(value, Vector) else ("(", ",)" if len(value) == 1 else ")")
-        items = [each for item in value for each in (", ", formatted(b, item, spec, "r" * isinstance(item, str)))]
+        items = [each for item in value for each in (", ", _inner(b, item, spec))]
         return joined([start, *items[1:], end])
     try:
         if isinstance(value, int | float | str | None):
@@ -59,6 +66,12 @@ def formatted(b: Builder, value: Value, spec: str | Text = "", conversion: str =
     if dtype := dtype_of(value):
         return str(dtype)
     raise Refusal(f"a kernel shows numbers, strings and what is made of those, not {describe(value)}: pass its items.")
+
+
+def _inner(b: Builder, value: Value, spec: str) -> str | Text:
+    """A part of a value. A spec that is meant for its floats does not suit a string, or a bool."""
+    is_word = isinstance(value, str | None) or getattr(value, "type", None) == "bool"
+    return formatted(b, value, "" if is_word else spec, "r" * isinstance(value, str))
 
 
 def fail(b: Builder, message: Value) -> None:
