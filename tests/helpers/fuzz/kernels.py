@@ -16,6 +16,7 @@ from helpers.fuzz.expressions import INTEGERS, NARROW, Expressions, random_numbe
 from helpers.fuzz.numbers import DTYPES, FLOATS, RANGES
 
 CELLS = 6  # Of each output, for each thread.
+_ATOMIC = ("i32", "u32", "i64", "f32", "f64")
 _BLOCKS = [(1,), (3,), (8,), (16,), (16,), (20,), (32,), (32,), (64,), (4, 4), (16, 2), (5, 3), (8, 2, 2), (2, 3, 4)]
 
 _SCAN = """@al.func
@@ -220,7 +221,7 @@ class _Writer(Expressions):
                 (2 * bool(self.result), lambda: self._jump(f"return {self.expression(self.result, 1)}")),
                 (4 * self.atomics, self._atomic),
                 (3 * (self.barriers and self.uniform), self._exchange),
-                (3 * (self.barriers and self.uniform), self._reduce),
+                (6 * (self.barriers and self.uniform), self._collective),
                 (1 * (self.barriers and self.uniform), self._exchange_globally),
                 (1 * (self.barriers and self.uniform), self._scan),
                 (0.3 * (self.barriers and self.uniform), lambda: self._jump("return", "(u + s_i32) % 4 == 1")),
@@ -322,10 +323,10 @@ class _Writer(Expressions):
         return f"al.{type}({self.expression('i32', 2)} % 9 - 4)" if type in FLOATS else self.expression(type, 2)
 
     def _own_atomic(self):
-        type = self.of(("i32", "u32", "f32"))
+        type = self.of(_ATOMIC)
         if (name := f"out_{type}") in self.arrays:
             op = self.rng.choice(
-                ["add", "sub", "min", "max", "exchange"] + ["and", "or", "xor", "cas"] * (type != "f32")
+                ["add", "sub", "min", "max", "exchange"] + ["and", "or", "xor", "cas"] * (type not in FLOATS)
             )
             index = self._index(name, 1)
             expected = [self.rng.choice([f"{name}[{index}]", self.leaf(type)])] * (op == "cas")
@@ -338,8 +339,8 @@ class _Writer(Expressions):
         return self.line(f"al.atomic_{op}({name}, {self._within(count, 1)}, {value})")
 
     def _atomic(self):
-        type = self.of(("i32", "u32", "f32"))
-        op = self.rng.choice(["add", "add", "min", "max"] + ["and", "or", "xor", "ticket"] * (type != "f32"))
+        type = self.of(_ATOMIC)
+        op = self.rng.choice(["add", "add", "min", "max"] + ["and", "or", "xor", "ticket"] * (type not in FLOATS))
         name = f"{'total' if op in ('add', 'ticket') else 'best'}_{op}_{type}"
         if name not in self.parameters and len(self.parameters) > 17:
             return None
@@ -352,7 +353,7 @@ class _Writer(Expressions):
         rng, name = self.rng, self.fresh("shared")
         type = rng.choice([*self.types, *self.types, *NARROW])
         self.declarations.append(f"    {name} = al.shared({self.width + 2}, {_annotation(type)})")
-        if type in ("i32", "u32", "f32") and rng.random() < 0.4:
+        if type in _ATOMIC and rng.random() < 0.4:
             self._atomic_call(type, rng.choice(["add", "min", "max"]), name, self.width + 2)
         elif rng.random() < 0.3:
             with self.under(f"if {self.condition(1)}:"):
@@ -388,21 +389,25 @@ class _Writer(Expressions):
         self.declarations.append(f"    {name} = al.shared((2, {self.width}), al.{type})")
         return self.line(f"{self._target(type)}, {self._target('bool')} = scan({name}, me, {self.expression(type, 2)})")
 
-    def _reduce(self):
-        type, op = self.of(INTEGERS + tuple(FLOATS)), self.rng.choice(["sum", "min", "max"])
-        widths = [f", {width}" for width in (1, 2, 4, 8, 16, 32) if self.width % width == 0]
-        value = self._summand(type) if op == "sum" else self.expression(type, 2)
-        target = self._target(type)
-        return self.line(f"{target} = al.block_{op}({value}{self.rng.choice(['', self.rng.choice(widths)])})")
+    def _collective(self):
+        rng, op = self.rng, self.rng.choice(["block_sum", "block_min", "block_max", "block_scan", "shuffle", "ballot"])
+        type = rng.choice(self.types) if op == "shuffle" else self.of(INTEGERS + tuple(FLOATS))
+        width = rng.choice([f", {width}" for width in (1, 2, 4, 8, 16, 32) if self.width % width == 0])
+        width = "" if rng.random() < 0.5 and (op != "ballot" or self.width <= 32) else width
+        if op == "ballot":
+            return self.line(f"{self._target('i32')} = al.i32(al.ballot({self.condition(2)}{width}))")
+        value = self._summand(type) if op in ("block_sum", "block_scan") else self.expression(type, 2)
+        source = f", {self.expression('i32', 1)}" * (op == "shuffle")
+        return self.line(f"{self._target(type)} = al.{op}({value}{source}{width})")
 
     def _uniform_flow(self):
         count = f"{self.rng.choice(['u', 's_i32', '(u + s_i32)'])} % 3"
         header = self.rng.choice([f"if {count} != 1:", f"for {self.fresh('k')} in range({count} + 1):"])
         with self.under(header, uniform=True, in_loop=False):
-            self.rng.choice([self._exchange, self._reduce])()
+            self.rng.choice([self._exchange, self._collective])()
             self.statements(self.rng.randint(0, 2))
             if header.startswith("for") and self.rng.random() < 0.3:
                 with self.under("if u == 1:"):
                     self.line(self.rng.choice(["break", "continue"]))
-                self._reduce()
+                self._collective()
         return True

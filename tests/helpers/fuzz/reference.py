@@ -29,7 +29,7 @@ from helpers.fuzz.numbers import (
 
 MAX_TURNS = 200_000
 _LITERAL = re.compile(r"-?(?:[0-9][0-9.e+-]*|math\.inf|math\.nan)")
-_COLLECTIVE = ("barrier", "block_sum", "block_min", "block_max")
+_COLLECTIVE = ("barrier", "block_sum", "block_min", "block_max", "block_scan", "shuffle", "ballot")
 _FUNCTIONS = (
     "abs sqrt rsqrt exp exp2 log log2 log10 sin cos tan tanh atan atan2 erf pow floor ceil trunc round copysign"
 )
@@ -187,8 +187,7 @@ class Run:
             (_, op, width), values = requests[0][0], [request[1] for request in requests]
             self.phase += op is None
             groups = [values[i : i + (width or len(values))] for i in range(0, len(values), width or len(values))]
-            totals = [op and functools.reduce(functools.partial(apply, op), group) for group in groups]
-            replies = [total for total, group in zip(totals, groups, strict=True) for _ in group]
+            replies = [reply for group in groups for reply in _replies(op, group)]
 
     def _turn(self):
         self._turns += 1
@@ -225,6 +224,8 @@ class Run:
         al |= {name: Type(name) for name in DTYPES}
         al |= {name: test(getattr(math, name)) for name in ("isnan", "isinf", "isfinite")}
         al |= {f"block_{name}": collective(op) for name, op in (("sum", "add"), ("min", "min"), ("max", "max"))}
+        al |= {"block_scan": collective("scan"), "ballot": collective("ballot")}
+        al["shuffle"] = lambda x, source, width=None: ((sys._getframe(1).f_lineno, "shuffle", width), (x, source))
         for op in ("add", "sub", "min", "max", "and", "or", "xor", "exchange", "cas"):
             al[f"atomic_{op}"] = lambda array, *args, op=op: array.atomic(op, *args)
         al |= {
@@ -254,6 +255,17 @@ class Run:
         builtins = {name: al[name] for name in ("abs", "min", "max", "round", "bool")}
         builtins["_like"] = lambda old, value: cast(value, old.type)
         return {"al": module, "math": module, "range": self._range, "_turn": self._turn, **builtins}
+
+
+def _replies(op, group):
+    """What each thread of a group gets from a collective call."""
+    if op == "scan":
+        return itertools.accumulate(group, functools.partial(apply, "add"))
+    if op == "shuffle":
+        return [group[operator.index(source) % len(group)][0] for _, source in group]
+    if op == "ballot":
+        return [Int("u32", sum(bool(vote) << k for k, vote in enumerate(group)))] * len(group)
+    return [op and functools.reduce(functools.partial(apply, op), group)] * len(group)
 
 
 def _unsigned(x):

@@ -87,6 +87,9 @@ def is_relaxed(device):
 
 def check(device, case, run):
     need(device, *re.findall(r"al\.([fi]64|f16)", case.source))
+    if lacking := {"atomic_i64", "atomic_f64"} - device.attrs.features:
+        for feature in lacking.intersection(dict(al.compile(case.source).fmap["fuzz"].requires)):
+            pytest.skip(f"{device.name} has no {feature}")
     found, tested = faults(device, case, run)
     if found:
         pytest.fail(report(device, case, is_relaxed(device)), pytrace=False)

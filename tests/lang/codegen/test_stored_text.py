@@ -17,7 +17,7 @@ from anydevice.devices import Target, quirks
 FOLDER = DATA / "generated"
 MODULE = al.compile((FOLDER / "kernels.txt").read_text(encoding="utf-8"))
 DRIVERS = {
-    "nvidia": Target(features={"atomic_f32", "vec4_storage"}, quirks=quirks.NVIDIA_VULKAN),
+    "nvidia": Target(features={"atomic_f32", "vec4_storage", "subgroups"}, quirks=quirks.NVIDIA_VULKAN),
     "lavapipe": Target(features={"vec4_storage"}, quirks=quirks.LAVAPIPE),
 }
 
