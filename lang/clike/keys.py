@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..ir.operators import ATOMICS, INTERNAL
+from ..ir.operators import ATOMICS, INTERNAL, SAVED_OPERATORS
 from .forms import FORMS
 
 _HEADS = {
     *(key.partition(".")[0] for key in FORMS),
-    *ir.OPERATORS,
+    *SAVED_OPERATORS,
     *INTERNAL,
     *(f"atomic_{op}" for op in ATOMICS),
     *(f"to_{type}" for type in ir.VALUES),
     *("local_id", "block_id", "barrier", "fence", "pack", "unpack", "aligned", "rem", "run_time"),
+    *("shuffle", "ballot", "mulhi_by_64"),
 }
 _TAILS = {*DTYPES, "signed", "int", "float", "global", "shared", "local"}
 

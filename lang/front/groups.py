@@ -9,7 +9,7 @@ from .builder import Builder
 from .intrinsics import Intrinsic
 from .promotion import meet
 from .source import Refusal
-from .values import Value, constant_int, default_type, describe, like
+from .values import Complex, Value, constant_int, default_type, describe, like
 
 
 def _width(b: Builder, width: Value) -> int:
@@ -22,6 +22,8 @@ def _width(b: Builder, width: Value) -> int:
 
 
 def _combined(b: Builder, name: str, op: str, value: Value, width: int) -> Value:
+    if isinstance(value, Complex) and op in ("min", "max"):
+        raise Refusal(f"complex numbers have no order: give al.{name} a part of one, or its abs.")
     if isinstance(value, tuple):
         return like([value], [_combined(b, name, op, item, width) for item in value])
     value = to_int(b, value) if default_type(value) == "bool" else value

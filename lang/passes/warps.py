@@ -31,8 +31,8 @@ class WarpRewriter(LoopRewriter, ABC):
     def __init__(self, kernel: ir.Kernel, context: Context) -> None:
         super().__init__(context.fresh)
         block = kernel.info.block or (1, 1, 1)
-        self._context, self._threads, self._me = context, math.prod(block), thread_index(block)
-        self._room = scratch_items(self._threads)
+        self._context, self._threads, self._room = context, math.prod(block), scratch_items(math.prod(block))
+        self._me = self._index = thread_index(block)
         self._row = next((size for size in block if size > 1), 1) if context.simd else self._threads
         may_be_short = context.simd or context.has("shuffle", "int32")
         self._warp = context.warp if context.warp and (may_be_short or self._threads % context.warp == 0) else 0
@@ -63,6 +63,8 @@ class WarpRewriter(LoopRewriter, ABC):
 
     def _lowered(self, stmt: ir.Reduce | Collective) -> tuple[ir.Stmt, ...]:
         with self.nested() as body:
+            if not self._context.simd:  # There a variable would have to be kept from one phase to the next.
+                self._me = self.reusable(self._index, "thread")
             self.emit(ir.Assign(stmt.target, self._result(stmt)))
         return tuple(body)
 

@@ -324,6 +324,7 @@ def test_a_plugin_gets_only_the_nodes_of_version_1():
         ("out[0, i] = al.shuffle(mine, 0, turns)", "a width"),
         ("out[0, i] = al.shuffle(mine, 0.5, 32)", "a source is an integer"),
         ("votes[0, i] = al.ballot(pick > 0)", "up to 32 threads, not 96"),
+        ("out[0, i] = al.i32(al.block_min(al.c64(mine, 1)).real)", "complex numbers have no order"),
         ("if me < 5: out[0, i] = al.shuffle(mine, 0, 4)", "not all threads of a block may reach this shuffle"),
     ],
 )
@@ -331,3 +332,15 @@ def test_refusals_name_the_cause_and_the_line(line, message):
     with pytest.raises(registry.CompileError, match=re.escape(message)) as caught:
         al.compile(source_of((96,), "i32", [line]))
     assert line in str(caught.value)
+
+
+@on("wasm", "webgpu")
+def test_vectors_are_taken_number_by_number(way):
+    lines = [
+        "v = al.shuffle(al.vec2(mine, pick), al.u32(me) - 1, 16) + al.block_scan(al.vec2(1, mine))",
+        "out[0, i], out[1, i] = v",
+    ]
+    x, picks = inputs((32,), "f32")
+    out, _ = run(way, (32,), "f32", lines, x, picks, 2)
+    me = np.arange(x.size) % 32
+    np.testing.assert_array_equal(out, [shuffled(x, me - 1, 16) + me + 1, shuffled(picks, me - 1, 16) + scanned(x, 32)])

@@ -63,13 +63,14 @@ fn compaction_kernel(
         failed = 3u;
         value_1 = 0.0f;
     }
-    partials[i32(local_index.y) * 16 + i32(local_index.x)] = select(0u, 1u << u32((i32(local_index.y) * 16 + i32(local_index.x)) % 32), opaque_f32(value_1, zero) > 0.0f);
+    let thread: i32 = i32(local_index.y) * 16 + i32(local_index.x);
+    partials[thread] = select(0u, 1u << u32(thread % 32), opaque_f32(value_1, zero) > 0.0f);
     workgroupBarrier();
-    if ((i32(local_index.y) * 16 + i32(local_index.x)) % 32 < 4) {
-        partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 4 + 64 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32] = partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 4] + (partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 8] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 12]) + (partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 16] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 20] + (partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 24] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 32 + (i32(local_index.y) * 16 + i32(local_index.x)) % 32 + 28]));
+    if (thread % 32 < 4) {
+        partials[(thread / 32) * 4 + 64 + thread % 32] = partials[(thread / 32) * 32 + thread % 32] + partials[(thread / 32) * 32 + thread % 32 + 4] + (partials[(thread / 32) * 32 + thread % 32 + 8] + partials[(thread / 32) * 32 + thread % 32 + 12]) + (partials[(thread / 32) * 32 + thread % 32 + 16] + partials[(thread / 32) * 32 + thread % 32 + 20] + (partials[(thread / 32) * 32 + thread % 32 + 24] + partials[(thread / 32) * 32 + thread % 32 + 28]));
     }
     workgroupBarrier();
-    let ballot_1: u32 = partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 4 + 64] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 4 + 64 + 1] + (partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 4 + 64 + 2] + partials[((i32(local_index.y) * 16 + i32(local_index.x)) / 32) * 4 + 64 + 3]);
+    let ballot_1: u32 = partials[(thread / 32) * 4 + 64] + partials[(thread / 32) * 4 + 64 + 1] + (partials[(thread / 32) * 4 + 64 + 2] + partials[(thread / 32) * 4 + 64 + 3]);
     let index_2: i32 = block_x_1 * 2 + (me_1 >> 5u);
     if (index_2 < votes_shape0_1) {
         votes_1[votes_offset_1 + index_2] = ballot_1;
@@ -77,56 +78,57 @@ fn compaction_kernel(
         bad_index = index_2;
         failed = 12u;
     }
+    let thread_2: i32 = i32(local_index.y) * 16 + i32(local_index.x);
     sum = to_int64_i32(i32(opaque_f32(value_1, zero) > 0.0f));
-    partials_2[i32(local_index.y) * 16 + i32(local_index.x)] = sum;
+    partials_2[thread_2] = sum;
     workgroupBarrier();
-    let earlier: i32 = (i32(local_index.y) * 16 + i32(local_index.x)) % 8;
+    let earlier: i32 = thread_2 % 8;
     if (earlier >= 1) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 1] + sum;
+        sum = partials_2[thread_2 - 1] + sum;
     }
     if (earlier >= 2) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 2] + sum;
+        sum = partials_2[thread_2 - 2] + sum;
     }
     if (earlier >= 3) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 3] + sum;
+        sum = partials_2[thread_2 - 3] + sum;
     }
     if (earlier >= 4) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 4] + sum;
+        sum = partials_2[thread_2 - 4] + sum;
     }
     if (earlier >= 5) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 5] + sum;
+        sum = partials_2[thread_2 - 5] + sum;
     }
     if (earlier >= 6) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 6] + sum;
+        sum = partials_2[thread_2 - 6] + sum;
     }
     if (earlier >= 7) {
-        sum = partials_2[i32(local_index.y) * 16 + i32(local_index.x) - 7] + sum;
+        sum = partials_2[thread_2 - 7] + sum;
     }
-    if ((i32(local_index.y) * 16 + i32(local_index.x)) % 8 == 7) {
-        partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64] = sum;
+    if (thread_2 % 8 == 7) {
+        partials_2[thread_2 / 8 + 64] = sum;
     }
     workgroupBarrier();
-    let earlier_2: i32 = (i32(local_index.y) * 16 + i32(local_index.x)) / 8;
+    let earlier_2: i32 = thread_2 / 8;
     if (earlier_2 >= 1) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 1] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 1] + sum;
     }
     if (earlier_2 >= 2) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 2] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 2] + sum;
     }
     if (earlier_2 >= 3) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 3] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 3] + sum;
     }
     if (earlier_2 >= 4) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 4] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 4] + sum;
     }
     if (earlier_2 >= 5) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 5] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 5] + sum;
     }
     if (earlier_2 >= 6) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 6] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 6] + sum;
     }
     if (earlier_2 >= 7) {
-        sum = partials_2[(i32(local_index.y) * 16 + i32(local_index.x)) / 8 + 64 - 7] + sum;
+        sum = partials_2[thread_2 / 8 + 64 - 7] + sum;
     }
     let place_1: i64 = sum;
     start_1 = 0li;
@@ -138,7 +140,8 @@ fn compaction_kernel(
             start_1 = 0li;
         }
     }
-    partials_3[i32(local_index.y) * 16 + i32(local_index.x)] = i32(start_1);
+    let thread_3: i32 = i32(local_index.y) * 16 + i32(local_index.x);
+    partials_3[thread_3] = i32(start_1);
     workgroupBarrier();
     let first_1: i32 = partials_3[run_time_i32(63) & run_time_i32(63)];
     if (opaque_f32(value_1, zero) > 0.0f) {
@@ -152,10 +155,10 @@ fn compaction_kernel(
     }
     if (failed != 0u) {
         let site: u32 = site_1 + (failed & 7u) - 1u;
-        let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
-        let thread_2: i32 = i32(block_index.y) * 4 + i32(local_index.y);
-        let fact: u32 = u32(thread);
-        let fact_2: u32 = u32(thread_2);
+        let thread_4: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
+        let thread_5: i32 = i32(block_index.y) * 4 + i32(local_index.y);
+        let fact: u32 = u32(thread_4);
+        let fact_2: u32 = u32(thread_5);
         let fact_3: u32 = select(select(u32(kept_shape0_1), u32(count_shape0_1), failed < 24u), select(u32(votes_shape0_1), u32(x_shape0_1), failed < 8u), failed < 16u);
         let fact_4: u32 = select(select(u32(bad_index), 0u, failed < 24u), select(u32(bad_index), u32((i32(block_index.x) + base_x_1) * 64 + (i32(local_index.y) * 16 + i32(local_index.x))), failed < 8u), failed < 16u);
         for (var turn: i32 = 0; turn < 7; turn += 1) {

@@ -42,11 +42,12 @@ fn odd_block_reduction_kernel(
             bad_index_2 = turn_1;
             t_1 = 0.0f;
         }
-        partials[i32(local_index.y) * 5 + i32(local_index.x)] = t_1;
+        let thread: i32 = i32(local_index.y) * 5 + i32(local_index.x);
+        partials[thread] = t_1;
         workgroupBarrier();
-        if (i32(local_index.y) * 5 + i32(local_index.x) < 2) {
-            let partial: f32 = max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 12], max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x)], partials[i32(local_index.y) * 5 + i32(local_index.x) + 2], zero), zero), max_f32(max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 4], partials[i32(local_index.y) * 5 + i32(local_index.x) + 6], zero), max_f32(partials[i32(local_index.y) * 5 + i32(local_index.x) + 8], partials[i32(local_index.y) * 5 + i32(local_index.x) + 10], zero), zero), zero);
-            partials[15 + (i32(local_index.y) * 5 + i32(local_index.x))] = select(partial, max_f32(partial, partials[min(i32(local_index.y) * 5 + i32(local_index.x) + 14, 14)], zero), i32(local_index.y) * 5 + i32(local_index.x) < 1);
+        if (thread < 2) {
+            let partial: f32 = max_f32(max_f32(partials[thread + 12], max_f32(partials[thread], partials[thread + 2], zero), zero), max_f32(max_f32(partials[thread + 4], partials[thread + 6], zero), max_f32(partials[thread + 8], partials[thread + 10], zero), zero), zero);
+            partials[15 + thread] = select(partial, max_f32(partial, partials[min(thread + 14, 14)], zero), thread < 1);
         }
         workgroupBarrier();
         let block_max_1: f32 = max_f32(partials[15], partials[16], zero);
@@ -62,10 +63,10 @@ fn odd_block_reduction_kernel(
     }
     if (failed != 0u) {
         let site: u32 = site_1 + (failed & 3u) - 1u;
-        let thread: i32 = i32(block_index.x) * 5 + i32(local_index.x);
-        let thread_2: i32 = i32(block_index.y) * 3 + i32(local_index.y);
-        let fact: u32 = u32(thread);
-        let fact_2: u32 = u32(thread_2);
+        let thread_2: i32 = i32(block_index.x) * 5 + i32(local_index.x);
+        let thread_3: i32 = i32(block_index.y) * 3 + i32(local_index.y);
+        let fact: u32 = u32(thread_2);
+        let fact_2: u32 = u32(thread_3);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = select(u32(i32(local_index.x)), u32(bad_index), failed < 4u);
         for (var turn: i32 = 0; turn < 7; turn += 1) {
