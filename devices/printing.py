@@ -31,7 +31,7 @@ class Log:
         self._api, self._sites = api, sites
         self.arg = (api.alloc(4 * LOG_ITEMS), 0, 4 * LOG_ITEMS)
         api.fill(self.arg[0], 0, 4 * LINES, None)
-        self.block = Block(*self.arg[::2], lambda handle: None)
+        self.block = Block(self.arg[0], self.arg[2], lambda handle: None)
         self.block.holds = 1
         self._lock = threading.RLock()
         self._stream: Any = None  # That of the latest turn.
