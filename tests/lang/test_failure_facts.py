@@ -6,12 +6,12 @@ import re
 import numpy as np
 import pytest
 from helpers.devices import need
+from helpers.every_device import on_every_device
 
 from anydevice import lang as al
 from anydevice import registry
 
-Floats, Ints, Matrix = al.Array[al.f32], al.Array[al.i32], al.Array2D[al.f32]
-pytestmark = pytest.mark.parametrize("device", ["wasm", "cpu", "webgpu", "cuda", "opencl"], indirect=True)
+pytestmark = on_every_device
 
 
 def failure(device, kernel, *args, **size):
@@ -42,7 +42,10 @@ def test_the_whole_message(device):
 @pytest.mark.parametrize("access", ["y[i] = x[at[i]]", "x[at[i]] = 1", "al.atomic_add(x, at[i], 1.0)"])
 def test_an_index_from_memory(device, access, looped):
     lines = ["for turn in range(n):", f"    {access}"] if looped else [access]
-    kernel, x, y = compiled("x: Array[f32], at: Array[i32], y: Array[f32], n: int", *lines), *map(device.alloc, (9, 600))
+    kernel, x, y = (
+        compiled("x: Array[f32], at: Array[i32], y: Array[f32], n: int", *lines),
+        *map(device.alloc, (9, 600)),
+    )
     for thread, index in (0, 9), (37, -1), (599, 2**31 - 1), (300, -(2**31)):
         at = np.zeros(600, "int32")
         at[thread] = index
@@ -74,7 +77,7 @@ def test_axes_and_threads_are_the_users_in_any_arrangement(device, shape, transp
 
 def test_a_thread_of_a_block_that_works_together(device):
     @al.kernel(block=(40, 3, 2))
-    def k(x: Ints):
+    def k(x: al.Array[al.i32]):
         tile, i, j, z = al.shared((3, 40), al.i32), al.global_id(0), al.global_id(1), al.global_id(2)
         tile[al.local_id(1), al.local_id(0)] = 1
         al.barrier()
@@ -112,6 +115,19 @@ def test_loops_along_rows(device, body):
     assert facts(device, kernel, x, y, 201, threads=40) == "index 200 on axis 1 of shape (40, 200), in thread 21"
     kernel = compiled("x: Array2D[i32], y: Array[i32], n: int", lines[0], "for k in range(n):", *lines[2:])
     assert facts(device, kernel, x, y, 201, threads=40).startswith("index 200 on axis 1 of shape (40, 200), in thread")
+
+
+@pytest.mark.parametrize("item", ["vec3", "vec4", "mat2"])
+def test_the_axes_of_an_item_are_left_out(device, item):
+    x = device.alloc((2, 5, *{"vec3": (3,), "vec4": (4,), "mat2": (2, 2)}[item]))
+    for array, extent in (x, 5), (x[:, ::2], 3):
+        found = facts(device, compiled(f"x: Array2D[al.{item}]", "x[1, i] = 2 * x[0, 0]"), array, threads=extent + 1)
+        assert found == f"index {extent} on axis 1 of shape (2, {extent}), in thread {extent}"
+
+
+def test_a_bad_component_has_the_axes_of_its_item(device):
+    found = facts(device, compiled("x: Array[al.vec3]", "x[1][i] = 1"), device.alloc((2, 3)), threads=4)
+    assert found == "index 3 on axis 1 of shape (2, 3), in thread 3"
 
 
 def test_an_index_that_is_sure_to_fail(device):

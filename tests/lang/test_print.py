@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import io
 import math
 import pickle
@@ -12,13 +13,14 @@ import threading
 
 import numpy as np
 import pytest
-from helpers.devices import compile_cuda, library_or_skip, need, open_or_skip
+from helpers.devices import library_or_skip, need, open_or_skip
+from helpers.every_device import on_every_device
 
 from anydevice import lang as al
 from anydevice import modules, registry
 
-Floats, Ints = al.Array[al.f32], al.Array[al.i32]
-pytestmark = pytest.mark.parametrize("device", ["wasm", "cpu", "webgpu", "cuda", "opencl"], indirect=True)
+Ints = al.Array[al.i32]
+pytestmark = on_every_device
 
 
 @al.kernel(block=64)
@@ -138,18 +140,17 @@ def test_typed_constants_are_shown(device, shown):
     assert shown() == f"nan -1 {-(2**40)} 7 True\n"
 
 
-HOSTILE = ["*/ } // \\", '"); \'', "{} {0} %s %n $a ${b}", ";) (;", "\0\n\r\t", "é π 🙂 \u2028", '["int32",""]', "??/"]
+HOSTILE = ["*/ } // \\", "\"); '", "{} {0} %s %n $a ${b}", ";) (;", "\0\n\r\t", "é π 🙂 \u2028", '["int32",""]', "??/"]
 
 
 def test_text_stays_text(device, shown):
     lines = "".join(f"    print({text!r}, i, end={text!r})\n" for text in HOSTILE)
     module = al.compile(f"def k():\n    i = al.global_id()\n{lines}    assert i < 0, ({''.join(HOSTILE)!r}, i)[0]")
-    plain = al.compile(f"def k():\n    i = al.global_id()\n{'    print(i)' + chr(10)}")
     module["k"](threads=1, device=device)
     with pytest.raises(registry.DeviceError, match=re.escape("".join(HOSTILE))):
         device.sync()
     assert shown() == "".join(f"{text} 0{text}" for text in HOSTILE)
-    assert module.source("k", "cuda").isascii() and "%n" not in module.source("k", "cuda") + plain.source("k", "wgsl")
+    assert not any(text in module.source("k", format) for format in ("cuda", "wgsl", "wat") for text in HOSTILE)
 
 
 def test_what_stdout_cannot_encode_is_escaped(device):
@@ -282,12 +283,12 @@ def test_a_launch_in_parts_is_one_launch(device, open_device, capsys):
         print(al.global_id(0), al.block_id(1), al.local_id(0))
 
     dev = open_device(device.name)
-    object.__setattr__(dev._queue.api, "attrs", dev.attrs.__class__(**vars(dev.attrs) | {"max_grid": (2, 2, 2)}))
+    dev._queue.api.attrs = dataclasses.replace(dev.attrs, max_grid=(2, 2, 2))
     with dev.profile() as profile:
         ids(threads=(10, 3), device=dev)
     dev.sync()
     assert capsys.readouterr().out == "".join(f"{x} {y} {x % 2}\n" for y in range(3) for x in range(10))
-    assert sum(each.kind == "launch" for each in profile.events) == 6
+    assert sum(each.kind == "launch" for each in profile.records) == 6
 
 
 def test_threads_and_streams_lose_no_line_and_mix_no_launches(device, shown):
