@@ -83,6 +83,8 @@ def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
     if (is_ours and not isinstance(owner, enum.Enum)) or is_hidden or name.startswith("__"):
         advice = suggestion(name, owner.kind.fields) if isinstance(owner, Record) else ""
         raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: use the functions of `al`.{advice}")
+    if isinstance(owner, Generator) and name not in Generator.METHODS:
+        raise Refusal(f"a generator has no {name!r}. It has: {', '.join(Generator.METHODS)}.")
     if (found := getattr(owner, name, UNSET)) is UNSET:
         raise Refusal(f"{describe(owner)} has no attribute {name!r}.{suggestion(name, dir(owner))}")
     return b.capture(found)

@@ -20,6 +20,7 @@ class RecordType:
     annotations: Mapping[str, Any] | Callable[[], Mapping[str, Any]] = dataclasses.field(compare=False)
     defaults: Mapping[str, Any] = dataclasses.field(compare=False)  # Python's objects, `Factory`s of them, or `Known`.
     members: Mapping[str, Any] = dataclasses.field(compare=False)
+    bases: tuple[str, ...] = dataclasses.field(default=(), compare=False)  # Their names.
 
     def __repr__(self) -> str:
         return self.name
@@ -72,7 +73,8 @@ def record_type(thing: Any) -> RecordType | None:
         defaults = {each.name: each.default for each in fields if each.default is not none}
         defaults |= {each.name: Factory(each.default_factory) for each in fields if each.default_factory is not none}
         names, is_frozen = tuple(each.name for each in fields), members["__dataclass_params__"].frozen
-        return RecordType(thing.__name__, names, False, is_frozen, annotations, defaults, members)
+        bases = tuple(each.__name__ for each in thing.__mro__[1:])
+        return RecordType(thing.__name__, names, False, is_frozen, annotations, defaults, members, bases)
     if issubclass(thing, tuple) and "_fields" in members:
         defaults = members.get("_field_defaults", {})
         return RecordType(thing.__name__, tuple(members["_fields"]), True, True, annotations, defaults, members)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar, get_args, get_origin
 
 from .. import ir
+from . import memory, random
 from .arithmetic import cast, convert, shared_form
 from .builder import Builder
 from .choices import opened
@@ -28,7 +29,9 @@ def resolved(b: Builder, annotation: Any, types: Types) -> Any:
         return "int32" if dtype in ir.NARROW else dtype
     if isinstance(annotation, ArrayType) and annotation.dtype in types:
         return replace(annotation, dtype=str(types[annotation.dtype]))
-    if annotation is None or isinstance(annotation, ArrayType):
+    if annotation is None or annotation is random.rng:
+        return None
+    if isinstance(annotation, ArrayType):
         return annotation
     if isinstance(annotation, tuple) or get_origin(annotation) is tuple:
         parts = annotation if isinstance(annotation, tuple) else get_args(annotation)
@@ -76,6 +79,8 @@ def conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
             return Vector(conformed(b, part, inner, what) for part in value)
     elif isinstance(expected, RecordType):
         value = opened(b, value)
+        if isinstance(value, Record) and expected.name in value.kind.bases:
+            return value
         if isinstance(value, tuple) and kind_of(value) in (expected, tuple) and len(value) == len(expected.fields):
             return with_fields(b, expected, dict(zip(expected.fields, value, strict=True)))
     elif isinstance(value, tuple) and not isinstance(value, Complex) and len(value) == len(expected):
@@ -116,6 +121,8 @@ def new_shaped(b: Builder, kind: Shaped, args: Sequence[Value], kwargs: Mapping[
     if kind.is_complex:
         parts = args[0] if len(args) == 1 and isinstance(args[0], Complex) else (*args, 0.0, 0.0)[:2]
         return Complex(cast(b, part, kind.scalar) for part in parts)
+    if len(args) == 1 and isinstance(args[0], ir.Array):
+        args = [memory.loaded(b, memory.as_item(b, args[0], kind.shape))]
     if any(isinstance(arg, tuple) and not (isinstance(arg, Vector) or is_plain(kind_of(arg))) for arg in args):
         raise Refusal(f"{kind} takes real numbers, and vectors of them.")
     try:

@@ -31,6 +31,7 @@ from .values import (
     default_type,
     describe,
     parts_of,
+    shape_of,
 )
 
 _MAX_ZEROED_INLINE = 256
@@ -180,6 +181,16 @@ def loaded(b: Builder, value: Value) -> Value:
     return _Place(*parts_of(value)).each(b, None, lambda place, _: _load(b, place, 1)[0])
 
 
+def as_item(b: Builder, row: ir.Array, shape: tuple[int, ...]) -> Value:
+    """An array of numbers as one vector or matrix, which has yet to be loaded."""
+    whole, leading, item = parts_of(row)
+    if item or len(row.shape) != len(shape):
+        raise Refusal(f"{describe(row)} cannot stand for an {Shaped(shape, row.dtype)}: index it.")
+    for extent, size in zip(row.shape, shape, strict=True):
+        b.require(apply(b, "eq", extent, size), "index", f"the last axes of {_label(b, whole)!r} must be {shape}.")
+    return Row.of(whole, leading, Shaped(shape, whole.dtype))
+
+
 def load4(b: Builder, array: Value, index: Value) -> tuple[ir.Expr, ...]:
     return tuple(_load(b, _of_numbers(_place(b, array, index)), 4))
 
@@ -210,7 +221,10 @@ def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.
 
 
 def store(b: Builder, array: Value, index: Value, value: Value) -> None:
-    _place(b, array, index).each(b, value, lambda place, number: _store(b, place, (number,)))
+    place = _place(b, array, index, fewer=isinstance(value, Vector))
+    if isinstance(value, Vector) and len(place.indices) + len(place.rest) < len(place.whole.shape):
+        place = _Place(*parts_of(as_item(b, Row.of(*place), shape_of(value))))
+    place.each(b, value, lambda place, number: _store(b, place, (number,)))
 
 
 def store4(b: Builder, array: Value, index: Value, values: tuple[Value, ...]) -> None:

@@ -5,7 +5,8 @@ import functools
 import operator
 from collections.abc import Iterable
 
-from . import complexes
+from .. import ir
+from . import complexes, memory
 from .arithmetic import apply, shared_form, to_int
 from .builder import Builder
 from .powers import power
@@ -43,6 +44,10 @@ def unary(b: Builder, name: str, value: Value) -> Value:
 
 
 def binary(b: Builder, name: str, left: Value, right: Value) -> Value:
+    if isinstance(left, ir.Array) and isinstance(right, Vector) and name != "matmul":
+        left = memory.loaded(b, memory.as_item(b, left, shape_of(right)))
+    elif isinstance(right, ir.Array) and isinstance(left, Vector) and name != "matmul":
+        right = memory.loaded(b, memory.as_item(b, right, shape_of(left)))
     if name == "matmul":
         return matmul(b, left, right)
     if isinstance(left, tuple) and name in ("add", "mul") and is_plain(kind_of(left)) and not has_array([right]):

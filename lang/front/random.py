@@ -47,7 +47,7 @@ def _halves(b: Builder, value: Value, what: str) -> tuple[ir.Expr, ir.Expr]:
 class Generator:
     """What `al.rng` gives. Like NumPy's, it is one object under all of its names, and each draw moves it on."""
 
-    __name__ = "al.rng"
+    METHODS = ("uniform", "normal", "integers")
 
     def __init__(self, b: Builder, seed: Value, stream: Value) -> None:
         self._key, self._stream = _halves(b, seed, "a seed"), _halves(b, stream, "a stream")

@@ -57,10 +57,10 @@ class _Varies:
 
 
 class _Turn(NamedTuple):
-    """An array at the start of a loop that assigns its name."""
+    """An array, or a part that exists only at compile time, at the start of a loop that assigns its name."""
 
     key: Hashable  # In `Widths.arrays`.
-    array: ir.Array
+    value: Value
 
 
 class Scope:
@@ -179,6 +179,8 @@ class Scope:
             return like(values, [self._met((*key, k), list(each), states, alone) for k, each in columns])
         if switches.are_alike(values):
             return self._met_arrays(key, values, states, alone)
+        if alone and key[1:] and not _is_number(first) and not isinstance(first, _Varies):
+            return _Varies() if self._left_by_a_turn(key) is None else first
         is_kept = not alone and all(same(value, first) for value in values)
         if not all(_is_number(value) and key in state for value, state in zip(values, states, strict=True)):
             return first if is_kept else _Varies()
@@ -195,8 +197,7 @@ class Scope:
         if not alone and all(array is arrays[0] for array in arrays):
             return arrays[0]
         if alone:
-            self._turns[key] = turn = b.widths.meeting((self._call, key, "array"))
-            declared, others = switches.among([*b.parameters, *b.arrays]), b.widths.arrays.get(turn, set())
+            declared, others = switches.among([*b.parameters, *b.arrays]), self._left_by_a_turn(key)
             if others is None or not others <= declared.keys():
                 return _Varies()
             wholes += (declared[name] for name in sorted(others))
@@ -204,6 +205,10 @@ class Scope:
         if _varies(leading) or not switches.are_alike(wholes):
             return _Varies()
         return Row.of(switches.chosen(b, wholes, self._which(key)), leading, item)
+
+    def _left_by_a_turn(self, key: Key) -> set[str] | None:
+        self._turns[key] = self._b.widths.meeting((self._call, key, "turn"))
+        return self._b.widths.arrays.get(self._turns[key], set())
 
     def forget(self, names: Iterable[str]) -> dict[Any, Value]:
         """Allow for any value that a loop may give these names. Returns what is still known of them."""
@@ -235,9 +240,11 @@ class Scope:
     def _learn(self, turn: "_Turn", end: Value) -> None:
         widths = self._b.widths
         known = widths.arrays.get(turn.key, set())
-        if known is None or not switches.are_alike([turn.array, end]):
+        if same(turn.value, end):
+            return
+        if known is None or not switches.are_alike([turn.value, end]):
             widths.arrays[turn.key], widths.found_arrays = None, True
-        elif new := switches.among(parts_of(end)[:1]).keys() - switches.among(parts_of(turn.array)[:1]):
+        elif new := switches.among(parts_of(end)[:1]).keys() - switches.among(parts_of(turn.value)[:1]):
             widths.arrays[turn.key], widths.found_arrays = known | new, True
 
 
@@ -258,12 +265,12 @@ def _is_number(value: Value) -> bool:
 
 
 def _parts(key: Key, value: Value) -> list[tuple[Key, Value]]:
-    """The numbers and the arrays in a value, and the indices of its rows."""
+    """Those that a loop may keep: numbers, arrays, the indices of rows, and whatever else is in a tuple."""
     if isinstance(value, tuple):
         return [each for k, item in enumerate(value) for each in _parts((*key, k), item)]
     if isinstance(value, ir.Array):
         return [(key, value), *_parts(key, parts_of(value)[1])]
-    return [(key, value)] if _is_number(value) else []
+    return [(key, value)] if _is_number(value) or (key[1:] and not isinstance(value, _Varies)) else []
 
 
 def _varies(value: Value) -> _Varies | None:

@@ -112,6 +112,32 @@ def test_one_of_a_table_is_chosen_at_run_time(device):
     assert out.tolist() == [0, 3, 7]
 
 
+def test_a_field_may_hold_what_no_variable_can_and_a_subclass_serves_for_its_base():
+    @dataclass
+    class Lucky(Ball):
+        rng: object = None
+
+    @al.func
+    def bounces(ball: Ball, rng: al.rng):
+        return ball.bounces + rng.integers(1, 2)
+
+    def count(change):
+        @al.kernel
+        def kernel(turns: int) -> int:
+            ball = Lucky((0, 0, 0), rng=al.rng(0, 0))
+            for _ in range(turns):
+                ball.bounces = bounces(ball, ball.rng)
+                if change:
+                    ball.rng = al.rng(1, 1)
+            return ball.bounces
+
+        return kernel(3)
+
+    assert count(False) == 3
+    with pytest.raises(registry.CompileError, match="'ball' stands for here is decided at run time"):
+        count(True)
+
+
 def test_a_generic_kernel_takes_them_and_pickles_their_classes_by_value(tmp_path):
     pair = collections.namedtuple("Pair", "low high")
     ends = pair(1, 2)

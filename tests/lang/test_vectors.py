@@ -218,6 +218,18 @@ def test_an_item_out_of_range_is_an_error(device):
         assert not p.any()
 
 
+def test_a_row_of_a_plain_array_serves_if_it_has_the_length(device):
+    @al.kernel
+    def kernel(p):
+        p[0] += al.vec3(1, 2, 3)
+        p[1] = al.normalize(al.vec3(p[1])) - p[0]
+
+    kernel(p := np.array([[1, 1, 1], [0, 0, 4]], "f4"), threads=1, device=device)
+    np.testing.assert_allclose(p, [[2, 3, 4], [-2, -3, -3]], rtol=1e-6)
+    with pytest.raises(IndexError, match=r"last axes of 'p' must be \(3,\)"):
+        kernel(np.ones((2, 4), "f4"), threads=1, device=device)
+
+
 def test_generic_kernels_take_them(device):
     @al.kernel
     def shift(p: al.Array[al.vec(2, T)], by: al.vec(2, T), z, spin):
