@@ -115,7 +115,8 @@ def test_launches_and_copies_take_turns(raw, launch, own_stream):
 def test_no_launch_is_left_after_a_sync(raw, launch):
     extent = (128, 64, 16)
     y, x = (whole(raw, words(128 * 64 * 16, k)) for k in range(2))
-    count = max(12, repeats(lambda: launch(y, x, 1, 0.0, extent), lambda: raw.get(y[0], 1)))
+    steps = lambda: launch(y, x, 1, 0.0, extent), lambda: raw.get(y[0], 1)
+    count = 1 if repeats(*steps, seconds=0.4) == 1 else max(12, repeats(*steps))  # An interpreter takes that long.
     raw.check_sync_waits(lambda: [launch(y, x, 1, 0.0, extent) for _ in range(count)], None, None)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
+from types import TracebackType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -109,6 +110,7 @@ class DeviceAPI(ABC):
 
     attrs: Attrs
     priority: ClassVar[int] = 0  # `devices.available()` puts the highest first.
+    by_name_only: ClassVar[bool] = False  # Whether it is left out of those, and so is never chosen unasked.
     fork_safe: ClassVar[bool] = False  # Whether a forked child can open a new device once its parent has had one.
 
     @abstractmethod
@@ -167,7 +169,8 @@ class DeviceAPI(ABC):
 
     @cached_property  # The long name leaves `_pool` to backends.
     def _anydevice_pool(self) -> Pool:
-        return Pool(self)
+        is_told = type(self).mark_unwritten is not DeviceAPI.mark_unwritten  # The call would slow each allocation.
+        return Pool(self, self.mark_unwritten if is_told else None)
 
     def alloc_workspace(self, nbytes: int) -> Any:
         """A handle to at least `nbytes` of scratch."""
@@ -257,6 +260,15 @@ class DeviceAPI(ABC):
     def is_capturing(self, stream: Any) -> bool:
         """Whether that library is recording a graph on a stream from `wrap_stream`."""
         return False
+
+    # For a backend that helps to find faults in kernels.
+
+    def mark_unwritten(self, handle: Any) -> None:  # noqa: B027
+        """The pool is giving this allocation out again, so nothing that it holds counts as written."""
+
+    def trace_failure(self, error: Exception) -> TracebackType | None:
+        """Frames within the kernel, for a failed check that the core is about to raise."""
+        return None
 
     @classmethod
     def diagnose(cls, index: int) -> "Probe | None":

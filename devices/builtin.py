@@ -8,7 +8,8 @@ from .api import DeviceAPI
 def anydevice_backends() -> dict[str, type[DeviceAPI]]:
     from .cpu import CpuAPI
     from .cuda import CudaAPI
+    from .debug import DebugAPI
     from .wasm import WasmAPI
     from .webgpu import WebGPUAPI
 
-    return {"cuda": CudaAPI, "webgpu": WebGPUAPI, "wasm": WasmAPI, "cpu": CpuAPI}
+    return {"cuda": CudaAPI, "webgpu": WebGPUAPI, "wasm": WasmAPI, "cpu": CpuAPI, "debug": DebugAPI}

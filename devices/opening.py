@@ -33,7 +33,7 @@ def open(name: str | None = None, *, max_memory: int | None = None, **options: A
 
     `max_memory` is a hard budget in bytes for its buffers. Other options go to the backend.
     """
-    factory, name, index = _find(get().name if name is None else name)
+    factory, name, index = _find(get()._queue.label if name is None else name)
     label = f"{name}:{index}" if index else name
     if factory in lifetime.unusable:
         raise _Forked(f"{label} cannot open in a child whose parent had opened it. {lifetime.FORK_ADVICE}")
@@ -69,7 +69,7 @@ def open(name: str | None = None, *, max_memory: int | None = None, **options: A
 
 
 def get(name: str | None = None) -> Device:
-    """The process's shared device of that name; by default the best that opens here."""
+    """The process's shared device of that name; by default the one in ANYDEVICE_DEVICE, or else the best here."""
     if name is None:
         reasons: list[str] = []
         if device := chosen() or next(ranked(reasons), None):
@@ -105,7 +105,8 @@ def ranked(reasons: list[str]) -> Iterator[Device]:
     """The shared devices, best first, each opened only when it is reached. Why others fail goes into `reasons`."""
     backends = offered("backends")
     software = []
-    for name in sorted(backends, key=lambda name: -getattr(backends[name], "priority", 0)):
+    names = [name for name in backends if not getattr(backends[name], "by_name_only", False)]
+    for name in sorted(names, key=lambda name: -getattr(backends[name], "priority", 0)):
         try:
             if backends[name] in _absent:
                 raise DeviceUnavailable(_absent[backends[name]])

@@ -106,7 +106,7 @@ class Pool:
     A block is reused at once, as the default stream is in order with all others, and destroyed only after a sync.
     """
 
-    def __init__(self, api: "DeviceAPI") -> None:
+    def __init__(self, api: "DeviceAPI", on_take: Callable[[Any], None] | None = None) -> None:
         self.lock = threading.RLock()
         self.returned: deque[Block] = deque()  # One entry for each hold that has ended.
         self.pins: weakref.WeakSet[Pin] = weakref.WeakSet()  # Those of graphs,
@@ -114,7 +114,7 @@ class Pool:
         self.budget: int | None = None
         self.closed: str | None = None  # Why nothing more can be done.
         self.may_wait: Callable[[], bool] = lambda: True  # Whether the caller is free to wait for the device.
-        self._api = guarded(api)
+        self._api, self._on_take = guarded(api), on_take
         self._cap = min((api.attrs.memory_bytes or 4096 * _MIB) // 4, 4096 * _MIB)  # On pooled bytes.
         self._blocks: set[Block] = set()
         self._free: dict[int, list[Block]] = {}
@@ -139,6 +139,8 @@ class Pool:
                 self._peak = used
             block.lease = self._leases = self._leases + 1
             block.holds = 1
+        if self._on_take:
+            self._on_take(block.handle)
         return block
 
     def adopt(self, handle: Any, nbytes: int, release: Callable[[Any], None]) -> Block:

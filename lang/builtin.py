@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import registry
 from ..devices import Attrs, FunctionInfo, Target, copying
+from ..devices.debug.api import FORMAT as DEBUG_FORMAT
 from ..modules.generated import DECODERS, Arranger, Decoded, Forms, Generated
 from ..modules.geometry import Places
 from ..registry.manager import offered
@@ -32,10 +33,16 @@ def _on_demand(module: str) -> Callable[..., str]:
     return generate
 
 
+def _for_debug(kernel: ir.Kernel, target: Target | None = None) -> str:
+    from . import python
+
+    return python.generate(kernel)
+
+
 @registry.hookimpl
 def anydevice_generators() -> dict[str, Callable[..., str]]:
     modules = {"wat": ".wasm", "wgsl": ".wgsl", "cuda": ".cuda", "llvm-cpu": ".llvm"}
-    return {format: _on_demand(module) for format, module in modules.items()}
+    return {format: _on_demand(module) for format, module in modules.items()} | {DEBUG_FORMAT: _for_debug}
 
 
 def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
@@ -44,21 +51,31 @@ def generate(text: str | bytes, info: FunctionInfo, format: str) -> str | bytes:
 
 
 def decode(text: str | bytes, info: FunctionInfo) -> Decoded:
-    kernel = serial.loads(text, info)
+    kernel = saved = serial.loads(text, info)
     if Breakpoint in map(type, ir.statements(kernel.body)):
-        kernel = replace(
-            kernel, body=each_body(kernel.body, lambda body: [s for s in body if type(s) is not Breakpoint])
-        )
-    return _decoded(*rare.for_short_blocks(kernel))
+        body = each_body(kernel.body, lambda stmts: [stmt for stmt in stmts if type(stmt) is not Breakpoint])
+        kernel = replace(kernel, body=body)
+
+    def as_written() -> ir.Kernel:
+        from .python import written
+
+        return written.as_written(saved, getattr(text, "origin", None))
+
+    return _decoded(*rare.for_short_blocks(kernel), as_written)
 
 
-def _decoded(kernel: ir.Kernel, places: Places) -> Decoded:
+def _decoded(kernel: ir.Kernel, places: Places, as_written: Callable[[], ir.Kernel]) -> Decoded:
+    """`as_written` gives the same kernel with its breakpoints, and with all the user's variables."""
+
     def specialised(forms: Forms) -> Decoded:
         from .passes import views
 
-        return _decoded(views.specialised(kernel, forms), places)
+        return _decoded(views.specialised(kernel, forms), places, lambda: views.specialised(as_written(), forms))
 
-    return Decoded(kernel, places, functools.partial(_arranger, kernel), specialised, _lowered)
+    def lowered(variant: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
+        return as_written() if generate is _for_debug else _lowered(variant, generate)
+
+    return Decoded(kernel, places, functools.partial(_arranger, kernel), specialised, lowered)
 
 
 def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
@@ -81,6 +98,8 @@ def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
 
 
 def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
+    if format == DEBUG_FORMAT:  # Its threads are to have the ids that the user knows them by.
+        return None
     in_gangs, stmts = format in ("wat", "llvm-cpu"), list(ir.statements(kernel.body))
     axes = {param.axis for param in kernel.info.params if param.hidden == "base"}
     loops = any(isinstance(stmt, ir.For | ir.Loop) for stmt in stmts)
@@ -101,7 +120,8 @@ def _may_stride(stmt: ir.Stmt) -> bool:
 
 
 def _copy_kernel(dtype: str, attrs: Attrs) -> Callable[..., Any] | None:
-    served = not offered("generators").keys().isdisjoint(attrs.formats)
+    """A kernel for debug would take each item that nothing has written for a fault. Plain copies pass that on."""
+    served = any(format in offered("generators") for format in attrs.formats if format != DEBUG_FORMAT)
     return _copy(dtype, min(256, attrs.max_threads, attrs.max_block[0])) if served else None
 
 

@@ -24,7 +24,7 @@ COMPILER = [
     "front quirks simd",
     "arrange pipeline",
     "clike",
-    "cuda llvm wasm wgsl",
+    "cuda llvm python wasm wgsl",
     "builtin",
 ]
 STRANGERS = {

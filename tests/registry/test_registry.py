@@ -23,9 +23,9 @@ def register():
 
 def test_built_ins_are_plugins():
     by_name = {each.name: each for each in registry.plugins()}
-    assert set(by_name["anydevice-devices"].backends) == {"wasm", "cpu", "webgpu", "cuda"}
+    assert set(by_name["anydevice-devices"].backends) == {"wasm", "cpu", "webgpu", "cuda", "debug"}
     assert {"webgpu", "cuda"} <= set(by_name["anydevice-modules"].loaders)
-    assert set(by_name["anydevice-lang"].generators) == {"wat", "llvm-cpu", "wgsl", "cuda"}
+    assert set(by_name["anydevice-lang"].generators) == {"wat", "llvm-cpu", "wgsl", "cuda", "python-debug"}
 
 
 def test_a_plugin_adds_a_backend_until_it_is_unregistered():
