@@ -37,6 +37,7 @@ class Failures:
         self._kernel, self._b, self._faults = kernel, builder, faults.Faults(kernel)
         # WGSL's printer spells atomics with no form. A plugin's that has none can still store the site.
         self._has_atomics = context.has("atomic_exchange", "uint32") or context.has("opaque", "uint32")
+        self._would_unroll = "cut_loops" in context.quirks and context.has("opaque", "int32")
         self.failed = builder.variable("uint32", "failed")  # As `Faults.number` gives it.
         self._noted: dict[tuple[str, int], ir.Var] = {}
         self._steady: dict[ir.Expr, ir.Expr] = {p: p for p in kernel.params if isinstance(p, ir.Var)}
@@ -128,8 +129,10 @@ class Failures:
         return (ir.If(op("ne", self.failed, 0), tuple(body)),)
 
     def _write(self, status: ir.Array, site: ir.Expr, shallow: faults.Change) -> None:
-        """In a loop, as lavapipe runs code that no thread reaches, and each access costs it much. `SITE` comes first,
-        as it may cut the loop short, and then all the rest from the last."""
+        """In a loop, as lavapipe runs code that no thread reaches, and each access there costs it much.
+
+        It may cut that loop short, so `SITE` comes first. The rest follow from the last.
+        """
         b = self._b
         ids = {each: b.let(each, "thread") for each in faults.shown_thread(self._kernel)}
 
@@ -144,4 +147,5 @@ class Failures:
             Access("exchange", status, (at,), (faults.chosen(at, list(enumerate(words, OWN_SITE))),), (old,)),
             ir.If(op("and", first, op("ne", old, 0)), (ir.Break(),)),
         )
-        b.emit(Count(turn, int32(0), "lt", int32(count), int32(1), body))
+        stop = op("opaque", int32(count)) if self._would_unroll else int32(count)
+        b.emit(Count(turn, int32(0), "lt", stop, int32(1), body))

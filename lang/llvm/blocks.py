@@ -12,10 +12,10 @@ from .atomics import privatising
 from .code import Value, number
 from .control import GangWriter
 from .lower import Lowering
-from .notes import FRAME, reporting
+from .notes import NoteWriter
 from .values import Values
 
-FIRST, END = Value("i32", 0, "%first"), Value("i32", 0, "%last")
+FIRST, END, FRAME = Value("i32", 0, "%first"), Value("i32", 0, "%last"), Value("ptr", 0, "%frame")
 _ALIVE_BYTES = 8
 
 
@@ -24,18 +24,14 @@ class BlockWriter:
         self.v, self._kernel, self._lowering, self._gangs, self._plan = v, kernel, lowering, gangs, plan
         # Where blocks share nothing, a row of one goes on into that of the next, and so through memory in order.
         self._by_rows = not lowering.phased and not lowering.zeroed
-        self._gang = GangWriter(v, lowering.notes, gangs)
+        self._notes = NoteWriter(v, kernel, gangs)
+        self._gang = GangWriter(v, self._notes, gangs)
         self._loops: list[tuple[str, str]] = []
         self._places: dict[str, int] = {}
         self._alive = lowering.reserve(_ALIVE_BYTES * gangs.count) if plan.returns_early else None
         self._block_end = v.label("block")
 
     def write(self) -> None:
-        with reporting(self.v, self._kernel, self._lowering.notes):
-            self._blocks()
-            self.v.start("end")
-
-    def _blocks(self) -> None:
         v = self.v
         with (
             privatising(v, self._kernel, self._lowering, v.binary("sub", END, FIRST)),
@@ -48,6 +44,8 @@ class BlockWriter:
                 v.fill(v.at(FRAME, "i8", self._alive), -1, _ALIVE_BYTES * self._gangs.count)
             self._collective(self._plan.body)
             v.start(self._block_end)
+        v.start("end")
+        self._notes.report()
 
     def _collective(self, body: Sequence[ir.Stmt]) -> None:
         v = self.v

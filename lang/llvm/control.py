@@ -11,12 +11,11 @@ from ..passes.nodes import Fence
 from ..simd import cost
 from ..simd.gangs import Gangs, identity
 from ..simd.nodes import ShortLoop, Usual
-from ..simd.notes import Notes
 from .access import AccessWriter
 from .atomics import AtomicWriter
 from .code import Slot, Value, kind_of
 from .lower import ItemOp
-from .notes import note
+from .notes import NoteWriter
 from .values import Values
 
 _UNROLLED_ACCESSES = 24  # Past this many, the time to compile counts for more than the time to run.
@@ -30,7 +29,7 @@ class _Loop(NamedTuple):
 
 
 class GangWriter:
-    def __init__(self, values: Values, notes: Notes, gangs: Gangs) -> None:
+    def __init__(self, values: Values, notes: NoteWriter, gangs: Gangs) -> None:
         self.v, self._notes, self._gangs, self._divergence = values, notes, gangs, values.divergence
         self.alive = values.slot(values.all_lanes.kind)  # The lanes that have not returned.
         self.totals: dict[str, Slot] = {}  # Of reductions: each gang adds to one vector.
@@ -68,7 +67,7 @@ class GangWriter:
                 case ir.Loop():
                     self._loop(stmt)
                 case ir.Fail():
-                    self._fail(stmt, v.get(v.on))
+                    self._notes.note(stmt, v.get(v.on))
                 case Fence():
                     v.emit("fence seq_cst")
                 case ir.Reduce():
@@ -85,12 +84,9 @@ class GangWriter:
             value = v.select(v.mask(v.get(v.on)), value, v.get(slot))
         v.set(slot, value)
 
-    def _fail(self, stmt: ir.Fail | ItemOp, lanes: Value) -> None:
-        note(self.v, self._notes.taken(stmt), lanes)
-
     def _access(self, access: ItemOp) -> None:
         kind = AccessWriter if access.op in ("load", "store") else AtomicWriter
-        results = kind(self.v, access, partial(self._fail, access)).write(self._unrolled < _UNROLLED_ACCESSES)
+        results = kind(self.v, access, partial(self._notes.note, access)).write(self._unrolled < _UNROLLED_ACCESSES)
         self._unrolled += not self._divergence.stride_of(access.index)
         for target, result in zip(access.targets, results, strict=True):
             self._assign(access, target, result)

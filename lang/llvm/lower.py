@@ -14,7 +14,6 @@ from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
 from ..simd.nodes import Widened
-from ..simd.notes import Notes
 
 _MOST_ROWS = 12
 
@@ -51,7 +50,6 @@ class Lowering(GangLowering):
         self.zeroed = [(array, self._bytes(array)) for array in own if array.name in self.places]
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)
-        self.notes = Notes(kernel, gangs, self.reserve)
         self.privatised = privatise.find(kernel)
         self.variables += (each.in_use for each in self.privatised.values())
         for each in self.privatised.values():

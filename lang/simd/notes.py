@@ -1,46 +1,53 @@
-"""How gang code fails. It notes its last failure in scratch, and writes the error word as a run of blocks ends.
+"""How gang code fails. It notes its last failure in memory, and writes the error word as a run of blocks ends.
 
-The notes are only stores of values that the gang has at hand, so they keep no more of those in registers.
+The notes are only stores of values that the gang has at hand, with no arithmetic that could change its loops.
 """
 
-from collections.abc import Callable
-
-from ...devices.info import MAX_AXES
 from ...devices.records import FORM, OWN_SITE
 from .. import ir
-from ..ir.walk import map_operands, site_of
+from ..ir.build import cast, int32, op
+from ..ir.walk import map_operands, site_of, subexpressions
 from ..passes import faults
+from .divergence import Divergence
 from .gangs import COLUMN, LANE, ROW, Gangs
 
-FAILED = ir.Var("uint32", "note.failed")  # As `Faults.number` gives it.
+FAILED = ir.Var("uint32", "note.failed")  # As `Faults.number` gives it. It must start as 0.
+FAILED_LANE = ir.Var("int32", "note.lane")  # One lane that fails. The generator notes it, with all that is `taken`.
 
 
 class Notes:
-    """`places` has the bytes in scratch of the variables that `site` and `rest` read. `FAILED` must start as 0."""
+    """`site` and `rest` read the variables that are noted, and parameters."""
 
-    def __init__(self, kernel: ir.Kernel, gangs: Gangs, reserve: Callable[[int], int]) -> None:
-        self._faults, self._gangs = faults.Faults(kernel), gangs
-        counts = {ir.Id("block", 0): 2, LANE: gangs.lanes, COLUMN: gangs.columns, ROW: gangs.rows}
-        self._ids = {id: ir.Var("int32", f"note.{id.of}") for id, count in counts.items() if count > 1}
-        self._start = reserve(8 * (1 + len(counts) + 2 * MAX_AXES)) if kernel.status else 0
-        self.places = {FAILED: self._start}
+    def __init__(self, kernel: ir.Kernel, gangs: Gangs, divergence: Divergence) -> None:
+        self._faults, self._gangs, self._divergence = faults.Faults(kernel), gangs, divergence
+        self._ids: dict[ir.Var, ir.Expr] = {}  # Those that change within a run of blocks.
+        self._thread: dict[ir.Expr, ir.Expr] = {}
+        for axis, id in enumerate(faults.shown_thread(kernel) if kernel.status else ()):
+            first = self._in_first_lane(id)
+            if not {ir.Id("block", 0), COLUMN, ROW}.isdisjoint([first, *subexpressions(first)]):
+                self._ids[var := ir.Var(id.type, f"note.thread{axis}")] = first
+                first = var
+            self._thread[id] = _in_its_lane(first, int(ir.Id("local", gangs.axis) in subexpressions(id)))
 
     def __bool__(self) -> bool:
         return bool(self._faults)
 
-    def taken(self, stmt: ir.Stmt) -> list[tuple[int, ir.Expr]]:
-        """Of a `Fail` or an access: each place at which to store a value, as one lane that fails there has it."""
+    def _in_first_lane(self, expr: ir.Expr) -> ir.Expr:
+        if isinstance(expr, ir.Id) and expr.of == "local":
+            expr = self._gangs.local_id(expr.axis)
+        return int32(0) if expr == LANE else map_operands(expr, self._in_first_lane)
+
+    def taken(self, stmt: ir.Stmt) -> dict[ir.Var, ir.Expr]:
+        """What to note for a `Fail` or an access: lane 0's of a value that has a stride, and else `FAILED_LANE`'s."""
         if (site := site_of(stmt)) is None:
-            return []
-        bounds, indices = getattr(stmt, "bounds", None), getattr(stmt, "shown", ())
-        notes: dict[ir.Var, ir.Expr] = {var: id for id, var in self._ids.items()}
-        kept = []
+            return {}
+        notes, indices = dict(self._ids), list(getattr(stmt, "shown", ()))
         for axis, index in enumerate(indices):
             if index != ir.Const(index.type, 0):
-                notes[index := ir.Var(index.type, f"note.{axis}.{index.type}")] = indices[axis]
-            kept.append(index)
-        notes[FAILED] = self._faults.number(site, bounds, tuple(kept))
-        return [(self.places.setdefault(var, self._start + 8 * len(self.places)), x) for var, x in notes.items()]
+                notes[var := ir.Var(index.type, f"note.index{axis}.{index.type}")] = index
+                spacing = self._divergence.stride_of(index)
+                indices[axis] = _in_its_lane(var, spacing.stride if spacing else 0)
+        return notes | {FAILED: self._faults.number(site, getattr(stmt, "bounds", None), tuple(indices))}
 
     def site(self) -> ir.Expr:
         """To exchange with the word's first item."""
@@ -48,9 +55,10 @@ class Notes:
 
     def rest(self) -> list[tuple[int, ir.Expr]]:
         """The items to store in turn if that was 0, with the index of each."""
-        return [*enumerate(self._faults.facts(FAILED, self._noted), FORM), (OWN_SITE, self.site())]
+        facts = self._faults.facts(FAILED, lambda expr: self._thread.get(expr, expr))
+        return [*enumerate(facts, FORM), (OWN_SITE, self.site())]
 
-    def _noted(self, expr: ir.Expr) -> ir.Expr:
-        if not isinstance(expr, ir.Id):
-            return map_operands(expr, self._noted)
-        return self._noted(self._gangs.local_id(expr.axis)) if expr.of == "local" else self._ids.get(expr, expr)
+
+def _in_its_lane(first: ir.Expr, stride: int) -> ir.Expr:
+    lane = cast(FAILED_LANE, first.type)
+    return op("add", first, lane if stride == 1 else op("mul", lane, stride)) if stride else first

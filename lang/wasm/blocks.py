@@ -15,7 +15,7 @@ from .access import ON
 from .atomics import privatising
 from .control import ALIVE, GangWriter, poll
 from .lower import Lowering, MemoryOp
-from .notes import reporting
+from .notes import NoteWriter
 from .values import BEGIN, END, Values, get, i32
 
 _LIGHT_STATEMENTS = 48
@@ -31,7 +31,8 @@ class BlockWriter:
         self.v = Values(plan.divergence, gangs.lanes, plan.tested)
         varying = (var for var in plan.leavings if not plan.divergence.stride_of(var))
         self.v.parked = {var.name: lowering.reserve(8 * gangs.lanes) for var in varying}
-        self._gang = GangWriter(self.v, kernel, lowering.notes)
+        self._notes = NoteWriter(self.v, kernel, gangs, lowering.reserve)
+        self._gang = GangWriter(self.v, kernel, self._notes)
         self._loops: list[tuple[str, str]] = []
         self._slots: dict[str, int] = {}
         self._alive_slot = lowering.reserve(8 * gangs.count) if plan.returns_early else None
@@ -43,7 +44,7 @@ class BlockWriter:
         """The code for the blocks from `$x` to `$end`."""
         v = self.v
         self._tables()
-        with reporting(v, self._kernel, self._lowering.notes):
+        with self._notes.reporting():
             self._run()
         v.lines[:0] = [f"(v128.store $scratch {i32(place)} {vector})" for vector, place in v.pool.items()]
 

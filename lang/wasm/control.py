@@ -13,11 +13,10 @@ from ..passes.nodes import Fence
 from ..simd import cost
 from ..simd.gangs import identity
 from ..simd.nodes import ShortLoop, Usual
-from ..simd.notes import Notes
 from . import instructions as ins
 from .access import ON, AccessWriter
 from .lower import MemoryOp
-from .notes import note
+from .notes import NoteWriter
 from .values import BEGIN, END, LIKELY, UNLIKELY, ZEROS, Values, get, i32
 
 ALIVE = get("$alive")  # The lanes that have not returned.
@@ -37,7 +36,7 @@ def poll(loop: ir.Loop) -> str:
 
 
 class GangWriter:
-    def __init__(self, values: Values, kernel: ir.Kernel, notes: Notes) -> None:
+    def __init__(self, values: Values, kernel: ir.Kernel, notes: NoteWriter) -> None:
         self.v, self._kernel, self._notes, self._divergence = values, kernel, notes, values.divergence
         self._labels = itertools.count()
         self._loops: list[_Loop] = []
@@ -101,7 +100,7 @@ class GangWriter:
                     self._loop(stmt)
                 self._parted = outer
             case ir.Fail():
-                self._fail(stmt, ON)
+                self._notes.note(stmt, ON)
             case Fence():
                 v.emit("(atomic.fence)")
             case ir.Reduce():
@@ -130,14 +129,11 @@ class GangWriter:
         else:  # All are worked out before any is set, for a cast reads several.
             v.emit(*parts, *(f"(local.set {local})" for local in reversed(names)))
 
-    def _fail(self, stmt: ir.Fail | MemoryOp, lanes: str) -> None:
-        note(self.v, self._notes.taken(stmt), lanes)
-
     def _access(self, access: MemoryOp) -> None:
         v = self.v
         self._loaded += sum(len(v.parts(target)) for target in access.targets)
         unroll = self._unrolled < _UNROLLED_ACCESSES and (access.op == "load" or not self.at_edges)
-        writer = AccessWriter(v, access, partial(self._fail, access), unroll)
+        writer = AccessWriter(v, access, partial(self._notes.note, access), unroll)
         if not writer.is_uniform():
             self._unrolled += not writer.spaced
             for target, parts in zip(access.targets, writer.in_lanes(), strict=True):

@@ -13,7 +13,6 @@ from ..passes.nodes import Access, Bounds, Strided, Table
 from ..simd import privatise
 from ..simd.gangs import LANE, Gangs
 from ..simd.lower import GangLowering
-from ..simd.notes import Notes
 from ..simd.overlaps import Overlap
 
 PARKING = 256  # Scratch where the lanes of operands wait for a loop over them. A whole load may start just below 0.
@@ -58,7 +57,6 @@ class Lowering(GangLowering):
         self.variables += (each.in_use for each in found.values())
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)
-        self.notes = Notes(kernel, gangs, self.reserve)
 
     def reserve(self, nbytes: int) -> int:
         start, self.top = self.top, self.top + -(-nbytes // 64) * 64
