@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "atomics_kernel") (param $counts_1 i32) (param $top_1 i32) (param $out_1 i32) (param $counts_shape0_1 i32) (param $counts_offset_1 i32) (param $top_shape0_1 i32) (param $top_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $old_3:0 v128) (local $old_4:0 v128) (local $old_5:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $i32:1 i32) (local $i32:2 i32) (local $v128:3 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $f32:1 f32) (local $f32:2 f32) (local $i32:6 i32) (local $i32:7 i32) (local $v128:4 v128) (local $i32:8 i32) (local $i32:9 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.0.int32 i32)
-    (i32.store $scratch (i32.const 1024) (i32.const 0))
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $old_3:0 v128) (local $old_4:0 v128) (local $old_5:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $i32:1 i32) (local $v128:3 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $f32:1 f32) (local $f32:2 f32) (local $i32:5 i32) (local $i32:6 i32) (local $v128:4 v128) (local $i32:7 i32) (local $i32:8 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1152) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -28,31 +28,30 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                    (i32.store $scratch (i32.const 1024) (i32.const 1))
+                    (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1152) (i32.const 1))
                   end
                 end
                 (local.set $v128:3 (i32x4.splat (i32.add (local.get $top_1) (i32.mul (i32.const 0) (i32.const 4)))))
                 (v128.store $scratch (i32.const 384) (local.get $v128:2))
                 (v128.store $scratch (i32.const 256) (local.get $v128:3))
-                (local.tee $i32:3 (local.get $i32:1))
+                (local.tee $i32:2 (local.get $i32:1))
                 if
                   loop
-                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                    (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                    (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
                     loop
-                      (local.set $i32:6 (i32.atomic.load $data (local.get $i32:5)))
-                      (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:6)))
-                      (local.set $i32:7 (i32.reinterpret_f32 (f32.max (local.get $f32:1) (local.get $f32:2))))
-                      (i32.ne (local.get $i32:7) (local.get $i32:6))
+                      (local.set $i32:5 (i32.atomic.load $data (local.get $i32:4)))
+                      (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:5)))
+                      (local.set $i32:6 (i32.reinterpret_f32 (f32.max (local.get $f32:1) (local.get $f32:2))))
+                      (i32.ne (local.get $i32:6) (local.get $i32:5))
                       if
-                        (br_if 1 (i32.ne (local.get $i32:6) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7))))
+                        (br_if 1 (i32.ne (local.get $i32:5) (i32.atomic.rmw.cmpxchg $data (local.get $i32:4) (local.get $i32:5) (local.get $i32:6))))
                       end
                     end
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
                   end
                 end
                 block
@@ -60,32 +59,31 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                    (i32.store $scratch (i32.const 1048) (i32.const 1))
-                    (i32.store $scratch (i32.const 1024) (i32.const 10))
+                    (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 1))
+                    (i32.store $scratch (i32.const 1152) (i32.const 10))
                   end
                 end
                 (local.set $v128:1 (i32x4.splat (i32.add (local.get $top_1) (i32.mul (i32.const 1) (i32.const 4)))))
                 (v128.store $scratch (i32.const 384) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
                 (v128.store $scratch (i32.const 256) (local.get $v128:1))
-                (local.tee $i32:3 (local.get $i32:1))
+                (local.tee $i32:2 (local.get $i32:1))
                 if
                   loop
-                    (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
-                    (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                    (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                    (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
                     loop
-                      (local.set $i32:6 (i32.atomic.load $data (local.get $i32:5)))
-                      (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:6)))
-                      (local.set $i32:7 (i32.reinterpret_f32 (local.get $f32:2)))
-                      (i32.ne (local.get $i32:7) (local.get $i32:6))
+                      (local.set $i32:5 (i32.atomic.load $data (local.get $i32:4)))
+                      (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:5)))
+                      (local.set $i32:6 (i32.reinterpret_f32 (local.get $f32:2)))
+                      (i32.ne (local.get $i32:6) (local.get $i32:5))
                       if
-                        (br_if 1 (i32.ne (local.get $i32:6) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7))))
+                        (br_if 1 (i32.ne (local.get $i32:5) (i32.atomic.rmw.cmpxchg $data (local.get $i32:4) (local.get $i32:5) (local.get $i32:6))))
                       end
                     end
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
                   end
                 end
                 (local.set $v128:2 (i32x4.splat (local.get $i_1)))
@@ -95,10 +93,9 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                    (i32.store $scratch (i32.const 1024) (i32.const 19))
+                    (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1152) (i32.const 19))
                   end
                 end
                 (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 0) (i32.const 4)))))
@@ -106,16 +103,16 @@
                 (v128.store $scratch (i32.const 512) (local.get $v128:3))
                 (v128.store $scratch (i32.const 256) (local.get $v128:4))
                 (v128.store $scratch (i32.const 640) (v128.const i32x4 0 0 0 0))
-                (local.tee $i32:3 (local.get $i32:1))
+                (local.tee $i32:2 (local.get $i32:1))
                 if
                   loop
-                    (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:8 (i32.load $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:4 (i32.atomic.rmw.cmpxchg $data (local.get $i32:6) (local.get $i32:7) (local.get $i32:8)))
-                    (i32.store $scratch offset=640 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                    (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:7 (i32.load $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:3 (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7)))
+                    (i32.store $scratch offset=640 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
                   end
                 end
                 (local.set $v128:1 (v128.load $scratch (i32.const 640)))
@@ -128,34 +125,33 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                    (i32.store $scratch (i32.const 1048) (i32.const 1))
-                    (i32.store $scratch (i32.const 1024) (i32.const 27))
+                    (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 1))
+                    (i32.store $scratch (i32.const 1152) (i32.const 27))
                   end
                 end
                 (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 1) (i32.const 4)))))
                 (v128.store $scratch (i32.const 384) (local.get $v128:3))
                 (v128.store $scratch (i32.const 256) (local.get $v128:4))
                 (v128.store $scratch (i32.const 512) (v128.const i32x4 0 0 0 0))
-                (local.tee $i32:3 (local.get $i32:1))
+                (local.tee $i32:2 (local.get $i32:1))
                 if
                   loop
-                    (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                    (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
                     loop
-                      (local.set $i32:8 (i32.atomic.load $data (local.get $i32:6)))
-                      (local.set $i32:4 (local.get $i32:8))
-                      (local.set $i32:9 (select (local.get $i32:4) (local.get $i32:7) (i32.lt_s (local.get $i32:4) (local.get $i32:7))))
-                      (i32.ne (local.get $i32:9) (local.get $i32:8))
+                      (local.set $i32:7 (i32.atomic.load $data (local.get $i32:5)))
+                      (local.set $i32:3 (local.get $i32:7))
+                      (local.set $i32:8 (select (local.get $i32:3) (local.get $i32:6) (i32.lt_s (local.get $i32:3) (local.get $i32:6))))
+                      (i32.ne (local.get $i32:8) (local.get $i32:7))
                       if
-                        (br_if 1 (i32.ne (local.get $i32:8) (i32.atomic.rmw.cmpxchg $data (local.get $i32:6) (local.get $i32:8) (local.get $i32:9))))
+                        (br_if 1 (i32.ne (local.get $i32:7) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:7) (local.get $i32:8))))
                       end
                     end
-                    (i32.store $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (i32.store $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
                   end
                 end
                 (local.set $v128:1 (v128.load $scratch (i32.const 512)))
@@ -168,26 +164,25 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                    (i32.store $scratch (i32.const 1048) (i32.const 2))
-                    (i32.store $scratch (i32.const 1024) (i32.const 27))
+                    (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 2))
+                    (i32.store $scratch (i32.const 1152) (i32.const 27))
                   end
                 end
                 (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 2) (i32.const 4)))))
                 (v128.store $scratch (i32.const 384) (local.get $v128:3))
                 (v128.store $scratch (i32.const 256) (local.get $v128:4))
                 (v128.store $scratch (i32.const 512) (v128.const i32x4 0 0 0 0))
-                (local.tee $i32:3 (local.get $i32:1))
+                (local.tee $i32:2 (local.get $i32:1))
                 if
                   loop
-                    (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                    (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                    (local.set $i32:4 (i32.atomic.rmw.xor $data (local.get $i32:6) (local.get $i32:7)))
-                    (i32.store $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                    (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                    (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                    (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                    (local.set $i32:3 (i32.atomic.rmw.xor $data (local.get $i32:5) (local.get $i32:6)))
+                    (i32.store $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                    (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
                   end
                 end
                 (local.set $v128:1 (v128.load $scratch (i32.const 512)))
@@ -213,22 +208,21 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1032) (local.get $x))
-                      (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                      (i32.store $scratch (i32.const 1048) (i32.add (local.get $i_1) (local.get $i32:3)))
-                      (i32.store $scratch (i32.const 1024) (i32.const 36))
+                      (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1152) (i32.const 36))
                     end
                   end
-                  (local.set $i32:4 (local.get $i32:2))
+                  (local.set $i32:3 (local.get $i32:2))
                   (v128.store $scratch (i32.const 384) (local.get $v128:1))
-                  (local.tee $i32:5 (local.get $i32:4))
+                  (local.tee $i32:4 (local.get $i32:3))
                   if
                     loop
-                      (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                      (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                      (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                      (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                      (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                      (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                      (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                     end
                   end
                 end
@@ -275,31 +269,30 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1032) (local.get $x))
-                (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                (i32.store $scratch (i32.const 1024) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1152) (i32.const 1))
               end
             end
             (local.set $v128:3 (i32x4.splat (i32.add (local.get $top_1) (i32.mul (i32.const 0) (i32.const 4)))))
             (v128.store $scratch (i32.const 384) (local.get $v128:2))
             (v128.store $scratch (i32.const 256) (local.get $v128:3))
-            (local.tee $i32:3 (local.get $i32:1))
+            (local.tee $i32:2 (local.get $i32:1))
             if
               loop
-                (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
-                (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
                 loop
-                  (local.set $i32:6 (i32.atomic.load $data (local.get $i32:5)))
-                  (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:6)))
-                  (local.set $i32:7 (i32.reinterpret_f32 (f32.max (local.get $f32:1) (local.get $f32:2))))
-                  (i32.ne (local.get $i32:7) (local.get $i32:6))
+                  (local.set $i32:5 (i32.atomic.load $data (local.get $i32:4)))
+                  (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:5)))
+                  (local.set $i32:6 (i32.reinterpret_f32 (f32.max (local.get $f32:1) (local.get $f32:2))))
+                  (i32.ne (local.get $i32:6) (local.get $i32:5))
                   if
-                    (br_if 1 (i32.ne (local.get $i32:6) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7))))
+                    (br_if 1 (i32.ne (local.get $i32:5) (i32.atomic.rmw.cmpxchg $data (local.get $i32:4) (local.get $i32:5) (local.get $i32:6))))
                   end
                 end
-                (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
               end
             end
             block
@@ -307,32 +300,31 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1032) (local.get $x))
-                (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                (i32.store $scratch (i32.const 1048) (i32.const 1))
-                (i32.store $scratch (i32.const 1024) (i32.const 10))
+                (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1152) (i32.const 10))
               end
             end
             (local.set $v128:1 (i32x4.splat (i32.add (local.get $top_1) (i32.mul (i32.const 1) (i32.const 4)))))
             (v128.store $scratch (i32.const 384) (v128.const f32x4 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1 0x1.0000000000000p+1))
             (v128.store $scratch (i32.const 256) (local.get $v128:1))
-            (local.tee $i32:3 (local.get $i32:1))
+            (local.tee $i32:2 (local.get $i32:1))
             if
               loop
-                (local.set $i32:4 (i32.ctz (local.get $i32:3)))
-                (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
-                (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:3 (i32.ctz (local.get $i32:2)))
+                (local.set $i32:4 (i32.load $scratch offset=256 (i32.mul (local.get $i32:3) (i32.const 4))))
+                (local.set $f32:2 (f32.load $scratch offset=384 (i32.mul (local.get $i32:3) (i32.const 4))))
                 loop
-                  (local.set $i32:6 (i32.atomic.load $data (local.get $i32:5)))
-                  (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:6)))
-                  (local.set $i32:7 (i32.reinterpret_f32 (local.get $f32:2)))
-                  (i32.ne (local.get $i32:7) (local.get $i32:6))
+                  (local.set $i32:5 (i32.atomic.load $data (local.get $i32:4)))
+                  (local.set $f32:1 (f32.reinterpret_i32 (local.get $i32:5)))
+                  (local.set $i32:6 (i32.reinterpret_f32 (local.get $f32:2)))
+                  (i32.ne (local.get $i32:6) (local.get $i32:5))
                   if
-                    (br_if 1 (i32.ne (local.get $i32:6) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7))))
+                    (br_if 1 (i32.ne (local.get $i32:5) (i32.atomic.rmw.cmpxchg $data (local.get $i32:4) (local.get $i32:5) (local.get $i32:6))))
                   end
                 end
-                (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
               end
             end
             (local.set $v128:2 (i32x4.splat (local.get $i_1)))
@@ -342,10 +334,9 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1032) (local.get $x))
-                (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                (i32.store $scratch (i32.const 1024) (i32.const 19))
+                (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1152) (i32.const 19))
               end
             end
             (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 0) (i32.const 4)))))
@@ -353,16 +344,16 @@
             (v128.store $scratch (i32.const 512) (local.get $v128:3))
             (v128.store $scratch (i32.const 256) (local.get $v128:4))
             (v128.store $scratch (i32.const 640) (v128.const i32x4 0 0 0 0))
-            (local.tee $i32:3 (local.get $i32:1))
+            (local.tee $i32:2 (local.get $i32:1))
             if
               loop
-                (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:8 (i32.load $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:4 (i32.atomic.rmw.cmpxchg $data (local.get $i32:6) (local.get $i32:7) (local.get $i32:8)))
-                (i32.store $scratch offset=640 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:7 (i32.load $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:3 (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:6) (local.get $i32:7)))
+                (i32.store $scratch offset=640 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
               end
             end
             (local.set $v128:1 (v128.load $scratch (i32.const 640)))
@@ -375,34 +366,33 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1032) (local.get $x))
-                (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                (i32.store $scratch (i32.const 1048) (i32.const 1))
-                (i32.store $scratch (i32.const 1024) (i32.const 27))
+                (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1152) (i32.const 27))
               end
             end
             (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 1) (i32.const 4)))))
             (v128.store $scratch (i32.const 384) (local.get $v128:3))
             (v128.store $scratch (i32.const 256) (local.get $v128:4))
             (v128.store $scratch (i32.const 512) (v128.const i32x4 0 0 0 0))
-            (local.tee $i32:3 (local.get $i32:1))
+            (local.tee $i32:2 (local.get $i32:1))
             if
               loop
-                (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
                 loop
-                  (local.set $i32:8 (i32.atomic.load $data (local.get $i32:6)))
-                  (local.set $i32:4 (local.get $i32:8))
-                  (local.set $i32:9 (select (local.get $i32:4) (local.get $i32:7) (i32.lt_s (local.get $i32:4) (local.get $i32:7))))
-                  (i32.ne (local.get $i32:9) (local.get $i32:8))
+                  (local.set $i32:7 (i32.atomic.load $data (local.get $i32:5)))
+                  (local.set $i32:3 (local.get $i32:7))
+                  (local.set $i32:8 (select (local.get $i32:3) (local.get $i32:6) (i32.lt_s (local.get $i32:3) (local.get $i32:6))))
+                  (i32.ne (local.get $i32:8) (local.get $i32:7))
                   if
-                    (br_if 1 (i32.ne (local.get $i32:8) (i32.atomic.rmw.cmpxchg $data (local.get $i32:6) (local.get $i32:8) (local.get $i32:9))))
+                    (br_if 1 (i32.ne (local.get $i32:7) (i32.atomic.rmw.cmpxchg $data (local.get $i32:5) (local.get $i32:7) (local.get $i32:8))))
                   end
                 end
-                (i32.store $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                (i32.store $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
               end
             end
             (local.set $v128:1 (v128.load $scratch (i32.const 512)))
@@ -415,26 +405,25 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1032) (local.get $x))
-                (i32.store $scratch (i32.const 1040) (local.get $i32:2))
-                (i32.store $scratch (i32.const 1048) (i32.const 2))
-                (i32.store $scratch (i32.const 1024) (i32.const 27))
+                (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 2))
+                (i32.store $scratch (i32.const 1152) (i32.const 27))
               end
             end
             (local.set $v128:4 (i32x4.splat (i32.add (local.get $counts_1) (i32.mul (i32.const 2) (i32.const 4)))))
             (v128.store $scratch (i32.const 384) (local.get $v128:3))
             (v128.store $scratch (i32.const 256) (local.get $v128:4))
             (v128.store $scratch (i32.const 512) (v128.const i32x4 0 0 0 0))
-            (local.tee $i32:3 (local.get $i32:1))
+            (local.tee $i32:2 (local.get $i32:1))
             if
               loop
-                (local.set $i32:5 (i32.ctz (local.get $i32:3)))
-                (local.set $i32:6 (i32.load $scratch offset=256 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:7 (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
-                (local.set $i32:4 (i32.atomic.rmw.xor $data (local.get $i32:6) (local.get $i32:7)))
-                (i32.store $scratch offset=512 (i32.mul (local.get $i32:5) (i32.const 4)) (local.get $i32:4))
-                (br_if 0 (local.tee $i32:3 (i32.and (local.get $i32:3) (i32.sub (local.get $i32:3) (i32.const 1)))))
+                (local.set $i32:4 (i32.ctz (local.get $i32:2)))
+                (local.set $i32:5 (i32.load $scratch offset=256 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:6 (i32.load $scratch offset=384 (i32.mul (local.get $i32:4) (i32.const 4))))
+                (local.set $i32:3 (i32.atomic.rmw.xor $data (local.get $i32:5) (local.get $i32:6)))
+                (i32.store $scratch offset=512 (i32.mul (local.get $i32:4) (i32.const 4)) (local.get $i32:3))
+                (br_if 0 (local.tee $i32:2 (i32.and (local.get $i32:2) (i32.sub (local.get $i32:2) (i32.const 1)))))
               end
             end
             (local.set $v128:1 (v128.load $scratch (i32.const 512)))
@@ -460,22 +449,21 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1032) (local.get $x))
-                  (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1048) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1024) (i32.const 36))
+                  (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1152) (i32.const 36))
                 end
               end
-              (local.set $i32:4 (local.get $i32:2))
+              (local.set $i32:3 (local.get $i32:2))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:5 (local.get $i32:4))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                  (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                  (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end
@@ -484,19 +472,19 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 1024))
+    (i32.load $scratch (i32.const 1152))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
-      (local.set $note.block (i32.load $scratch (i32.const 1032)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1040)))
-      (local.set $note.0.int32 (i32.load $scratch (i32.const 1048)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $note.lane))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
         (i32.store $data offset=16 (local.get $status_1) (select (local.get $top_shape0_1) (select (local.get $counts_shape0_1) (select (local.get $counts_shape0_1) (local.get $out_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 32))) (i32.lt_u (local.get $note.failed) (i32.const 24))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
-        (i32.store $data offset=20 (local.get $status_1) (select (select (i32.const 0) (local.get $note.0.int32) (i32.lt_u (local.get $note.failed) (i32.const 8))) (select (i32.const 0) (local.get $note.0.int32) (i32.lt_u (local.get $note.failed) (i32.const 24))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
+        (i32.store $data offset=20 (local.get $status_1) (select (select (i32.const 0) (local.get $note.index0.int32) (i32.lt_u (local.get $note.failed) (i32.const 8))) (select (i32.const 0) (select (local.get $note.index0.int32) (i32.add (local.get $note.index0.int32) (local.get $note.lane)) (i32.lt_u (local.get $note.failed) (i32.const 32))) (i32.lt_u (local.get $note.failed) (i32.const 24))) (i32.lt_u (local.get $note.failed) (i32.const 16))))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1)))
       end
     end)

@@ -4,17 +4,17 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "grid_stride_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $grid_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $i32:4 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.column i32) (local $note.0.int32 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $end_1 i32) (local $end_2 i32) (local $end_3 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $i32:2 i32) (local $v128:5 v128) (local $v128:6 v128) (local $i32:3 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1024) (i32.const 0))
+    (i32.store $scratch (i32.const 1280) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
       loop $blocks
-        (memory.fill $scratch (i32.const 1216) (i32.const 255) (i32.const 32))
+        (memory.fill $scratch (i32.const 1024) (i32.const 255) (i32.const 32))
         block $block
           (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
           (local.set $survivors (i32.const 0))
@@ -22,7 +22,7 @@
           loop
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
             (local.set $on (i32.const 65535))
-            (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)))))
+            (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)))))
             (local.set $alive (local.get $on))
             block $skip:0
               (br_if $skip:0 (i32.eqz (local.get $on)))
@@ -62,7 +62,7 @@
               (local.set $stride.3:after (local.get $stride.3))
               (local.set $stride.2:after (local.get $stride.2))
             end
-            (i32.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
+            (i32.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
             (local.set $survivors (i32.or (local.get $survivors) (local.get $alive)))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
           end
@@ -90,7 +90,7 @@
                     loop $straight
                       (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
                       (local.set $on (i32.const 65535))
-                      (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)))))
+                      (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)))))
                       (local.set $alive (local.get $on))
                       block $skip:5
                         (br_if $skip:5 (i32.eqz (local.get $on)))
@@ -135,7 +135,7 @@
                         (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
                         (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
                       end
-                      (i32.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
+                      (i32.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
                       (local.set $survivors (i32.or (local.get $survivors) (local.get $alive)))
                       (br_if $straight (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
                     end
@@ -143,7 +143,7 @@
                   end
                   (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
                   (local.set $on (i32.const 65535))
-                  (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)))))
+                  (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)))))
                   (local.set $alive (local.get $on))
                   block $skip:6
                     (br_if $skip:6 (i32.eqz (local.get $on)))
@@ -186,19 +186,17 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 1032) (local.get $x))
-                              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                              (i32.store $scratch (i32.const 1048) (local.get $column))
-                              (i32.store $scratch (i32.const 1056) (i32.add (local.get $i_1) (local.get $i32:3)))
-                              (i32.store $scratch (i32.const 1024) (i32.const 1))
+                              (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                              (i32.store $scratch (i32.const 1280) (i32.const 1))
                             end
                           end
-                          (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
-                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
-                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
-                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
+                          (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                          (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                          (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                          (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                          (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
@@ -247,46 +245,44 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 1032) (local.get $x))
-                              (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                              (i32.store $scratch (i32.const 1048) (local.get $column))
-                              (i32.store $scratch (i32.const 1056) (i32.add (local.get $i_1) (local.get $i32:3)))
-                              (i32.store $scratch (i32.const 1024) (i32.const 1))
+                              (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                              (i32.store $scratch (i32.const 1280) (i32.const 1))
                             end
                           end
-                          (local.set $i32:4 (local.get $i32:2))
-                          (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
+                          (local.set $i32:3 (local.get $i32:2))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
                           if
                             (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
-                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
                           end
-                          (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
                           if
                             (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:2))
-                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
                           end
-                          (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
                           if
                             (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
-                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
                           end
-                          (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
+                          (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
                           if
                             (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
-                            (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
+                            (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
                           end
                           (v128.store $scratch (i32.const 384) (local.get $v128:1))
                           (v128.store $scratch (i32.const 400) (local.get $v128:2))
                           (v128.store $scratch (i32.const 416) (local.get $v128:3))
                           (v128.store $scratch (i32.const 432) (local.get $v128:4))
-                          (local.tee $i32:5 (local.get $i32:4))
+                          (local.tee $i32:4 (local.get $i32:3))
                           if
                             loop
-                              (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                              (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                              (f32.store $data offset=0 (local.get $i32:7) (f32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                              (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                              (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                              (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                              (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                             end
                           end
                         end
@@ -294,7 +290,7 @@
                       (local.set $on (i32.or (local.get $on) (local.get $others:1)))
                     end
                   end
-                  (i32.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
+                  (i32.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
                   (local.set $survivors (i32.or (local.get $survivors) (local.get $alive)))
                   (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
                 end
@@ -312,7 +308,7 @@
           loop
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $column)))
             (local.set $on (i32.const 65535))
-            (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)))))
+            (local.set $on (i32.and (local.get $on) (i32.load $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)))))
             (local.set $alive (local.get $on))
             block $skip:9
               (br_if $skip:9 (i32.eqz (local.get $on)))
@@ -394,19 +390,17 @@
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
-                          (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                          (i32.store $scratch (i32.const 1032) (local.get $x))
-                          (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                          (i32.store $scratch (i32.const 1048) (local.get $column))
-                          (i32.store $scratch (i32.const 1056) (i32.add (local.get $i_1) (local.get $i32:3)))
-                          (i32.store $scratch (i32.const 1024) (i32.const 1))
+                          (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                          (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                          (i32.store $scratch (i32.const 1280) (i32.const 1))
                         end
                       end
-                      (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
-                      (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
-                      (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
-                      (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
+                      (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                      (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                      (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                      (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
@@ -455,46 +449,44 @@
                         (i32.ne (local.get $i32:2) (local.get $on))
                         (@metadata.code.branch_hint "\00")
                         if
-                          (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                          (i32.store $scratch (i32.const 1032) (local.get $x))
-                          (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                          (i32.store $scratch (i32.const 1048) (local.get $column))
-                          (i32.store $scratch (i32.const 1056) (i32.add (local.get $i_1) (local.get $i32:3)))
-                          (i32.store $scratch (i32.const 1024) (i32.const 1))
+                          (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                          (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                          (i32.store $scratch (i32.const 1280) (i32.const 1))
                         end
                       end
-                      (local.set $i32:4 (local.get $i32:2))
-                      (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
+                      (local.set $i32:3 (local.get $i32:2))
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
                       if
                         (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:1))
-                        (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
                       end
-                      (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
                       if
                         (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:2))
-                        (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
                       end
-                      (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
                       if
                         (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:3))
-                        (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
                       end
-                      (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
+                      (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
                       if
                         (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:4))
-                        (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
+                        (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
                       end
                       (v128.store $scratch (i32.const 384) (local.get $v128:1))
                       (v128.store $scratch (i32.const 400) (local.get $v128:2))
                       (v128.store $scratch (i32.const 416) (local.get $v128:3))
                       (v128.store $scratch (i32.const 432) (local.get $v128:4))
-                      (local.tee $i32:5 (local.get $i32:4))
+                      (local.tee $i32:4 (local.get $i32:3))
                       if
                         loop
-                          (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                          (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                          (f32.store $data offset=0 (local.get $i32:7) (f32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                          (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                          (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                          (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                          (f32.store $data offset=0 (local.get $i32:6) (f32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                          (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                         end
                       end
                     end
@@ -504,7 +496,7 @@
                 (local.set $on (i32.and (local.get $entered:0) (i32.const -1)))
               end
             end
-            (i32.store $scratch offset=1216 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
+            (i32.store $scratch offset=1024 (i32.mul (local.get $gang) (i32.const 8)) (local.get $alive))
             (local.set $survivors (i32.or (local.get $survivors) (local.get $alive)))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 4)))
           end
@@ -513,20 +505,19 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1024))
+    (i32.load $scratch (i32.const 1280))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
-      (local.set $note.block (i32.load $scratch (i32.const 1032)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1040)))
-      (local.set $note.column (i32.load $scratch (i32.const 1048)))
-      (local.set $note.0.int32 (i32.load $scratch (i32.const 1056)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $note.column) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
         (i32.store $data offset=16 (local.get $status_1) (local.get $x_shape0_1))
-        (i32.store $data offset=20 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=20 (local.get $status_1) (i32.add (local.get $note.index0.int32) (local.get $note.lane)))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1)))
       end
     end)

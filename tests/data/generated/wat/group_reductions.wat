@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "group_reductions_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.1:2 v128) (local $partial.1:3 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.2:2 v128) (local $partial.2:3 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.3:2 v128) (local $partial.3:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $partial.4:2 v128) (local $partial.4:3 v128) (local $partial.5:0 v128) (local $partial.5:1 v128) (local $partial.5:2 v128) (local $partial.5:3 v128) (local $partial.6:0 v128) (local $partial.6:1 v128) (local $partial.6:2 v128) (local $partial.6:3 v128) (local $partial.7:0 v128) (local $partial.7:1 v128) (local $partial.7:2 v128) (local $partial.7:3 v128) (local $low.1 i32) (local $low.2 i32) (local $item.1 i32) (local $low.3 i32) (local $item.2 i32) (local $low.4 i32) (local $item.3 i32) (local $low.5 i32) (local $item.4 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.6 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $i32:4 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $others:1 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $low.6:after i32) (local $total v128) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.column i32) (local $note.0.int32 i32)
+    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.1:2 v128) (local $partial.1:3 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.2:2 v128) (local $partial.2:3 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.3:2 v128) (local $partial.3:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $partial.4:2 v128) (local $partial.4:3 v128) (local $partial.5:0 v128) (local $partial.5:1 v128) (local $partial.5:2 v128) (local $partial.5:3 v128) (local $partial.6:0 v128) (local $partial.6:1 v128) (local $partial.6:2 v128) (local $partial.6:3 v128) (local $partial.7:0 v128) (local $partial.7:1 v128) (local $partial.7:2 v128) (local $partial.7:3 v128) (local $low.1 i32) (local $low.2 i32) (local $item.1 i32) (local $low.3 i32) (local $item.2 i32) (local $low.4 i32) (local $item.3 i32) (local $low.5 i32) (local $item.4 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.6 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $others:1 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $low.6:after i32) (local $total v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1088) (i32.const 0))
+    (i32.store $scratch (i32.const 1280) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -43,19 +43,17 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1096) (local.get $x))
-                    (i32.store $scratch (i32.const 1104) (local.get $i32:3))
-                    (i32.store $scratch (i32.const 1112) (local.get $column))
-                    (i32.store $scratch (i32.const 1120) (i32.add (local.get $i_1) (local.get $i32:3)))
-                    (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1280) (i32.const 1))
                   end
                 end
-                (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
-                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
-                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
-                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
+                (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
@@ -129,19 +127,17 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1096) (local.get $x))
-                    (i32.store $scratch (i32.const 1104) (local.get $i32:3))
-                    (i32.store $scratch (i32.const 1112) (local.get $column))
-                    (i32.store $scratch (i32.const 1120) (i32.add (local.get $i_1) (local.get $i32:3)))
-                    (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1280) (i32.const 1))
                   end
                 end
-                (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
-                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
-                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
-                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
+                (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
@@ -302,10 +298,10 @@
                 (local.set $on (i32.or (local.get $on) (local.get $others:1)))
               end
             end
-            (v128.store $scratch offset=1280 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:0))
-            (v128.store $scratch offset=1296 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:1))
-            (v128.store $scratch offset=1312 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:2))
-            (v128.store $scratch offset=1328 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:3))
+            (v128.store $scratch offset=1344 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:0))
+            (v128.store $scratch offset=1360 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:1))
+            (v128.store $scratch offset=1376 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:2))
+            (v128.store $scratch offset=1392 (i32.mul (local.get $gang) (i32.const 64)) (local.get $block_sum_1:3))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 8)))
           end
           (local.set $block_x_1 (i32.add (local.get $x) (local.get $base_x_1)))
@@ -356,19 +352,17 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1096) (local.get $x))
-                    (i32.store $scratch (i32.const 1104) (local.get $i32:3))
-                    (i32.store $scratch (i32.const 1112) (local.get $column))
-                    (i32.store $scratch (i32.const 1120) (i32.add (local.get $i_1) (local.get $i32:3)))
-                    (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1280) (i32.const 1))
                   end
                 end
-                (local.set $i32:4 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
-                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:4)))
-                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:4)))
-                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:4)))
-                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:4)))
+                (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
+                (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                (local.set $v128:2 (v128.load $data offset=16 (local.get $i32:3)))
+                (local.set $v128:3 (v128.load $data offset=32 (local.get $i32:3)))
+                (local.set $v128:4 (v128.load $data offset=48 (local.get $i32:3)))
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
@@ -394,7 +388,7 @@
               (local.set $total (i32x4.min_s (local.get $total) (i32x4.min_s (i32x4.min_s (local.get $t_3:0) (local.get $t_3:1)) (i32x4.min_s (local.get $t_3:2) (local.get $t_3:3)))))
               (local.set $low.6:after (local.get $low.6))
             end
-            (i32.store $scratch offset=1792 (i32.mul (local.get $gang) (i32.const 8)) (local.get $block_max_1))
+            (i32.store $scratch offset=1856 (i32.mul (local.get $gang) (i32.const 8)) (local.get $block_max_1))
             (br_if 0 (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 8)))
           end
           (local.set $low.6 (local.get $low.6:after))
@@ -407,11 +401,11 @@
             (local.set $gang (i32.add (i32.mul (i32.const 0) (i32.const 8)) (local.get $column)))
             (local.set $on (i32.const 65535))
             (local.set $alive (local.get $on))
-            (local.set $block_max_1 (i32.load $scratch offset=1792 (i32.mul (local.get $gang) (i32.const 8))))
-            (local.set $block_sum_1:0 (v128.load $scratch offset=1280 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:1 (v128.load $scratch offset=1296 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:2 (v128.load $scratch offset=1312 (i32.mul (local.get $gang) (i32.const 64))))
-            (local.set $block_sum_1:3 (v128.load $scratch offset=1328 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_max_1 (i32.load $scratch offset=1856 (i32.mul (local.get $gang) (i32.const 8))))
+            (local.set $block_sum_1:0 (v128.load $scratch offset=1344 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:1 (v128.load $scratch offset=1360 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:2 (v128.load $scratch offset=1376 (i32.mul (local.get $gang) (i32.const 64))))
+            (local.set $block_sum_1:3 (v128.load $scratch offset=1392 (i32.mul (local.get $gang) (i32.const 64))))
             block $skip:4
               (local.set $i_1 (i32.add (i32.mul (local.get $block_x_1) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
               (local.set $block_min_1 (local.get $low.6))
@@ -443,46 +437,44 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1096) (local.get $x))
-                    (i32.store $scratch (i32.const 1104) (local.get $i32:3))
-                    (i32.store $scratch (i32.const 1112) (local.get $column))
-                    (i32.store $scratch (i32.const 1120) (i32.add (local.get $i_1) (local.get $i32:3)))
-                    (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1280) (i32.const 1))
                   end
                 end
-                (local.set $i32:4 (local.get $i32:2))
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
+                (local.set $i32:3 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
                 if
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $v128:3))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
                 if
                   (v128.store $data offset=16 (local.get $i32:1) (local.get $v128:4))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
                 if
                   (v128.store $data offset=32 (local.get $i32:1) (local.get $v128:5))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
                 if
                   (v128.store $data offset=48 (local.get $i32:1) (local.get $v128:6))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
                 end
                 (v128.store $scratch (i32.const 384) (local.get $v128:3))
                 (v128.store $scratch (i32.const 400) (local.get $v128:4))
                 (v128.store $scratch (i32.const 416) (local.get $v128:5))
                 (v128.store $scratch (i32.const 432) (local.get $v128:6))
-                (local.tee $i32:5 (local.get $i32:4))
+                (local.tee $i32:4 (local.get $i32:3))
                 if
                   loop
-                    (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                    (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                    (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                   end
                 end
               end
@@ -493,20 +485,19 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1088))
+    (i32.load $scratch (i32.const 1280))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1088)))
-      (local.set $note.block (i32.load $scratch (i32.const 1096)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1104)))
-      (local.set $note.column (i32.load $scratch (i32.const 1112)))
-      (local.set $note.0.int32 (i32.load $scratch (i32.const 1120)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $note.column) (i32.const 16)) (local.get $note.lane))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
         (i32.store $data offset=16 (local.get $status_1) (local.get $x_shape0_1))
-        (i32.store $data offset=20 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=20 (local.get $status_1) (i32.add (local.get $note.index0.int32) (local.get $note.lane)))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1)))
       end
     end)

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "mandelbrot_kernel") (param $step_1 f32) (param $out_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.row i32) (local $note.0.int32 i32) (local $note.1.int32 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.failed i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1024) (i32.const 0))
+    (i32.store $scratch (i32.const 1472) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $row (i32.const 0))
@@ -115,10 +115,10 @@
                       (local.set $v128:4 (v128.load $scratch (i32.const 16)))
                       (local.set $v128:5 (v128.load $scratch (i32.const 32)))
                       (local.set $v128:6 (v128.load $scratch (i32.const 48)))
-                      (v128.store $scratch (i32.const 1216) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1216)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
-                      (v128.store $scratch (i32.const 1232) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1232)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:4)) (local.get $v128:4))))
-                      (v128.store $scratch (i32.const 1248) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1248)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:5)) (local.get $v128:5))))
-                      (v128.store $scratch (i32.const 1264) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1264)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:6)) (local.get $v128:6))))
+                      (v128.store $scratch (i32.const 1024) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1024)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:3)) (local.get $v128:3))))
+                      (v128.store $scratch (i32.const 1040) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1040)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:4)) (local.get $v128:4))))
+                      (v128.store $scratch (i32.const 1056) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1056)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:5)) (local.get $v128:5))))
+                      (v128.store $scratch (i32.const 1072) (i32x4.relaxed_laneselect (local.get $v128:1) (v128.load $scratch (i32.const 1072)) (i32x4.eq (v128.and (local.get $v128:2) (local.get $v128:6)) (local.get $v128:6))))
                       (local.set $on (i32.const 0))
                       (br $skip:6)
                     end
@@ -163,10 +163,10 @@
                 end
               end
               (local.set $on (i32.and (local.get $entered:0) (i32.const -1)))
-              (v128.load $scratch (i32.const 1216))
-              (v128.load $scratch (i32.const 1232))
-              (v128.load $scratch (i32.const 1248))
-              (v128.load $scratch (i32.const 1264))
+              (v128.load $scratch (i32.const 1024))
+              (v128.load $scratch (i32.const 1040))
+              (v128.load $scratch (i32.const 1056))
+              (v128.load $scratch (i32.const 1072))
               (local.set $turn_1:3)
               (local.set $turn_1:2)
               (local.set $turn_1:1)
@@ -196,47 +196,46 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1032) (local.get $x))
-                    (i32.store $scratch (i32.const 1040) (local.get $i32:3))
-                    (i32.store $scratch (i32.const 1048) (local.get $row))
-                    (i32.store $scratch (i32.const 1056) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1064) (i32.add (local.get $j_1) (local.get $i32:3)))
-                    (i32.store $scratch (i32.const 1024) (i32.const 2))
+                    (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
+                    (i32.store $scratch (i32.const 1344) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1408) (local.get $j_1))
+                    (i32.store $scratch (i32.const 1472) (i32.const 2))
                   end
                 end
-                (local.set $i32:4 (local.get $i32:2))
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 15)) (i32.const 15))
+                (local.set $i32:3 (local.get $i32:2))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 15)) (i32.const 15))
                 if
                   (v128.store $data offset=0 (local.get $i32:1) (local.get $turn_1:0))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 15)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 15)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 240)) (i32.const 240))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 240)) (i32.const 240))
                 if
                   (v128.store $data offset=16 (local.get $i32:1) (local.get $turn_1:1))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 240)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 240)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 3840)) (i32.const 3840))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 3840)) (i32.const 3840))
                 if
                   (v128.store $data offset=32 (local.get $i32:1) (local.get $turn_1:2))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 3840)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 3840)))
                 end
-                (i32.eq (i32.and (local.get $i32:4) (i32.const 61440)) (i32.const 61440))
+                (i32.eq (i32.and (local.get $i32:3) (i32.const 61440)) (i32.const 61440))
                 if
                   (v128.store $data offset=48 (local.get $i32:1) (local.get $turn_1:3))
-                  (local.set $i32:4 (i32.xor (local.get $i32:4) (i32.const 61440)))
+                  (local.set $i32:3 (i32.xor (local.get $i32:3) (i32.const 61440)))
                 end
                 (v128.store $scratch (i32.const 384) (local.get $turn_1:0))
                 (v128.store $scratch (i32.const 400) (local.get $turn_1:1))
                 (v128.store $scratch (i32.const 416) (local.get $turn_1:2))
                 (v128.store $scratch (i32.const 432) (local.get $turn_1:3))
-                (local.tee $i32:5 (local.get $i32:4))
+                (local.tee $i32:4 (local.get $i32:3))
                 if
                   loop
-                    (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                    (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 4))))
-                    (i32.store $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                    (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                    (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                    (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (i32.store $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                    (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                   end
                 end
               end
@@ -247,24 +246,24 @@
         (br_if 0 (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 1))) (i32.const 16)))
       end
     end
-    (i32.load $scratch (i32.const 1024))
+    (i32.load $scratch (i32.const 1472))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
-      (local.set $note.block (i32.load $scratch (i32.const 1032)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1040)))
-      (local.set $note.row (i32.load $scratch (i32.const 1048)))
-      (local.set $note.0.int32 (i32.load $scratch (i32.const 1056)))
-      (local.set $note.1.int32 (i32.load $scratch (i32.const 1064)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
+      (local.set $note.thread1 (i32.load $scratch (i32.const 1280)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1344)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1408)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1472)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 290))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (local.get $note.lane))))
-        (i32.store $data offset=16 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $note.row)))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
+        (i32.store $data offset=16 (local.get $status_1) (local.get $note.thread1))
         (i32.store $data offset=20 (local.get $status_1) (local.get $out_shape0_1))
-        (i32.store $data offset=24 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=24 (local.get $status_1) (local.get $note.index0.int32))
         (i32.store $data offset=28 (local.get $status_1) (local.get $out_shape1_1))
-        (i32.store $data offset=32 (local.get $status_1) (local.get $note.1.int32))
+        (i32.store $data offset=32 (local.get $status_1) (i32.add (local.get $note.index1.int32) (local.get $note.lane)))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1)))
       end
     end)

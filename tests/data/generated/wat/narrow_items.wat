@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "narrow_items_kernel") (param $a_1 i32) (param $b_1 i32) (param $c_1 i32) (param $a_shape0_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_offset_1 i32) (param $c_shape0_1 i32) (param $c_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $t_5:0 v128) (local $low.1:0 v128) (local $t_6:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $i32:4 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.0.int32 i32)
+    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $t_5:0 v128) (local $low.1:0 v128) (local $t_6:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:2 v128) (local $v128:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1280) (i32.const 0))
+    (i32.store $scratch (i32.const 1472) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -36,15 +36,14 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1288) (local.get $x))
-                  (i32.store $scratch (i32.const 1296) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1304) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1280) (i32.const 1))
+                  (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1472) (i32.const 1))
                 end
               end
-              (local.set $i32:4 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
-              (local.set $v128:1 (v128.load16x4_s $data offset=0 (local.get $i32:4)))
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
+              (local.set $v128:1 (v128.load16x4_s $data offset=0 (local.get $i32:3)))
               (i32.ne (local.get $i32:2) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
@@ -71,15 +70,14 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1288) (local.get $x))
-                  (i32.store $scratch (i32.const 1296) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1304) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1280) (i32.const 10))
+                  (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1472) (i32.const 10))
                 end
               end
-              (local.set $i32:4 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:4)))))
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))))
               (i32.ne (local.get $i32:2) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
@@ -146,15 +144,14 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1288) (local.get $x))
-                  (i32.store $scratch (i32.const 1296) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1304) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1280) (i32.const 12))
+                  (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1472) (i32.const 12))
                 end
               end
-              (local.set $i32:4 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
-              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:4)))))
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
+              (local.set $v128:1 (i32x4.extend_low_i16x8_u (i16x8.extend_low_i8x16_u (v128.load32_zero $data offset=0 (local.get $i32:3)))))
               (i32.ne (local.get $i32:2) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
@@ -199,15 +196,14 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1288) (local.get $x))
-                  (i32.store $scratch (i32.const 1296) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1304) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1280) (i32.const 22))
+                  (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1472) (i32.const 22))
                 end
               end
-              (local.set $i32:4 (select (local.get $i32:1) (local.get $c_1) (local.get $i32:2)))
-              (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:4)))
+              (local.set $i32:3 (select (local.get $i32:1) (local.get $c_1) (local.get $i32:2)))
+              (local.set $v128:1 (v128.load16x4_u $data offset=0 (local.get $i32:3)))
               (i32.ne (local.get $i32:2) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
@@ -258,22 +254,21 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (local.set $i32:3 (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1288) (local.get $x))
-                  (i32.store $scratch (i32.const 1296) (local.get $i32:3))
-                  (i32.store $scratch (i32.const 1304) (i32.add (local.get $i_1) (local.get $i32:3)))
-                  (i32.store $scratch (i32.const 1280) (i32.const 22))
+                  (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                  (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                  (i32.store $scratch (i32.const 1472) (i32.const 22))
                 end
               end
-              (local.set $i32:4 (local.get $i32:2))
+              (local.set $i32:3 (local.get $i32:2))
               (v128.store $scratch (i32.const 384) (local.get $v128:1))
-              (local.tee $i32:5 (local.get $i32:4))
+              (local.tee $i32:4 (local.get $i32:3))
               if
                 loop
-                  (local.set $i32:6 (i32.ctz (local.get $i32:5)))
-                  (local.set $i32:7 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:6) (i32.const 2))))
-                  (i32.store16 $data offset=0 (local.get $i32:7) (i32.load $scratch offset=384 (i32.mul (local.get $i32:6) (i32.const 4))))
-                  (br_if 0 (local.tee $i32:5 (i32.and (local.get $i32:5) (i32.sub (local.get $i32:5) (i32.const 1)))))
+                  (local.set $i32:5 (i32.ctz (local.get $i32:4)))
+                  (local.set $i32:6 (i32.add (local.get $i32:1) (i32.mul (local.get $i32:5) (i32.const 2))))
+                  (i32.store16 $data offset=0 (local.get $i32:6) (i32.load $scratch offset=384 (i32.mul (local.get $i32:5) (i32.const 4))))
+                  (br_if 0 (local.tee $i32:4 (i32.and (local.get $i32:4) (i32.sub (local.get $i32:4) (i32.const 1)))))
                 end
               end
             end
@@ -282,19 +277,19 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1280))
+    (i32.load $scratch (i32.const 1472))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
-      (local.set $note.block (i32.load $scratch (i32.const 1288)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1296)))
-      (local.set $note.0.int32 (i32.load $scratch (i32.const 1304)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1280)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1344)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1408)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1472)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $note.lane))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
         (i32.store $data offset=16 (local.get $status_1) (select (local.get $b_shape0_1) (select (local.get $a_shape0_1) (local.get $c_shape0_1) (i32.lt_u (local.get $note.failed) (i32.const 16))) (i32.lt_u (local.get $note.failed) (i32.const 8))))
-        (i32.store $data offset=20 (local.get $status_1) (local.get $note.0.int32))
+        (i32.store $data offset=20 (local.get $status_1) (i32.add (local.get $note.index0.int32) (local.get $note.lane)))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1)))
       end
     end)

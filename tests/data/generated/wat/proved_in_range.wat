@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "proved_in_range_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $end_1 i32) (local $first.1 i32) (local $stop.1 i32) (local $t.1 i32) (local $count.1 i32) (local $low.1 i32) (local $low.2 i32) (local $turn.1 i32) (local $j_1 i32) (local $low.3 i32) (local $low.4 i32) (local $at.1 i32) (local $low.5 i32) (local $t.2:0 v128) (local $t.3:0 v128) (local $t.4:0 v128) (local $t.5:0 v128) (local $low.6 i32) (local $low.7 i32) (local $low.8 i32) (local $at.2 i32) (local $t.6:0 v128) (local $low.9 i32) (local $end_2 i32) (local $low.10 i32) (local $low.11 i32) (local $j_3 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $others:2 i32) (local $i32:2 i32) (local $i32:3 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $note.failed i32) (local $note.block i32) (local $note.lane i32) (local $note.1.int32 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $end_1 i32) (local $first.1 i32) (local $stop.1 i32) (local $t.1 i32) (local $count.1 i32) (local $low.1 i32) (local $low.2 i32) (local $turn.1 i32) (local $j_1 i32) (local $low.3 i32) (local $low.4 i32) (local $at.1 i32) (local $low.5 i32) (local $t.2:0 v128) (local $t.3:0 v128) (local $t.4:0 v128) (local $t.5:0 v128) (local $low.6 i32) (local $low.7 i32) (local $low.8 i32) (local $at.2 i32) (local $t.6:0 v128) (local $low.9 i32) (local $end_2 i32) (local $low.10 i32) (local $low.11 i32) (local $j_3 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $others:2 i32) (local $i32:2 i32) (local $i32:3 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.index1.int32 i32) (local $note.failed i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1280) (i32.const 0))
+    (i32.store $scratch (i32.const 1472) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -226,11 +226,10 @@
                               (i32.ne (local.get $i32:1) (local.get $on))
                               (@metadata.code.branch_hint "\00")
                               if
-                                (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                                (i32.store $scratch (i32.const 1288) (local.get $x))
-                                (i32.store $scratch (i32.const 1296) (local.get $i32:2))
-                                (i32.store $scratch (i32.const 1304) (local.get $low.9))
-                                (i32.store $scratch (i32.const 1280) (i32.const 1))
+                                (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                                (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                                (i32.store $scratch (i32.const 1408) (local.get $low.9))
+                                (i32.store $scratch (i32.const 1472) (i32.const 1))
                               end
                             end
                             (local.set $v128:1 (i32x4.splat (local.get $x_1)))
@@ -241,31 +240,31 @@
                             (i32.eq (local.get $i32:1) (i32.const 15))
                             (@metadata.code.branch_hint "\01")
                             if
-                              (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:5)))
-                              (local.set $v128:6 (i32x4.splat (local.get $i32:3)))
+                              (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:5)))
+                              (local.set $v128:6 (i32x4.splat (local.get $i32:2)))
                               (i32.and (i32.eq (i32.const 15) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:6) (i32x4.sub (local.get $v128:5) (v128.const i32x4 0 4 8 12)))))))
                               if
-                                (v128.store $data offset=0 (local.get $i32:3) (local.get $t.6:0))
+                                (v128.store $data offset=0 (local.get $i32:2) (local.get $t.6:0))
                               else
-                                (local.set $i32:4 (i32x4.extract_lane 0 (local.get $v128:5)))
-                                (f32.store $data offset=0 (local.get $i32:4) (f32x4.extract_lane 0 (local.get $t.6:0)))
-                                (local.set $i32:5 (i32x4.extract_lane 1 (local.get $v128:5)))
-                                (f32.store $data offset=0 (local.get $i32:5) (f32x4.extract_lane 1 (local.get $t.6:0)))
-                                (local.set $i32:6 (i32x4.extract_lane 2 (local.get $v128:5)))
-                                (f32.store $data offset=0 (local.get $i32:6) (f32x4.extract_lane 2 (local.get $t.6:0)))
-                                (local.set $i32:7 (i32x4.extract_lane 3 (local.get $v128:5)))
-                                (f32.store $data offset=0 (local.get $i32:7) (f32x4.extract_lane 3 (local.get $t.6:0)))
+                                (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:5)))
+                                (f32.store $data offset=0 (local.get $i32:3) (f32x4.extract_lane 0 (local.get $t.6:0)))
+                                (local.set $i32:4 (i32x4.extract_lane 1 (local.get $v128:5)))
+                                (f32.store $data offset=0 (local.get $i32:4) (f32x4.extract_lane 1 (local.get $t.6:0)))
+                                (local.set $i32:5 (i32x4.extract_lane 2 (local.get $v128:5)))
+                                (f32.store $data offset=0 (local.get $i32:5) (f32x4.extract_lane 2 (local.get $t.6:0)))
+                                (local.set $i32:6 (i32x4.extract_lane 3 (local.get $v128:5)))
+                                (f32.store $data offset=0 (local.get $i32:6) (f32x4.extract_lane 3 (local.get $t.6:0)))
                               end
                             else
                               (v128.store $scratch (i32.const 384) (local.get $t.6:0))
                               (v128.store $scratch (i32.const 256) (local.get $v128:5))
-                              (local.tee $i32:8 (local.get $i32:1))
+                              (local.tee $i32:7 (local.get $i32:1))
                               if
                                 loop
-                                  (local.set $i32:9 (i32.ctz (local.get $i32:8)))
-                                  (local.set $i32:10 (i32.load $scratch offset=256 (i32.mul (local.get $i32:9) (i32.const 4))))
-                                  (f32.store $data offset=0 (local.get $i32:10) (f32.load $scratch offset=384 (i32.mul (local.get $i32:9) (i32.const 4))))
-                                  (br_if 0 (local.tee $i32:8 (i32.and (local.get $i32:8) (i32.sub (local.get $i32:8) (i32.const 1)))))
+                                  (local.set $i32:8 (i32.ctz (local.get $i32:7)))
+                                  (local.set $i32:9 (i32.load $scratch offset=256 (i32.mul (local.get $i32:8) (i32.const 4))))
+                                  (f32.store $data offset=0 (local.get $i32:9) (f32.load $scratch offset=384 (i32.mul (local.get $i32:8) (i32.const 4))))
+                                  (br_if 0 (local.tee $i32:7 (i32.and (local.get $i32:7) (i32.sub (local.get $i32:7) (i32.const 1)))))
                                 end
                               end
                             end
@@ -302,18 +301,17 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1288) (local.get $x))
-                        (i32.store $scratch (i32.const 1296) (local.get $i32:2))
-                        (i32.store $scratch (i32.const 1304) (local.get $j_3))
-                        (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1408) (local.get $j_3))
+                        (i32.store $scratch (i32.const 1472) (i32.const 2))
                       end
                     end
-                    (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:6)))
-                    (local.set $v128:7 (i32x4.splat (local.get $i32:3)))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:6)))
+                    (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
                     (i32.and (i32.eq (local.get $i32:1) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:7) (i32x4.sub (local.get $v128:6) (v128.const i32x4 0 4 8 12)))))))
                     if
-                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:2)))
                     else
                       (local.set $v128:8 (local.get $v128:6))
                       (i32.ne (local.get $i32:1) (i32.const 15))
@@ -344,18 +342,17 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1288) (local.get $x))
-                        (i32.store $scratch (i32.const 1296) (local.get $i32:2))
-                        (i32.store $scratch (i32.const 1304) (i32.const 2))
-                        (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1408) (i32.const 2))
+                        (i32.store $scratch (i32.const 1472) (i32.const 2))
                       end
                     end
-                    (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:6)))
-                    (local.set $v128:7 (i32x4.splat (local.get $i32:3)))
+                    (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:6)))
+                    (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
                     (i32.and (i32.eq (local.get $i32:1) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:7) (i32x4.sub (local.get $v128:6) (v128.const i32x4 0 4 8 12)))))))
                     if
-                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:3)))
+                      (local.set $v128:1 (v128.load $data offset=0 (local.get $i32:2)))
                     else
                       (local.set $v128:8 (local.get $v128:6))
                       (i32.ne (local.get $i32:1) (i32.const 15))
@@ -382,11 +379,10 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (local.set $i32:2 (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1288) (local.get $x))
-                        (i32.store $scratch (i32.const 1296) (local.get $i32:2))
-                        (i32.store $scratch (i32.const 1304) (local.get $j_3))
-                        (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1408) (local.get $j_3))
+                        (i32.store $scratch (i32.const 1472) (i32.const 2))
                       end
                     end
                     (local.set $v128:2 (i32x4.splat (local.get $x_1)))
@@ -397,31 +393,31 @@
                     (i32.eq (local.get $i32:1) (i32.const 15))
                     (@metadata.code.branch_hint "\01")
                     if
-                      (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:6)))
-                      (local.set $v128:7 (i32x4.splat (local.get $i32:3)))
+                      (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:6)))
+                      (local.set $v128:7 (i32x4.splat (local.get $i32:2)))
                       (i32.and (i32.eq (i32.const 15) (i32.const 15)) (i32.eqz (v128.any_true (v128.or (v128.const i32x4 0 0 0 0) (v128.xor (local.get $v128:7) (i32x4.sub (local.get $v128:6) (v128.const i32x4 0 4 8 12)))))))
                       if
-                        (v128.store $data offset=0 (local.get $i32:3) (local.get $v128:1))
+                        (v128.store $data offset=0 (local.get $i32:2) (local.get $v128:1))
                       else
-                        (local.set $i32:4 (i32x4.extract_lane 0 (local.get $v128:6)))
-                        (f32.store $data offset=0 (local.get $i32:4) (f32x4.extract_lane 0 (local.get $v128:1)))
-                        (local.set $i32:5 (i32x4.extract_lane 1 (local.get $v128:6)))
-                        (f32.store $data offset=0 (local.get $i32:5) (f32x4.extract_lane 1 (local.get $v128:1)))
-                        (local.set $i32:6 (i32x4.extract_lane 2 (local.get $v128:6)))
-                        (f32.store $data offset=0 (local.get $i32:6) (f32x4.extract_lane 2 (local.get $v128:1)))
-                        (local.set $i32:7 (i32x4.extract_lane 3 (local.get $v128:6)))
-                        (f32.store $data offset=0 (local.get $i32:7) (f32x4.extract_lane 3 (local.get $v128:1)))
+                        (local.set $i32:3 (i32x4.extract_lane 0 (local.get $v128:6)))
+                        (f32.store $data offset=0 (local.get $i32:3) (f32x4.extract_lane 0 (local.get $v128:1)))
+                        (local.set $i32:4 (i32x4.extract_lane 1 (local.get $v128:6)))
+                        (f32.store $data offset=0 (local.get $i32:4) (f32x4.extract_lane 1 (local.get $v128:1)))
+                        (local.set $i32:5 (i32x4.extract_lane 2 (local.get $v128:6)))
+                        (f32.store $data offset=0 (local.get $i32:5) (f32x4.extract_lane 2 (local.get $v128:1)))
+                        (local.set $i32:6 (i32x4.extract_lane 3 (local.get $v128:6)))
+                        (f32.store $data offset=0 (local.get $i32:6) (f32x4.extract_lane 3 (local.get $v128:1)))
                       end
                     else
                       (v128.store $scratch (i32.const 384) (local.get $v128:1))
                       (v128.store $scratch (i32.const 256) (local.get $v128:6))
-                      (local.tee $i32:8 (local.get $i32:1))
+                      (local.tee $i32:7 (local.get $i32:1))
                       if
                         loop
-                          (local.set $i32:9 (i32.ctz (local.get $i32:8)))
-                          (local.set $i32:10 (i32.load $scratch offset=256 (i32.mul (local.get $i32:9) (i32.const 4))))
-                          (f32.store $data offset=0 (local.get $i32:10) (f32.load $scratch offset=384 (i32.mul (local.get $i32:9) (i32.const 4))))
-                          (br_if 0 (local.tee $i32:8 (i32.and (local.get $i32:8) (i32.sub (local.get $i32:8) (i32.const 1)))))
+                          (local.set $i32:8 (i32.ctz (local.get $i32:7)))
+                          (local.set $i32:9 (i32.load $scratch offset=256 (i32.mul (local.get $i32:8) (i32.const 4))))
+                          (f32.store $data offset=0 (local.get $i32:9) (f32.load $scratch offset=384 (i32.mul (local.get $i32:8) (i32.const 4))))
+                          (br_if 0 (local.tee $i32:7 (i32.and (local.get $i32:7) (i32.sub (local.get $i32:7) (i32.const 1)))))
                         end
                       end
                     end
@@ -437,21 +433,21 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1280))
+    (i32.load $scratch (i32.const 1472))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
-      (local.set $note.block (i32.load $scratch (i32.const 1288)))
-      (local.set $note.lane (i32.load $scratch (i32.const 1296)))
-      (local.set $note.1.int32 (i32.load $scratch (i32.const 1304)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1280)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1344)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1408)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1472)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 289))
-        (i32.store $data offset=12 (local.get $status_1) (i32.add (i32.mul (i32.add (local.get $note.block) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (local.get $note.lane))))
+        (i32.store $data offset=12 (local.get $status_1) (i32.add (local.get $note.thread0) (local.get $note.lane)))
         (i32.store $data offset=16 (local.get $status_1) (local.get $x_shape0_1))
         (i32.store $data offset=20 (local.get $status_1) (i32.const 0))
         (i32.store $data offset=24 (local.get $status_1) (local.get $x_shape1_1))
-        (i32.store $data offset=28 (local.get $status_1) (local.get $note.1.int32))
+        (i32.store $data offset=28 (local.get $status_1) (local.get $note.index1.int32))
         (i32.store $data offset=4 (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1)))
       end
     end)

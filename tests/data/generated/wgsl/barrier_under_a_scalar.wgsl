@@ -29,6 +29,10 @@ fn exp_f32(a: f32, zero: u32) -> f32 {
     return result_7;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(32, 1, 1)
 fn barrier_under_a_scalar_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -65,7 +69,7 @@ fn barrier_under_a_scalar_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(i32(local_index.x));
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {

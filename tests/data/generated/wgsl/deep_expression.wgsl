@@ -9,8 +9,13 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(1, 1, 1)
 fn deep_expression_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
+    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -35,7 +40,7 @@ fn deep_expression_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = select(0u, 1u, failed < 2u);
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {

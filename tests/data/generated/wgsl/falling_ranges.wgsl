@@ -21,6 +21,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn falling_ranges_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -79,7 +83,7 @@ fn falling_ranges_kernel(
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(out_shape0_1);
         let fact_4: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {

@@ -27,6 +27,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(1, 1, 1)
 fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
@@ -60,7 +64,7 @@ fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     }
     if (failed != 0u) {
         let site: u32 = site_1 + failed - 1u;
-        for (var turn: i32 = 0; turn < 3; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(3, zero); turn += 1) {
             let at: i32 = select(3 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(0u, site, at < 2));
             if ((turn == 0) & (old != 0u)) {

@@ -23,6 +23,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(8, 1, 1)
 fn jumps_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -73,7 +77,7 @@ fn jumps_kernel(
             let site: u32 = site_1 + failed - 1u;
             let thread: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
             let fact: u32 = u32(thread);
-            for (var turn: i32 = 0; turn < 4; turn += 1) {
+            for (var turn: i32 = 0; turn < opaque_i32(4, zero); turn += 1) {
                 let at: i32 = select(4 - turn, 0, turn == 0);
                 let old: u32 = atomicExchange(&status_1[at], select(select(fact, 1u, at < 3), site, at < 2));
                 if ((turn == 0) & (old != 0u)) {
@@ -105,7 +109,7 @@ fn jumps_kernel(
         let fact_3: u32 = u32(thread_2);
         let fact_4: u32 = u32(out_shape0_1);
         let fact_5: u32 = u32(thread_2);
-        for (var turn_2: i32 = 0; turn_2 < 6; turn_2 += 1) {
+        for (var turn_2: i32 = 0; turn_2 < opaque_i32(6, zero); turn_2 += 1) {
             let at_2: i32 = select(6 - turn_2, 0, turn_2 == 0);
             let old_2: u32 = atomicExchange(&status_1[at_2], select(select(select(fact_5, fact_4, at_2 < 5), fact_3, at_2 < 4), select(fact_2, site_2, at_2 < 2), at_2 < 3));
             if ((turn_2 == 0) & (old_2 != 0u)) {

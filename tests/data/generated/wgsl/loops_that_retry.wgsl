@@ -25,6 +25,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(256, 1, 1)
 fn loops_that_retry_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -90,7 +94,7 @@ fn loops_that_retry_kernel(
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = select(20u, u32(bad_index), failed < 8u);
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {

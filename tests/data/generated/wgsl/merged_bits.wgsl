@@ -22,6 +22,10 @@ fn copysign_f32(a: f32, b: f32, zero: u32) -> f32 {
     return bitcast<f32>((bitcast<u32>(a) & 0x7fffffffu) | sign);
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn merged_bits_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -82,7 +86,7 @@ fn merged_bits_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(select(u32(y_shape0_1), u32(x_shape0_1), failed < 8u), u32(x_shape0_1), failed < 4u);
         let fact_3: u32 = select(select(u32(thread), u32(thread + 1), failed < 8u), u32(thread), failed < 4u);
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {

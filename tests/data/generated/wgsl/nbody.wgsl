@@ -25,6 +25,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(256, 1, 1)
 fn nbody_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -185,7 +189,7 @@ fn nbody_kernel(
         let fact_3: u32 = select(select(u32(bodies_shape0_1), u32(out_shape0_1), failed < 24u), u32(bodies_shape0_1), failed < 16u);
         let fact_4: u32 = select(select(0u, u32(thread), failed < 24u), u32(thread), failed < 16u);
         let fact_5: u32 = select(select(u32(bodies_shape1_1), u32(out_shape1_1), failed < 24u), u32(bodies_shape1_1), failed < 16u);
-        for (var turn: i32 = 0; turn < 8; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
             let at: i32 = select(8 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(0u, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
             if ((turn == 0) & (old != 0u)) {

@@ -21,6 +21,10 @@ fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
     return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(5, 3, 1)
 fn odd_block_reduction_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -69,7 +73,7 @@ fn odd_block_reduction_kernel(
         let fact_2: u32 = u32(thread_3);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = select(u32(i32(local_index.x)), u32(bad_index), failed < 4u);
-        for (var turn: i32 = 0; turn < 7; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(7, zero); turn += 1) {
             let at: i32 = select(7 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));
             if ((turn == 0) & (old != 0u)) {

@@ -22,6 +22,10 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn proved_in_range_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -136,7 +140,7 @@ fn proved_in_range_kernel(
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = u32(x_shape1_1);
         let fact_5: u32 = select(2u, u32(bad_index), failed < 16u);
-        for (var turn: i32 = 0; turn < 8; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
             let at: i32 = select(8 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, fact_4, at < 7), select(0u, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
             if ((turn == 0) & (old != 0u)) {

@@ -43,6 +43,10 @@ fn clz_i64(a: i64) -> i64 {
     return i64(u64(select(countLeadingZeros(high), 32u + countLeadingZeros(u32(a)), high == 0u)));
 }
 
+fn opaque_i32(a: i32, zero: u32) -> i32 {
+    return bitcast<i32>(bitcast<u32>(a) + zero);
+}
+
 @compute @workgroup_size(4, 1, 1)
 fn wide_integers_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -81,7 +85,7 @@ fn wide_integers_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < 6; turn += 1) {
+        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
             let at: i32 = select(6 - turn, 0, turn == 0);
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
             if ((turn == 0) & (old != 0u)) {
