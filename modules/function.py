@@ -38,7 +38,7 @@ class _Signature:
     def __get__(self, function: "Function | None", _: type) -> inspect.Signature | None:
         try:
             return function and function._signature()
-        except ValueError:  # Hand-written code may have names that Python cannot.
+        except (ValueError, IndexError):  # Hand-written code may have names that Python cannot.
             return inspect.signature(lambda *args, **keywords: None)
 
 
@@ -73,10 +73,7 @@ class Function(Dispatcher):
         self.module = module
         self.info: FunctionInfo = module.fmap[name]
         self.__name__ = name
-        self._shown = [param for param in self.info.params if not param.hidden]
-        if self._flat:
-            whole = {param.name: param for param in self._shown if not param.part}
-            self._shown = [whole.get(name) or Param(name, "buffer", part=(name,)) for name in parts.names(self.info)]
+        self._shown = parts.shown(self.info) if self._flat else [p for p in self.info.params if not p.hidden]
         self._locks: dict[Queue, threading.Lock] = {}  # One each, so that a forked child's new device finds none held.
 
     if TYPE_CHECKING:
@@ -96,12 +93,12 @@ class Function(Dispatcher):
         return type(self), (self.module, self.info.name)
 
     def __repr__(self) -> str:
-        params = ", ".join(f"{param.name}: {_type_of(param)}" for param in self._shown)
+        params = ", ".join(f"{param.name}: {parts.type_of(self.info, param, _type_of)}" for param in self._shown)
         result = f" -> {self.info.result}" if self.info.result else ""
         return f"<{type(self).__name__} {self.info.name}({params}){result}>"
 
     def _annotations(self) -> dict[str, str | None]:
-        return {param.name: _type_of(param) for param in self._shown}
+        return {param.name: parts.type_of(self.info, param, _type_of) for param in self._shown}
 
     def _signature(self) -> inspect.Signature:
         each, types = inspect.Parameter, self._annotations()
@@ -252,10 +249,8 @@ class _Flat(Function):
 
 
 def _type_of(param: Param) -> str:
-    if param.part:
-        return "parts"
     if param.fields:
         return f"({', '.join(path for path, *_ in param.fields)})"
     form = {"buffer": "{}[]", "scalar": "override {}" if param.override else "{}", "either": "{} | buffer"}[param.kind]
     item = "complex " if param.is_complex else "".join(f"{extent} x " for extent in param.item)
-    return item + form.format(param.dtype or "any")
+    return form.format(f"({item}{param.dtype})" if item else param.dtype or "any")

@@ -14,7 +14,7 @@ from .dispatch import Missed
 
 _TEMPLATE = """
 def call({params}/, *packed, grid=None, block=None, threads=None, shared_bytes=0, device=None, **named):
-    if named or {last} is MISSING:
+    if named or {last} is MISSING or (packed and len(packed) != len(info.launch_tags)):
         return missed(({params_}), (grid, block, threads, shared_bytes, packed), device, named)
 {unpack}
     return flat({flat}*packed, grid=grid, block=block, threads=threads, shared_bytes=shared_bytes, device=device)
@@ -26,9 +26,24 @@ def has_parts(info: FunctionInfo) -> bool:
     return any(param.part or param.is_complex for param in info.params)
 
 
-def names(info: FunctionInfo) -> list[str]:
-    """Of the caller's arguments."""
-    return list(map(str, _tree(info)))
+def shown(info: FunctionInfo) -> list[Param]:
+    """One for each of the caller's arguments. One that has parts stands for them all."""
+    pairs = _tree(info).items()
+    return [info.params[at] if isinstance(at, int) else Param(str(name), "buffer", part=(name,)) for name, at in pairs]
+
+
+def type_of(info: FunctionInfo, param: Param, of_one: Callable[[Param], str]) -> str:
+    """That of one of `shown`, in words, given those for a parameter of the code."""
+
+    def words(node: _Tree | int) -> str:
+        if isinstance(node, int):
+            return of_one(info.params[node])
+        inner = list(map(words, node.values()))
+        if isinstance(next(iter(node)), str):
+            return f"({', '.join(f'{step}: {each}' for step, each in zip(node, inner, strict=True))})"
+        return f"{len(inner)} x {inner[0]}" if len(set(inner)) == 1 else f"({', '.join(inner)})"
+
+    return words(_tree(info)[param.name]) if param.part == (param.name,) else of_one(param)
 
 
 def _tree(info: FunctionInfo) -> _Tree:
@@ -46,7 +61,8 @@ def _tree(info: FunctionInfo) -> _Tree:
 def generate(info: FunctionInfo, flat: Callable[..., Any], missed: Missed) -> Callable[..., Any]:
     """A launcher that takes its arguments apart, for `flat`. No name from a module goes into its text."""
     scope: dict[str, Any] = {"MISSING": MISSING, "missed": missed, "flat": flat, "info": info}
-    scope |= {"members": _members, "pairs": _pairs}
+    scope |= {"members": _members, "pairs": _pairs, "CONTAINERS": {tuple, list, dict, np.ndarray}}
+    scope["FAULTS"] = AttributeError, RuntimeError, TypeError, ValueError
     lines, values = list[str](), dict[int, str]()
 
     def unpack(source: str, node: _Tree | int, label: str) -> None:
@@ -57,10 +73,11 @@ def generate(info: FunctionInfo, flat: Callable[..., Any], missed: Missed) -> Ca
         scope[f"{source}_is"] = f"{info.name}: argument {label!r}", tuple(node)
         scope.update({f"{target}_name": step for target, step in zip(targets, node, strict=True)})
         named = "".join(f"getattr({source}, {target}_name), " for target in targets)
-        quick = f"{source} if type({source}) is tuple else None" if list(node) == list(range(len(node))) else named
+        by_name = f"({named}) if type({source}) not in CONTAINERS else None"
+        quick = f"{source} if type({source}) is tuple else None" if list(node) == list(range(len(node))) else by_name
         each = "".join(f"{target}, " for target in targets)
         lines.append(f"    try: {each}= {quick}")
-        lines.append(f"    except (AttributeError, TypeError, ValueError): {each}= members({source}, *{source}_is)")
+        lines.append(f"    except FAULTS: {each}= members({source}, *{source}_is)")
         for target, (step, inner) in zip(targets, node.items(), strict=True):
             unpack(target, inner, f"{label}[{step}]" if isinstance(step, int) else f"{label}.{step}")
 
@@ -83,6 +100,8 @@ def _members(value: Any, where: str, steps: tuple[str | int, ...]) -> Sequence[A
     """Those of a mapping by their names, and of any sequence or array in order."""
     if isinstance(value, Mapping) and all(step in value for step in steps):
         return [value[step] for step in steps]
+    if steps == ("real", "imag") and isinstance(value, np.ndarray) and not value.ndim:
+        return value.real, value.imag
     is_named = isinstance(steps[0], str)
     is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes)
     is_sequence = is_sequence and not (is_named and hasattr(value, "_fields"))
@@ -91,7 +110,9 @@ def _members(value: Any, where: str, steps: tuple[str | int, ...]) -> Sequence[A
         return value.tolist() if type(value) is np.ndarray else [value[k] for k in range(len(steps))]
     wanted = f"have the fields {', '.join(map(str, steps))}" if is_named else f"be a sequence of {len(steps)}"
     wanted = "be a complex number" if steps == ("real", "imag") else wanted
-    got = f"a {type(value).__name__}{'' if count is None else f' of {count}'}"
+    found = [step for step in steps if (step in value if isinstance(value, Mapping) else hasattr(value, str(step)))]
+    lacks = f" with no {next(step for step in steps if step not in found)}" if 0 < len(found) < len(steps) else ""
+    got = f"a {type(value).__name__}{lacks if count is None else f' of {count}'}"
     raise ArgumentTypeError(f"{where} must {wanted}, and it is {got}.") from None
 
 

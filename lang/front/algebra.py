@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from .. import ir
 from . import complexes
 from .arithmetic import apply, cast, shared_form
 from .builder import Builder
-from .intrinsics import Intrinsic
+from .intrinsics import BUILTINS, Intrinsic
 from .operators import matmul, operate, sum_of_products
+from .promotion import common_type
 from .source import Refusal
-from .types import MAX_COMPONENTS, mat, vec
+from .types import MAX_COMPONENTS, Plain, mat, vec
 from .values import Complex, Value, Vector, constant_dtype, constant_int, describe, items, shape_of
 from .vectors import by_items
 
@@ -137,21 +139,59 @@ def _type_maker(make: Callable[..., Any], sizes: int) -> Intrinsic:
     return Intrinsic(lower, make.__name__)
 
 
+def flat(value: Value) -> tuple[Value, ...]:
+    return tuple(each for part in value for each in flat(part)) if shape_of(value) else (value,)
+
+
 def _array(b: Builder, /, values: Value, dtype: Value = None) -> Value:
+    """Its numbers get one type."""
     vector = as_vector(items(values))
-    return vector if dtype is None else by_items(b, None, lambda x: cast(b, x, constant_dtype(dtype)), vector)
+    if dtype is None and Complex in map(type, flat(vector)):
+        return by_items(b, None, functools.partial(complexes.as_complex, b), vector)
+    if dtype is None:
+        numbers = flat(vector)
+        typed = any(isinstance(each, ir.Expr) for each in numbers)
+        kind = common_type(numbers) if typed else Plain("float32" if common_type(numbers) in ir.FLOATS else "int32")
+    else:
+        kind = constant_dtype(dtype)
+    return by_items(b, None, lambda x: cast(b, x, kind), vector)
+
+
+def _zeros(b: Builder, /, shape: Value, dtype: Value = None) -> Value:
+    value: Value = 0.0
+    for size in reversed(shape if isinstance(shape, tuple) and len(shape) < 3 else (shape,)):
+        value = (value,) * _size(size)
+    return _array(b, value, dtype)
+
+
+def _size(size: Value) -> int:
+    if not 1 <= (count := constant_int(size, "a size")) <= MAX_COMPONENTS:
+        raise Refusal(f"each size of a vector or a matrix is from 1 to {MAX_COMPONENTS}: for more, use al.local.")
+    return count
+
+
+def _trace(b: Builder, /, m: Value) -> Value:
+    if len(shape := shape_of(m)) != 2:
+        raise Refusal(f"a matrix is needed here, not {describe(m)}.")
+    return _over_all(sum)(b, tuple(m[k][k] for k in range(min(shape))))
+
+
+def _over_all(function: Callable[..., Any]) -> Callable[..., Value]:
+    return lambda b, /, values: BUILTINS[function]._lower(b, flat(values))
 
 
 def _eye(b: Builder, /, n: Value, *, dtype: Value = None) -> Value:
-    places = range(min(constant_int(n, "a size"), MAX_COMPONENTS + 1))
-    if not 1 <= len(places) <= MAX_COMPONENTS:
-        raise Refusal(f"a matrix has 1 to {MAX_COMPONENTS} rows.")
+    places = range(_size(n))
     return _array(b, tuple(tuple(float(i == j) for j in places) for i in places), dtype)
 
 
 _FORMULAS: dict[Any, Callable[..., Value]] = {
     np.array: _array,
-    np.eye: _eye,
+    np.zeros: _zeros,
+    np.trace: _trace,
+    np.transpose: lambda b, /, m: transposed(m),
+    **dict.fromkeys((np.eye, np.identity), _eye),
+    **{getattr(np, each.__name__): _over_all(each) for each in (sum, any, all)},
     **dict.fromkeys((np.dot, np.matmul), lambda b, /, x, y: matmul(b, as_vector(x), as_vector(y))),
     np.conjugate: complexes.conjugate,
     **dict.fromkeys((np.angle, cmath.phase), complexes.phase),

@@ -135,7 +135,7 @@ def to_int(b: Builder, value: Value) -> Value:
 
 def truth(b: Builder, value: Value) -> ir.Expr:
     if isinstance(value, ir.Array) or (isinstance(value, Vector) and len(value) != 1):
-        raise Refusal("an array is neither true nor false: test an item or its size, or write any(...) or all(...).")
+        raise Refusal("an array is neither true nor false: test an item or its size, or write .any() or .all().")
     if isinstance(value, Complex):
         return b.op("or", *(truth(b, part) for part in value))
     if isinstance(value, Vector):

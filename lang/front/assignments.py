@@ -1,6 +1,7 @@
 """Compiles assignments: to variables, to items of arrays, and to the parts of vectors and records."""
 
 import ast
+import contextlib
 from collections.abc import Callable, Mapping
 
 from .. import ir
@@ -10,7 +11,7 @@ from .choices import opened
 from .definition import path_of
 from .expressions import Expressions
 from .source import Refusal
-from .values import Complex, Record, Row, Value, Vector, describe, like
+from .values import NUMBER, Complex, Record, Row, Value, Vector, like
 
 
 class Assignments(Expressions):
@@ -24,8 +25,10 @@ class Assignments(Expressions):
 
     def held_as(self, name: str, value: Value) -> Value:
         """A dataclass from outside is taken apart only if need be, as a kernel may not be able to read all of it."""
-        record = opened(self.b, value)
-        return record if record is not value and self.definition.changes(name) else value
+        if not isinstance(value, NUMBER | tuple) and self.definition.changes(name):
+            with contextlib.suppress(Refusal):
+                return opened(self.b, value)
+        return value
 
     def _assign(self, node: ast.Assign) -> None:
         value = self.value(node.value, lazy=len(node.targets) == 1 and isinstance(node.targets[0], ast.Name))
@@ -48,7 +51,7 @@ class Assignments(Expressions):
 
         if not isinstance(node.target, ast.Name):
             return self._set_part(node.target, changed, reads=True)
-        if isinstance(value := changed(self.value(node.target)), Vector):
+        if isinstance(value := changed(self.value(node.target)), Vector) and self.scope.has(node.target.id):
             self._warn_if_lost(node.target)
         self.assign(node.target, self._steady(value))
 
@@ -81,11 +84,17 @@ class Assignments(Expressions):
             raise Refusal("only a variable's parts can be assigned: copy this to a variable first.")
         before = owner = self.value(target.value, loads=False)
         key = target.attr if isinstance(target, ast.Attribute) else self._index_of(target)
-        is_item = isinstance(owner, Row) and not owner.shape
-        if is_item and isinstance(key, str) and (place := attributes.component(owner, key)) is not None:
-            key = place
-        if is_item and (isinstance(key, str | list) or (isinstance(key, int) and key < 0)):
-            raise Refusal("of an item of an array, assign the whole or one component, counted from 0.")
+        picks = isinstance(getattr(target, "slice", None), ast.List) or isinstance(key, Vector)
+        if picks and (isinstance(owner, Vector) or (isinstance(owner, Row) and not owner.shape)):
+            raise Refusal("a list of indices cannot be assigned to: write m[i, j], or a slice.")
+        if isinstance(owner, Row) and not owner.shape and isinstance(key, str):
+            place = attributes.component(owner, key)
+            key = place[0] if len(place) == 1 else key
+            if len(place) > 1:
+                value = change(reads and Vector(memory.subscript(b, owner, k) for k in place))
+                for k, part in zip(place, tuples.shares(b, value, len(place), 0), strict=True):
+                    memory.store(b, owner, k, part)
+                return None
         if isinstance(owner, ir.Array) and isinstance(key, list):
             raise Refusal("a kernel cannot slice an array: index single items, or slice the buffer that you pass.")
         b.place = self.place(target)
@@ -100,19 +109,21 @@ class Assignments(Expressions):
             value = change(reads and self._item(target, owner, key))
             whole = tuples.replaced(b, owner, key if isinstance(key, list | tuple) else [key], value)
         else:
-            hint = "drop this index, or pass an array that has an axis for it"
-            hint = "for items that change, use al.local(size, dtype), or a vector" if isinstance(owner, tuple) else hint
-            raise Refusal(f"an array is needed here, not {describe(owner)}: {hint}.")
+            raise memory.no_array(owner)
         pairs = zip(whole, before, strict=True)
         changed = [new if new is old else shared_form(b, new, snapshot=True) for new, old in pairs]
         self._put(target.value, lambda _: like([whole], changed), reads=False, is_inner=True)
 
     def _warn_if_lost(self, name: ast.Name) -> None:
-        if self.definition.last_read(name.id) < (name.lineno, name.col_offset):
+        if self.definition.last_read(name.id, _holds_array(self.scope.known[name.id])) < (name.lineno, name.col_offset):
             self.b.place = self.place(name)
             self.b.warn(
                 f"this changes a copy, and nothing reads {name.id!r} afterwards: return it, or store it in its array."
             )
+
+
+def _holds_array(value: Value) -> bool:
+    return isinstance(value, ir.Array) or (isinstance(value, tuple) and any(map(_holds_array, value)))
 
 
 def _has_part(value: Value, steps: tuple[ast.expr, ...]) -> bool:

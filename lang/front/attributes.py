@@ -3,8 +3,10 @@
 import difflib
 import enum
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from .. import ir
 from . import algebra, complexes, memory, tuples
@@ -14,7 +16,7 @@ from .choices import opened
 from .classes import Property, RecordType, type_of_instance
 from .conversions import with_fields
 from .definition import UNSET
-from .intrinsics import BUILTINS, Intrinsic
+from .intrinsics import Intrinsic
 from .maths import max as greatest
 from .maths import min as least
 from .promotion import count
@@ -66,8 +68,8 @@ class Bound(Inlinable):
 def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
     """A source text is `closed`: it reaches none of Python's objects."""
     if isinstance(owner, Row) and not owner.shape:
-        if (place := component(owner, name)) is not None:
-            return memory.subscript(b, owner, place)
+        if parts := [memory.subscript(b, owner, k) for k in component(owner, name)]:
+            return Vector(parts) if len(parts) > 1 else parts[0]
         owner = memory.loaded(b, owner)
     if isinstance(owner, ir.Array):
         return _of_array(b, owner, name)
@@ -90,11 +92,13 @@ def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
     return b.capture(found)
 
 
-def component(item: Row, name: str) -> int | None:
-    """The index that a name stands for, in an item that has yet to be loaded."""
-    assert item.item
-    names = _PARTS if item.item.is_complex else tuple(_COMPONENTS[: item.item.shape[-1]])
-    return names.index(name) if name in names and len(item.leading) + 1 == len(item.whole.shape) else None
+def component(item: Row, name: str) -> list[int]:
+    """The places that a name stands for, if it does, in an item that has yet to be loaded."""
+    if not item.item or len(item.leading) + 1 < len(item.whole.shape):
+        return []
+    if item.item.is_complex:
+        return [_PARTS.index(name)] if name in _PARTS else []
+    return _swizzle(Vector([0] * item.item.shape[-1]), name)
 
 
 def _of_array(b: Builder, array: ir.Array, name: str) -> Value:
@@ -116,12 +120,25 @@ def _swizzle(owner: Value, name: str) -> list[int]:
     return places
 
 
-def _method(name: str, lower: Callable[..., Value], owner: Value) -> Intrinsic:
-    return Intrinsic(lambda b, /, *args: lower(b, owner, *args) if len(args) == (name == "dot") else _no(name), name)
+_METHODS: dict[str, Intrinsic] = {
+    **{each.__name__: algebra.NAMESAKES[each] for each in (np.sum, np.any, np.all, np.trace, np.transpose, np.dot)},
+    "min": Intrinsic(lambda b, /, v: least._lower(b, algebra.flat(v))),
+    "max": Intrinsic(lambda b, /, v: greatest._lower(b, algebra.flat(v))),
+    "copy": Intrinsic(lambda b, /, v: v),
+}
+_CONJUGATE = Intrinsic(lambda b, /, z: by_items(b, None, functools.partial(complexes.conjugate, b), z))
+_INSTEAD = {"norm": "length", "normalized": "normalize", "determinant": "det"}
 
 
-def _no(name: str) -> Value:
-    raise Refusal(f"write v.{name}({'u' * (name == 'dot')}).")
+def _method(b: Builder, name: str, function: Intrinsic, owner: Value) -> Intrinsic:
+    owner = shared_form(b, owner, snapshot=True)
+
+    def lower(b: Builder, /, *args: Value, **named: Value) -> Value:
+        if named or len(args) != (name == "dot"):
+            raise Refusal(f"in a kernel this is written v.{name}({'u' * (name == 'dot')}).")
+        return function._lower(b, owner, *args)
+
+    return Intrinsic(lower, name)
 
 
 def _of_numbers(b: Builder, owner: Value, name: str) -> Value:
@@ -131,20 +148,16 @@ def _of_numbers(b: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Complex | NUMBER) and name in _PARTS:
         return (owner if isinstance(owner, Complex) else (owner, 0))[_PARTS.index(name)]
     if isinstance(owner, Complex | Vector | NUMBER) and name in ("conjugate", "conj"):
-        return _method(name, lambda b, z: by_items(b, None, functools.partial(complexes.conjugate, b), z), owner)
+        return _method(b, name, _CONJUGATE, owner)
     if not isinstance(owner, Vector):
         return UNSET
-    if name in ("sum", "min", "max", "dot"):
-        functions = {"sum": BUILTINS[sum], "min": least, "max": greatest, "dot": algebra.dot}
-        numbers = owner if name == "dot" else tuple(_flat(owner))
-        return _method(name, functions[name]._lower, numbers)
+    if name in _METHODS:
+        return _method(b, name, _METHODS[name], owner)
+    if isinstance(function := vars(algebra).get(_INSTEAD.get(name, name)), Intrinsic):
+        raise Refusal(f"{describe(owner)} has no method {name!r}: write al.{function.__name__}(...).")
     if isinstance(owner, Table):
         return UNSET
     return algebra.transposed(owner) if name == "T" else shape_of(owner) if name == "shape" else UNSET
-
-
-def _flat(value: Value) -> list[Value]:
-    return [each for part in value for each in _flat(part)] if isinstance(value, Vector) else [value]
 
 
 def _of_record(b: Builder, owner: Value, name: str) -> Value:

@@ -13,12 +13,13 @@ from .source import Refusal
 from .values import NUMBER, Choice, Complex, Record, Row, Value, describe, is_free, like, parts_of, same
 
 
-def opened(b: Builder, value: Value) -> Value:
+def opened(b: Builder, value: Value, within: tuple[int, ...] = ()) -> Value:
     """A dataclass's instance from outside as a `Record`, which variables can hold. Any other value stays as it is."""
-    if isinstance(value, NUMBER | tuple | ir.Array) or not (kind := type_of_instance(value)):
+    if isinstance(value, NUMBER | tuple | ir.Array) or id(value) in within or not (kind := type_of_instance(value)):
         return value
     b.budget.spend(len(kind.fields))
-    return Record.of(kind, [opened(b, b.capture(getattr(value, name, None))) for name in kind.fields], value)
+    fields = [b.capture(getattr(value, name, None)) for name in kind.fields]
+    return Record.of(kind, [opened(b, field, (*within, id(value))) for field in fields], value)
 
 
 def _alike(b: Builder, values: Sequence[Value]) -> Sequence[Value]:
@@ -31,7 +32,7 @@ def _alike(b: Builder, values: Sequence[Value]) -> Sequence[Value]:
         kinds = " or ".join(dict.fromkeys(map(describe, values)))
         raise Refusal(
             f"this gives {kinds}, as decided at run time. Only numbers, tuples of one length and arrays of one type "
-            "can be chosen so: move what uses the value into each branch."
+            "(or like rows of such) can be chosen so: move what uses the value into each branch."
         )
     return values
 

@@ -21,6 +21,10 @@ class RecordType:
     defaults: Mapping[str, Any] = dataclasses.field(compare=False)  # Python's objects, `Factory`s of them, or `Known`.
     members: Mapping[str, Any] = dataclasses.field(compare=False)
     bases: tuple[str, ...] = dataclasses.field(default=(), compare=False)  # Their names.
+    placed: tuple[str, ...] | None = dataclasses.field(
+        default=None, compare=False
+    )  # Those that its call takes in order.
+    own: frozenset[str] = dataclasses.field(default=frozenset(), compare=False)  # "call", "==": not the usual ones.
 
     def __repr__(self) -> str:
         return self.name
@@ -74,11 +78,22 @@ def record_type(thing: Any) -> RecordType | None:
         defaults |= {each.name: Factory(each.default_factory) for each in fields if each.default_factory is not none}
         names, is_frozen = tuple(each.name for each in fields), members["__dataclass_params__"].frozen
         bases = tuple(each.__name__ for each in thing.__mro__[1:])
-        return RecordType(thing.__name__, names, False, is_frozen, annotations, defaults, members, bases)
+        placed = tuple(each.name for each in fields if each.init and not each.kw_only)
+        own = {"call"} if "__post_init__" in members or not _is_generated(thing.__init__) else set()
+        own |= {"=="} if not all(each.compare for each in fields) or not _is_generated(thing.__eq__) else set()
+        kind = RecordType(thing.__name__, names, False, is_frozen, annotations, defaults, members)
+        return dataclasses.replace(kind, bases=bases, placed=placed, own=frozenset(own))
     if issubclass(thing, tuple) and "_fields" in members:
         defaults = members.get("_field_defaults", {})
-        return RecordType(thing.__name__, tuple(members["_fields"]), True, True, annotations, defaults, members)
+        own = {"call"} if not _is_generated(thing.__new__) else set()
+        own |= {"=="} if "__eq__" in members else set()
+        kind = RecordType(thing.__name__, tuple(members["_fields"]), True, True, annotations, defaults, members)
+        return dataclasses.replace(kind, own=frozenset(own))
     return None
+
+
+def _is_generated(method: Any) -> bool:
+    return getattr(getattr(method, "__code__", None), "co_filename", None) == "<string>"
 
 
 def type_of_instance(thing: Any) -> RecordType | None:

@@ -7,6 +7,7 @@ from .. import ir
 from .arithmetic import apply, shared_form
 from .builder import FALSE, TRUE, Builder
 from .choices import opened
+from .classes import type_of_instance
 from .generators import any_holds, steps
 from .operators import operate
 from .source import Refusal
@@ -24,7 +25,7 @@ def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(op, ast.Is | ast.IsNot) and isinstance(left, Member) and isinstance(right, Member):
         return ir.Const("bool", (left.original is right.original) == isinstance(op, ast.Is))
     if isinstance(left, Record) or isinstance(right, Record):
-        left, right = opened(b, left), opened(b, right)
+        left, right = _comparable(b, left, right)
     numbers = isinstance(left, NUMBER | tuple | ir.Array), isinstance(right, NUMBER | tuple | ir.Array)
     if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) and not all(numbers):
         left, right = (None if side is None else dtype_of(side) or shaped_of(side) or side for side in (left, right))
@@ -41,6 +42,19 @@ def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
         equal = functools.reduce(functools.partial(b.op, "and"), tests, TRUE) if len(left) == len(right) else FALSE
         return equal if name == "eq" else b.op("not", equal)
     return apply(b, name, left, right)
+
+
+def _comparable(b: Builder, *sides: Value) -> tuple[Value, ...]:
+    """Of which one is a record. A dataclass equals no other class's instance, and one from outside is still itself."""
+    kinds = [side.kind if isinstance(side, Record) else type_of_instance(side) for side in sides]
+    if all(kind is None or (kind.is_tuple and "==" not in kind.own) for kind in kinds):
+        return sides
+    originals = tuple(side.original if isinstance(side, Record) else side for side in sides)
+    if all(kinds) and not any(each is None or isinstance(each, tuple) for each in originals):
+        return originals
+    if not any(side is None for side in sides) and (own := [kind for kind in kinds if kind and "==" in kind.own]):
+        raise Refusal(f"a {own[0]} has its own `==`, which a kernel cannot run: compare its fields.")
+    return tuple(opened(b, side) for side in sides) if kinds[0] == kinds[1] else tuple(kinds)
 
 
 def _equal(b: Builder, left: Value, right: Value) -> ir.Expr:

@@ -100,11 +100,12 @@ def with_fields(b: Builder, kind: RecordType, given: Mapping[str, Value], others
 
 def new_record(b: Builder, kind: RecordType, args: Sequence[Value], kwargs: Mapping[str, Value]) -> Record:
     usage = f"write {kind}({', '.join(kind.fields)})."
-    if "__post_init__" in kind.members:
-        raise Refusal(f"a kernel cannot run the __post_init__ of {kind}: make it outside, or do that in a helper.")
-    if len(args) > len(kind.fields) or not kwargs.keys().isdisjoint(kind.fields[: len(args)]):
+    if "call" in kind.own:
+        raise Refusal(f"a kernel cannot run the own __init__ or __post_init__ of {kind}: do that work in a helper.")
+    placed = kind.fields if kind.placed is None else kind.placed
+    if len(args) > len(placed) or not kwargs.keys().isdisjoint(placed[: len(args)]):
         raise Refusal(f"these arguments are too many: {usage}")
-    given = dict(zip(kind.fields, args, strict=False)) | dict(kwargs)
+    given = dict(zip(placed, args, strict=False)) | dict(kwargs)
     for name in [name for name in kind.fields if name not in given]:
         if name not in kind.defaults:
             raise Refusal(f"{name!r} is missing: {usage}")

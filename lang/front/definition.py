@@ -55,6 +55,7 @@ class Definition:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     signature_names: Mapping[str, Any] | None = None  # What a live function's signature sees: its class's names too.
     _stored: dict[ast.AST, Any] = field(default_factory=dict)
+    _last_reads: dict[tuple[str, bool], tuple[int, int]] = field(default_factory=dict)
     _read: dict[ast.AST, set[str]] = field(default_factory=dict)
 
     @property
@@ -100,26 +101,32 @@ class Definition:
     def _assignments(self) -> Counter[str]:
         return Counter([*(each.arg for each in self.parameters), *(path_of(each)[0] for each in _targets(self.node))])
 
-    def last_read(self, name: str) -> tuple[int, int]:
+    def last_read(self, name: str, holds_array: bool) -> tuple[int, int]:
         """The line and column up to which a name may yet be read, other than to change a part of it."""
-        return self._last_reads.get(name, (0, 0))
+        if (name, holds_array) not in self._last_reads:
+            self._last_reads[name, holds_array] = max(self._reaches(name, holds_array), default=(0, 0))
+        return self._last_reads[name, holds_array]
 
-    @cached_property
-    def _last_reads(self) -> dict[str, tuple[int, int]]:
-        reads: dict[str, tuple[int, int]] = {}
-        todo: list[tuple[Any, tuple[int, int], set[str]]] = [(self.node, (0, 0), set())]
+    def _reaches(self, name: str, holds_array: bool) -> Iterator[tuple[int, int]]:
+        """A read in a loop reaches to the loop's end, unless each turn first assigns the name."""
+        todo: list[tuple[Any, tuple[int, int]]] = [(self.node, (0, 0))]
         while todo:
-            node, loop_end, changed = todo.pop()
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in changed:
-                reads[node.id] = max(reads.get(node.id, loop_end), loop_end, (node.lineno, node.col_offset))
+            node, end = todo.pop()
+            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load):
+                yield max(end, (node.lineno, node.col_offset))
             elif isinstance(node, ast.For | ast.While):
-                loop_end = max(loop_end, (node.end_lineno or 0, node.end_col_offset or 0))
-            elif isinstance(node, ast.Assign | ast.AugAssign):  # A longer path with an index may lead to an array.
-                changed = {name for name, steps in self.paths(node) if len(steps) < 2 or _are_names(steps)}
-            todo += ((child, loop_end, changed) for child in ast.iter_child_nodes(node))
-        return reads
+                first = next((stmt for stmt in node.body if name in self.reads(stmt)), None)
+                is_fresh = isinstance(first, ast.Assign) and name in {*self.stored(first)} - self.reads(first.value)
+                if not is_fresh or name in self.reads(getattr(node, "test", ast.Pass())):
+                    end = max(end, (node.end_lineno or 0, node.end_col_offset or 0))
+            elif isinstance(node, ast.Assign | ast.AugAssign):
+                paths = [path_of(target) for target in _targets(node)]
+                if all(root == name and steps and (_are_names(steps) or not holds_array) for root, steps in paths):
+                    continue
+            todo += ((child, end) for child in ast.iter_child_nodes(node))
 
-    def reads(self, node: ast.expr) -> set[str]:
+    def reads(self, node: ast.AST) -> set[str]:
+        """All the names in it."""
         if node not in self._read:
             self._read[node] = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         return self._read[node]

@@ -20,7 +20,7 @@ from .generators import Generator
 from .scope import Scope
 from .source import Place, Refusal
 from .types import Array, TypeParameter, dtype_of, shaped_of, type_named
-from .values import Complex, Inlinable, Row, Value, Vector, Weak, constant_int, describe, items, limited
+from .values import NUMBER, Complex, Inlinable, Row, Value, Vector, Weak, constant_int, describe, items, limited
 
 _INSTEAD = {
     ast.Lambda: "a kernel cannot define functions: write an @al.func outside it.",
@@ -141,7 +141,7 @@ class Expressions(ABC):
 
     def _item(self, node: ast.Subscript, owner: Value, index: Value) -> Value:
         self.b.place = self.place(node)
-        if isinstance(owner, Row) and (isinstance(index, list | Vector) or (isinstance(index, int) and index < 0)):
+        if isinstance(owner, Row) and (isinstance(index, list | Vector) or isinstance(node.slice, ast.List)):
             owner = memory.loaded(self.b, owner)
         if isinstance(owner, tuple) and not isinstance(owner, Complex):
             if isinstance(index, list):
@@ -236,7 +236,12 @@ class Expressions(ABC):
     def _unaryop(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
             return self.b.op("not", self.condition(node.operand))
-        return operators.unary(self.b, operators.NAMES[type(node.op)], self.value(node.operand))
+        return self._operation(operators.NAMES[type(node.op)], self.value(node.operand))
+
+    def _operation(self, name: str, *args: Value) -> Value:
+        if isinstance(args[0], NUMBER) and isinstance(args[-1], NUMBER) or not (own := operators.method(name, args)):
+            return (operators.binary if args[1:] else operators.unary)(self.b, name, *args)
+        return self.inline(*own, {})
 
     def _binop(self, node: ast.BinOp) -> Value:
         chain = [node]  # A long sum leans left; following it in a loop spares the stack.
@@ -249,9 +254,10 @@ class Expressions(ABC):
 
     def binary(self, node: ast.AST, op: ast.operator, left: Value, right: Value) -> Value:
         try:
-            if isinstance(op, ast.Pow):
+            name = operators.NAMES[type(op)]
+            if name == "pow" or isinstance(left, tuple) or isinstance(right, tuple):
                 self.b.place = self.place(node)
-            return operators.binary(self.b, operators.NAMES[type(op)], left, right)
+            return self._operation(name, left, right)
         except Refusal as refusal:
             raise self.place(node).error(refusal) from None
 

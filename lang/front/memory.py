@@ -131,21 +131,25 @@ class _Place(NamedTuple):
         place, value = self._replace(indices=shared_form(b, self.indices, hint="index")), shared_form(b, value)
         if self.item.is_complex and isinstance(value, NUMBER):
             value = Complex((value, 0))
-        if isinstance(value, tuple) and (
-            isinstance(value, Complex) != self.item.is_complex or len(value) != self.rest[0]
-        ):
+        shape = (2,) if isinstance(value, Complex) else shape_of(value)
+        is_alike = isinstance(value, Complex) == self.item.is_complex or not shape
+        if not is_alike or (shape and self.rest[-len(shape) :] != shape):
             raise Refusal(f"an item of {_label(b, self.whole)} is an {self.item}, and this is {describe(value)}.")
-        shares = value if isinstance(value, tuple) else [value] * self.rest[0]
+        shares = value if len(shape) == len(self.rest) else [value] * self.rest[0]
         parts = [place._replace(indices=(*place.indices, k)).each(b, each, access) for k, each in enumerate(shares)]
         return Complex(parts) if self.item.is_complex else Vector(parts)
+
+
+def no_array(value: Value) -> Refusal:
+    hint = "drop this index, or pass an array that has an axis for it"
+    hint = "for items that change, use al.local(size, dtype), or a vector" if isinstance(value, tuple) else hint
+    return Refusal(f"an array is needed here, not {describe(value)}: {hint}.")
 
 
 def _place(b: Builder, array: Value, index: Value, fewer: bool = False) -> _Place:
     """With `fewer`, it may be a row."""
     if not isinstance(array, ir.Array):
-        hint = "drop this index, or pass an array that has an axis for it"
-        hint = "for items that change, use al.local(size, dtype)" if isinstance(array, tuple) else hint
-        raise Refusal(f"an array is needed here, not {describe(array)}: {hint}.")
+        raise no_array(array)
     (whole, leading, item), given = parts_of(array), tuple(index) if isinstance(index, tuple) else (index,)
     ndim, label = len(array.shape), _label(b, whole)
     most = ndim if item and item.is_complex and ndim else len(whole.shape) - len(leading)
@@ -153,7 +157,11 @@ def _place(b: Builder, array: Value, index: Value, fewer: bool = False) -> _Plac
         if leading:
             raise Refusal(f"this row needs one index for each of its axes, of which it has {ndim or most}.")
         raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijklmn'[:ndim])}].")
-    return _Place(whole, (*leading, *given), item)
+    indices = [*leading, *given]
+    for axis, extent in enumerate(item.shape if item else (), len(whole.shape) - len(item.shape if item else ())):
+        if axis < len(indices) and isinstance(indices[axis], int) and -extent <= indices[axis] < 0:
+            indices[axis] += extent  # As in a variable.
+    return _Place(whole, tuple(indices), item)
 
 
 def _branching(
@@ -224,6 +232,8 @@ def store(b: Builder, array: Value, index: Value, value: Value) -> None:
     place = _place(b, array, index, fewer=isinstance(value, Vector))
     if isinstance(value, Vector) and len(place.indices) + len(place.rest) < len(place.whole.shape):
         place = _Place(*parts_of(as_item(b, Row.of(*place), shape_of(value))))
+    if place.rest and isinstance(value, ir.Array) and place.item and not place.item.is_complex:
+        value = loaded(b, as_item(b, value, place.rest))
     place.each(b, value, lambda place, number: _store(b, place, (number,)))
 
 

@@ -3,17 +3,21 @@
 import ast
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .. import ir
 from . import complexes, memory
 from .arithmetic import apply, shared_form, to_int
 from .builder import Builder
+from .classes import type_of_instance
+from .definition import Definition
 from .powers import power
 from .source import Refusal
 from .values import (
     Complex,
+    Inlinable,
     Member,
+    Record,
     Value,
     Vector,
     constant_int,
@@ -33,6 +37,21 @@ NAMES = {
     **{ast.Pow: "pow", ast.MatMult: "matmul", ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "not"},
 }
 _IN_PYTHON = {"div": "truediv", "and": "and_", "or": "or_", "shl": "lshift", "shr": "rshift", "not": "invert"}
+_STEMS = {name: _IN_PYTHON.get(name, name).rstrip("_") for name in NAMES.values()}
+METHODS = [f"__{side}{stem}__" for stem in _STEMS.values() for side in ("", "r")]
+
+
+def method(name: str, args: Sequence[Value]) -> tuple[Definition, list[Value]] | None:
+    """The helper by which a record's class defines an operator, and its arguments."""
+    for word, given in zip(
+        (f"__{_STEMS[name]}__", f"__r{_STEMS[name]}__"), (args, args[::-1])[: len(args)], strict=False
+    ):
+        kind = given[0].kind if isinstance(given[0], Record) else type_of_instance(given[0])
+        if kind and word in kind.members:
+            if not isinstance(helper := kind.members[word], Inlinable) or not helper._definition:
+                raise Refusal(f"{kind}.{word} is plain Python: decorate it with @al.func.")
+            return helper._definition, list(given)
+    return None
 
 
 def unary(b: Builder, name: str, value: Value) -> Value:

@@ -30,8 +30,9 @@ def leaves(b: Builder, kind: Any, path: Path) -> list[tuple[Path, Any]]:
         if (members := _members(b, kind)) is not None:
             todo += [((*path, step), member) for step, member in reversed(members)]
         elif is_open(kind):
-            name = _label(path)
-            raise Refusal(f"{name!r} needs a type: write `{path[-1]}: al.f32`, or `{path[-1]}: al.Array[al.f32]`.")
+            needs = "one that a kernel can be given, with no type variable, as in" if path[1:] else "write"
+            advice = f"{needs} `{path[-1]}: al.f32`, or `{path[-1]}: al.Array[al.f32]`"
+            raise Refusal(f"{_label(path)!r} needs a type: {advice}.")
         else:
             found.append((path, kind))
     if not found:

@@ -12,6 +12,7 @@ from .intrinsics import Intrinsic
 from .promotion import as_type, common_type, fits, weak
 from .source import Refusal
 from .values import Value, Weak, default_type, describe
+from .vectors import by_items, has_array
 
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
@@ -71,7 +72,11 @@ class Generator:
     def _uniform(self, b: Builder, /, low: Value = None, high: Value = None) -> Value:
         if low is None and high is None:
             return self._fraction(b)
-        low, high = shared_form(b, (0.0 if low is None else low, 1.0 if high is None else high))
+        if low is None or high is None:
+            raise Refusal("write uniform(), or uniform(low, high).")
+        if has_array((low, high)):
+            return by_items(b, None, functools.partial(self._uniform, b), low, high)
+        low, high = shared_form(b, (low, high))
         width = shared_form(b, apply(b, "sub", high, low))
         # Its sign is already right. To copy that keeps some devices from fusing the sum, where others would not.
         return apply(b, "add", low, apply(b, "copysign", apply(b, "mul", self._fraction(b), width), width))

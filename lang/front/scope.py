@@ -176,7 +176,10 @@ class Scope:
         if all(isinstance(value, tuple) and len(value) == len(first) for value in values):
             self._b.budget.spend(len(first))
             columns = enumerate(zip(*values, strict=True))
-            return like(values, [self._met((*key, k), list(each), states, alone) for k, each in columns])
+            met = like(values, [self._met((*key, k), list(each), states, alone) for k, each in columns])
+            if isinstance(met, Record) and not alone and all(value.original is first.original for value in values):
+                met.original = first.original
+            return met
         if switches.are_alike(values):
             return self._met_arrays(key, values, states, alone)
         if alone and key[1:] and not _is_number(first) and not isinstance(first, _Varies):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from . import calls
+from . import calls, operators
 from .attributes import Namespace
 from .classes import Factory, NamedItems, Property, RecordType, record_type
 from .definition import UNSET, Definition
@@ -148,7 +148,7 @@ class _Taker:
             annotations |= {name: self._copy(kind.annotation_of(name), depth) for name in kind.fields}
         for name, default in kind.defaults.items():
             defaults[name] = self._copy(default.make() if isinstance(default, Factory) else default, depth)
-        for name in sorted({*self._wanted, "__post_init__"}.difference(kind.fields).intersection(kind.members)):
+        for name in sorted({*self._wanted, *operators.METHODS}.difference(kind.fields).intersection(kind.members)):
             member = kind.members[name]
             if isinstance(member, property):
                 members[name] = Property(self._copy(member.fget, depth))

@@ -177,6 +177,10 @@ class _Reader:
                     pass
                 case _:
                     raise self._top.place(each).error("a class here holds only annotated fields, and methods.")
+        if special := {"__init__", "__new__", "__post_init__", "__eq__"}.intersection(members):
+            raise Refusal(f"a kernel cannot run a class's own {min(special)}: do that work in a helper.")
+        if options.keys() - {"frozen", "slots"}:
+            raise Refusal("a dataclass here takes only `frozen=` and `slots=`.")
         is_frozen = is_tuple or bool(getattr(options.get("frozen"), "value", False))
         return RecordType(node.name, tuple(fields), is_tuple, is_frozen, fields, defaults, members)
 

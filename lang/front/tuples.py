@@ -10,7 +10,22 @@ from .complexes import as_complex
 from .memory import as_index
 from .promotion import as_type
 from .source import Refusal
-from .values import NUMBER, Complex, Held, Record, Table, Value, Vector, constant_int, describe, held, like, shape_of
+from .types import Plain
+from .values import (
+    NUMBER,
+    Complex,
+    Held,
+    Record,
+    Table,
+    Value,
+    Vector,
+    constant_int,
+    default_type,
+    describe,
+    held,
+    like,
+    shape_of,
+)
 
 
 def sliced(b: Builder, table: Value, index: Sequence[Value]) -> Value:
@@ -65,22 +80,30 @@ def checked(b: Builder, index: Value, count: int) -> tuple[ir.Expr, ir.Expr]:
     return position, inside
 
 
+def shares(b: Builder, value: Value, count: int, axes: int) -> Sequence[Value]:
+    """Of a value that goes to `count` places, each of which has so many axes."""
+    parts = value if len(shape_of(value)) > axes else [shared_form(b, value)] * count
+    if len(parts) != count:
+        raise Refusal(f"there are {count} places here, and this is {describe(value)}.")
+    return parts
+
+
 def replaced(b: Builder, table: Value, index: Sequence[Value], value: Value) -> Value:
     """A vector with `value` at `index`, which is as in `sliced`. Its numbers keep their types."""
     b.budget.spend()
     if not index and isinstance(table, Complex):
         return Complex(replaced(b, old, (), new) for old, new in zip(table, as_complex(b, value), strict=True))
     if not index and not isinstance(table, tuple):
-        return convert(b, value, table.type, "a component") if isinstance(table, ir.Expr) else value
+        return convert(
+            b, value, table.type if isinstance(table, ir.Expr) else Plain(default_type(table)), "a component"
+        )
     if not isinstance(table, Vector):
         raise Refusal("this has more indices than the vector has axes.")
     first, *rest = index or [slice(None)]
     if isinstance(first, slice):
-        places, inner = range(len(table))[first], shape_of(sliced(b, table[0], rest))
-        shares = value if len(shape_of(value)) > len(inner) else [shared_form(b, value)] * len(places)
-        if len(shares) != len(places):
-            raise Refusal(f"there are {len(places)} places here, and this is {describe(value)}.")
-        changed = {k: replaced(b, table[k], rest, share) for k, share in zip(places, shares, strict=True)}
+        places = range(len(table))[first]
+        parts = shares(b, value, len(places), len(shape_of(sliced(b, table[0], rest))))
+        changed = {k: replaced(b, table[k], rest, part) for k, part in zip(places, parts, strict=True)}
     elif isinstance(first, int | ir.Const):
         changed = {constant_int(first, "this index") % len(table): replaced(b, pick(b, table, first), rest, value)}
     else:

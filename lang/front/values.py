@@ -224,7 +224,10 @@ def default_type(value: Value) -> str:
     if isinstance(value, UNTYPED):
         return value.default if isinstance(value, Choice) else "int32" if isinstance(value, int) else "float32"
     hint = ": index it, as in a[i]" if isinstance(value, ir.Array | tuple) else ""
-    hint = ": take its .real, or its abs()" if isinstance(value, Complex) else hint
+    if isinstance(value, Complex | Record):
+        hint = ": take one of its fields" if isinstance(value, Record) else ": take its .real, or its abs()"
+    if isinstance(value, Row) and value.leading and len(value.shape) == 1:
+        hint += ", or load it as a vector, as in al.vec3(a[i])"
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")
 
 

@@ -81,7 +81,7 @@ def test_the_host_passes_whatever_has_the_fields():
         assert world.points.tolist() == [[1, 1, 0]]
     other = collections.namedtuple("Other", "pull dt")((1, 0, 0), 2)
     for wrong, text in [
-        ({"wind": other}, "'world.wind' must have the fields push, dt, and it is a Other"),
+        ({"wind": other}, "'world.wind' must have the fields push, dt, and it is a Other with no push"),
         ({"steps": 0.5}, "'world.steps' must be a scalar of int32"),
         ({"ages": np.zeros(1)}, "'world.ages' must be a buffer of int32"),
     ]:
@@ -136,6 +136,73 @@ def test_a_field_may_hold_what_no_variable_can_and_a_subclass_serves_for_its_bas
     assert count(False) == 3
     with pytest.raises(registry.CompileError, match="'ball' stands for here is decided at run time"):
         count(True)
+
+
+def test_a_class_keeps_its_meaning_or_is_refused():
+    class Dual(NamedTuple):
+        count: float
+        index: float
+
+        @al.func
+        def __add__(self, other):
+            return Dual(self.count + other.count, self.index + other.index)
+
+        @al.func
+        def __rmul__(self, by):
+            return Dual(self.count * by, self.index * by)
+
+        def __mul__(self, by):
+            return self
+
+    @dataclass
+    class Odd:
+        a: int = dataclasses.field(default=1, kw_only=True)
+        b: int = dataclasses.field(default=2, compare=False)
+
+    @dataclass
+    class Own:
+        x: int
+
+        def __init__(self, x):
+            self.x = 2 * x
+
+    def result(line):
+        @al.kernel
+        def kernel(d: Dual) -> float:
+            if line == 0:
+                return (d + 2 * d).index + 10 * Odd(5).b + 100 * (Ball((0, 0, 0)) == (1, 2, 3))
+            return (d * 2).count if line == 1 else Own(1).x if line == 2 else Odd() == Odd(int(d.count))
+
+        return kernel((1, 2))
+
+    assert result(0) == 56
+    for line, text in enumerate(["__mul__ is plain Python", "own __init__", "own `==`"], 1):
+        with pytest.raises(registry.CompileError, match=text):
+            result(line)
+
+
+def test_a_dataclass_from_outside_is_read_only_as_far_as_need_be():
+    @dataclass(eq=False)
+    class Settings:
+        dt: float
+        other: object = None
+
+        @property
+        def half(self):
+            return self.dt / 2
+
+    large, looped = Settings(1.0, np.zeros(10**5)), Settings(4.0)
+    looped.other = looped
+
+    @al.kernel
+    def kernel(n: int) -> float:
+        first = chosen = large
+        chosen = looped
+        if n:
+            chosen = looped
+        return first.dt + chosen.other.dt + chosen.half + 10 * (chosen is looped)
+
+    assert kernel(1) == 17
 
 
 def test_a_generic_kernel_takes_them_and_pickles_their_classes_by_value(tmp_path):
@@ -196,7 +263,7 @@ def test_a_text_has_classes():
         ("x = Box()", r"'low' is missing: write Box\(low, high\)"),
         ("x = Box(1)", "the field 'low' of Box is al.vec2, not 1"),
         ("x = Box((1, 2), top=3)", "no field 'top'"),
-        ("x = job + job", "not a Job"),
+        ("x = job + job", "not a Job: take one of its fields"),
         ("x = al.shared(4, Box)", "a type such as"),
         ("x = Box.__class__", "no attribute"),
     ],

@@ -59,6 +59,8 @@ CASES = {
         "al.dot(u, v) + u @ v + al.length(u) + np.linalg.norm(v) + u.dot(v)",
         "al.det(m) + m[1, 2] + m[2][0] + m.sum() + u.max() + min(v) + sum(u) + len(u) + m.shape[1]",
         "any(u > 1.5) + 2 * all(u < v + 1) + u[int(v[0] * 1.4)] + m[int(u[1]), 1]",
+        "np.trace(m) + np.sum(m) + (m > 1).all() + np.zeros(3)[1] + m.copy().T[0, 1]",
+        "np.array([int(u[0] * 1e5), v[0]]) @ (50000, 1)",
         "abs(z) + cmath.phase(w) + z.real * w.imag + (z == z) + (z != w)",
     ],
     "c64": [
@@ -191,6 +193,25 @@ def test_complex_tensors():
         move(*others, z.conj(), 1j, threads=(2, 1))
 
 
+def test_an_item_takes_what_a_variable_does(device):
+    @al.kernel
+    def kernel(m: al.Array[al.mat2], p: al.Array[al.vec3], rows: al.Array2D[al.f32]):
+        m[0] = al.vec2(5, 6)
+        al.atomic_add(m, 1, al.vec2(5, 6))
+        m[2] = m[1][[1, 0]] * m[0][-1, 0]
+        p[0] = rows[0]
+        p[0].zx += (10, 20)
+
+    m, p = np.zeros(3, al.mat2), np.zeros(1, al.vec3)
+    kernel(m, p, np.array([[1, 2, 3]], "f4"), threads=1, device=device)
+    assert m.tolist() == [[[5, 6]] * 2] * 2 + [[[25, 30]] * 2] and p.tolist() == [[21, 2, 13]]
+
+
+def test_a_change_in_a_loop_is_lost_if_each_turn_starts_afresh():
+    with pytest.warns(RuntimeWarning, match="changes a copy"):
+        al.compile("def k(p: Array[vec3]):\n for k in range(len(p)):\n  v = p[k]\n  if v.x > 0: v.x = 0")
+
+
 def test_shared_arrays_atomics_and_reductions_take_them(device):
     @al.kernel(block=16)
     def gather(p: al.Array[al.vec3], out: al.Array[al.vec3], pixels: al.Array[al.vec(3, al.u8)]):
@@ -271,16 +292,21 @@ def test_the_code_is_that_of_scalars():
         ("v = al.vec(2, al.i32)(0); v.x = 0.5", "cast it"),
         ("v = (1, 2); v[0] = 3", "or a vector"),
         ("v = 0\n for k in range(len(p)): v += p[k]", r"al.vec3\(0\)"),
-        ("if p[0] > 0: pass", r"any\(...\)"),
+        ("if p[0] > 0: pass", r"\.any\(\)"),
+        ("m = al.mat2(0); m[[0, 1]] = 1", "a list of indices"),
+        ("v = np.array([1, 2]); v[0] = 2.5", "cast it"),
+        ("m = np.eye(2); m[0, 0] = p[0]", "a number is needed"),
+        ("v = p[0].norm()", r"write al.length"),
+        ("v = al.rng(0, 0).uniform(5)", r"uniform\(low, high\)"),
         ("v = al.vec(99)", "from 1 to 16"),
     ],
 )
 def test_mistakes_are_named(line, text):
     with pytest.raises(registry.CompileError, match=text):
-        al.compile(f"def k(p: Array[vec3]):\n {line}")
+        al.compile(f"import numpy as np\ndef k(p: Array[vec3]):\n {line}")
 
 
-@pytest.mark.parametrize("change", ["v.x += 1", "v[0] = v.y", "v += 1"])
+@pytest.mark.parametrize("change", ["v.x += 1", "v[0] = v.y", "v += 1", "v.xy[0] = 1"])
 def test_a_change_to_a_copy_that_nothing_reads_gets_a_warning(change, recwarn):
     al.compile(f"def k(p: Array[vec3]):\n v = p[0]\n {change}\n p[0] = v")
     assert not recwarn
