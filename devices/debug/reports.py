@@ -58,6 +58,8 @@ class Reports:
     def __init__(self, failures: Failures, program: Program, args: Sequence[Any], grid: Triple, block: Triple) -> None:
         self._failures, self._program, self._grid, self._block = failures, program, grid, block
         self._hidden = {param.hidden: arg for param, arg in zip(program.info.params, args, strict=True)}
+        pairs = zip(program.info.params, args, strict=True)
+        self._bases = {param.axis: arg for param, arg in pairs if param.hidden == "base"}  # Of a launch in parts.
         self._axes = sum(tag.startswith("threadIdx") for tag in program.info.launch_tags)
         self._index = index_type(program.info)
         self._lines: list[tuple[int, int, Sequence[Any]]] = []  # The site, thread and values of each.
@@ -68,12 +70,15 @@ class Reports:
     def id_of(self, thread: int, axes: int | None = None) -> tuple[int, ...]:
         """The global id of the thread that has this number."""
         block, local = divmod(thread, math.prod(self._block))
-        parts = zip(id_of(block, self._grid), self._block, id_of(local, self._block), strict=True)
+        parts = zip(self._block_id(block), self._block, id_of(local, self._block), strict=True)
         return tuple(first * size + rest for first, size, rest in parts)[: self._axes if axes is None else axes]
+
+    def _block_id(self, block: int) -> tuple[int, ...]:
+        return tuple(own + self._bases.get(axis, 0) for axis, own in enumerate(id_of(block, self._grid)))
 
     def name_of(self, thread: int) -> str:
         axes = max(self._axes, *(k + 1 for k in range(3) if self._grid[k] > 1), 1)
-        ids = self.id_of(thread, axes), id_of(thread // math.prod(self._block), self._grid)[:axes]
+        ids = self.id_of(thread, axes), self._block_id(thread // math.prod(self._block))[:axes]
         return "thread {} (block {})".format(*(each if axes > 1 else each[0] for each in ids))
 
     def fail(self, site: int, form: Sequence[int] = (0, 0, 0), facts: Sequence[int] = ()) -> None:
