@@ -41,7 +41,7 @@ class Notes:
         """What to note for a `Fail` or an access: lane 0's of a value that has a stride, and else `FAILED_LANE`'s."""
         if (site := site_of(stmt)) is None:
             return {}
-        notes, indices = dict(self._ids), list(getattr(stmt, "shown", ()))
+        notes, indices = dict(self._ids), list[ir.Expr](getattr(stmt, "shown", ()))
         for axis, index in enumerate(indices):
             if index != ir.Const(index.type, 0):
                 notes[var := ir.Var(index.type, f"note.index{axis}.{index.type}")] = index

@@ -25,6 +25,11 @@ def facts(device, kernel, *args, **size):
     return failure(device, kernel, *args, **size).partition(" It was ")[2].removesuffix(".")
 
 
+def many(device):
+    """Enough threads for several to fail at once, where any can."""
+    return 100 if device.name == "debug" else 200_000
+
+
 def compiled(signature, *lines, options=""):
     head = [f"@al.kernel({options})\ndef k({signature}):", "i = al.global_id(0)"]
     return al.compile("\n    ".join([*head, *lines]), "job.py")["k"]
@@ -81,7 +86,7 @@ def test_a_thread_of_a_block_that_works_together(device):
         tile, i, j, z = al.shared((3, 40), al.i32), al.global_id(0), al.global_id(1), al.global_id(2)
         tile[al.local_id(1), al.local_id(0)] = 1
         al.barrier()
-        x[0] = tile[0, 40 if (i, j, z) == (79, 4, 3) else 0]
+        x[0] = tile[0, 40 if (i, j, z) == (79, 4, 3) else 0] // 2
 
     found = facts(device, k, device.alloc(1, "int32"), grid=(2, 2, 2))
     assert found == "index 40 on axis 1 of shape (3, 40), in thread (79, 4, 3)"
@@ -150,7 +155,7 @@ def test_each_of_many_arrays_and_ways_out(device, where):
 def test_the_facts_are_all_of_one_thread(device):
     kernel = compiled("x: Array[f32], y: Array[f32]", "if i % 2: x[3 * i + 9] = 1", "else: y[-1 - 5 * i] = 1")
     for _ in range(5):
-        message = failure(device, kernel, device.alloc(2), device.alloc(3), threads=200_000)
+        message = failure(device, kernel, device.alloc(2), device.alloc(3), threads=many(device))
         name, index, extent, i = re.search(r"of '(.)'.*index (\S+) .*\((\d+),\), in thread (\d+)", message).groups()
         i = int(i)
         assert (name, int(index), extent) == (("x", 3 * i + 9, "2") if i % 2 else ("y", -1 - 5 * i, "3"))
@@ -185,7 +190,9 @@ def test_an_assert_shows_its_values(device):
 def test_an_asserts_values_are_all_of_one_thread(device):
     kernel = compiled("", "assert i % 2, f'{(i, 2 * i, 3 * i)}'", "assert i % 2 == 0, f'{(i, -i, 7 * i, i)}'")
     for _ in range(5):
-        values, i = re.search(r"failed: (.*) \(in thread (\d+)\)", failure(device, kernel, threads=200_000)).groups()
+        values, i = re.search(
+            r"failed: (.*) \(in thread (\d+)\)", failure(device, kernel, threads=many(device))
+        ).groups()
         i = int(i)
         assert ast.literal_eval(values) == ((i, -i, 7 * i, i) if i % 2 else (i, 2 * i, 3 * i))
 

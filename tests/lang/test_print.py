@@ -108,6 +108,28 @@ def test_threads_that_wait_for_one_another_print(device, shown):
     assert shown() == "".join(f"a{i ^ 7} 28\n" for i in range(16))
 
 
+def test_threads_that_take_a_lock_print_once_each(device, shown):
+    @al.kernel(block=8)
+    def locked():
+        lock = al.shared(1, al.i32)
+        while al.atomic_cas(lock, 0, 0, 1) != 0:
+            pass
+        print(al.global_id(0), end=" ")
+        al.atomic_exchange(lock, 0, 0)
+
+    locked(grid=2, device=device)
+    assert shown().split() == list(map(str, range(16)))
+
+
+def test_vectors_and_matrices_are_shown(device, shown):
+    @al.kernel
+    def k(x: al.Array[al.vec2]):
+        print(x[0], f"{al.outer(x[0], x[0]):.1f}", (x[0].y, "a"))
+
+    k(device.upload([[1, 0.5]], "float32"), threads=1)
+    assert shown() == "[1.0, 0.5] [[1.0, 0.5], [0.5, 0.2]] (0.5, 'a')\n"
+
+
 @pytest.mark.parametrize(
     ("dtype", "values"),
     [
@@ -237,7 +259,7 @@ def test_leaving_python_shows_the_lines(device):
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "0\n1\n"
 
 
-@pytest.mark.parametrize("library", ["numpy", "torch"])
+@pytest.mark.parametrize("library", ["numpy", pytest.param("torch", marks=pytest.mark.slow)])
 def test_a_call_on_host_arrays_shows_its_lines_at_once(device, capsys, library):
     x = library_or_skip(library).asarray(np.int32([4, 5]))
     for _ in range(3):  # A later call may take a quicker path.
@@ -282,6 +304,8 @@ def test_a_launch_in_parts_is_one_launch(device, open_device, capsys):
     def ids():
         print(al.global_id(0), al.block_id(1), al.local_id(0))
 
+    if device.name == "debug":
+        pytest.skip("no launch runs in parts on debug")
     dev = open_device(device.name)
     dev._queue.api.attrs = dataclasses.replace(dev.attrs, max_grid=(2, 2, 2))
     with dev.profile() as profile:

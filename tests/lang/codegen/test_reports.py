@@ -48,6 +48,18 @@ def test_the_cuda_compiles_and_keeps_nothing_in_local_memory(name):
     assert b".local" not in compile_cuda(MODULE.source(name, "cuda"), "compute_75")
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
+def test_the_longest_line_fits_at_the_end_of_the_log(device, capsys):
+    fields = ", ".join(f"al.i64(i) + {k}" for k in range(256))
+    al.compile(f"@al.kernel(index=al.i64)\ndef k():\n    i = al.global_id()\n    print({fields})")["k"](
+        threads=600, device=device
+    )
+    device.sync()
+    *lines, last = capsys.readouterr().out.splitlines()
+    assert all(np.array_equal(np.diff(np.int64(line.split())), [1] * 255) for line in lines)
+    assert len(lines) == -(-records.ROOM // 520) and last.startswith(f"[{600 - len(lines)} more")
+
+
 def test_a_check_in_a_loop_sets_one_variable_and_zeroes_its_target():
     loop = MODULE.source("product", "cuda").partition("for (")[2].partition("\n        }\n")[0]
     arms = re.findall(r"else \{\n(.*?)\}", loop, re.S)
@@ -112,6 +124,7 @@ def test_code_may_store_just_the_number_of_its_site(site, message):
     assert str(caught.value) == message
 
 
+@pytest.mark.filterwarnings("ignore:overflow encountered")  # In a float32 that should hold a float16.
 def test_any_bits_in_an_error_word_give_a_message():
     table, rng = SiteTable(), np.random.default_rng(0)
     table.number((("index", "far."), ("values", '["far",["float16",""],["bool","d"],["int64","x"]]')))
