@@ -76,7 +76,9 @@ def held(module: "Module", name: str) -> dict[str, str | bytes]:
 
 
 def signature(info: "FunctionInfo") -> str:
-    params = ", ".join(f"{param.name}: {_type(param)}" for param in info.params if not param.hidden)
+    from ..modules import parts
+
+    params = ", ".join(f"{param.name}: {parts.type_of(info, param, _type)}" for param in parts.shown(info))
     return f"{info.name}({params})" + (f" -> {info.result}" if info.result else "")
 
 
@@ -85,8 +87,9 @@ def _type(param: "Param") -> str:
         return "{" + ", ".join(f"{path}: {dtype}{f'[{n}]' * (n > 1)}" for path, dtype, _, n in param.fields) + "}"
     if param.kind != "buffer":
         return f"{'override ' * param.override}{param.dtype}{' | buffer' * (param.kind == 'either')}"
-    axes = "..." if param.ndim is None else ", ".join(":" * param.ndim)
-    return f"{'const ' * (not param.writable)}{param.dtype or 'any'}[{axes}]"
+    item = [] if param.is_complex else list(map(str, param.item))
+    axes = "..." if param.ndim is None else ", ".join([*":" * (param.ndim - len(param.item)), *item])
+    return f"{'const ' * (not param.writable)}{'complex ' * param.is_complex}{param.dtype or 'any'}[{axes}]"
 
 
 def _facts(info: "FunctionInfo") -> list[str]:

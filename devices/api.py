@@ -33,8 +33,9 @@ _ZEROS_BYTES = 2**20
 class Attrs:
     """What a device is and can do.
 
-    Features of code: "f16", "f64", "i64", and any that a format names, such as "subgroups". Features of the optional
-    groups of `DeviceAPI`: "streams", "graphs", "host_view", "pinned", "wrap", "dlpack" and "addresses".
+    Features of code: "f16", "f64", "i64", "atomic_i64", "atomic_f64", and any that a format names, such as "subgroups".
+    Features of the optional groups of `DeviceAPI`: "streams", "graphs", "host_view", "pinned", "wrap", "dlpack" and
+    "addresses".
     """
 
     name: str  # The hardware or runtime, for people.

@@ -46,6 +46,13 @@ def as_shape(shape: Any) -> Shape:
     return extents
 
 
+def as_layout(shape: Any, dtype: Any) -> tuple[Shape, np.dtype]:
+    """A type of vectors, such as `al.vec3`, adds its axes, as it does in NumPy."""
+    if isinstance(own := getattr(dtype, "dtype", None), np.dtype) and own.subdtype:
+        return as_shape(as_shape(shape) + own.shape), as_dtype(own.base)
+    return as_shape(shape), as_dtype(dtype)
+
+
 def as_array(data: Any, dtype: np.dtype | None = None, *, asked: bool = False) -> np.ndarray:
     """`data` as a C-ordered array in native byte order, of `dtype` if given, with its values kept.
 

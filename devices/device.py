@@ -12,7 +12,7 @@ from ..registry import ArgumentTypeError, Error, OutOfMemory
 from . import exchange, lifetime
 from .api import Attrs, DeviceAPI, Fill
 from .buffer import Buffer, is_plain, over
-from .convert import Shape, as_array, as_dtype, as_shape
+from .convert import Shape, as_array, as_dtype, as_layout
 from .graph import Graph, capture
 from .layout import Strides
 from .pool import Block, Memory, size_class
@@ -146,7 +146,7 @@ class Device:
     def wrap(self, native: Any, shape: Any, dtype: Any = "float32") -> Buffer:
         """A buffer over memory that someone else owns, such as a `wgpu.GPUBuffer` or a CUDA pointer."""
         read_only = getattr(native, "__cuda_array_interface__", {}).get("data", (0, False))[1]
-        shape, dtype = as_shape(shape), as_dtype(dtype)
+        shape, dtype = as_layout(shape, dtype)
         if 0 in shape:
             return self.empty(shape, dtype)
         block, offset = self._adopt(native, math.prod(shape) * dtype.itemsize, native)
@@ -230,7 +230,7 @@ class Device:
         return f"<Device {self._queue.label}: {self.attrs.name}{', closed' if self._queue.pool.closed else ''}>"
 
     def _layout(self, shape: Any, dtype: Any) -> tuple[Shape, np.dtype, int, int, bool]:
-        extents, dtype_ = as_shape(shape), as_dtype(dtype)
+        extents, dtype_ = as_layout(shape, dtype)
         nbytes = math.prod(extents) * dtype_.itemsize
         layout = (extents, dtype_, nbytes, size_class(nbytes), is_plain(self.attrs, 0, extents, dtype_))
         if type(shape) in (int, tuple) and isinstance(dtype, str | type | np.dtype):

@@ -42,6 +42,8 @@ def main() -> None:
     random = np.random.default_rng(0).random
     present = []
     for name in registry.backend_names():
+        if name == "debug":  # It would take many minutes.
+            continue
         try:
             present.append(devices.get(name))
         except registry.DeviceUnavailable as why:

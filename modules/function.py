@@ -73,7 +73,7 @@ class Function(Dispatcher):
         self.module = module
         self.info: FunctionInfo = module.fmap[name]
         self.__name__ = name
-        self._shown = parts.shown(self.info) if self._flat else [p for p in self.info.params if not p.hidden]
+        self._shown = [p for p in self.info.params if not p.hidden] if type(self) is _Flat else parts.shown(self.info)
         self._locks: dict[Queue, threading.Lock] = {}  # One each, so that a forked child's new device finds none held.
 
     if TYPE_CHECKING:

@@ -28,6 +28,8 @@ def has_parts(info: FunctionInfo) -> bool:
 
 def shown(info: FunctionInfo) -> list[Param]:
     """One for each of the caller's arguments. One that has parts stands for them all."""
+    if not has_parts(info):
+        return [param for param in info.params if not param.hidden]
     pairs = _tree(info).items()
     return [info.params[at] if isinstance(at, int) else Param(str(name), "buffer", part=(name,)) for name, at in pairs]
 

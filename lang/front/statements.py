@@ -138,6 +138,8 @@ class FunctionCompiler(Assignments):
                 method = getattr(self, f"_{type(node).__name__.lower()}", None)
                 if method is None:
                     raise Refusal(_INSTEAD.get(type(node), "this statement is not in the kernel language: remove it."))
+                if isinstance(node, ast.Return | ast.Pass):  # For a debugger to stop at, as they may need no code.
+                    self.b.let(FALSE, "line")
                 method(node)
             except Refusal as refusal:
                 raise self.place(node).error(refusal) from None

@@ -66,7 +66,7 @@ def test_a_sound_backend_that_defers_all_work_passes(tmp_path):
     assert (run.returncode, lazy["status"]) == (0, "passed"), run.stdout
     assert list(lazy["rules"]) == list(RULES), "each rule has a test"
     unchecked = [rule for rules in CONTRACT.values() for rule in rules if lazy["rules"][rule] != "passed"]
-    assert unchecked == ["limits"], "it has no generator"
+    assert unchecked == ["limits", "addresses"], "it has no generator, and its handles are no addresses"
     assert all("declare" in skip["message"] for skip in lazy["skips"])
     for row in ("streams +passed", r"graphs +passed \(default\)", "kernels +not declared", "f64 +not declared"):
         assert re.search(f"^{row}$", run.stdout, re.MULTILINE)

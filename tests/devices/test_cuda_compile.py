@@ -101,11 +101,14 @@ ctypes.CDLL("libnvrtc-builtins.so.{toolkit.version[0]}.{toolkit.version[1]}", os
 def test_a_damaged_nvrtc_is_not_chosen(toolkit, tmp_path, monkeypatch):
     """A library that is cut short is passed over, and one whose built-ins are fails the trial."""
     monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    builtins = "libnvrtc-builtins.so.{}.{}".format(*toolkit.version)
+    if not python(f"import ctypes; ctypes.CDLL({builtins!r})").communicate(timeout=60)[0]:
+        pytest.skip("the system has sound built-ins of its own")
     for site, size in (("cut", 40), ("alone", None)):
         library = tmp_path / site / toolkit.series.libraries[0]
         library.parent.mkdir(parents=True)
         library.write_bytes(Path(toolkit.identity[0][0]).read_bytes()[:size])
-    library.with_name("libnvrtc-builtins.so.{}.{}".format(*toolkit.version)).write_bytes(b"cut")
+    library.with_name(builtins).write_bytes(b"cut")
     output = python(f"""
 import sys
 from anydevice.devices.cuda import nvrtc

@@ -90,9 +90,9 @@ def test_next_stays_with_its_thread_over_barriers_loops_and_helpers(tmp_path):
 
 def test_step_goes_into_a_helper_and_up_to_its_caller(tmp_path):
     commands = ["tbreak 21, i == 5 and j == 1", "continue", "step", "step", "p v", "up", "p total", "down", "return"]
-    answers = debugged(tmp_path, [*commands, "p v", "next", "continue"])
+    answers = debugged(tmp_path, [*commands, "p w", "next", "continue"])
     assert stops(answers[1:6]) == ["k 21", "twice 7", "twice 8"]
-    assert (answers[5], stops(answers[6:7]), answers[7], answers[10]) == ("10.0", ["k 21"], "16.0", "10.0")
+    assert (answers[5], stops(answers[6:7]), answers[7], answers[10]) == ("10.0", ["k 21"], "16.0", "20.0")
     assert stops(answers[11:]) == ["k 22"]
 
 
@@ -103,9 +103,9 @@ def test_a_step_past_the_last_thread_comes_back_to_the_host(tmp_path):
 
 def test_a_line_is_a_breakpoint_with_no_edit(tmp_path):
     job = JOB.replace("breakpoint()", "pass")
-    commands = ["break 8", "continue", "up", "p i", "clear 1", "break 23", "continue", "continue", "p i", "quit"]
+    commands = ["break 9", "continue", "up", "p i", "clear 1", "break 23", "continue", "continue", "p i", "quit"]
     answers = debugged(tmp_path, commands, job, ["-m", "pdb"])
-    assert (stops(answers[1:]), answers[4], answers[9]) == (["twice 8", "k 21", "k 23", "k 23"], "0", "1")
+    assert (stops(answers[1:]), answers[4], answers[9]) == (["twice 9", "k 21", "k 23", "k 23"], "0", "1")
 
 
 def test_post_mortem_is_in_the_kernel(tmp_path):

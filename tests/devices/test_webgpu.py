@@ -124,7 +124,11 @@ with pytest.raises(registry.DeviceUnavailable, match="WGPU_BACKEND_TYPE='D3D11'"
 with pytest.warns(RuntimeWarning, match="Vulkan, Metal"):
     assert backend(WGPU_BACKEND_TYPE="vulcan") == best
 for each in sorted({{adapter.info["backend_type"] for adapter in wgpu.gpu.enumerate_adapters_sync()}}):
-    assert backend(WGPU_BACKEND_TYPE=each) == each
+    try:
+        assert backend(WGPU_BACKEND_TYPE=each) == each
+    except registry.DeviceUnavailable as error:  # wgpu lists an OpenGL that is too old for it to open.
+        assert each == "OpenGL" and "Request device failed" in str(error) and backend() == best
+        continue
     assert backend(WGPUPY_WGPU_ADAPTER_NAME=f"via {{each}}", WGPU_BACKEND_TYPE="D3D11") == each
     for _ in range(12):  # OpenGL aborts if adapters are listed while wgpu's thread still polls an earlier device.
         assert (backend(WGPU_BACKEND_TYPE=each), backend()) == (each, best)

@@ -113,8 +113,9 @@ def evaluate(device, expressions, inputs, change=lambda kernel: kernel):
 
 
 def module_of(kernel, device):
-    format = device.attrs.formats[0]
-    code = builtin.anydevice_generators()[format](kernel, device.attrs.target)
+    generators = builtin.anydevice_generators()
+    format = next(each for each in device.attrs.formats if each in generators)
+    code = generators[format](kernel, device.attrs.target)
     return modules.Module({kernel.info.name: kernel.info}, {format: {kernel.info.name: code}})
 
 

@@ -10,6 +10,7 @@ from helpers.devices import library_or_skip, need
 
 from anydevice import lang as al
 from anydevice import modules, registry
+from anydevice.cli.inspect import signature
 
 T = TypeVar("T")
 COUNT = 37
@@ -160,6 +161,12 @@ def test_the_host_passes_any_sequence_and_any_view(device):
                 assert points.read().tolist() == p.tolist() and numbers.read().tolist() == z.tolist()
     move(spin=2, z=(z := np.ones(1, "c8")), by=DOWN, turn=turn, p=np.zeros((1, 1), al.vec3), threads=(1, 1))
     assert z[0] == 2
+
+
+def test_buffers_and_signatures_know_them(device):
+    assert (device.alloc(2, al.mat2).shape, device.empty((), al.c64).dtype) == ((2, 2, 2), "complex64")
+    shown = "p: float32[:, :, 3], turn: 3 x 3 x float32, by: 3 x float32, z: complex float32[:], spin: (real: float32"
+    assert shown in signature(move.info)
 
 
 def test_wrong_arguments_are_named():

@@ -11,7 +11,7 @@ import tomllib
 
 import pytest
 from helpers import ROOT
-from helpers.devices import nvrtc_or_skip
+from helpers.devices import library_or_skip, nvrtc_or_skip
 
 from anydevice import devices
 
@@ -135,4 +135,7 @@ def test_what_ci_requires_is_here():
     compilers = {name for name in required if name.startswith("nvrtc")}
     for name in compilers:
         nvrtc_or_skip(int(name.removeprefix("nvrtc") or 13))
-    assert required - compilers <= set(devices.available())
+    libraries = required & {"torch", "cupy", "jax", "tvm_ffi"}
+    for name in libraries:
+        library_or_skip(name, load=False)
+    assert required - compilers - libraries <= set(devices.available())

@@ -88,13 +88,20 @@ def run(device, text, **size):
     return x.read()
 
 
+def sees_other_blocks(device):
+    """WGSL has no fence. On a GPU, a block does miss another's plain stores, as its warning says."""
+    return device.name != "webgpu" or device.attrs.software
+
+
 @pytest.mark.parametrize("name", LOCKS)
 def test_a_lock_lets_one_thread_in_at_a_time(device, name):
-    assert run(device, source(LOCKS[name]), grid=3)[0] == 120
+    blocks = 3 if sees_other_blocks(device) else 1
+    assert run(device, source(LOCKS[name], 120 // blocks), grid=blocks)[0] == 120
 
 
 @pytest.mark.parametrize(("block", "threads"), [(256, 2), (1, 5), (8, 13)])
 def test_a_lock_serves_any_count_of_threads(device, block, threads):
+    threads = threads if sees_other_blocks(device) else min(threads, block)
     assert run(device, source(LOCKS["cas"], block), threads=threads)[0] == threads
 
 
