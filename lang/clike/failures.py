@@ -17,7 +17,6 @@ from ..ir.walk import Body, map_operands, subexpressions, with_operands
 from ..passes import faults
 from ..passes.context import Context
 from ..passes.nodes import Access, OutOfRange
-from .nodes import Count
 
 # Operators that cannot trap, wherever they are moved to, by the names that they have where they may wrap.
 _MOVABLE = {"+": "add", "-": "sub", "*": "mul"} | {name: name for name in ("add", "sub", "mul", "min", "max")}
@@ -37,7 +36,6 @@ class Failures:
         self._kernel, self._b, self._faults = kernel, builder, faults.Faults(kernel)
         # WGSL's printer spells atomics with no form. A plugin's that has none can still store the site.
         self._has_atomics = context.has("atomic_exchange", "uint32") or context.has("opaque", "uint32")
-        self._would_unroll = "cut_loops" in context.quirks and context.has("opaque", "int32")
         self.failed = builder.variable("uint32", "failed")  # As `Faults.number` gives it.
         self._noted: dict[tuple[str, int], ir.Var] = {}
         self._steady: dict[ir.Expr, ir.Expr] = {p: p for p in kernel.params if isinstance(p, ir.Var)}
@@ -129,7 +127,7 @@ class Failures:
         return (ir.If(op("ne", self.failed, 0), tuple(body)),)
 
     def _write(self, status: ir.Array, site: ir.Expr, shallow: faults.Change) -> None:
-        """In a loop, as lavapipe runs code that no thread reaches, and each access there costs it much.
+        """In a loop with no count to unroll by, as lavapipe runs each access even if no thread reaches it.
 
         It may cut that loop short, so `SITE` comes first. The rest follow from the last.
         """
@@ -140,12 +138,11 @@ class Failures:
             return ids.get(expr) or map_operands(expr, placed)
 
         words = [site, *(b.reusable(shallow(word), "fact") for word in self._faults.facts(self.failed, placed))]
-        turn, at, old = b.variable("int32", "turn"), b.variable("int32", "at"), b.variable("uint32", "old")
-        first, count = op("eq", turn, 0), OWN_SITE + len(words)
+        at, old = b.let(int32(SITE), "at"), b.variable("uint32", "old")
+        is_first = op("eq", at, SITE)
         body = (
-            ir.Assign(at, select(first, SITE, op("-", count, turn))),
             Access("exchange", status, (at,), (faults.chosen(at, list(enumerate(words, OWN_SITE))),), (old,)),
-            ir.If(op("and", first, op("ne", old, 0)), (ir.Break(),)),
+            ir.If(select(is_first, op("ne", old, 0), op("eq", at, OWN_SITE)), (ir.Break(),)),
+            ir.Assign(at, select(is_first, OWN_SITE + len(words) - 1, op("-", at, 1))),
         )
-        stop = op("opaque", int32(count)) if self._would_unroll else int32(count)
-        b.emit(Count(turn, int32(0), "lt", stop, int32(1), body))
+        b.emit(ir.Loop(body, None))
