@@ -153,6 +153,7 @@ fn angles_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     var t_1: f32 = 0.0f;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
@@ -176,12 +177,13 @@ fn angles_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = select(1u, 0u, failed < 2u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

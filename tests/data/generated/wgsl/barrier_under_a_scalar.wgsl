@@ -29,10 +29,6 @@ fn exp_f32(a: f32, zero: u32) -> f32 {
     return result_7;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(32, 1, 1)
 fn barrier_under_a_scalar_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -45,6 +41,7 @@ fn barrier_under_a_scalar_kernel(
     let site_1 = scalars.site_1;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let opaque: f32 = opaque_f32(a_1, zero);
     let t_1: i32 = i32(local_index.x);
     if (exp_f32(opaque, zero) > 2.0f) {
@@ -69,12 +66,13 @@ fn barrier_under_a_scalar_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(i32(local_index.x));
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

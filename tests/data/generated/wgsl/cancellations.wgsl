@@ -29,10 +29,6 @@ fn neg_u32(a: u32, zero: u32) -> u32 {
     return opaque_u32(u32(0), zero) - a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(256, 1, 1)
 fn cancellations_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -52,6 +48,7 @@ fn cancellations_kernel(
     var t_5: u32 = 0u;
     var t_6: u32 = 0u;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -119,12 +116,13 @@ fn cancellations_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(select(u32(words_shape0_1), u32(x_shape0_1), failed < 48u), u32(x_shape0_1), failed < 32u);
         let fact_3: u32 = select(select(select(select(0u, 2u, failed < 64u), 1u, failed < 56u), select(5u, 4u, failed < 40u), failed < 48u), select(select(2u, 1u, failed < 24u), select(3u, 0u, failed < 8u), failed < 16u), failed < 32u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -29,16 +29,11 @@ fn saturate_f32_u32(a: f32) -> u32 {
     return select(select(select(u32(a), 0u, a <= 0.0f), 0xffffffffu, a >= 4.2949673e+09f), u32(0), isnan_f32(a));
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn casts_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let on_1 = scalars.on_1 != 0u;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -55,6 +50,7 @@ fn casts_kernel(
     var t_4: bool = false;
     var t_5: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -112,12 +108,13 @@ fn casts_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(select(u32(out_shape0_1), u32(flags_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -33,10 +33,6 @@ fn run_time_i32(a: i32) -> i32 {
     return a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(16, 4, 1)
 fn compaction_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -58,6 +54,7 @@ fn compaction_kernel(
     var sum: i64 = 0li;
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let me_1: i32 = i32(local_index.y) * 16 + i32(local_index.x);
     let index: i32 = block_x_1 * 64 + me_1;
@@ -165,12 +162,13 @@ fn compaction_kernel(
         let fact_2: u32 = u32(thread_5);
         let fact_3: u32 = select(select(u32(kept_shape0_1), u32(count_shape0_1), failed < 24u), select(u32(votes_shape0_1), u32(x_shape0_1), failed < 8u), failed < 16u);
         let fact_4: u32 = select(select(u32(bad_index), 0u, failed < 24u), select(u32(bad_index), u32((i32(block_index.x) + base_x_1) * 64 + (i32(local_index.y) * 16 + i32(local_index.x))), failed < 8u), failed < 16u);
-        for (var turn: i32 = 0; turn < opaque_i32(7, zero); turn += 1) {
-            let at: i32 = select(7 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 6, at == 0);
         }
     }
 }

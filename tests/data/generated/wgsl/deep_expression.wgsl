@@ -9,19 +9,15 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(1, 1, 1)
 fn deep_expression_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let site_1 = scalars.site_1;
     var t_1: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     if (1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + 1];
     } else {
@@ -40,12 +36,13 @@ fn deep_expression_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = select(0u, 1u, failed < 2u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -74,10 +74,6 @@ fn erf_f32(a: f32, zero: u32) -> f32 {
     return result_13;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(1, 1, 1)
 fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
@@ -88,6 +84,7 @@ fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     var t_2: f32 = 0.0f;
     var t_3: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
@@ -117,12 +114,13 @@ fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = select(select(2u, 1u, failed < 4u), 0u, failed < 2u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

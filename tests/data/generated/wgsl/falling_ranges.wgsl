@@ -21,10 +21,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn falling_ranges_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -39,6 +35,7 @@ fn falling_ranges_kernel(
     let site_1 = scalars.site_1;
     var total_1: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -83,12 +80,13 @@ fn falling_ranges_kernel(
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(out_shape0_1);
         let fact_4: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -15,16 +15,11 @@ struct Scalars {
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<f32, 20>;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn four_wide_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let skew_1 = scalars.skew_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_shape1_1 = scalars.x_shape1_1;
@@ -38,6 +33,7 @@ fn four_wide_kernel(
     var t_3: f32 = 0.0f;
     var t_4: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let at_2: i32 = i32(local_index.x) * 4;
     shared_1[at_2] = 0.0f;
     shared_1[at_2 + 1] = 0.0f;
@@ -139,12 +135,13 @@ fn four_wide_kernel(
         let fact_4: u32 = select(u32(4 * thread + skew_1), u32(i32(block_index.x) + base_x_1), failed < 8u);
         let fact_5: u32 = u32(x_shape1_1);
         let fact_6: u32 = u32(4 * i32(local_index.x));
-        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
-            let at: i32 = select(8 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 7, at == 0);
         }
     }
 }

@@ -27,10 +27,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(1, 1, 1)
 fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
@@ -40,6 +36,7 @@ fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     var a_2: i32 = 0;
     var b_2: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     a_2 = a_1;
     b_2 = b_1;
     loop {
@@ -64,12 +61,13 @@ fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     }
     if (failed != 0u) {
         let site: u32 = site_1 + failed - 1u;
-        for (var turn: i32 = 0; turn < opaque_i32(3, zero); turn += 1) {
-            let at: i32 = select(3 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(0u, site, at < 2));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 2, at == 0);
         }
     }
 }

@@ -28,10 +28,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(64, 1, 1)
 fn grid_stride_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -49,6 +45,7 @@ fn grid_stride_kernel(
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
+    var at: i32 = 0;
     if (n_1 <= x_shape0_1) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 64 + i32(local_index.x);
@@ -111,12 +108,13 @@ fn grid_stride_kernel(
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = u32(bad_index);
-        for (var turn_3: i32 = 0; turn_3 < opaque_i32(6, zero); turn_3 += 1) {
-            let at: i32 = select(6 - turn_3, 0, turn_3 == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
-            if ((turn_3 == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -10,16 +10,11 @@ struct Scalars {
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> partials: array<i32, 164>;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(128, 1, 1)
 fn group_reductions_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let base_x_1 = scalars.base_x_1;
@@ -28,6 +23,7 @@ fn group_reductions_kernel(
     var t_2: i32 = 0;
     var t_3: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let i_1: i32 = block_x_1 * 128 + i32(local_index.x);
     if (i_1 < x_shape0_1) {
@@ -82,12 +78,13 @@ fn group_reductions_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

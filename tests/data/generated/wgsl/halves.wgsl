@@ -45,10 +45,6 @@ fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
     return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn halves_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -66,6 +62,7 @@ fn halves_kernel(
     var t_1: f32 = 0.0f;
     var t_2: f64 = 0.0lf;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -95,12 +92,13 @@ fn halves_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(u32(wide_shape0_1), u32(x_shape0_1), failed < 4u);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

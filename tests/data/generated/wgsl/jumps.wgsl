@@ -23,10 +23,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(8, 1, 1)
 fn jumps_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -43,6 +39,8 @@ fn jumps_kernel(
     var found_1: i32 = 0;
     var failed: u32 = 0u;
     var returned: bool = false;
+    var at: i32 = 0;
+    var at_2: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 8 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -77,12 +75,13 @@ fn jumps_kernel(
             let site: u32 = site_1 + failed - 1u;
             let thread: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
             let fact: u32 = u32(thread);
-            for (var turn: i32 = 0; turn < opaque_i32(4, zero); turn += 1) {
-                let at: i32 = select(4 - turn, 0, turn == 0);
+            at = 0;
+            loop {
                 let old: u32 = atomicExchange(&status_1[at], select(select(fact, 1u, at < 3), site, at < 2));
-                if ((turn == 0) & (old != 0u)) {
+                if (select(at == 1, old != 0u, at == 0)) {
                     break;
                 }
+                at = select(at - 1, 3, at == 0);
             }
         }
         return;
@@ -109,12 +108,13 @@ fn jumps_kernel(
         let fact_3: u32 = u32(thread_2);
         let fact_4: u32 = u32(out_shape0_1);
         let fact_5: u32 = u32(thread_2);
-        for (var turn_2: i32 = 0; turn_2 < opaque_i32(6, zero); turn_2 += 1) {
-            let at_2: i32 = select(6 - turn_2, 0, turn_2 == 0);
+        at_2 = 0;
+        loop {
             let old_2: u32 = atomicExchange(&status_1[at_2], select(select(select(fact_5, fact_4, at_2 < 5), fact_3, at_2 < 4), select(fact_2, site_2, at_2 < 2), at_2 < 3));
-            if ((turn_2 == 0) & (old_2 != 0u)) {
+            if (select(at_2 == 1, old_2 != 0u, at_2 == 0)) {
                 break;
             }
+            at_2 = select(at_2 - 1, 5, at_2 == 0);
         }
     }
 }

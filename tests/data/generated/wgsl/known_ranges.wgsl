@@ -17,10 +17,6 @@ fn opaque_f32(a: f32, zero: u32) -> f32 {
     return bitcast<f32>(bitcast<u32>(a) + zero);
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(256, 1, 1)
 fn known_ranges_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -40,6 +36,7 @@ fn known_ranges_kernel(
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -94,12 +91,13 @@ fn known_ranges_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(u32(out_shape0_1), select(select(u32(out_shape0_1), u32(x_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u), failed < 24u);
         let fact_3: u32 = select(select(select(u32(bad_index), 2u, failed < 40u), 1u, failed < 32u), select(select(0u, 1u, failed < 16u), 0u, failed < 8u), failed < 24u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -21,16 +21,11 @@ fn to_float16_f32(a: f32) -> f32 {
     return bitcast<f32>(sign | select(select(normal, tiny, size < 0x38800000u), huge, size >= 0x477ff000u));
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(512, 1, 1)
 fn large_block_reduction_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let base_x_1 = scalars.base_x_1;
@@ -38,6 +33,7 @@ fn large_block_reduction_kernel(
     var t_1: f32 = 0.0f;
     var block_sum_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 512 + i32(local_index.x);
     if (global_x_1 < x_shape0_1) {
@@ -69,12 +65,13 @@ fn large_block_reduction_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

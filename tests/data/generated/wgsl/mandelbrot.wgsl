@@ -24,10 +24,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(16, 16, 1)
 fn mandelbrot_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -47,6 +43,7 @@ fn mandelbrot_kernel(
     var y_1: f32 = 0.0f;
     var turn_1: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
     let block_y_1: i32 = i32(block_index.y) + base_y_1;
@@ -97,12 +94,13 @@ fn mandelbrot_kernel(
         let fact_5: u32 = u32(thread_2);
         let fact_6: u32 = u32(out_shape1_1);
         let fact_7: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(9, zero); turn += 1) {
-            let at: i32 = select(9 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_7, fact_6, at < 8), select(fact_5, fact_4, at < 6), at < 7), select(select(fact_3, fact_2, at < 4), select(fact, site, at < 2), at < 3), at < 5));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 8, at == 0);
         }
     }
 }

@@ -37,10 +37,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(16, 16, 1)
 fn matmul_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -67,6 +63,7 @@ fn matmul_kernel(
     var bad_index_2: i32 = 0;
     var bad_index_3: i32 = 0;
     var bad_index_4: i32 = 0;
+    var at: i32 = 0;
     if (a_shape1_1 <= b_shape0_1 - 15) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
@@ -199,12 +196,13 @@ fn matmul_kernel(
         let fact_5: u32 = select(select(u32(bad_index), u32(thread_2), failed < 64u), select(0u, u32(thread_2), failed < 16u), failed < 48u);
         let fact_6: u32 = select(select(u32(b_shape1_1), u32(out_shape1_1), failed < 64u), select(u32(b_shape1_1), u32(a_shape1_1), failed < 16u), failed < 48u);
         let fact_7: u32 = select(u32(thread), select(u32(thread), u32(bad_index), failed < 16u), failed < 48u);
-        for (var turn_3: i32 = 0; turn_3 < opaque_i32(9, zero); turn_3 += 1) {
-            let at: i32 = select(9 - turn_3, 0, turn_3 == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_7, fact_6, at < 8), select(fact_5, fact_4, at < 6), at < 7), select(select(fact_3, fact_2, at < 4), select(fact, site, at < 2), at < 3), at < 5));
-            if ((turn_3 == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 8, at == 0);
         }
     }
 }

@@ -16,16 +16,11 @@ struct Scalars {
 @group(0) @binding(4) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<atomic<u32>, 64>;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn narrow_items_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let a_shape0_1 = scalars.a_shape0_1;
     let a_offset_1 = scalars.a_offset_1;
     let b_shape0_1 = scalars.b_shape0_1;
@@ -39,8 +34,9 @@ fn narrow_items_kernel(
     var t_3: i32 = 0;
     var t_5: i32 = 0;
     var failed: u32 = 0u;
-    for (var turn_2: i32 = 0; turn_2 < 16; turn_2 += 1) {
-        let at_2: u32 = u32((turn_2 * 4 + i32(local_index.x)) * 4);
+    var at: i32 = 0;
+    for (var turn: i32 = 0; turn < 16; turn += 1) {
+        let at_2: u32 = u32((turn * 4 + i32(local_index.x)) * 4);
         let value: i32 = 0;
         let value_2: i32 = 0;
         let value_3: i32 = 0;
@@ -103,12 +99,13 @@ fn narrow_items_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(select(u32(c_shape0_1), u32(a_shape0_1), failed < 16u), u32(b_shape0_1), failed < 8u);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

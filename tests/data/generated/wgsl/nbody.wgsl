@@ -25,10 +25,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(256, 1, 1)
 fn nbody_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -56,6 +52,7 @@ fn nbody_kernel(
     var oz_1: f32 = 0.0f;
     var mass_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     if (((bodies_offset_1 & 3) == 0) & ((bodies_shape1_1 & 3) == 0) & (4 <= bodies_shape1_1) & ((out_offset_1 & 3) == 0) & ((out_shape1_1 & 3) == 0)) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
@@ -189,12 +186,13 @@ fn nbody_kernel(
         let fact_3: u32 = select(select(u32(bodies_shape0_1), u32(out_shape0_1), failed < 24u), u32(bodies_shape0_1), failed < 16u);
         let fact_4: u32 = select(select(0u, u32(thread), failed < 24u), u32(thread), failed < 16u);
         let fact_5: u32 = select(select(u32(bodies_shape1_1), u32(out_shape1_1), failed < 24u), u32(bodies_shape1_1), failed < 16u);
-        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
-            let at: i32 = select(8 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(0u, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 7, at == 0);
         }
     }
 }

@@ -10,16 +10,11 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn never_in_range_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let base_x_1 = scalars.base_x_1;
@@ -29,6 +24,7 @@ fn never_in_range_kernel(
     var t_1: i32 = 0;
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -59,12 +55,13 @@ fn never_in_range_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(select(u32(x_shape0_1), 4u, failed < 24u), select(4u, u32(x_shape0_1), failed < 8u), failed < 16u);
         let fact_3: u32 = select(select(1u, u32(i32(local_index.x) + 4), failed < 24u), select(u32(bad_index), 0u, failed < 8u), failed < 16u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

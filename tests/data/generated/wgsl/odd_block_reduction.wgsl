@@ -21,10 +21,6 @@ fn max_f32(a: f32, b: f32, zero: u32) -> f32 {
     return select(b, a, (a > opaque_f32(b, zero)) | isnan_f32(a));
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(5, 3, 1)
 fn odd_block_reduction_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -38,6 +34,7 @@ fn odd_block_reduction_kernel(
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
+    var at: i32 = 0;
     bad_index_2 = -2147483647 - 1;
     for (var turn_1: i32 = 0; turn_1 < 3; turn_1 += 1) {
         if (turn_1 < x_shape0_1) {
@@ -73,12 +70,13 @@ fn odd_block_reduction_kernel(
         let fact_2: u32 = u32(thread_3);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = select(u32(i32(local_index.x)), u32(bad_index), failed < 4u);
-        for (var turn: i32 = 0; turn < opaque_i32(7, zero); turn += 1) {
-            let at: i32 = select(7 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 6, at == 0);
         }
     }
 }

@@ -70,10 +70,6 @@ fn pow_f32(a: f32, b: f32, zero: u32) -> f32 {
     return result_34;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(1, 1, 1)
 fn power_of_scalars_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
@@ -83,6 +79,7 @@ fn power_of_scalars_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     let x_offset_1 = scalars.x_offset_1;
     let site_1 = scalars.site_1;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let opaque: f32 = opaque_f32(a_1, zero);
     let opaque_2: f32 = opaque_f32(b_1, zero);
     let t_1: bool = pow_f32(opaque, opaque_2, zero) > 2.0f;
@@ -96,12 +93,13 @@ fn power_of_scalars_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         let thread: i32 = i32(block_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(0u, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -22,10 +22,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(4, 1, 1)
 fn proved_in_range_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -44,6 +40,7 @@ fn proved_in_range_kernel(
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
+    var at: i32 = 0;
     if ((n_1 <= x_shape1_1) & (3 <= x_shape1_1)) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
         let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
@@ -140,12 +137,13 @@ fn proved_in_range_kernel(
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = u32(x_shape1_1);
         let fact_5: u32 = select(2u, u32(bad_index), failed < 16u);
-        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
-            let at: i32 = select(8 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, fact_4, at < 7), select(0u, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 7, at == 0);
         }
     }
 }

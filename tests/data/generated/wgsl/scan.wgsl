@@ -20,10 +20,6 @@ fn loops_were_cut_u32(a: u32) -> bool {
     return turns < a;
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(64, 1, 1)
 fn scan_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -42,6 +38,7 @@ fn scan_kernel(
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
     var bad_index_3: i32 = 0;
+    var at: i32 = 0;
     if (i32(local_index.x) < 32) {
         let at_2: i32 = i32(local_index.x) * 4;
         shared_1[at_2 / 64][at_2 % 64] = 0;
@@ -116,12 +113,13 @@ fn scan_kernel(
         let fact_3: u32 = select(2u, u32(x_shape0_1), failed < 8u);
         let fact_4: u32 = select(u32(bad_index), u32(thread), failed < 8u);
         let fact_5: u32 = select(u32(bad_index_3), 0u, failed < 16u);
-        for (var turn: i32 = 0; turn < opaque_i32(8, zero); turn += 1) {
-            let at: i32 = select(8 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, 64u, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 7, at == 0);
         }
     }
 }

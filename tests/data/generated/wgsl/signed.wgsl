@@ -59,6 +59,7 @@ fn signed_kernel(
     let site_1 = scalars.site_1;
     var a_1: i32 = 0;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 4 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -82,12 +83,13 @@ fn signed_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -13,16 +13,11 @@ struct Scalars {
 @group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(16, 1, 1)
 fn small_histogram_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
     let counts_shape0_1 = scalars.counts_shape0_1;
@@ -33,6 +28,7 @@ fn small_histogram_kernel(
     var t_1: i32 = 0;
     var failed: u32 = 0u;
     var bad_index: i32 = 0;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -57,12 +53,13 @@ fn small_histogram_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = select(u32(counts_shape0_1), u32(x_shape0_1), failed < 4u);
         let fact_3: u32 = select(u32(bad_index), u32(thread), failed < 4u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

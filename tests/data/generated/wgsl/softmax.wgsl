@@ -67,10 +67,6 @@ fn div_f32(a: f32, b: f32, zero: u32) -> f32 {
     return (opaque_f32(a, 2u * zero) * by) / (opaque_f32(b, zero) * by);
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(256, 1, 1)
 fn softmax_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -94,6 +90,7 @@ fn softmax_kernel(
     var bad_index: i32 = 0;
     var bad_index_2: i32 = 0;
     var bad_index_3: i32 = 0;
+    var at: i32 = 0;
     if (x_shape1_1 <= out_shape1_1) {
         let row_1: i32 = i32(block_index.x) + base_x_1;
         let t_1: i32 = i32(local_index.x);
@@ -300,12 +297,13 @@ fn softmax_kernel(
         let fact_4: u32 = u32(i32(block_index.x) + base_x_1);
         let fact_5: u32 = select(u32(out_shape1_1), u32(x_shape1_1), failed < 16u);
         let fact_6: u32 = select(select(u32(bad_index), 0u, failed < 24u), 0u, failed < 16u);
-        for (var turn_7: i32 = 0; turn_7 < opaque_i32(8, zero); turn_7 += 1) {
-            let at: i32 = select(8 - turn_7, 0, turn_7 == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));
-            if ((turn_7 == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 7, at == 0);
         }
     }
 }

@@ -17,16 +17,11 @@ struct Scalars {
 @group(0) @binding(2) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(3) var<uniform> scalars: Scalars;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(16, 16, 1)
 fn stencil_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_shape1_1 = scalars.x_shape1_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -39,6 +34,7 @@ fn stencil_kernel(
     let threads_y_1 = scalars.threads_y_1;
     let site_1 = scalars.site_1;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 16 + i32(local_index.x);
     let block_y_1: i32 = i32(block_index.y) + base_y_1;
@@ -70,12 +66,13 @@ fn stencil_kernel(
         let fact_4: u32 = u32(thread_2);
         let fact_5: u32 = u32(out_shape1_1);
         let fact_6: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(9, zero); turn += 1) {
-            let at: i32 = select(9 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 8), select(fact_4, fact_3, at < 6), at < 7), select(select(fact_2, fact, at < 4), select(290u, site, at < 2), at < 3), at < 5));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 8, at == 0);
         }
     }
 }

@@ -16,16 +16,11 @@ struct Scalars {
 @group(0) @binding(1) var<storage, read_write> status_1: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(3, 2, 2)
 fn three_axes_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let x_shape0_1 = scalars.x_shape0_1;
     let x_shape1_1 = scalars.x_shape1_1;
     let x_shape2_1 = scalars.x_shape2_1;
@@ -40,6 +35,7 @@ fn three_axes_kernel(
     var local_1: array<array<f32, 3>, 2>;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_z_1: i32 = i32(block_index.z) + base_z_1;
     let global_z_1: i32 = block_z_1 * 2 + i32(local_index.z);
     let block_y_1: i32 = i32(block_index.y) + base_y_1;
@@ -79,12 +75,13 @@ fn three_axes_kernel(
         let fact_7: u32 = u32(thread_2);
         let fact_8: u32 = u32(x_shape2_1);
         let fact_9: u32 = u32(thread);
-        for (var turn: i32 = 0; turn < opaque_i32(12, zero); turn += 1) {
-            let at: i32 = select(12 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(select(fact_9, fact_8, at < 11), fact_7, at < 10), select(select(fact_6, fact_5, at < 8), fact_4, at < 7), at < 9), select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(307u, site, at < 2), at < 3), at < 6));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 11, at == 0);
         }
     }
 }

@@ -27,10 +27,6 @@ fn opaque_i64(a: i64, zero: u32) -> i64 {
     return bitcast<i64>(bitcast<u64>(a) + u64(zero) * 0x100000001lu);
 }
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(256, 1, 1)
 fn wide_signs_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
@@ -45,6 +41,7 @@ fn wide_signs_kernel(
     var t_1: i64 = 0li;
     var t_2: i64 = 0li;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
     if (global_x_1 >= threads_x_1) {
@@ -74,12 +71,13 @@ fn wide_signs_kernel(
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
         let fact_3: u32 = select(select(1u, 2u, failed < 8u), 0u, failed < 4u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }

@@ -10,16 +10,11 @@ struct Scalars {
 @group(0) @binding(2) var<uniform> scalars: Scalars;
 var<workgroup> shared_1: array<array<f32, 16>, 16>;
 
-fn opaque_i32(a: i32, zero: u32) -> i32 {
-    return bitcast<i32>(bitcast<u32>(a) + zero);
-}
-
 @compute @workgroup_size(64, 1, 1)
 fn zeroed_beside_four_wide_kernel(
     @builtin(local_invocation_id) local_index: vec3<u32>,
     @builtin(workgroup_id) block_index: vec3<u32>
 ) {
-    let zero = select(0u, ~block_index.x, block_index.x * block_index.x == 5u); // Always 0: it hides values from the driver.
     let n_1 = scalars.n_1;
     let x_shape0_1 = scalars.x_shape0_1;
     let x_offset_1 = scalars.x_offset_1;
@@ -29,6 +24,7 @@ fn zeroed_beside_four_wide_kernel(
     var t_4: f32 = 0.0f;
     var t_5: f32 = 0.0f;
     var failed: u32 = 0u;
+    var at: i32 = 0;
     let at_2: i32 = i32(local_index.x) * 4;
     shared_1[at_2 / 16][at_2 % 16] = 0.0f;
     shared_1[(at_2 + 1) / 16][(at_2 + 1) % 16] = 0.0f;
@@ -95,12 +91,13 @@ fn zeroed_beside_four_wide_kernel(
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = select(u32(i32(local_index.x)), u32(4 * i32(local_index.x)), failed < 8u);
-        for (var turn: i32 = 0; turn < opaque_i32(6, zero); turn += 1) {
-            let at: i32 = select(6 - turn, 0, turn == 0);
+        at = 0;
+        loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
-            if ((turn == 0) & (old != 0u)) {
+            if (select(at == 1, old != 0u, at == 0)) {
                 break;
             }
+            at = select(at - 1, 5, at == 0);
         }
     }
 }
