@@ -2,13 +2,13 @@
 
 import math
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ..registry import ArgumentTypeError, Error, OutOfMemory
+from ..registry import ArgumentTypeError, OutOfMemory
 from . import exchange, lifetime
 from .api import Attrs, DeviceAPI, Fill
 from .buffer import Buffer, is_plain, over
@@ -21,18 +21,6 @@ from .queue import Queue
 from .streams import Event, Stream, leave_streams
 
 _new = object.__new__
-
-
-class _TracingQueue(Queue):
-    """Adds the backend's frames to each failed check."""
-
-    def wait(self, step: Callable[..., None], *args: Any) -> None:
-        try:
-            super().wait(step, *args)
-        except Error as error:
-            if trace := self.api.trace_failure(error):
-                error.__traceback__ = trace
-            raise
 
 
 class Scope:
@@ -58,7 +46,7 @@ class Device:
     def __init__(self, api: DeviceAPI, name: str, label: str, max_memory: int | None) -> None:
         self.name = name
         self.attrs: Attrs = api.attrs
-        self._queue = (Queue if type(api).trace_failure is DeviceAPI.trace_failure else _TracingQueue)(api, label)
+        self._queue = Queue(api, label)
         self._queue.pool.budget = max_memory
         self._layouts: dict[Any, tuple[Shape, np.dtype, int, int, bool]] = {}
         self._release: weakref.finalize = lifetime.watch(self, self._queue)

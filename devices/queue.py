@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..registry import StateError
+from ..registry import Error, StateError
 from . import tasks
 from .api import Command, Copy, DeviceAPI, Launch
 from .checks import BeginRead, Checks, Parts, Steps, Wait
@@ -247,6 +247,9 @@ class Queue:
             step(*args)
         except GONE as error:
             raise lost(self.api, error) from error
+        except Error as error:
+            error.__traceback__ = self.api.trace_failure(error) or error.__traceback__
+            raise
 
     def sync(self, stream: Any = None, buffer: "Buffer | None" = None) -> None:
         """Wait for a stream, by default for all work, and raise the failed checks that are due: to a buffer, if any."""

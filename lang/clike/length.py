@@ -11,6 +11,7 @@ from ..ir.walk import array_of, byte_count, subexpressions
 from ..passes import softmath
 from ..passes.context import warn
 from ..passes.nodes import Access, Item
+from .failures import Returning
 from .nodes import Count
 
 _SHORT = 100  # Statements. The expressions of no more than these are not worth counting.
@@ -80,7 +81,7 @@ def _returns_in_loops(stmts: Sequence[ir.Stmt], exprs: Sequence[ir.Expr]) -> int
     for loop in (stmt for stmt in stmts if type(stmt) in (Count, ir.Loop) and id(stmt) not in inner):
         body = list(ir.statements([loop]))
         inner.update(map(id, body))
-        count += list(map(type, body)).count(ir.Return)
+        count += sum(type(stmt) in (ir.Return, Returning) for stmt in body)
     return count
 
 

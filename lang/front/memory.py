@@ -73,7 +73,7 @@ def _zero(b: Builder, array: ir.Array) -> None:
 def as_index(b: Builder, value: Value, dtype: str = "int32") -> ir.Expr:
     """An integer that is in range only if `value` is."""
     if isinstance(value, int):
-        return ir.Const(dtype, int(value) if 0 <= value <= DTYPES[dtype].most else -1)
+        return ir.Const(dtype, int(value) if abs(value) <= DTYPES[dtype].most else -1)
     if default_type(value) == "bool":
         raise Refusal("an index is an integer, not a bool: use `if`, or cast it with al.i32(...).")
     if isinstance(value, Weak):
@@ -102,6 +102,8 @@ def _access(b: Builder, array: ir.Array, given: Sequence[Value], width: int) -> 
         if isinstance(position, ir.Const):
             end = position.value + (width if axis == ndim - 1 else 1)
             if position.value < 0 or end > (extent.value if isinstance(extent, ir.Const) else DTYPES[extent.type].most):
+                if site is not None and array.space != "local" and position.value == given[axis]:
+                    return _Access(array, tuple(map(b.let, indices)), site)  # So that the error can tell them.
                 if site is not None:
                     b.emit(ir.Fail(site))
                 return _Access(array, None, None)

@@ -135,6 +135,12 @@ def test_a_bad_component_has_the_axes_of_its_item(device):
     assert found == "index 3 on axis 1 of shape (2, 3), in thread 3"
 
 
+def test_a_constant_index(device):
+    for line, index in ("x[-3] = 1", -3), ("x[0] = al.shared(4, f32)[4]", 4):
+        found = facts(device, compiled("x: Array[f32]", line), device.alloc(4), threads=1)
+        assert found == f"index {index} on axis 0 of shape (4,), in thread 0"
+
+
 def test_an_index_that_is_sure_to_fail(device):
     kernel = compiled("x: Array2D[f32]", "x[i, -1 - i] = 1")
     assert facts(device, kernel, device.alloc((2, 3)), threads=1) == "index -1 on axis 1 of shape (2, 3), in thread 0"
