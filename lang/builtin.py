@@ -85,7 +85,7 @@ def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
         beyond = {each.name for each in arrays if not {each.shape[0].type, address_type(each)} <= {*types}}
     else:
         beyond = {a.name for a in arrays if isinstance(a, Strided) or len(a.shape) > 3 or address_type(a) != "int32"}
-    kernel = rare.lower_reports(kernel)
+    kernel = rare.lower_reports(kernel, for_plugin=not types)
     if not types:
         kernel = rare.for_version_1(kernel)
     if any(array.dtype == "bfloat16" for array in arrays):

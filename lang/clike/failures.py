@@ -1,10 +1,12 @@
-"""How C-like code fails. A thread keeps its last failure in variables, and writes the error word as it ends.
+"""How C-like code fails. A thread keeps its first failure in variables, and writes the error word as it ends.
 
-A check should set just one variable, as a GPU spends time even on a branch that it does not take. So an index that
-follows from ids and parameters is not noted, but worked out again. In a loop, an access notes its index alone, in a
-variable of its own, which tells the site too.
+A check should do little where it fails, as a GPU spends time even on a branch that it does not take, and does not start
+loads early across a long one. So an index that follows from ids and parameters is not noted, but worked out again. In a
+loop, an access keeps the greatest index that it has had, as a uint32: if any was out of range, that one is. Where it
+fails it only sets a flag.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,8 +24,8 @@ from ..passes.nodes import Access, OutOfRange
 _MOVABLE = {"+": "add", "-": "sub", "*": "mul"} | {name: name for name in ("add", "sub", "mul", "min", "max")}
 _MOST_SIZE = 24  # Of an index that is worked out again,
 _MOST_CASES = 24  # and the cases after which none is.
-_MOST_OWN = 4  # Variables in one loop. Each takes a register.
-_NONE = -(2**31)  # In such a variable. This index is noted as the next, which is far rarer, and is told as this.
+_MOST_KEPT = 16  # Such variables of loops. Each takes a register.
+_NUMBER_BITS = 24  # Above a failure's number is its rank, which falls along the text.
 
 
 @node
@@ -35,15 +37,20 @@ class Failures:
     def __init__(self, kernel: ir.Kernel, context: Context, builder: Builder) -> None:
         self._kernel, self._b, self._faults = kernel, builder, faults.Faults(kernel)
         # WGSL's printer spells atomics with no form. A plugin's that has none can still store the site.
-        self._has_atomics = context.has("atomic_exchange", "uint32") or context.has("opaque", "uint32")
-        self.failed = builder.variable("uint32", "failed")  # As `Faults.number` gives it.
+        self._may_be_mapped = context.has("atomic_exchange", "uint32")
+        self._has_atomics = self._may_be_mapped or context.has("opaque", "uint32")
+        self.failed = builder.variable("uint32", "failed")  # The greatest rank and number that it has failed at.
+        self._rank = 255 if len(kernel.info.sites) < 2**10 else 0  # More would need its bits.
+        self._is_ranked = bool(self._rank)
         self._noted: dict[tuple[str, int], ir.Var] = {}
         self._steady: dict[ir.Expr, ir.Expr] = {p: p for p in kernel.params if isinstance(p, ir.Var)}
         self._assignments: Counter[ir.Var] = Counter()
-        self._own: dict[ir.Expr, ir.Var] | None = None  # In a loop, by the number of the failure.
+        self._flags: list[ir.Var] | None = None  # In a loop, each check has its own `failed`.
+        self._kept = 0
 
     def begin(self, body: Body) -> None:
         """Of a version."""
+        self._kept = 0
         if self._kernel.status:
             self._assignments = Counter(var for stmt in ir.statements(body) for var in ir.assigned(stmt))
 
@@ -58,16 +65,17 @@ class Failures:
     @contextmanager
     def looping(self) -> Iterator[None]:
         """Surrounds what is emitted for a loop."""
-        if self._own is not None:
+        if self._flags is not None:
             yield
             return
-        own, b = dict[ir.Expr, ir.Var](), self._b
-        self._own, start = own, len(b.body)
+        flags = self._flags = []
         yield
-        self._own, b.body[start:start] = None, [ir.Assign(var, int32(_NONE)) for var in own.values()]
-        for number, var in own.items():
-            index = ir.Assign(self._noted["int32", 0], select(op("eq", var, _NONE + 1), int32(_NONE), var))
-            b.emit(ir.If(op("ne", var, _NONE), (index, ir.Assign(self.failed, number))))
+        self._flags = None
+        self._b.emit(*(ir.Assign(self.failed, op("max", self.failed, flag)) for flag in flags))
+
+    def any(self) -> ir.Expr:
+        """Whether the thread has failed."""
+        return op("ne", functools.reduce(functools.partial(op, "or"), self._flags or (), self.failed), 0)
 
     def passed(self, stmt: ir.Assign) -> None:
         if self._assignments[stmt.target] == 1:
@@ -94,39 +102,49 @@ class Failures:
         value = op(name, *args) if name else with_operands(expr, args)
         return value if len(subexpressions(value)) <= _MOST_SIZE else None
 
-    def noting(self, fail: ir.Fail) -> list[ir.Assign]:
-        """What a thread does where it fails."""
-        if not (isinstance(fail, OutOfRange) and self._has_atomics):
-            return [ir.Assign(self.failed, self._faults.number(fail.site))]
-        indices, notes = [], list[ir.Assign]()
-        for index in fail.shown:
+    def noting(self, fail: ir.Fail) -> tuple[list[ir.Stmt], list[ir.Stmt]]:
+        """What a thread does before the check, and what where it fails."""
+        flags = self._flags if self._kept < _MOST_KEPT else None
+        has_facts = isinstance(fail, OutOfRange) and self._has_atomics
+        indices, ahead, notes = list[ir.Expr](), list[ir.Stmt](), dict[ir.Var, ir.Expr]()
+        for index in ir.operands(fail) if has_facts else ():
             again = self._again(index) if len(self._faults) < _MOST_CASES or index == ir.Const(index.type, 0) else None
-            if again is None:
-                key = index.type, sum(note.target.type == index.type for note in notes)
+            if again is None and flags is not None and index.type == "int32":
+                self._kept, greatest = self._kept + 1, self._b.variable("uint32", "greatest")
+                ahead.append(ir.Assign(greatest, op("max", greatest, ir.Cast("uint32", index))))
+                again = ir.Cast("int32", greatest)
+            elif again is None:
+                key = index.type, sum(var.type == index.type for var in notes)
                 again = self._noted[key] = self._noted.get(key) or self._b.variable(index.type, "bad_index")
-                notes.append(ir.Assign(again, index))
+                notes[again] = index
             indices.append(again)
-        number, own = self._faults.number(fail.site, fail.bounds, tuple(indices)), self._own
-        if own is None or [note.target.type for note in notes] != ["int32"] or len({*own, number}) > _MOST_OWN:
-            return [*notes, ir.Assign(self.failed, number)]
-        own[number] = own.get(number) or self._b.variable("int32", "bad_index")
-        return [
-            ir.Assign(own[number], op("max", notes[0].value, _NONE + 1) if fail.may_be_negative else notes[0].value)
-        ]
+        number = self._faults.number(fail.site, getattr(fail, "bounds", None) if has_facts else None, tuple(indices))
+        mark = ir.Const("uint32", (self._rank << _NUMBER_BITS) + int(number.value))
+        self._rank = max(self._rank - 1, 0)
+        if flags is not None and not notes:
+            self._kept += 1
+            flags.append(self._b.variable("uint32", "failed"))
+            return ahead, [ir.Assign(flags[-1], mark)]
+        is_first = op("lt", self.failed, mark)
+        noted = [ir.Assign(var, select(is_first, index, var)) for var, index in notes.items()]
+        return ahead, [*noted, ir.Assign(self.failed, op("max", self.failed, mark))]
 
     def report(self, shallow: faults.Change) -> Body:
         """Of the failures that have been noted so far. `shallow` makes an expression fit to print."""
         if not (status := self._kernel.status) or not self._faults:
             return ()
         with self._b.nested() as body:
-            site = self._b.let(self._faults.site(self.failed), "site")
+            number = (
+                self._b.let(op("and", self.failed, 2**_NUMBER_BITS - 1), "number") if self._is_ranked else self.failed
+            )
+            site = self._b.let(self._faults.site(number), "site")
             if self._has_atomics:
-                self._write(status, site, shallow)
+                self._write(status, number, site, shallow)
             else:
                 self._b.emit(Access("store", status, (int32(SITE),), (site,)))
         return (ir.If(op("ne", self.failed, 0), tuple(body)),)
 
-    def _write(self, status: ir.Array, site: ir.Expr, shallow: faults.Change) -> None:
+    def _write(self, status: ir.Array, number: ir.Expr, site: ir.Expr, shallow: faults.Change) -> None:
         """In a loop with no count to unroll by, as lavapipe runs each access even if no thread reaches it.
 
         It may cut that loop short, so `SITE` comes first. The rest follow from the last.
@@ -137,7 +155,7 @@ class Failures:
         def placed(expr: ir.Expr) -> ir.Expr:
             return ids.get(expr) or map_operands(expr, placed)
 
-        words = [site, *(b.reusable(shallow(word), "fact") for word in self._faults.facts(self.failed, placed))]
+        words = [site, *(b.reusable(shallow(word), "fact") for word in self._faults.facts(number, placed))]
         at, old = b.let(int32(SITE), "at"), b.variable("uint32", "old")
         is_first = op("eq", at, SITE)
         body = (
@@ -145,4 +163,7 @@ class Failures:
             ir.If(select(is_first, op("ne", old, 0), op("eq", at, OWN_SITE)), (ir.Break(),)),
             ir.Assign(at, select(is_first, OWN_SITE + len(words) - 1, op("-", at, 1))),
         )
-        b.emit(ir.Loop(body, None))
+        if not self._may_be_mapped:
+            return b.emit(ir.Loop(body, None))
+        # Millions of threads may fail, and their atomics would take turns at the host's memory.
+        b.emit(Access("load", status, (int32(SITE),), (), (old,)), ir.If(op("eq", old, 0), (ir.Loop(body, None),)))

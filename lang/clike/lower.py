@@ -120,9 +120,7 @@ class _Lowering(Rewriter):
         """The expression with its deepest parts in variables, and its depth."""
         match expr:
             case HasFailed():
-                return op("ne", self._failures.failed, 0), 1
-            case ir.Op(op="not", args=[HasFailed()]):
-                return op("eq", self._failures.failed, 0), 1
+                return self._shallow(self._failures.any())
         if not (operands := ir.operands(expr)):
             return expr, 0
         args, depths = zip(*map(self._shallow, operands), strict=True)
@@ -141,9 +139,7 @@ class _Lowering(Rewriter):
             case ir.Barrier():
                 self.emit(Sync("global" if self._touched_written else "shared"))
             case ir.Fail():
-                self._may_have_failed = True
-                for note in self._failures.noting(stmt):
-                    super().statement(note)
+                self.emit(*self._failing(stmt))
             case ir.Return() if self._returned:
                 self._returns += 1
                 self.emit(Returning(self._returned, ir.Const("bool", True)), ir.Break())
@@ -171,8 +167,20 @@ class _Lowering(Rewriter):
             access, indices=tuple(indices), values=tuple(map(self.value, access.values)), checks=(), shown=()
         )
         test = bounds.in_range(access, indices)
-        skipped = () if test is None else self.rewrite(bounds.skipped(replace(access, indices=tuple(indices))))
-        self.emit(plain if test is None else ir.If(test, (plain,), skipped))
+        if test is None:
+            return self.emit(plain)
+        skipped = bounds.skipped(replace(access, indices=tuple(indices)))
+        otherwise = [
+            each for stmt in skipped for each in (self._failing(stmt) if isinstance(stmt, ir.Fail) else [stmt])
+        ]
+        self.emit(ir.If(test, (plain,), tuple(otherwise)))
+
+    def _failing(self, fail: ir.Fail) -> Body:
+        """Emits what comes before the check."""
+        self._may_have_failed = True
+        ahead, notes = self._failures.noting(fail)
+        self.emit(*self.rewrite(ahead))
+        return self.rewrite(notes)
 
     def _loop(self, loop: Counted | ir.Loop) -> None:
         """A thread that may have failed leaves all loops before it returns, so that they hold no report."""

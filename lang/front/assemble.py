@@ -226,8 +226,7 @@ class _Assembly:
             places = [test.location.origin for test in tests if test.location]
             causes = [place for place in places if isinstance(place.node, ast.expr)]
             cause = f"`{ast.unparse(causes[0].node)[:80]}` ({causes[0]})" if causes else "a condition"
-            what = "reduction" if isinstance(stmt, ir.Reduce) else getattr(stmt, "op", "")
-            what = f"{what}, which is also a barrier" if what else "barrier"
+            what = "reduction" if isinstance(stmt, ir.Reduce) else getattr(stmt, "op", "barrier")
             assert stmt.location
             raise stmt.location.origin.error(
                 f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "

@@ -83,8 +83,9 @@ def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
     is_ours = type(owner) in (tuple, Vector, Either, Complex, Record) or isinstance(owner, ours) or dtype_of(owner)
     is_hidden = closed and not isinstance(owner, Namespace | Generator)
     if (is_ours and not isinstance(owner, enum.Enum)) or is_hidden or name.startswith("__"):
-        advice = suggestion(name, owner.kind.fields) if isinstance(owner, Record) else ""
-        raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: use the functions of `al`.{advice}")
+        advice = "write an f-string." if isinstance(owner, str) else "use the functions of `al`."
+        advice += suggestion(name, owner.kind.fields) if isinstance(owner, Record) else ""
+        raise Refusal(f"{describe(owner)} has no attribute {name!r} in a kernel: {advice}")
     if isinstance(owner, Generator) and name not in Generator.METHODS:
         raise Refusal(f"a generator has no {name!r}. It has: {', '.join(Generator.METHODS)}.")
     if (found := getattr(owner, name, UNSET)) is UNSET:

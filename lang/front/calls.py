@@ -38,6 +38,7 @@ def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value
         return new_record(b, kind, args, kwargs)
     may_be_one = callable(function) or isinstance(function, attributes.Namespace)
     advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
+    advice = "write an f-string" if any(function is each for each in (str, repr, format)) else advice
     raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")
 
 

@@ -25,6 +25,7 @@ class Text:
     """A string with numbers in it that are known only at run time. Each has its format spec."""
 
     parts: tuple[str | tuple[ir.Expr, str], ...]
+    __name__ = "f-string"
 
 
 def joined(texts: Sequence[str | Text]) -> str | Text:
@@ -58,6 +59,8 @@ def formatted(b: Builder, value: Value, spec: str | Text = "", conversion: str =
             templates.check_spec(spec)
             return format(_CONVERSIONS[conversion](value.real if isinstance(value, int | float) else value), spec)
         if isinstance(value, NUMBER):
+            if conversion and spec:
+                raise ValueError(f"a number that is known only at run time takes a spec or !{conversion}, and not both")
             number = b.copy(value.expr if isinstance(value, Weak) else settle(b, value))
             templates.types_of("print", templates.dumps([(number.type, spec)]))
             return Text(((number, spec),))

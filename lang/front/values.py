@@ -226,6 +226,8 @@ def default_type(value: Value) -> str:
     hint = ": index it, as in a[i]" if isinstance(value, ir.Array | tuple) else ""
     if isinstance(value, Complex | Record):
         hint = ": take one of its fields" if isinstance(value, Record) else ": take its .real, or its abs()"
+    if isinstance(value, str) or getattr(value, "__name__", None) == "f-string":
+        hint = ": to put text together, write one f-string"
     if isinstance(value, Row) and value.leading and len(value.shape) == 1:
         hint += ", or load it as a vector, as in al.vec3(a[i])"
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")

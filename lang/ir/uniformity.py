@@ -69,7 +69,9 @@ class _Graph:
         return _Node(self._get([expr.name for expr in found if isinstance(expr, nodes.Var)]))
 
     def _result(self, stmt: Statement) -> _Node:
-        if isinstance(stmt, nodes.Reduce):
+        if isinstance(stmt, nodes.Collective) and stmt.op == "shuffle" and stmt.width == self._threads:
+            return self._inputs(nodes.Assign(stmt.target, stmt.values[1]))
+        if isinstance(stmt, nodes.Reduce) or (isinstance(stmt, nodes.Collective) and stmt.op == "ballot"):
             return self._uniform if stmt.width == self._threads else self.varying
         # Without a race, all threads get one value from one shared item. Other blocks can change a global one.
         if isinstance(stmt, nodes.Load) and stmt.array.space != "shared" and stmt.array.name in self._written:

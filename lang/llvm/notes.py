@@ -24,8 +24,10 @@ class NoteWriter:
                 values[var] = v.scalar(expr)
             else:
                 values[var] = v.define(kind_of(expr.type), 0, f"extractelement {v.vector(expr)}, {lane}")
-        for var, value in values.items():
-            v.emit(f"store volatile {value}, {v.variable(var).pointer}, align 1")
+        earlier = v.define("i32", 0, f"load volatile i32, {v.variable(FAILED).pointer}, align 1")
+        with v.when(v.compare("eq", earlier, 0)):
+            for var, value in values.items():
+                v.emit(f"store volatile {value}, {v.variable(var).pointer}, align 1")
 
     def report(self) -> None:
         """After a run of blocks."""

@@ -8,10 +8,13 @@ from collections.abc import Callable
 from ...devices import Target
 from ...devices.dtypes import DTYPES
 from .. import ir
+from ..ir.build import op
 from ..ir.declare import UnknownNode
+from ..passes.nodes import HasFailed
 from ..simd import ends
 from ..simd.divergence import MOST_WIDENED_STRIDE, Divergence
 from ..simd.nodes import Address, First, Widened
+from ..simd.notes import FAILED
 from .code import Slot, Value, kind_of, number, numbers
 from .operators import Operators
 
@@ -51,6 +54,8 @@ class Values(Operators):
                 return self.scalar(expr.value)
             case Address():
                 return self.convert("ptrtoint", self.given[expr.array.name], "i64")
+            case HasFailed():
+                return self.scalar(op("ne", FAILED, 0))
         return self._computed(expr, self.scalar)
 
     def vector(self, expr: ir.Expr) -> Value:

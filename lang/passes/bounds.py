@@ -56,8 +56,7 @@ def skipped(access: Access) -> list[ir.Stmt]:
     zeros = [ir.Assign(target, ir.Const(target.type, 0)) for target in access.targets]
     if access.site is None or access.bounds is None:
         return [*zeros]
-    may_be_negative = bool(access.shown) or any(check.below for check in access.checks)
-    return [OutOfRange(access.site, shown(access), access.bounds, may_be_negative), *zeros]
+    return [OutOfRange(access.site, shown(access), access.bounds), *zeros]
 
 
 def shown(access: Access) -> tuple[ir.Expr, ...]:

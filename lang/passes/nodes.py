@@ -79,7 +79,6 @@ class OutOfRange(ir.Fail, operands="*shown", effects=(FAILS,)):
 
     shown: tuple[Expression, ...]
     bounds: Bounds
-    may_be_negative: bool
 
 
 @node
@@ -132,7 +131,7 @@ class Item(Expression, operands="index"):
 
 @node
 class HasFailed(Expression):
-    """Whether this thread has failed at any site."""
+    """Whether this thread has failed at any site. In gang code: whether any has, in this run of blocks."""
 
     type: str = "bool"
 

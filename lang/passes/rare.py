@@ -31,12 +31,12 @@ def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     return waits.take_turns(kernel, context)
 
 
-def lower_reports(kernel: ir.Kernel) -> ir.Kernel:
+def lower_reports(kernel: ir.Kernel, for_plugin: bool) -> ir.Kernel:
     if not any(kind in templates.KINDS for kind, _ in kernel.info.sites):
         return kernel
     from . import reports
 
-    return reports.lower(kernel)
+    return reports.lower(kernel, for_plugin)
 
 
 def for_version_1(kernel: ir.Kernel) -> ir.Kernel:

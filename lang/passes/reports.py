@@ -9,21 +9,22 @@ from .. import ir
 from ..ir.build import Names, Rewriter, cast, int32, op
 from ..ir.nodes import Report
 from . import faults
+from .nodes import HasFailed
 
 
-def lower(kernel: ir.Kernel) -> ir.Kernel:
+def lower(kernel: ir.Kernel, for_plugin: bool) -> ir.Kernel:
     assert kernel.status
     status = replace(kernel.status, shape=(int32(records.WORD_ITEMS),))
     log = kernel.log and replace(kernel.log, shape=(int32(records.LOG_ITEMS),))
     arrays = {each.name: each for each in (status, log) if each}
     kernel = replace(kernel, params=tuple(arrays.get(p.name, p) for p in kernel.params), status=status, log=log)
-    return _Reporter(kernel).run(kernel)
+    return _Reporter(kernel, for_plugin).run(kernel)
 
 
 class _Reporter(Rewriter):
-    def __init__(self, kernel: ir.Kernel) -> None:
+    def __init__(self, kernel: ir.Kernel, for_plugin: bool) -> None:
         super().__init__(Names(kernel).numbered)
-        self._kernel = kernel
+        self._kernel, self._for_plugin = kernel, for_plugin
 
     def statement(self, stmt: ir.Stmt) -> None:
         if not isinstance(stmt, Report):
@@ -33,8 +34,12 @@ class _Reporter(Rewriter):
         site = op("add", cast(kernel.site_base, "uint32"), stmt.site)
         if kernel.log and kernel.info.sites[stmt.site][0] == "print":
             self._print(kernel.log, site, stmt.values)
-        else:
+        elif self._for_plugin:
             self._fail(kernel.status, site, stmt.values)
+        else:  # A failure that has only been noted so far came first, and may be the cause.
+            with self.nested() as failing:
+                self._fail(kernel.status, site, stmt.values)
+            self.emit(ir.If(op("not", HasFailed()), tuple(failing)))
 
     def _print(self, log: ir.Array, site: ir.Expr, values: Sequence[ir.Expr]) -> None:
         """A thread that sees the log full leaves its count alone, which so cannot wrap round."""

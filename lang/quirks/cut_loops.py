@@ -33,7 +33,7 @@ def _hidden_loops(stmt: ir.Stmt) -> int:
     ops = (expr for expr in subexpressions(stmt) if isinstance(expr, ir.Op))
     remainders = sum(each.op in ("floordiv", "mod") and each.type in ir.FLOATS for each in ops)
     if isinstance(stmt, Access) and stmt.op not in ("load", "store"):
-        return remainders + (stmt.op == "cas" or stmt.array.dtype == "float32")
+        return remainders + (stmt.op == "cas" or stmt.array.dtype in ir.FLOATS)
     return remainders
 
 

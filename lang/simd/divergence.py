@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .. import ir
 from ..ir.declare import WRITES, UnknownNode
 from ..ir.walk import bodies, effects
+from ..passes.nodes import HasFailed
 from .gangs import LANE
 from .liveness import Liveness
 from .nodes import Address, First, Phase, Widened
@@ -68,7 +69,7 @@ class Divergence:
             if self._whole_block and value.of != "block":
                 return None
             return LaneStride(int(self.lanes > 1), 32) if value == LANE else _UNIFORM
-        if isinstance(value, Address | First):
+        if isinstance(value, Address | First | HasFailed):
             return None if self._whole_block and isinstance(value, First) else _UNIFORM
         if isinstance(value, Widened):
             found = self.stride_of(value.value)

@@ -1,4 +1,4 @@
-"""How gang code fails. It notes its last failure in memory, and writes the error word as a run of blocks ends.
+"""How gang code fails. It notes its first failure in memory, and writes the error word as a run of blocks ends.
 
 The notes are only stores of values that the gang has at hand, with no arithmetic that could change its loops.
 """

@@ -18,6 +18,7 @@ class NoteWriter:
         self.v, self._status, self._reserve = values, kernel.status, reserve
         self._notes = Notes(kernel, gangs, values.divergence)
         self._places: dict[ir.Var, str] = {}
+        values.failed = self._failed
 
     def _place(self, var: ir.Var) -> str:
         if var not in self._places:
@@ -29,6 +30,14 @@ class NoteWriter:
         v = self.v
         if not (taken := self._notes.taken(stmt)):
             return
+        with v.when(f"(i32.eqz {self._failed()})"):
+            self._store(taken, lanes)
+
+    def _failed(self) -> str:
+        return f"(i32.load {self._place(FAILED)})"
+
+    def _store(self, taken: dict[ir.Var, ir.Expr], lanes: str) -> None:
+        v = self.v
         v.emit(f"(i32.store {self._place(FAILED_LANE)} (i32.ctz {lanes}))")
         for var, expr in taken.items():
             kind = SCALAR[expr.type]
@@ -45,11 +54,12 @@ class NoteWriter:
         """Surrounds a run of blocks."""
         v, notes, start = self.v, self._notes, len(self.v.lines)
         yield
+        if FAILED in self._places:
+            v.lines.insert(start, f"(i32.store {self._place(FAILED)} {i32(0)})")
         if not (self._status and notes):
             return
-        v.lines.insert(start, f"(i32.store {self._place(FAILED)} {i32(0)})")
         status = get(f"${self._status.name}")
-        with v.when(f"(i32.load {self._place(FAILED)})", UNLIKELY):
+        with v.when(self._failed(), UNLIKELY):
             for var, place in self._places.items():
                 v.set(v.local(f"${var.name}", SCALAR[var.type]), f"({SCALAR[var.type]}.load {place})")
             with v.when(f"(i32.eqz (i32.atomic.rmw.xchg $data {status} {v.scalar(notes.site())}))"):

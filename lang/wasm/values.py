@@ -13,6 +13,7 @@ from functools import reduce
 
 from .. import ir
 from ..ir.declare import UnknownNode
+from ..passes.nodes import HasFailed
 from ..simd import ends
 from ..simd.divergence import Divergence
 from ..simd.nodes import Address, First
@@ -35,6 +36,8 @@ def i32(value: int) -> str:
 
 
 class Values:
+    failed: Callable[[], str]  # The number of the failure that has been noted, or 0.
+
     def __init__(self, divergence: Divergence, lanes: int, tested: set[str]) -> None:
         self.divergence, self.lanes, self._tested = divergence, lanes, tested
         self.all_lanes = i32(2**lanes - 1)
@@ -144,6 +147,8 @@ class Values:
                 return self.scalar(value.value)
             case Address():
                 return f"(i64.extend_i32_u {get('$' + value.array.name)})"
+            case HasFailed():
+                return f"(i32.ne {self.failed()} {i32(0)})"
             case ir.Select():
                 return f"(select {' '.join(map(self.scalar, (value.if_true, value.if_false, value.condition)))})"
             case ir.Op() | ir.Cast() | ir.Bitcast():

@@ -344,3 +344,17 @@ def test_vectors_are_taken_number_by_number(way):
     out, _ = run(way, (32,), "f32", lines, x, picks, 2)
     me = np.arange(x.size) % 32
     np.testing.assert_array_equal(out, [shuffled(x, me - 1, 16) + me + 1, shuffled(picks, me - 1, 16) + scanned(x, 32)])
+
+
+def test_a_whole_blocks_vote_or_broadcast_may_steer_a_barrier(device):
+    @al.kernel(block=8)
+    def count(x: al.Array[al.i32]):
+        i, left = al.local_id(), x[al.local_id()]
+        while al.ballot(left > 0):
+            left -= 1
+        if al.shuffle(left, 0) < 0:
+            al.barrier()
+            x[i] = left
+
+    count(x := np.arange(8, dtype="i4"), grid=1, device=device)
+    assert x.tolist() == list(range(-7, 1))

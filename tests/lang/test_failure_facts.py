@@ -210,3 +210,23 @@ def test_an_assert_in_a_long_loop_names_its_own_thread(device):
     kernel = compiled("x: Array2D[i32], y: Array[i32]", *lines, "y[i] = total")
     message = failure(device, kernel, device.upload(values), device.alloc(5, "int32"), threads=5)
     assert message.endswith("at 277 (in thread 3)")
+
+
+@pytest.mark.parametrize(
+    ("body", "error", "told"),
+    [
+        ("j = where[i + 10] - 1; x[j] = 1", IndexError, "'where'.*index 10 on"),
+        ("a = x[where[0]]; b = x[where[1]]; x[0] = a + b + where[5]", IndexError, "'x'.*index 9 on"),
+        ("v = x[where[i]]; assert v > 0, f'v is {v}'", IndexError, "'x'.*index 9 on"),
+        ("assert where[i] < len(x), 'mine'; x[where[i]] = 1", registry.DeviceError, "mine"),
+        ("assert where[i] < len(x), f'mine is {where[i]}'; x[where[i]] = 1", registry.DeviceError, "mine is 9"),
+        ("for k in range(len(where)):\n  j = where[k + 2] - 1\n  x[j] = 1", IndexError, "'where'.*index [23] on"),
+        ("for k in range(len(where)): x[0] += x[where[k] % 8] + x[-k]", IndexError, "'x'.*index (4|-1) on"),
+    ],
+)
+def test_a_threads_first_failure_is_told_and_not_what_follows_from_it(device, body, error, told):
+    if device.name == "opencl" and "v is" in body:
+        pytest.skip("in a plugin, an assert that shows values is told at once")
+    kernel = al.compile(f"def k(x: Array[f32], where: Array[i32]):\n i = al.global_id()\n {body}")["k"]
+    with pytest.raises(error, match=told):
+        kernel(np.ones(3, "f4"), np.array([9, -(2**31) + 4], "i4"), threads=1, device=device)

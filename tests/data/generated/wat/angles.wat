@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "angles_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $t_1 f32) (local $t_2 f32) (local $argument_1 f32) (local $size_2 f32) (local $n_3 f32) (local $quarter_4 i32) (local $rest_5 f32) (local $bits_6 i32) (local $digits_7 i32) (local $e_8 i32) (local $place_9 i32) (local $shift_10 i32) (local $part_11 i32) (local $part_12 i32) (local $part_13 i32) (local $moved_14 i32) (local $limb_15 i32) (local $limb_16 i32) (local $limb_17 i32) (local $limb_18 i32) (local $limb_19 i32) (local $limb_20 i32) (local $limb_21 i32) (local $limb_22 i32) (local $limb_23 i32) (local $limb_24 i32) (local $limb_25 i32) (local $limb_26 i32) (local $limb_27 i32) (local $limb_28 i32) (local $limb_29 i32) (local $limb_30 i32) (local $moved_31 i32) (local $limb_32 i32) (local $limb_33 i32) (local $limb_34 i32) (local $limb_35 i32) (local $limb_36 i32) (local $limb_37 i32) (local $limb_38 i32) (local $limb_39 i32) (local $limb_40 i32) (local $limb_41 i32) (local $limb_42 i32) (local $limb_43 i32) (local $moved_44 i32) (local $limb_45 i32) (local $limb_46 i32) (local $limb_47 i32) (local $limb_48 i32) (local $limb_49 i32) (local $limb_50 i32) (local $limb_51 i32) (local $limb_52 i32) (local $limb_53 i32) (local $limb_54 i32) (local $moved_55 i32) (local $limb_56 i32) (local $limb_57 i32) (local $limb_58 i32) (local $limb_59 i32) (local $limb_60 i32) (local $limb_61 i32) (local $limb_62 i32) (local $limb_63 i32) (local $limb_64 i32) (local $column_65 i32) (local $column_66 i32) (local $column_67 i32) (local $column_68 i32) (local $column_69 i32) (local $column_70 i32) (local $column_71 i32) (local $up_72 i32) (local $z_73 f32) (local $series_74 f32) (local $series_75 f32) (local $sine_76 f32) (local $cosine_77 f32) (local $value_78 f32) (local $argument_79 f32) (local $argument_80 f32) (local $steep_81 i32) (local $side_82 f32) (local $side_83 f32) (local $scale_84 f32) (local $endless_85 i32) (local $less_86 f32) (local $more_87 f32) (local $upper_88 i32) (local $t_89 f32) (local $z_90 f32) (local $series_91 f32) (local $angle_92 f32) (local $angle_93 f32) (local $value_94 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f32:1 f32) (local $i32:1 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
-    (i32.store $scratch (i32.const 1152) (i32.const 0))
+    (local $t_1 f32) (local $t_2 f32) (local $argument_1 f32) (local $size_2 f32) (local $n_3 f32) (local $quarter_4 i32) (local $rest_5 f32) (local $bits_6 i32) (local $digits_7 i32) (local $e_8 i32) (local $place_9 i32) (local $shift_10 i32) (local $part_11 i32) (local $part_12 i32) (local $part_13 i32) (local $moved_14 i32) (local $limb_15 i32) (local $limb_16 i32) (local $limb_17 i32) (local $limb_18 i32) (local $limb_19 i32) (local $limb_20 i32) (local $limb_21 i32) (local $limb_22 i32) (local $limb_23 i32) (local $limb_24 i32) (local $limb_25 i32) (local $limb_26 i32) (local $limb_27 i32) (local $limb_28 i32) (local $limb_29 i32) (local $limb_30 i32) (local $moved_31 i32) (local $limb_32 i32) (local $limb_33 i32) (local $limb_34 i32) (local $limb_35 i32) (local $limb_36 i32) (local $limb_37 i32) (local $limb_38 i32) (local $limb_39 i32) (local $limb_40 i32) (local $limb_41 i32) (local $limb_42 i32) (local $limb_43 i32) (local $moved_44 i32) (local $limb_45 i32) (local $limb_46 i32) (local $limb_47 i32) (local $limb_48 i32) (local $limb_49 i32) (local $limb_50 i32) (local $limb_51 i32) (local $limb_52 i32) (local $limb_53 i32) (local $limb_54 i32) (local $moved_55 i32) (local $limb_56 i32) (local $limb_57 i32) (local $limb_58 i32) (local $limb_59 i32) (local $limb_60 i32) (local $limb_61 i32) (local $limb_62 i32) (local $limb_63 i32) (local $limb_64 i32) (local $column_65 i32) (local $column_66 i32) (local $column_67 i32) (local $column_68 i32) (local $column_69 i32) (local $column_70 i32) (local $column_71 i32) (local $up_72 i32) (local $z_73 f32) (local $series_74 f32) (local $series_75 f32) (local $sine_76 f32) (local $cosine_77 f32) (local $value_78 f32) (local $argument_79 f32) (local $argument_80 f32) (local $steep_81 i32) (local $side_82 f32) (local $side_83 f32) (local $scale_84 f32) (local $endless_85 i32) (local $less_86 f32) (local $more_87 f32) (local $upper_88 i32) (local $t_89 f32) (local $z_90 f32) (local $series_91 f32) (local $angle_92 f32) (local $angle_93 f32) (local $value_94 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f32:1 f32) (local $i32:1 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -22,9 +22,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_1 (local.get $f32:1))
@@ -34,10 +37,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1216) (i32.const 1))
-              (i32.store $scratch (i32.const 1152) (i32.const 3))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.const 3))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_2 (local.get $f32:1))
@@ -148,21 +154,24 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (local.get $value_94))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
             end
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1152))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
       (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 1))) (i32.const 1))))
       if

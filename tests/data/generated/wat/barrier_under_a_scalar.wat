@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "barrier_under_a_scalar_kernel") (param $x_1 i32) (param $a_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $t_1 i32) (local $argument_1 f32) (local $x_2 f32) (local $n_3 f32) (local $rest_4 f32) (local $series_5 f32) (local $both_6 i32) (local $half_7 i32) (local $value_8 f32) (local $phase.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $phase.1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $t_1 i32) (local $argument_1 f32) (local $x_2 f32) (local $n_3 f32) (local $rest_4 f32) (local $series_5 f32) (local $both_6 i32) (local $half_7 i32) (local $value_8 f32) (local $phase.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $phase.1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1344) (i32.const 0))
+    (i32.store $scratch (i32.const 1152) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -67,10 +67,13 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (local.get $x) (i32.const 32)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 1280) (local.get $t_1))
-                      (i32.store $scratch (i32.const 1344) (i32.const 1))
+                      (i32.eqz (i32.load $scratch (i32.const 1152)))
+                      if
+                        (i32.store $scratch (i32.const 1216) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (local.get $x) (i32.const 32)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1344) (local.get $t_1))
+                        (i32.store $scratch (i32.const 1152) (i32.const 1))
+                      end
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -208,10 +211,13 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (local.get $x) (i32.const 32)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 1280) (local.get $t_1))
-                      (i32.store $scratch (i32.const 1344) (i32.const 4))
+                      (i32.eqz (i32.load $scratch (i32.const 1152)))
+                      if
+                        (i32.store $scratch (i32.const 1216) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (local.get $x) (i32.const 32)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1344) (local.get $t_1))
+                        (i32.store $scratch (i32.const 1152) (i32.const 4))
+                      end
                     end
                   end
                   (local.set $i32:3 (local.get $i32:2))
@@ -258,13 +264,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1344))
+    (i32.load $scratch (i32.const 1152))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1280)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1344)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1216)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1280)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1344)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

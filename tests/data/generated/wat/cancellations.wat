@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "cancellations_kernel") (param $x_1 i32) (param $words_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $words_shape0_1 i32) (param $words_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $a_1 f32) (local $t_2 f32) (local $t_3 f32) (local $t_4 f32) (local $t_5 i32) (local $t_6 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $f32:1 f32) (local $i32:1 i32) (local $i32:2 i32) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
-    (i32.store $scratch (i32.const 1216) (i32.const 0))
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $a_1 f32) (local $t_2 f32) (local $t_3 f32) (local $t_4 f32) (local $t_5 i32) (local $t_6 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $f32:1 f32) (local $i32:1 i32) (local $i32:2 i32) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -50,10 +50,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (i32.const 2))
-                  (i32.store $scratch (i32.const 1216) (i32.const 2))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 2))
+                    (i32.store $scratch (i32.const 1024) (i32.const 2))
+                  end
                 end
                 (local.set $t_4 (f32.sqrt (local.get $a_1)))
                 (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
@@ -62,10 +65,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (i32.const 4))
-                  (i32.store $scratch (i32.const 1216) (i32.const 3))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 4))
+                    (i32.store $scratch (i32.const 1024) (i32.const 3))
+                  end
                 end
                 (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
                 (@metadata.code.branch_hint "\01")
@@ -73,10 +79,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
                   (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (i32.const 5))
-                  (i32.store $scratch (i32.const 1216) (i32.const 3))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 5))
+                    (i32.store $scratch (i32.const 1024) (i32.const 3))
+                  end
                 end
                 (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
                 (@metadata.code.branch_hint "\01")
@@ -84,10 +93,13 @@
                   (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
                   (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (i32.const 1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 12))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 1))
+                    (i32.store $scratch (i32.const 1024) (i32.const 12))
+                  end
                   (local.set $i32:1 (i32.const 0))
                 end
                 (local.set $t_5 (local.get $i32:1))
@@ -97,10 +109,13 @@
                   (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
                   (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (i32.const 2))
-                  (i32.store $scratch (i32.const 1216) (i32.const 12))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (i32.const 2))
+                    (i32.store $scratch (i32.const 1024) (i32.const 12))
+                  end
                   (local.set $i32:1 (i32.const 0))
                 end
                 (local.set $t_6 (local.get $i32:1))
@@ -112,9 +127,12 @@
                   (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
                   (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1216) (i32.const 20))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1024) (i32.const 20))
+                  end
                 end
               end
               (br_if $straight (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
@@ -159,9 +177,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1216) (i32.const 25))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1024) (i32.const 25))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $a_1 (local.get $f32:1))
@@ -171,10 +192,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 3))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 3))
+                (i32.store $scratch (i32.const 1024) (i32.const 2))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_2 (local.get $f32:1))
@@ -184,10 +208,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 3) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 3))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 3))
+                (i32.store $scratch (i32.const 1024) (i32.const 2))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_3 (local.get $f32:1))
@@ -197,10 +224,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.sub (local.get $t_2) (local.get $t_3)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.const 2))
+              end
             end
             (i32.lt_u (i32.const 2) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -208,10 +238,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.add (local.get $a_1) (f32.neg (local.get $a_1))))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 2))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 2))
+                (i32.store $scratch (i32.const 1024) (i32.const 2))
+              end
             end
             (local.set $t_4 (f32.sqrt (local.get $a_1)))
             (i32.lt_u (i32.const 4) (local.get $x_shape0_1))
@@ -220,10 +253,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 4) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.mul (local.get $t_4) (local.get $t_4)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 4))
-              (i32.store $scratch (i32.const 1216) (i32.const 3))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 4))
+                (i32.store $scratch (i32.const 1024) (i32.const 3))
+              end
             end
             (i32.lt_u (i32.const 5) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -231,10 +267,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 5) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.mul (f32.mul (local.get $a_1) (f32.const 0x1.bc16d60000000p+59)) (f32.const 0x1.93e5940000000p+99)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 5))
-              (i32.store $scratch (i32.const 1216) (i32.const 3))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 5))
+                (i32.store $scratch (i32.const 1024) (i32.const 3))
+              end
             end
             (i32.lt_u (i32.const 1) (local.get $words_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -242,10 +281,13 @@
               (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 1) (i32.const 4))))
               (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
-              (i32.store $scratch (i32.const 1216) (i32.const 12))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.const 12))
+              end
               (local.set $i32:1 (i32.const 0))
             end
             (local.set $t_5 (local.get $i32:1))
@@ -255,10 +297,13 @@
               (local.set $i32:2 (i32.add (local.get $words_1) (i32.mul (i32.const 2) (i32.const 4))))
               (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 2))
-              (i32.store $scratch (i32.const 1216) (i32.const 12))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 2))
+                (i32.store $scratch (i32.const 1024) (i32.const 12))
+              end
               (local.set $i32:1 (i32.const 0))
             end
             (local.set $t_6 (local.get $i32:1))
@@ -270,9 +315,12 @@
               (local.set $i32:3 (i32.add (local.get $words_1) (i32.mul (i32.const 0) (i32.const 4))))
               (i32.store $data offset=0 (local.get $i32:3) (select (local.get $i32:2) (i32.const 3) (i32.gt_u (local.get $i32:2) (i32.const 3))))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1216) (i32.const 20))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1024) (i32.const 20))
+              end
             end
           end
           (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 16)))
@@ -281,13 +329,13 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 1216))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1152)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

@@ -4,14 +4,14 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "compaction_kernel") (param $x_1 i32) (param $kept_1 i32) (param $votes_1 i32) (param $count_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $kept_shape0_1 i32) (param $kept_offset_1 i32) (param $votes_shape0_1 i32) (param $votes_offset_1 i32) (param $count_shape0_1 i32) (param $count_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $me_1 i32) (local $low.1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $low.2 i32) (local $low.3 i32) (local $item.1 i32) (local $low.4 i32) (local $item.2 i32) (local $low.5 i32) (local $item.3 i32) (local $low.6 i32) (local $item.4 i32) (local $ballot_1 i32) (local $low.7 i32) (local $sum.1:0 v128) (local $sum.1:1 v128) (local $sum.1:2 v128) (local $sum.1:3 v128) (local $run.1:0 v128) (local $run.1:1 v128) (local $run.1:2 v128) (local $run.1:3 v128) (local $other.1:0 v128) (local $other.1:1 v128) (local $other.1:2 v128) (local $other.1:3 v128) (local $run.2:0 v128) (local $run.2:1 v128) (local $run.2:2 v128) (local $run.2:3 v128) (local $other.2:0 v128) (local $other.2:1 v128) (local $other.2:2 v128) (local $other.2:3 v128) (local $run.3:0 v128) (local $run.3:1 v128) (local $run.3:2 v128) (local $run.3:3 v128) (local $other.3:0 v128) (local $other.3:1 v128) (local $other.3:2 v128) (local $other.3:3 v128) (local $low.8 i32) (local $item.5 i64) (local $low.9 i32) (local $place_1:0 v128) (local $place_1:1 v128) (local $place_1:2 v128) (local $place_1:3 v128) (local $start_1:0 v128) (local $start_1:1 v128) (local $start_1:2 v128) (local $start_1:3 v128) (local $low.10 i32) (local $low.11 i32) (local $item.6 i32) (local $first_1 i32) (local $low.12:0 v128) (local $low.12:1 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $others:1 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $me_1 i32) (local $low.1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $low.2 i32) (local $low.3 i32) (local $item.1 i32) (local $low.4 i32) (local $item.2 i32) (local $low.5 i32) (local $item.3 i32) (local $low.6 i32) (local $item.4 i32) (local $ballot_1 i32) (local $low.7 i32) (local $sum.1:0 v128) (local $sum.1:1 v128) (local $sum.1:2 v128) (local $sum.1:3 v128) (local $run.1:0 v128) (local $run.1:1 v128) (local $run.1:2 v128) (local $run.1:3 v128) (local $other.1:0 v128) (local $other.1:1 v128) (local $other.1:2 v128) (local $other.1:3 v128) (local $run.2:0 v128) (local $run.2:1 v128) (local $run.2:2 v128) (local $run.2:3 v128) (local $other.2:0 v128) (local $other.2:1 v128) (local $other.2:2 v128) (local $other.2:3 v128) (local $run.3:0 v128) (local $run.3:1 v128) (local $run.3:2 v128) (local $run.3:3 v128) (local $other.3:0 v128) (local $other.3:1 v128) (local $other.3:2 v128) (local $other.3:3 v128) (local $low.8 i32) (local $item.5 i64) (local $low.9 i32) (local $place_1:0 v128) (local $place_1:1 v128) (local $place_1:2 v128) (local $place_1:3 v128) (local $start_1:0 v128) (local $start_1:1 v128) (local $start_1:2 v128) (local $start_1:3 v128) (local $low.10 i32) (local $low.11 i32) (local $item.6 i32) (local $first_1 i32) (local $low.12:0 v128) (local $low.12:1 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $others:1 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 1 1 2 2))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4 4 8 8))
     (v128.store $scratch (i32.const 64) (v128.const i32x4 16 16 32 32))
     (v128.store $scratch (i32.const 80) (v128.const i32x4 64 64 128 128))
-    (i32.store $scratch (i32.const 2112) (i32.const 0))
+    (i32.store $scratch (i32.const 1856) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -46,11 +46,14 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 1856) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1920) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
-                      (i32.store $scratch (i32.const 2048) (local.get $low.1))
-                      (i32.store $scratch (i32.const 2112) (i32.const 3))
+                      (i32.eqz (i32.load $scratch (i32.const 1856)))
+                      if
+                        (i32.store $scratch (i32.const 1920) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 2048) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
+                        (i32.store $scratch (i32.const 2112) (local.get $low.1))
+                        (i32.store $scratch (i32.const 1856) (i32.const 3))
+                      end
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -207,11 +210,14 @@
                   (local.set $i32:1 (i32.add (local.get $votes_1) (i32.mul (local.get $low.7) (i32.const 4))))
                   (i32.store $data offset=0 (local.get $i32:1) (local.get $ballot_1))
                 else
-                  (i32.store $scratch (i32.const 1856) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1920) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
-                  (i32.store $scratch (i32.const 2048) (local.get $low.7))
-                  (i32.store $scratch (i32.const 2112) (i32.const 12))
+                  (i32.eqz (i32.load $scratch (i32.const 1856)))
+                  if
+                    (i32.store $scratch (i32.const 1920) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 2048) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
+                    (i32.store $scratch (i32.const 2112) (local.get $low.7))
+                    (i32.store $scratch (i32.const 1856) (i32.const 12))
+                  end
                 end
                 (local.set $v128:1 (i32x4.relaxed_laneselect (v128.const i32x4 1 1 1 1) (v128.const i32x4 0 0 0 0) (f32x4.gt (local.get $value_1:0) (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0))))
                 (local.set $v128:2 (i32x4.relaxed_laneselect (v128.const i32x4 1 1 1 1) (v128.const i32x4 0 0 0 0) (f32x4.gt (local.get $value_1:1) (v128.const f32x4 0x0.0p+0 0x0.0p+0 0x0.0p+0 0x0.0p+0))))
@@ -436,10 +442,13 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1856) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1920) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
-                        (i32.store $scratch (i32.const 2112) (i32.const 17))
+                        (i32.eqz (i32.load $scratch (i32.const 1856)))
+                        if
+                          (i32.store $scratch (i32.const 1920) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                          (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 2048) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
+                          (i32.store $scratch (i32.const 1856) (i32.const 17))
+                        end
                       end
                     end
                     (local.set $v128:5 (i32x4.splat (i32.add (local.get $count_1) (i32.mul (i32.const 0) (i32.const 8)))))
@@ -562,13 +571,16 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1856) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1920) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
-                        (v128.store $scratch (i32.const 256) (local.get $low.12:0))
-                        (v128.store $scratch (i32.const 272) (local.get $low.12:1))
-                        (i32.store $scratch (i32.const 2048) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                        (i32.store $scratch (i32.const 2112) (i32.const 26))
+                        (i32.eqz (i32.load $scratch (i32.const 1856)))
+                        if
+                          (i32.store $scratch (i32.const 1920) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                          (i32.store $scratch (i32.const 1984) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 2048) (i32.add (i32.mul (local.get $y) (i32.const 4)) (local.get $row)))
+                          (v128.store $scratch (i32.const 256) (local.get $low.12:0))
+                          (v128.store $scratch (i32.const 272) (local.get $low.12:1))
+                          (i32.store $scratch (i32.const 2112) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                          (i32.store $scratch (i32.const 1856) (i32.const 26))
+                        end
                       end
                     end
                     (local.set $v128:3 (i32x4.splat (local.get $kept_1)))
@@ -628,14 +640,14 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 2112))
+    (i32.load $scratch (i32.const 1856))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1856)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1920)))
-      (local.set $note.thread1 (i32.load $scratch (i32.const 1984)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2048)))
-      (local.set $note.failed (i32.load $scratch (i32.const 2112)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1856)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1920)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1984)))
+      (local.set $note.thread1 (i32.load $scratch (i32.const 2048)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2112)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 274))

@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "exponentials_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $t_1 f32) (local $t_2 f32) (local $t_3 f32) (local $argument_1 f32) (local $size_2 f32) (local $z_3 f32) (local $twice_4 f32) (local $n_5 f32) (local $rest_6 f32) (local $series_7 f32) (local $both_8 i32) (local $half_9 i32) (local $series_10 f32) (local $value_11 f32) (local $argument_12 f32) (local $tiny_13 i32) (local $bits_14 i32) (local $e_15 f32) (local $m_16 f32) (local $f_17 f32) (local $s_18 f32) (local $z_19 f32) (local $series_20 f32) (local $value_21 f32) (local $argument_22 f32) (local $size_23 f32) (local $x_24 f32) (local $z_25 f32) (local $t_26 f32) (local $minus_27 f32) (local $n_28 f32) (local $rest_29 f32) (local $series_30 f32) (local $both_31 i32) (local $half_32 i32) (local $series_33 f32) (local $series_34 f32) (local $value_35 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f32:1 f32) (local $i32:1 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
-    (i32.store $scratch (i32.const 1152) (i32.const 0))
+    (local $t_1 f32) (local $t_2 f32) (local $t_3 f32) (local $argument_1 f32) (local $size_2 f32) (local $z_3 f32) (local $twice_4 f32) (local $n_5 f32) (local $rest_6 f32) (local $series_7 f32) (local $both_8 i32) (local $half_9 i32) (local $series_10 f32) (local $value_11 f32) (local $argument_12 f32) (local $tiny_13 i32) (local $bits_14 i32) (local $e_15 f32) (local $m_16 f32) (local $f_17 f32) (local $s_18 f32) (local $z_19 f32) (local $series_20 f32) (local $value_21 f32) (local $argument_22 f32) (local $size_23 f32) (local $x_24 f32) (local $z_25 f32) (local $t_26 f32) (local $minus_27 f32) (local $n_28 f32) (local $rest_29 f32) (local $series_30 f32) (local $both_31 i32) (local $half_32 i32) (local $series_33 f32) (local $series_34 f32) (local $value_35 f32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f32:1 f32) (local $i32:1 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -22,9 +22,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_1 (local.get $f32:1))
@@ -34,10 +37,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1216) (i32.const 1))
-              (i32.store $scratch (i32.const 1152) (i32.const 3))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.const 3))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_2 (local.get $f32:1))
@@ -47,10 +53,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 4))))
               (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
-              (i32.store $scratch (i32.const 1152) (i32.const 3))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1216) (i32.const 2))
+                (i32.store $scratch (i32.const 1024) (i32.const 3))
+              end
               (local.set $f32:1 (f32.const 0x0.0p+0))
             end
             (local.set $t_3 (local.get $f32:1))
@@ -95,21 +104,24 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (f32.add (f32.add (local.get $value_11) (local.get $value_21)) (local.get $value_35)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
             end
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1152))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
       (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 1))) (i32.const 1))))
       if

@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "float_remainder_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $low.1 i32) (local $i_1 i32) (local $t_1 f64) (local $t_2 f64) (local $argument_1 f64) (local $argument_2 f64) (local $bits_3 i64) (local $e_4 i64) (local $loop.3 i64) (local $digits_5 i64) (local $bits_6 i64) (local $e_7 i64) (local $digits_8 i64) (local $divides_9 i32) (local $left_10 i64) (local $loop.1 i64) (local $step_11 i64) (local $loop.2 i64) (local $rest_12 f64) (local $past_13 i32) (local $value_14 f64) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f64:1 f64) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
-    (i32.store $scratch (i32.const 1216) (i32.const 0))
+    (local $low.1 i32) (local $i_1 i32) (local $t_1 f64) (local $t_2 f64) (local $argument_1 f64) (local $argument_2 f64) (local $bits_3 i64) (local $e_4 i64) (local $loop.3 i64) (local $digits_5 i64) (local $bits_6 i64) (local $e_7 i64) (local $digits_8 i64) (local $divides_9 i32) (local $left_10 i64) (local $loop.1 i64) (local $step_11 i64) (local $loop.2 i64) (local $rest_12 f64) (local $past_13 i32) (local $value_14 f64) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $f64:1 f64) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -32,10 +32,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 8))))
                   (local.set $f64:1 (f64.load $data offset=0 (local.get $i32:1)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (local.get $x))
-                  (i32.store $scratch (i32.const 1152) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (local.get $x))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1024) (i32.const 1))
+                  end
                   (local.set $f64:1 (f64.const 0x0.0p+0))
                 end
                 (local.set $t_1 (local.get $f64:1))
@@ -45,10 +48,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 20) (i32.const 8))))
                   (local.set $f64:1 (f64.load $data offset=0 (local.get $i32:1)))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (local.get $x))
-                  (i32.store $scratch (i32.const 1152) (i32.const 20))
-                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (local.get $x))
+                    (i32.store $scratch (i32.const 1216) (i32.const 20))
+                    (i32.store $scratch (i32.const 1024) (i32.const 1))
+                  end
                   (local.set $f64:1 (f64.const 0x0.0p+0))
                 end
                 (local.set $t_2 (local.get $f64:1))
@@ -92,10 +98,13 @@
                   (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (local.get $i_1) (i32.const 8))))
                   (f64.store $data offset=0 (local.get $i32:1) (local.get $value_14))
                 else
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                  (i32.store $scratch (i32.const 1088) (local.get $x))
-                  (i32.store $scratch (i32.const 1152) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                    (i32.store $scratch (i32.const 1152) (local.get $x))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1024) (i32.const 1))
+                  end
                 end
                 (br $again:1)
               end
@@ -105,13 +114,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1216))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1152)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

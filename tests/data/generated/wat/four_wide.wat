@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "four_wide_kernel") (param $x_1 i32) (param $out_1 i32) (param $skew_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $low.1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $low.2 i32) (local $low.3 i32) (local $t_5:0 v128) (local $t_6:0 v128) (local $t_7:0 v128) (local $t_8:0 v128) (local $low.4 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:1 i32) (local $v128:7 v128) (local $i32:2 i32) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $v128:23 v128) (local $v128:24 v128) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $low.1 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $t_3:0 v128) (local $t_4:0 v128) (local $low.2 i32) (local $low.3 i32) (local $t_5:0 v128) (local $t_6:0 v128) (local $t_7:0 v128) (local $t_8:0 v128) (local $low.4 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:1 i32) (local $v128:7 v128) (local $i32:2 i32) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $v128:23 v128) (local $v128:24 v128) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1408) (i32.const 0))
+    (i32.store $scratch (i32.const 1152) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -32,11 +32,14 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1280) (local.get $block_x_1))
-                (i32.store $scratch (i32.const 1344) (local.get $low.1))
-                (i32.store $scratch (i32.const 1408) (i32.const 1))
+                (i32.eqz (i32.load $scratch (i32.const 1152)))
+                if
+                  (i32.store $scratch (i32.const 1216) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                  (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1344) (local.get $block_x_1))
+                  (i32.store $scratch (i32.const 1408) (local.get $low.1))
+                  (i32.store $scratch (i32.const 1152) (i32.const 1))
+                end
               end
             end
             (local.set $v128:9 (local.get $v128:6))
@@ -164,10 +167,13 @@
               (i32.ne (local.get $i32:1) (local.get $on))
               (@metadata.code.branch_hint "\00")
               if
-                (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1280) (local.get $low.4))
-                (i32.store $scratch (i32.const 1408) (i32.const 12))
+                (i32.eqz (i32.load $scratch (i32.const 1152)))
+                if
+                  (i32.store $scratch (i32.const 1216) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                  (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1344) (local.get $low.4))
+                  (i32.store $scratch (i32.const 1152) (i32.const 12))
+                end
               end
             end
             (local.set $v128:3 (i32x4.splat (i32.add (local.get $out_1) (i32.mul (local.get $low.4) (i32.const 4)))))
@@ -207,14 +213,14 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1408))
+    (i32.load $scratch (i32.const 1152))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1280)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1344)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1408)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1216)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1280)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1344)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1408)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (select (i32.const 1057) (i32.const 1041) (i32.lt_u (local.get $note.failed) (i32.const 8))))

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "group_reductions_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.1:2 v128) (local $partial.1:3 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.2:2 v128) (local $partial.2:3 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.3:2 v128) (local $partial.3:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $partial.4:2 v128) (local $partial.4:3 v128) (local $partial.5:0 v128) (local $partial.5:1 v128) (local $partial.5:2 v128) (local $partial.5:3 v128) (local $partial.6:0 v128) (local $partial.6:1 v128) (local $partial.6:2 v128) (local $partial.6:3 v128) (local $partial.7:0 v128) (local $partial.7:1 v128) (local $partial.7:2 v128) (local $partial.7:3 v128) (local $low.1 i32) (local $low.2 i32) (local $item.1 i32) (local $low.3 i32) (local $item.2 i32) (local $low.4 i32) (local $item.3 i32) (local $low.5 i32) (local $item.4 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.6 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $others:1 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $low.6:after i32) (local $total v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $i_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $partial.1:0 v128) (local $partial.1:1 v128) (local $partial.1:2 v128) (local $partial.1:3 v128) (local $partial.2:0 v128) (local $partial.2:1 v128) (local $partial.2:2 v128) (local $partial.2:3 v128) (local $partial.3:0 v128) (local $partial.3:1 v128) (local $partial.3:2 v128) (local $partial.3:3 v128) (local $block_sum_1:0 v128) (local $block_sum_1:1 v128) (local $block_sum_1:2 v128) (local $block_sum_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $partial.4:0 v128) (local $partial.4:1 v128) (local $partial.4:2 v128) (local $partial.4:3 v128) (local $partial.5:0 v128) (local $partial.5:1 v128) (local $partial.5:2 v128) (local $partial.5:3 v128) (local $partial.6:0 v128) (local $partial.6:1 v128) (local $partial.6:2 v128) (local $partial.6:3 v128) (local $partial.7:0 v128) (local $partial.7:1 v128) (local $partial.7:2 v128) (local $partial.7:3 v128) (local $low.1 i32) (local $low.2 i32) (local $item.1 i32) (local $low.3 i32) (local $item.2 i32) (local $low.4 i32) (local $item.3 i32) (local $low.5 i32) (local $item.4 i32) (local $block_max_1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $low.6 i32) (local $block_min_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $others:1 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $low.6:after i32) (local $total v128) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1280) (i32.const 0))
+    (i32.store $scratch (i32.const 1088) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -43,10 +43,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1280) (i32.const 1))
+                    (i32.eqz (i32.load $scratch (i32.const 1088)))
+                    if
+                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1280) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    end
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -127,10 +130,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1280) (i32.const 1))
+                    (i32.eqz (i32.load $scratch (i32.const 1088)))
+                    if
+                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1280) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    end
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -352,10 +358,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1280) (i32.const 1))
+                    (i32.eqz (i32.load $scratch (i32.const 1088)))
+                    if
+                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1280) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    end
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -437,10 +446,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1280) (i32.const 1))
+                    (i32.eqz (i32.load $scratch (i32.const 1088)))
+                    if
+                      (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 128)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1280) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1088) (i32.const 1))
+                    end
                   end
                 end
                 (local.set $i32:3 (local.get $i32:2))
@@ -485,13 +497,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1280))
+    (i32.load $scratch (i32.const 1088))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1088)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1280)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

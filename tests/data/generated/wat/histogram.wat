@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "histogram_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $t_1 i32) (local $start_1 i32) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:39 i32) (local $i32:40 i32) (local $i32:41 i32) (local $i32:42 i32) (local $i32:43 i32) (local $i32:44 i32) (local $i32:45 i32) (local $i32:46 i32) (local $i32:47 i32) (local $i32:48 i32) (local $i32:49 i32) (local $i32:50 i32) (local $i32:51 i32) (local $i32:52 i32) (local $i32:53 i32) (local $i32:54 i32) (local $private:at i32) (local $private:i32 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $t_1 i32) (local $start_1 i32) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $i_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $out_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $i32:1 i32) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:39 i32) (local $i32:40 i32) (local $i32:41 i32) (local $i32:42 i32) (local $i32:43 i32) (local $i32:44 i32) (local $i32:45 i32) (local $i32:46 i32) (local $i32:47 i32) (local $i32:48 i32) (local $i32:49 i32) (local $i32:50 i32) (local $i32:51 i32) (local $i32:52 i32) (local $i32:53 i32) (local $i32:54 i32) (local $private:at i32) (local $private:i32 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 67776) (i32.const 0))
+    (i32.store $scratch (i32.const 67584) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $i64:1 (i64.mul (i64.extend_i32_s (i32.sub (local.get $end) (local.get $first))) (i64.const 256)))
@@ -109,14 +109,17 @@
                           (i32.ne (local.get $i32:1) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $scratch (i32.const 67584) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                            (i32.store $scratch (i32.const 67648) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                            (v128.store $scratch (i32.const 256) (local.get $t_2:0))
-                            (v128.store $scratch (i32.const 272) (local.get $t_2:1))
-                            (v128.store $scratch (i32.const 288) (local.get $t_2:2))
-                            (v128.store $scratch (i32.const 304) (local.get $t_2:3))
-                            (i32.store $scratch (i32.const 67712) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                            (i32.store $scratch (i32.const 67776) (i32.const 2))
+                            (i32.eqz (i32.load $scratch (i32.const 67584)))
+                            if
+                              (i32.store $scratch (i32.const 67648) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                              (i32.store $scratch (i32.const 67712) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (v128.store $scratch (i32.const 256) (local.get $t_2:0))
+                              (v128.store $scratch (i32.const 272) (local.get $t_2:1))
+                              (v128.store $scratch (i32.const 288) (local.get $t_2:2))
+                              (v128.store $scratch (i32.const 304) (local.get $t_2:3))
+                              (i32.store $scratch (i32.const 67776) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                              (i32.store $scratch (i32.const 67584) (i32.const 2))
+                            end
                           end
                         end
                         (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_2:0) (i32.const 2))))
@@ -243,10 +246,13 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $scratch (i32.const 67584) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 67648) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                              (i32.store $scratch (i32.const 67712) (local.get $i_1))
-                              (i32.store $scratch (i32.const 67776) (i32.const 9))
+                              (i32.eqz (i32.load $scratch (i32.const 67584)))
+                              if
+                                (i32.store $scratch (i32.const 67648) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                                (i32.store $scratch (i32.const 67712) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                                (i32.store $scratch (i32.const 67776) (local.get $i_1))
+                                (i32.store $scratch (i32.const 67584) (i32.const 9))
+                              end
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -287,14 +293,17 @@
                           (i32.ne (local.get $i32:1) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $scratch (i32.const 67584) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                            (i32.store $scratch (i32.const 67648) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                            (v128.store $scratch (i32.const 256) (local.get $t_2:0))
-                            (v128.store $scratch (i32.const 272) (local.get $t_2:1))
-                            (v128.store $scratch (i32.const 288) (local.get $t_2:2))
-                            (v128.store $scratch (i32.const 304) (local.get $t_2:3))
-                            (i32.store $scratch (i32.const 67712) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                            (i32.store $scratch (i32.const 67776) (i32.const 2))
+                            (i32.eqz (i32.load $scratch (i32.const 67584)))
+                            if
+                              (i32.store $scratch (i32.const 67648) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                              (i32.store $scratch (i32.const 67712) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (v128.store $scratch (i32.const 256) (local.get $t_2:0))
+                              (v128.store $scratch (i32.const 272) (local.get $t_2:1))
+                              (v128.store $scratch (i32.const 288) (local.get $t_2:2))
+                              (v128.store $scratch (i32.const 304) (local.get $t_2:3))
+                              (i32.store $scratch (i32.const 67776) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                              (i32.store $scratch (i32.const 67584) (i32.const 2))
+                            end
                           end
                         end
                         (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_2:0) (i32.const 2))))
@@ -366,10 +375,13 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 67584) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 67648) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 67712) (local.get $t_1))
-                    (i32.store $scratch (i32.const 67776) (i32.const 21))
+                    (i32.eqz (i32.load $scratch (i32.const 67584)))
+                    if
+                      (i32.store $scratch (i32.const 67648) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                      (i32.store $scratch (i32.const 67712) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 67776) (local.get $t_1))
+                      (i32.store $scratch (i32.const 67584) (i32.const 21))
+                    end
                   end
                 end
                 (local.set $v128:1 (i32x4.splat (i32.add (i32.const 2048) (i32.mul (local.get $t_1) (i32.const 4)))))
@@ -473,10 +485,13 @@
                   (i32.ne (local.get $i32:1) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 67584) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                    (i32.store $scratch (i32.const 67648) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 67712) (local.get $t_1))
-                    (i32.store $scratch (i32.const 67776) (i32.const 21))
+                    (i32.eqz (i32.load $scratch (i32.const 67584)))
+                    if
+                      (i32.store $scratch (i32.const 67648) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                      (i32.store $scratch (i32.const 67712) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 67776) (local.get $t_1))
+                      (i32.store $scratch (i32.const 67584) (i32.const 21))
+                    end
                   end
                 end
                 (local.set $v128:1 (i32x4.splat (i32.add (local.get $out_1) (i32.mul (local.get $t_1) (i32.const 4)))))
@@ -524,13 +539,13 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 67776))
+    (i32.load $scratch (i32.const 67584))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 67584)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 67648)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 67712)))
-      (local.set $note.failed (i32.load $scratch (i32.const 67776)))
+      (local.set $note.failed (i32.load $scratch (i32.const 67584)))
+      (local.set $note.lane (i32.load $scratch (i32.const 67648)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 67712)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 67776)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

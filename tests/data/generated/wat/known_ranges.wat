@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "known_ranges_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 f32) (local $t_2 f32) (local $a_1 f32) (local $b_1 f32) (local $held_1 f32) (local $low.1 i32) (local $k_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $f32:1 f32) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
-    (i32.store $scratch (i32.const 1152) (i32.const 0))
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 f32) (local $t_2 f32) (local $a_1 f32) (local $b_1 f32) (local $held_1 f32) (local $low.1 i32) (local $k_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $f32:1 f32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -52,9 +52,12 @@
                 (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
                 (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1152) (i32.const 2))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1024) (i32.const 2))
+                end
                 (local.set $f32:1 (f32.const 0x0.0p+0))
               end
               (local.set $t_1 (local.get $f32:1))
@@ -64,10 +67,13 @@
                 (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
                 (local.set $f32:1 (f32.load $data offset=0 (local.get $i32:1)))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (i32.const 1))
-                (i32.store $scratch (i32.const 1152) (i32.const 10))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 10))
+                end
                 (local.set $f32:1 (f32.const 0x0.0p+0))
               end
               (local.set $t_2 (local.get $f32:1))
@@ -80,9 +86,12 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (i32.const 0) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.gt (f32.add (f32.const 0x1.0000000000000p+0) (f32.mul (local.get $a_1) (local.get $a_1))) (f32.const 0x0.0p+0))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1152) (i32.const 19))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1024) (i32.const 19))
+                end
               end
               (i32.lt_u (i32.const 1) (local.get $out_shape0_1))
               (@metadata.code.branch_hint "\01")
@@ -90,10 +99,13 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (i32.const 1) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.lt (f32.abs (local.get $a_1)) (local.get $b_1))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (i32.const 1))
-                (i32.store $scratch (i32.const 1152) (i32.const 28))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 28))
+                end
               end
               (i32.lt_u (i32.const 2) (local.get $out_shape0_1))
               (@metadata.code.branch_hint "\01")
@@ -101,10 +113,13 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (i32.const 2) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.le (f32.mul (f32.abs (local.get $b_1)) (f32.const 0x1.0000000000000p+1)) (f32.mul (f32.abs (local.get $b_1)) (f32.const 0x1.0000000000000p+1)))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (i32.const 2))
-                (i32.store $scratch (i32.const 1152) (i32.const 29))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (i32.const 2))
+                  (i32.store $scratch (i32.const 1024) (i32.const 29))
+                end
               end
               (local.set $low.1 (i32.const 3))
               (local.set $k_1 (local.get $low.1))
@@ -115,10 +130,13 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (local.get $k_1) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.ge (f32.add (local.get $held_1) (local.get $b_1)) (f32.const -0x1.0000000000000p+0))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (local.get $k_1))
-                (i32.store $scratch (i32.const 1152) (i32.const 25))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (local.get $k_1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 25))
+                end
               end
               (local.set $held_1 (f32.abs (local.get $a_1)))
               (local.set $k_1 (local.get $low.1))
@@ -129,10 +147,13 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (local.get $k_1) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.ge (f32.add (local.get $held_1) (local.get $b_1)) (f32.const -0x1.0000000000000p+0))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (local.get $k_1))
-                (i32.store $scratch (i32.const 1152) (i32.const 25))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (local.get $k_1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 25))
+                end
               end
               (local.set $held_1 (f32.abs (local.get $a_1)))
               (local.set $k_1 (local.get $low.1))
@@ -143,10 +164,13 @@
                 (local.set $i32:1 (i32.add (local.get $out_1) (i32.mul (local.get $k_1) (i32.const 4))))
                 (i32.store $data offset=0 (local.get $i32:1) (select (i32.const 1) (i32.const 0) (f32.ge (f32.add (local.get $held_1) (local.get $b_1)) (f32.const -0x1.0000000000000p+0))))
               else
-                (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-                (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                (i32.store $scratch (i32.const 1216) (local.get $k_1))
-                (i32.store $scratch (i32.const 1152) (i32.const 25))
+                (i32.eqz (i32.load $scratch (i32.const 1024)))
+                if
+                  (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                  (i32.store $scratch (i32.const 1216) (local.get $k_1))
+                  (i32.store $scratch (i32.const 1024) (i32.const 25))
+                end
               end
               (local.set $held_1 (f32.abs (local.get $a_1)))
             end
@@ -156,12 +180,12 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1152))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
       (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "mandelbrot_kernel") (param $step_1 f32) (param $out_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $j_1 i32) (local $i_1 i32) (local $cx_1:0 v128) (local $cx_1:1 v128) (local $cx_1:2 v128) (local $cx_1:3 v128) (local $cy_1 f32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $loop.3 i32) (local $turn_1:0 v128) (local $turn_1:1 v128) (local $turn_1:2 v128) (local $turn_1:3 v128) (local $loop.1 i32) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $entered:0 i32) (local $staying:0 i32) (local $others:2 i32) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1472) (i32.const 0))
+    (i32.store $scratch (i32.const 1152) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $row (i32.const 0))
@@ -196,12 +196,15 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
-                    (i32.store $scratch (i32.const 1344) (local.get $i_1))
-                    (i32.store $scratch (i32.const 1408) (local.get $j_1))
-                    (i32.store $scratch (i32.const 1472) (i32.const 2))
+                    (i32.eqz (i32.load $scratch (i32.const 1152)))
+                    if
+                      (i32.store $scratch (i32.const 1216) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1280) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
+                      (i32.store $scratch (i32.const 1408) (local.get $i_1))
+                      (i32.store $scratch (i32.const 1472) (local.get $j_1))
+                      (i32.store $scratch (i32.const 1152) (i32.const 2))
+                    end
                   end
                 end
                 (local.set $i32:3 (local.get $i32:2))
@@ -246,15 +249,15 @@
         (br_if 0 (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 1))) (i32.const 16)))
       end
     end
-    (i32.load $scratch (i32.const 1472))
+    (i32.load $scratch (i32.const 1152))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
-      (local.set $note.thread1 (i32.load $scratch (i32.const 1280)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1344)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1408)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1472)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1216)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1280)))
+      (local.set $note.thread1 (i32.load $scratch (i32.const 1344)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1408)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1472)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 290))

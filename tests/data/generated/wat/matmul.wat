@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "matmul_kernel") (param $a_1 i32) (param $b_1 i32) (param $out_1 i32) (param $a_shape0_1 i32) (param $a_shape1_1 i32) (param $a_offset_1 i32) (param $b_shape0_1 i32) (param $b_shape1_1 i32) (param $b_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $tx_1 i32) (local $ty_1 i32) (local $j_1 i32) (local $i_1 i32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $phase.2 i32) (local $start_1 i32) (local $low.5 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $low.6 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.7 i32) (local $k_1 i32) (local $t_3 f32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $low.3:after i32) (local $low.2:after i32) (local $row i32) (local $i32:1 i32) (local $low.2:before i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $f32:1 f32) (local $read:1:0 v128) (local $read:1:1 v128) (local $read:1:2 v128) (local $read:1:3 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 4416) (i32.const 0))
+    (i32.store $scratch (i32.const 4096) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -112,12 +112,15 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 4096) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                        (i32.store $scratch (i32.const 4160) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
-                        (i32.store $scratch (i32.const 4288) (local.get $i_1))
-                        (i32.store $scratch (i32.const 4352) (local.get $low.5))
-                        (i32.store $scratch (i32.const 4416) (i32.const 3))
+                        (i32.eqz (i32.load $scratch (i32.const 4096)))
+                        if
+                          (i32.store $scratch (i32.const 4160) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                          (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 4288) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
+                          (i32.store $scratch (i32.const 4352) (local.get $i_1))
+                          (i32.store $scratch (i32.const 4416) (local.get $low.5))
+                          (i32.store $scratch (i32.const 4096) (i32.const 3))
+                        end
                       end
                     end
                     (local.set $i32:3 (select (local.get $i32:1) (local.get $a_1) (local.get $i32:2)))
@@ -199,12 +202,15 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 4096) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                        (i32.store $scratch (i32.const 4160) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
-                        (i32.store $scratch (i32.const 4288) (local.get $low.6))
-                        (i32.store $scratch (i32.const 4352) (local.get $j_1))
-                        (i32.store $scratch (i32.const 4416) (i32.const 21))
+                        (i32.eqz (i32.load $scratch (i32.const 4096)))
+                        if
+                          (i32.store $scratch (i32.const 4160) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                          (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 4288) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
+                          (i32.store $scratch (i32.const 4352) (local.get $low.6))
+                          (i32.store $scratch (i32.const 4416) (local.get $j_1))
+                          (i32.store $scratch (i32.const 4096) (i32.const 21))
+                        end
                       end
                     end
                     (local.set $i32:3 (select (local.get $i32:1) (local.get $b_1) (local.get $i32:2)))
@@ -960,12 +966,15 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 4096) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 4160) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
-                    (i32.store $scratch (i32.const 4288) (local.get $i_1))
-                    (i32.store $scratch (i32.const 4352) (local.get $j_1))
-                    (i32.store $scratch (i32.const 4416) (i32.const 41))
+                    (i32.eqz (i32.load $scratch (i32.const 4096)))
+                    if
+                      (i32.store $scratch (i32.const 4160) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 4224) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 4288) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 16)) (local.get $row)))
+                      (i32.store $scratch (i32.const 4352) (local.get $i_1))
+                      (i32.store $scratch (i32.const 4416) (local.get $j_1))
+                      (i32.store $scratch (i32.const 4096) (i32.const 41))
+                    end
                   end
                 end
                 (local.set $i32:3 (local.get $i32:2))
@@ -1010,15 +1019,15 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 4416))
+    (i32.load $scratch (i32.const 4096))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 4096)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 4160)))
-      (local.set $note.thread1 (i32.load $scratch (i32.const 4224)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 4288)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 4352)))
-      (local.set $note.failed (i32.load $scratch (i32.const 4416)))
+      (local.set $note.failed (i32.load $scratch (i32.const 4096)))
+      (local.set $note.lane (i32.load $scratch (i32.const 4160)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 4224)))
+      (local.set $note.thread1 (i32.load $scratch (i32.const 4288)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 4352)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 4416)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 15))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 290))

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "nbody_kernel") (param $bodies_1 i32) (param $out_1 i32) (param $bodies_shape0_1 i32) (param $bodies_shape1_1 i32) (param $bodies_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $z_1:0 v128) (local $z_1:1 v128) (local $z_1:2 v128) (local $z_1:3 v128) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $loop.9 f32) (local $ax_1:0 v128) (local $ax_1:1 v128) (local $ax_1:2 v128) (local $ax_1:3 v128) (local $loop.8 f32) (local $ay_1:0 v128) (local $ay_1:1 v128) (local $ay_1:2 v128) (local $ay_1:3 v128) (local $loop.7 f32) (local $az_1:0 v128) (local $az_1:1 v128) (local $az_1:2 v128) (local $az_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1:0 v128) (local $loop.1:1 v128) (local $loop.1:2 v128) (local $loop.1:3 v128) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $loop.3:0 v128) (local $loop.3:1 v128) (local $loop.3:2 v128) (local $loop.3:3 v128) (local $loop.4:0 v128) (local $loop.4:1 v128) (local $loop.4:2 v128) (local $loop.4:3 v128) (local $loop.5:0 v128) (local $loop.5:1 v128) (local $loop.5:2 v128) (local $loop.5:3 v128) (local $loop.6:0 v128) (local $loop.6:1 v128) (local $loop.6:2 v128) (local $loop.6:3 v128) (local $j_1 i32) (local $ox_1 f32) (local $oy_1 f32) (local $oz_1 f32) (local $mass_1 f32) (local $dx_1:0 v128) (local $dx_1:1 v128) (local $dx_1:2 v128) (local $dx_1:3 v128) (local $dy_1:0 v128) (local $dy_1:1 v128) (local $dy_1:2 v128) (local $dy_1:3 v128) (local $dz_1:0 v128) (local $dz_1:1 v128) (local $dz_1:2 v128) (local $dz_1:3 v128) (local $inverse_1:0 v128) (local $inverse_1:1 v128) (local $inverse_1:2 v128) (local $inverse_1:3 v128) (local $pull_1:0 v128) (local $pull_1:1 v128) (local $pull_1:2 v128) (local $pull_1:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $v128:23 v128) (local $v128:24 v128) (local $i32:2 i32) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $v128:29 v128) (local $v128:30 v128) (local $v128:31 v128) (local $v128:32 v128) (local $v128:33 v128) (local $v128:34 v128) (local $v128:35 v128) (local $v128:36 v128) (local $v128:37 v128) (local $v128:38 v128) (local $v128:39 v128) (local $v128:40 v128) (local $v128:41 v128) (local $v128:42 v128) (local $v128:43 v128) (local $v128:44 v128) (local $v128:45 v128) (local $v128:46 v128) (local $v128:47 v128) (local $v128:48 v128) (local $v128:49 v128) (local $v128:50 v128) (local $v128:51 v128) (local $v128:52 v128) (local $v128:53 v128) (local $v128:54 v128) (local $v128:55 v128) (local $v128:56 v128) (local $v128:57 v128) (local $v128:58 v128) (local $v128:59 v128) (local $v128:60 v128) (local $v128:61 v128) (local $v128:62 v128) (local $v128:63 v128) (local $v128:64 v128) (local $v128:65 v128) (local $v128:66 v128) (local $v128:67 v128) (local $v128:68 v128) (local $v128:69 v128) (local $v128:70 v128) (local $v128:71 v128) (local $v128:72 v128) (local $v128:73 v128) (local $v128:74 v128) (local $v128:75 v128) (local $v128:76 v128) (local $v128:77 v128) (local $v128:78 v128) (local $v128:79 v128) (local $v128:80 v128) (local $v128:81 v128) (local $v128:82 v128) (local $v128:83 v128) (local $v128:84 v128) (local $v128:85 v128) (local $v128:86 v128) (local $f32:1 f32) (local $f32:2 f32) (local $f32:3 f32) (local $f32:4 f32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $x_1:0 v128) (local $x_1:1 v128) (local $x_1:2 v128) (local $x_1:3 v128) (local $y_1:0 v128) (local $y_1:1 v128) (local $y_1:2 v128) (local $y_1:3 v128) (local $z_1:0 v128) (local $z_1:1 v128) (local $z_1:2 v128) (local $z_1:3 v128) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $loop.9 f32) (local $ax_1:0 v128) (local $ax_1:1 v128) (local $ax_1:2 v128) (local $ax_1:3 v128) (local $loop.8 f32) (local $ay_1:0 v128) (local $ay_1:1 v128) (local $ay_1:2 v128) (local $ay_1:3 v128) (local $loop.7 f32) (local $az_1:0 v128) (local $az_1:1 v128) (local $az_1:2 v128) (local $az_1:3 v128) (local $end_1 i32) (local $low.1 i32) (local $low.2 i32) (local $loop.1:0 v128) (local $loop.1:1 v128) (local $loop.1:2 v128) (local $loop.1:3 v128) (local $loop.2:0 v128) (local $loop.2:1 v128) (local $loop.2:2 v128) (local $loop.2:3 v128) (local $loop.3:0 v128) (local $loop.3:1 v128) (local $loop.3:2 v128) (local $loop.3:3 v128) (local $loop.4:0 v128) (local $loop.4:1 v128) (local $loop.4:2 v128) (local $loop.4:3 v128) (local $loop.5:0 v128) (local $loop.5:1 v128) (local $loop.5:2 v128) (local $loop.5:3 v128) (local $loop.6:0 v128) (local $loop.6:1 v128) (local $loop.6:2 v128) (local $loop.6:3 v128) (local $j_1 i32) (local $ox_1 f32) (local $oy_1 f32) (local $oz_1 f32) (local $mass_1 f32) (local $dx_1:0 v128) (local $dx_1:1 v128) (local $dx_1:2 v128) (local $dx_1:3 v128) (local $dy_1:0 v128) (local $dy_1:1 v128) (local $dy_1:2 v128) (local $dy_1:3 v128) (local $dz_1:0 v128) (local $dz_1:1 v128) (local $dz_1:2 v128) (local $dz_1:3 v128) (local $inverse_1:0 v128) (local $inverse_1:1 v128) (local $inverse_1:2 v128) (local $inverse_1:3 v128) (local $pull_1:0 v128) (local $pull_1:1 v128) (local $pull_1:2 v128) (local $pull_1:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $v128:23 v128) (local $v128:24 v128) (local $i32:2 i32) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $v128:29 v128) (local $v128:30 v128) (local $v128:31 v128) (local $v128:32 v128) (local $v128:33 v128) (local $v128:34 v128) (local $v128:35 v128) (local $v128:36 v128) (local $v128:37 v128) (local $v128:38 v128) (local $v128:39 v128) (local $v128:40 v128) (local $v128:41 v128) (local $v128:42 v128) (local $v128:43 v128) (local $v128:44 v128) (local $v128:45 v128) (local $v128:46 v128) (local $v128:47 v128) (local $v128:48 v128) (local $v128:49 v128) (local $v128:50 v128) (local $v128:51 v128) (local $v128:52 v128) (local $v128:53 v128) (local $v128:54 v128) (local $v128:55 v128) (local $v128:56 v128) (local $v128:57 v128) (local $v128:58 v128) (local $v128:59 v128) (local $v128:60 v128) (local $v128:61 v128) (local $v128:62 v128) (local $v128:63 v128) (local $v128:64 v128) (local $v128:65 v128) (local $v128:66 v128) (local $v128:67 v128) (local $v128:68 v128) (local $v128:69 v128) (local $v128:70 v128) (local $v128:71 v128) (local $v128:72 v128) (local $v128:73 v128) (local $v128:74 v128) (local $v128:75 v128) (local $v128:76 v128) (local $v128:77 v128) (local $v128:78 v128) (local $v128:79 v128) (local $v128:80 v128) (local $v128:81 v128) (local $v128:82 v128) (local $v128:83 v128) (local $v128:84 v128) (local $v128:85 v128) (local $v128:86 v128) (local $f32:1 f32) (local $f32:2 f32) (local $f32:3 f32) (local $f32:4 f32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1600) (i32.const 0))
+    (i32.store $scratch (i32.const 1408) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -67,10 +67,13 @@
                 (i32.ne (local.get $i32:1) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 1408) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                  (i32.store $scratch (i32.const 1472) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1536) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1600) (i32.const 2))
+                  (i32.eqz (i32.load $scratch (i32.const 1408)))
+                  if
+                    (i32.store $scratch (i32.const 1472) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1600) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1408) (i32.const 2))
+                  end
                 end
               end
               (local.set $v128:25 (local.get $v128:21))
@@ -302,9 +305,12 @@
                     (local.set $f32:3 (f32.load $data offset=8 (local.get $i32:3)))
                     (local.set $f32:4 (f32.load $data offset=12 (local.get $i32:3)))
                   else
-                    (i32.store $scratch (i32.const 1408) (i32.ctz (local.get $on)))
-                    (i32.store $scratch (i32.const 1472) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1600) (i32.const 9))
+                    (i32.eqz (i32.load $scratch (i32.const 1408)))
+                    if
+                      (i32.store $scratch (i32.const 1472) (i32.ctz (local.get $on)))
+                      (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1408) (i32.const 9))
+                    end
                     (local.set $f32:1 (f32.const 0x0.0p+0))
                     (local.set $f32:2 (f32.const 0x0.0p+0))
                     (local.set $f32:3 (f32.const 0x0.0p+0))
@@ -477,10 +483,13 @@
                 (i32.ne (local.get $i32:1) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 1408) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                  (i32.store $scratch (i32.const 1472) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1536) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1600) (i32.const 20))
+                  (i32.eqz (i32.load $scratch (i32.const 1408)))
+                  if
+                    (i32.store $scratch (i32.const 1472) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1600) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1408) (i32.const 20))
+                  end
                 end
               end
               (local.set $v128:1 (i32x4.splat (local.get $out_1)))
@@ -567,13 +576,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1600))
+    (i32.load $scratch (i32.const 1408))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1408)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1472)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1536)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1600)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1408)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1472)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1536)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1600)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 1057))

@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "never_in_range_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $t_2 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $t_2 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $i32:2 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1216) (i32.const 0))
+    (i32.store $scratch (i32.const 1088) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -52,9 +52,12 @@
               (local.set $i32:2 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (local.set $i32:1 (i32.load $data offset=0 (local.get $i32:2)))
             else
-              (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1216) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1088)))
+              if
+                (i32.store $scratch (i32.const 1152) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1088) (i32.const 1))
+              end
               (local.set $i32:1 (i32.const 0))
             end
             (local.set $t_1 (local.get $i32:1))
@@ -75,10 +78,13 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1280) (local.get $t_1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 10))
+                  (i32.eqz (i32.load $scratch (i32.const 1088)))
+                  if
+                    (i32.store $scratch (i32.const 1152) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1280) (local.get $t_1))
+                    (i32.store $scratch (i32.const 1088) (i32.const 10))
+                  end
                 end
               end
               (local.get $i32:2)
@@ -89,10 +95,13 @@
                 (v128.store $scratch offset=0 (local.get $i32:1) (local.get $v128:3))
               end
             end
-            (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
-            (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-            (i32.store $scratch (i32.const 1280) (i32.add (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0)) (i32.const 4)))
-            (i32.store $scratch (i32.const 1216) (i32.const 19))
+            (i32.eqz (i32.load $scratch (i32.const 1088)))
+            if
+              (i32.store $scratch (i32.const 1152) (i32.ctz (local.get $on)))
+              (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+              (i32.store $scratch (i32.const 1280) (i32.add (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0)) (i32.const 4)))
+              (i32.store $scratch (i32.const 1088) (i32.const 19))
+            end
             (local.set $t_2 (i32.const 0))
             (i32.lt_u (i32.const 1) (local.get $x_shape0_1))
             (@metadata.code.branch_hint "\01")
@@ -100,22 +109,25 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 4))))
               (i32.store $data offset=0 (local.get $i32:1) (local.get $t_2))
             else
-              (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1280) (i32.const 1))
-              (i32.store $scratch (i32.const 1216) (i32.const 28))
+              (i32.eqz (i32.load $scratch (i32.const 1088)))
+              if
+                (i32.store $scratch (i32.const 1152) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1216) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1280) (i32.const 1))
+                (i32.store $scratch (i32.const 1088) (i32.const 28))
+              end
             end
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1216))
+    (i32.load $scratch (i32.const 1088))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1088)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1152)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1216)))
       (local.set $note.index0.int32 (i32.load $scratch (i32.const 1280)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if

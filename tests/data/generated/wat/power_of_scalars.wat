@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "power_of_scalars_kernel") (param $x_1 i32) (param $a_1 f32) (param $b_1 f32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $argument_1 f32) (local $argument_2 f32) (local $size_3 f32) (local $tiny_4 i32) (local $bits_5 i32) (local $e_6 f32) (local $m_7 f32) (local $f_8 f32) (local $inverse_9 f32) (local $s_10 f32) (local $leading_11 f32) (local $leading_12 f32) (local $s2_13 f32) (local $z_14 f32) (local $cube_15 f32) (local $series_16 f32) (local $rest_17 f32) (local $leading_18 f32) (local $exact_19 f32) (local $small_20 f32) (local $leading_21 f32) (local $low_22 f32) (local $x_23 f32) (local $leading_24 f32) (local $exact_25 f32) (local $small_26 f32) (local $total_27 f32) (local $x_28 f32) (local $n_29 f32) (local $rest_30 f32) (local $series_31 f32) (local $both_32 i32) (local $half_33 i32) (local $result_34 f32) (local $whole_35 i32) (local $value_36 f32) (local $t_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $i32:1 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32)
-    (i32.store $scratch (i32.const 1152) (i32.const 0))
+    (local $argument_1 f32) (local $argument_2 f32) (local $size_3 f32) (local $tiny_4 i32) (local $bits_5 i32) (local $e_6 f32) (local $m_7 f32) (local $f_8 f32) (local $inverse_9 f32) (local $s_10 f32) (local $leading_11 f32) (local $leading_12 f32) (local $s2_13 f32) (local $z_14 f32) (local $cube_15 f32) (local $series_16 f32) (local $rest_17 f32) (local $leading_18 f32) (local $exact_19 f32) (local $small_20 f32) (local $leading_21 f32) (local $low_22 f32) (local $x_23 f32) (local $leading_24 f32) (local $exact_25 f32) (local $small_26 f32) (local $total_27 f32) (local $x_28 f32) (local $n_29 f32) (local $rest_30 f32) (local $series_31 f32) (local $both_32 i32) (local $half_33 i32) (local $result_34 f32) (local $whole_35 i32) (local $value_36 f32) (local $t_1 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $i32:1 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -59,21 +59,24 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 4))))
               (f32.store $data offset=0 (local.get $i32:1) (select (f32.const 0x1.0000000000000p+0) (f32.const 0x0.0p+0) (local.get $t_1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (local.get $x))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (local.get $x))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
             end
           end
         end
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1152))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "proved_in_range_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $end_1 i32) (local $first.1 i32) (local $stop.1 i32) (local $t.1 i32) (local $count.1 i32) (local $low.1 i32) (local $low.2 i32) (local $turn.1 i32) (local $j_1 i32) (local $low.3 i32) (local $low.4 i32) (local $at.1 i32) (local $low.5 i32) (local $t.2:0 v128) (local $t.3:0 v128) (local $t.4:0 v128) (local $t.5:0 v128) (local $low.6 i32) (local $low.7 i32) (local $low.8 i32) (local $at.2 i32) (local $t.6:0 v128) (local $low.9 i32) (local $end_2 i32) (local $low.10 i32) (local $low.11 i32) (local $j_3 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $others:2 i32) (local $i32:2 i32) (local $i32:3 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.index1.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $end_1 i32) (local $first.1 i32) (local $stop.1 i32) (local $t.1 i32) (local $count.1 i32) (local $low.1 i32) (local $low.2 i32) (local $turn.1 i32) (local $j_1 i32) (local $low.3 i32) (local $low.4 i32) (local $at.1 i32) (local $low.5 i32) (local $t.2:0 v128) (local $t.3:0 v128) (local $t.4:0 v128) (local $t.5:0 v128) (local $low.6 i32) (local $low.7 i32) (local $low.8 i32) (local $at.2 i32) (local $t.6:0 v128) (local $low.9 i32) (local $end_2 i32) (local $low.10 i32) (local $low.11 i32) (local $j_3 i32) (local $t_1:0 v128) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $others:2 i32) (local $i32:2 i32) (local $i32:3 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1472) (i32.const 0))
+    (i32.store $scratch (i32.const 1280) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -226,10 +226,13 @@
                               (i32.ne (local.get $i32:1) (local.get $on))
                               (@metadata.code.branch_hint "\00")
                               if
-                                (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                                (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                                (i32.store $scratch (i32.const 1408) (local.get $low.9))
-                                (i32.store $scratch (i32.const 1472) (i32.const 1))
+                                (i32.eqz (i32.load $scratch (i32.const 1280)))
+                                if
+                                  (i32.store $scratch (i32.const 1344) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                                  (i32.store $scratch (i32.const 1408) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                                  (i32.store $scratch (i32.const 1472) (local.get $low.9))
+                                  (i32.store $scratch (i32.const 1280) (i32.const 1))
+                                end
                               end
                             end
                             (local.set $v128:1 (i32x4.splat (local.get $x_1)))
@@ -301,10 +304,13 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1408) (local.get $j_3))
-                        (i32.store $scratch (i32.const 1472) (i32.const 2))
+                        (i32.eqz (i32.load $scratch (i32.const 1280)))
+                        if
+                          (i32.store $scratch (i32.const 1344) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                          (i32.store $scratch (i32.const 1408) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1472) (local.get $j_3))
+                          (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        end
                       end
                     end
                     (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:6)))
@@ -342,10 +348,13 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1408) (i32.const 2))
-                        (i32.store $scratch (i32.const 1472) (i32.const 2))
+                        (i32.eqz (i32.load $scratch (i32.const 1280)))
+                        if
+                          (i32.store $scratch (i32.const 1344) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                          (i32.store $scratch (i32.const 1408) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1472) (i32.const 2))
+                          (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        end
                       end
                     end
                     (local.set $i32:2 (i32x4.extract_lane 0 (local.get $v128:6)))
@@ -379,10 +388,13 @@
                       (i32.ne (local.get $i32:1) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1280) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                        (i32.store $scratch (i32.const 1344) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1408) (local.get $j_3))
-                        (i32.store $scratch (i32.const 1472) (i32.const 2))
+                        (i32.eqz (i32.load $scratch (i32.const 1280)))
+                        if
+                          (i32.store $scratch (i32.const 1344) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                          (i32.store $scratch (i32.const 1408) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1472) (local.get $j_3))
+                          (i32.store $scratch (i32.const 1280) (i32.const 2))
+                        end
                       end
                     end
                     (local.set $v128:2 (i32x4.splat (local.get $x_1)))
@@ -433,13 +445,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1472))
+    (i32.load $scratch (i32.const 1280))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1280)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1344)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1408)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1472)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1280)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1344)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1408)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1472)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 289))

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "scan_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $row_1 i32) (local $step_1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $value_1:2 v128) (local $value_1:3 v128) (local $phase.2 i32) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4 i32) (local $t_5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $step_1:after i32) (local $row_1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $step_1:before i32) (local $row_1:before i32) (local $others:1 i32) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32) (local $note.index1.int32 i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i32) (local $row_1 i32) (local $step_1 i32) (local $value_1:0 v128) (local $value_1:1 v128) (local $value_1:2 v128) (local $value_1:3 v128) (local $phase.2 i32) (local $low.1 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4 i32) (local $t_5 i32) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $step_1:after i32) (local $row_1:after i32) (local $column i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $i32:2 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:3 i32) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $step_1:before i32) (local $row_1:before i32) (local $others:1 i32) (local $v128:10 v128) (local $v128:11 v128) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 1728) (i32.const 0))
+    (i32.store $scratch (i32.const 1536) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -47,10 +47,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1536) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1664) (local.get $global_x_1))
-                    (i32.store $scratch (i32.const 1728) (i32.const 3))
+                    (i32.eqz (i32.load $scratch (i32.const 1536)))
+                    if
+                      (i32.store $scratch (i32.const 1600) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1728) (local.get $global_x_1))
+                      (i32.store $scratch (i32.const 1536) (i32.const 3))
+                    end
                   end
                 end
                 (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -132,10 +135,13 @@
                       (i32.ne (local.get $i32:2) (local.get $on))
                       (@metadata.code.branch_hint "\00")
                       if
-                        (i32.store $scratch (i32.const 1536) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                        (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                        (i32.store $scratch (i32.const 1664) (local.get $row_1))
-                        (i32.store $scratch (i32.const 1728) (i32.const 10))
+                        (i32.eqz (i32.load $scratch (i32.const 1536)))
+                        if
+                          (i32.store $scratch (i32.const 1600) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                          (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                          (i32.store $scratch (i32.const 1728) (local.get $row_1))
+                          (i32.store $scratch (i32.const 1536) (i32.const 10))
+                        end
                       end
                     end
                     (local.get $i32:2)
@@ -215,11 +221,14 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $scratch (i32.const 1536) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                            (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                            (i32.store $scratch (i32.const 1664) (local.get $row_1))
-                            (i32.store $scratch (i32.const 2048) (local.get $low.1))
-                            (i32.store $scratch (i32.const 1728) (i32.const 17))
+                            (i32.eqz (i32.load $scratch (i32.const 1536)))
+                            if
+                              (i32.store $scratch (i32.const 1600) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (i32.store $scratch (i32.const 1728) (local.get $row_1))
+                              (i32.store $scratch (i32.const 2048) (local.get $low.1))
+                              (i32.store $scratch (i32.const 1536) (i32.const 17))
+                            end
                           end
                         end
                         (local.set $i32:3 (select (local.get $i32:1) (i32.const 1024) (local.get $i32:2)))
@@ -330,10 +339,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 1536) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 1664) (local.get $global_x_1))
-                    (i32.store $scratch (i32.const 1728) (i32.const 5))
+                    (i32.eqz (i32.load $scratch (i32.const 1536)))
+                    if
+                      (i32.store $scratch (i32.const 1600) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 1728) (local.get $global_x_1))
+                      (i32.store $scratch (i32.const 1536) (i32.const 5))
+                    end
                   end
                 end
                 (local.set $i32:3 (local.get $i32:2))
@@ -378,13 +390,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1728))
+    (i32.load $scratch (i32.const 1536))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1536)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1600)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1664)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1728)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1536)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1600)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1664)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1728)))
       (local.set $note.index1.int32 (i32.load $scratch (i32.const 2048)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if

@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "signed_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $a_1:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $a_1:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $others:1 i32) (local $v128:1 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $i32:3 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1216) (i32.const 0))
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -99,10 +99,13 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 1))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1024) (i32.const 1))
+                  end
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -145,10 +148,13 @@
                 (i32.ne (local.get $i32:4) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 1024) (i32.ctz (i32.xor (local.get $i32:4) (local.get $on))))
-                  (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 1152) (local.get $i_1))
-                  (i32.store $scratch (i32.const 1216) (i32.const 2))
+                  (i32.eqz (i32.load $scratch (i32.const 1024)))
+                  if
+                    (i32.store $scratch (i32.const 1088) (i32.ctz (i32.xor (local.get $i32:4) (local.get $on))))
+                    (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 4)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 1216) (local.get $i_1))
+                    (i32.store $scratch (i32.const 1024) (i32.const 2))
+                  end
                 end
               end
               (local.set $i32:5 (local.get $i32:4))
@@ -168,13 +174,13 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 1216))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1152)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1216)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "small_histogram_kernel") (param $x_1 i32) (param $counts_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $counts_shape0_1 i32) (param $counts_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $counts_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $private:at i32) (local $private:i32 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1:0 v128) (local $t_1:1 v128) (local $t_1:2 v128) (local $t_1:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $counts_1.privatised i32) (local $i64:1 i64) (local $i64:2 i64) (local $i64:3 i64) (local $i64:4 i64) (local $others:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $i32:1 i32) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $i32:9 i32) (local $i32:10 i32) (local $i32:11 i32) (local $i32:12 i32) (local $i32:13 i32) (local $i32:14 i32) (local $i32:15 i32) (local $i32:16 i32) (local $i32:17 i32) (local $i32:18 i32) (local $i32:19 i32) (local $i32:20 i32) (local $i32:21 i32) (local $i32:22 i32) (local $i32:23 i32) (local $i32:24 i32) (local $i32:25 i32) (local $i32:26 i32) (local $i32:27 i32) (local $i32:28 i32) (local $i32:29 i32) (local $i32:30 i32) (local $i32:31 i32) (local $i32:32 i32) (local $i32:33 i32) (local $i32:34 i32) (local $i32:35 i32) (local $i32:36 i32) (local $i32:37 i32) (local $i32:38 i32) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $private:at i32) (local $private:i32 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 66752) (i32.const 0))
+    (i32.store $scratch (i32.const 66560) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $i64:1 (i64.mul (i64.extend_i32_s (i32.sub (local.get $end) (local.get $first))) (i64.const 16)))
@@ -66,14 +66,17 @@
                     (i32.ne (local.get $i32:1) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 66560) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                      (i32.store $scratch (i32.const 66624) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                      (v128.store $scratch (i32.const 256) (local.get $t_1:0))
-                      (v128.store $scratch (i32.const 272) (local.get $t_1:1))
-                      (v128.store $scratch (i32.const 288) (local.get $t_1:2))
-                      (v128.store $scratch (i32.const 304) (local.get $t_1:3))
-                      (i32.store $scratch (i32.const 66688) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                      (i32.store $scratch (i32.const 66752) (i32.const 2))
+                      (i32.eqz (i32.load $scratch (i32.const 66560)))
+                      if
+                        (i32.store $scratch (i32.const 66624) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 66688) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                        (v128.store $scratch (i32.const 256) (local.get $t_1:0))
+                        (v128.store $scratch (i32.const 272) (local.get $t_1:1))
+                        (v128.store $scratch (i32.const 288) (local.get $t_1:2))
+                        (v128.store $scratch (i32.const 304) (local.get $t_1:3))
+                        (i32.store $scratch (i32.const 66752) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                        (i32.store $scratch (i32.const 66560) (i32.const 2))
+                      end
                     end
                   end
                   (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
@@ -164,14 +167,17 @@
                     (i32.ne (local.get $i32:1) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 66560) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                      (i32.store $scratch (i32.const 66624) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                      (v128.store $scratch (i32.const 256) (local.get $t_1:0))
-                      (v128.store $scratch (i32.const 272) (local.get $t_1:1))
-                      (v128.store $scratch (i32.const 288) (local.get $t_1:2))
-                      (v128.store $scratch (i32.const 304) (local.get $t_1:3))
-                      (i32.store $scratch (i32.const 66688) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                      (i32.store $scratch (i32.const 66752) (i32.const 2))
+                      (i32.eqz (i32.load $scratch (i32.const 66560)))
+                      if
+                        (i32.store $scratch (i32.const 66624) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 66688) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                        (v128.store $scratch (i32.const 256) (local.get $t_1:0))
+                        (v128.store $scratch (i32.const 272) (local.get $t_1:1))
+                        (v128.store $scratch (i32.const 288) (local.get $t_1:2))
+                        (v128.store $scratch (i32.const 304) (local.get $t_1:3))
+                        (i32.store $scratch (i32.const 66752) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                        (i32.store $scratch (i32.const 66560) (i32.const 2))
+                      end
                     end
                   end
                   (local.set $v128:3 (i32x4.splat (local.get $counts_1)))
@@ -252,10 +258,13 @@
                 (i32.ne (local.get $i32:2) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 66560) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                  (i32.store $scratch (i32.const 66624) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                  (i32.store $scratch (i32.const 66688) (local.get $global_x_1))
-                  (i32.store $scratch (i32.const 66752) (i32.const 5))
+                  (i32.eqz (i32.load $scratch (i32.const 66560)))
+                  if
+                    (i32.store $scratch (i32.const 66624) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                    (i32.store $scratch (i32.const 66688) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                    (i32.store $scratch (i32.const 66752) (local.get $global_x_1))
+                    (i32.store $scratch (i32.const 66560) (i32.const 5))
+                  end
                 end
               end
               (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -298,14 +307,17 @@
                 (i32.ne (local.get $i32:1) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 66560) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                  (i32.store $scratch (i32.const 66624) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                  (v128.store $scratch (i32.const 256) (local.get $t_1:0))
-                  (v128.store $scratch (i32.const 272) (local.get $t_1:1))
-                  (v128.store $scratch (i32.const 288) (local.get $t_1:2))
-                  (v128.store $scratch (i32.const 304) (local.get $t_1:3))
-                  (i32.store $scratch (i32.const 66688) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                  (i32.store $scratch (i32.const 66752) (i32.const 2))
+                  (i32.eqz (i32.load $scratch (i32.const 66560)))
+                  if
+                    (i32.store $scratch (i32.const 66624) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 66688) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                    (v128.store $scratch (i32.const 256) (local.get $t_1:0))
+                    (v128.store $scratch (i32.const 272) (local.get $t_1:1))
+                    (v128.store $scratch (i32.const 288) (local.get $t_1:2))
+                    (v128.store $scratch (i32.const 304) (local.get $t_1:3))
+                    (i32.store $scratch (i32.const 66752) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                    (i32.store $scratch (i32.const 66560) (i32.const 2))
+                  end
                 end
               end
               (local.set $v128:3 (i32x4.add (v128.const i32x4 1024 1024 1024 1024) (i32x4.shl (local.get $t_1:0) (i32.const 2))))
@@ -343,14 +355,17 @@
                 (i32.ne (local.get $i32:1) (local.get $on))
                 (@metadata.code.branch_hint "\00")
                 if
-                  (i32.store $scratch (i32.const 66560) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                  (i32.store $scratch (i32.const 66624) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
-                  (v128.store $scratch (i32.const 256) (local.get $t_1:0))
-                  (v128.store $scratch (i32.const 272) (local.get $t_1:1))
-                  (v128.store $scratch (i32.const 288) (local.get $t_1:2))
-                  (v128.store $scratch (i32.const 304) (local.get $t_1:3))
-                  (i32.store $scratch (i32.const 66688) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
-                  (i32.store $scratch (i32.const 66752) (i32.const 2))
+                  (i32.eqz (i32.load $scratch (i32.const 66560)))
+                  if
+                    (i32.store $scratch (i32.const 66624) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                    (i32.store $scratch (i32.const 66688) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 16)) (i32.add (i32.mul (i32.const 0) (i32.const 16)) (i32.const 0))))
+                    (v128.store $scratch (i32.const 256) (local.get $t_1:0))
+                    (v128.store $scratch (i32.const 272) (local.get $t_1:1))
+                    (v128.store $scratch (i32.const 288) (local.get $t_1:2))
+                    (v128.store $scratch (i32.const 304) (local.get $t_1:3))
+                    (i32.store $scratch (i32.const 66752) (i32.load $scratch offset=256 (i32.mul (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))) (i32.const 4))))
+                    (i32.store $scratch (i32.const 66560) (i32.const 2))
+                  end
                 end
               end
               (local.set $v128:3 (i32x4.splat (local.get $counts_1)))
@@ -396,13 +411,13 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 66752))
+    (i32.load $scratch (i32.const 66560))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 66560)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 66624)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 66688)))
-      (local.set $note.failed (i32.load $scratch (i32.const 66752)))
+      (local.set $note.failed (i32.load $scratch (i32.const 66560)))
+      (local.set $note.lane (i32.load $scratch (i32.const 66624)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 66688)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 66752)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 3))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 273))

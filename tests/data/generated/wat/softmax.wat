@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "softmax_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_shape1_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.failed i32)
+    (local $row_1 i32) (local $t_1 i32) (local $top_1:0 v128) (local $top_1:1 v128) (local $top_1:2 v128) (local $top_1:3 v128) (local $end_1 i32) (local $end_2 i32) (local $stride.1 i32) (local $stride.2 i32) (local $stride.3 i64) (local $phase.2 i32) (local $j_1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $low.1 f32) (local $block_max_1 f32) (local $total_1:0 v128) (local $total_1:1 v128) (local $total_1:2 v128) (local $total_1:3 v128) (local $end_3 i32) (local $end_4 i32) (local $stride.4 i32) (local $stride.5 i32) (local $stride.6 i64) (local $phase.10 i32) (local $j_3 i32) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $argument_1:0 v128) (local $argument_1:1 v128) (local $argument_1:2 v128) (local $argument_1:3 v128) (local $x_2:0 v128) (local $x_2:1 v128) (local $x_2:2 v128) (local $x_2:3 v128) (local $n_3:0 v128) (local $n_3:1 v128) (local $n_3:2 v128) (local $n_3:3 v128) (local $rest_4:0 v128) (local $rest_4:1 v128) (local $rest_4:2 v128) (local $rest_4:3 v128) (local $series_5:0 v128) (local $series_5:1 v128) (local $series_5:2 v128) (local $series_5:3 v128) (local $both_6:0 v128) (local $both_6:1 v128) (local $both_6:2 v128) (local $both_6:3 v128) (local $half_7:0 v128) (local $half_7:1 v128) (local $half_7:2 v128) (local $half_7:3 v128) (local $value_8:0 v128) (local $value_8:1 v128) (local $value_8:2 v128) (local $value_8:3 v128) (local $e_1:0 v128) (local $e_1:1 v128) (local $e_1:2 v128) (local $e_1:3 v128) (local $low.2 f32) (local $block_sum_1 f32) (local $scale_1 f32) (local $end_5 i32) (local $end_6 i32) (local $stride.7 i32) (local $stride.8 i32) (local $stride.9 i64) (local $phase.18 i32) (local $j_4 i32) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $stride.3:after i64) (local $stride.2:after i32) (local $column i32) (local $others:1 i32) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $read:0:0 v128) (local $read:0:1 v128) (local $read:0:2 v128) (local $read:0:3 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $i64:1 i64) (local $i64:2 i64) (local $i32:2 i32) (local $i32:3 i32) (local $low.1:after f32) (local $total v128) (local $stride.6:after i64) (local $stride.5:after i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $low.2:after f32) (local $stride.9:after i64) (local $stride.8:after i32) (local $scale_1:after f32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 2304) (i32.const 0))
+    (i32.store $scratch (i32.const 2048) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -186,11 +186,14 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                              (i32.store $scratch (i32.const 2176) (local.get $row_1))
-                              (i32.store $scratch (i32.const 2240) (local.get $j_1))
-                              (i32.store $scratch (i32.const 2304) (i32.const 1))
+                              (i32.eqz (i32.load $scratch (i32.const 2048)))
+                              if
+                                (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                                (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                                (i32.store $scratch (i32.const 2240) (local.get $row_1))
+                                (i32.store $scratch (i32.const 2304) (local.get $j_1))
+                                (i32.store $scratch (i32.const 2048) (i32.const 1))
+                              end
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -400,11 +403,14 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                            (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                            (i32.store $scratch (i32.const 2176) (local.get $row_1))
-                            (i32.store $scratch (i32.const 2240) (local.get $j_3))
-                            (i32.store $scratch (i32.const 2304) (i32.const 2))
+                            (i32.eqz (i32.load $scratch (i32.const 2048)))
+                            if
+                              (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (i32.store $scratch (i32.const 2240) (local.get $row_1))
+                              (i32.store $scratch (i32.const 2304) (local.get $j_3))
+                              (i32.store $scratch (i32.const 2048) (i32.const 2))
+                            end
                           end
                         end
                         (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -571,11 +577,14 @@
                           (i32.ne (local.get $i32:2) (local.get $on))
                           (@metadata.code.branch_hint "\00")
                           if
-                            (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                            (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                            (i32.store $scratch (i32.const 2176) (local.get $row_1))
-                            (i32.store $scratch (i32.const 2240) (local.get $j_3))
-                            (i32.store $scratch (i32.const 2304) (i32.const 11))
+                            (i32.eqz (i32.load $scratch (i32.const 2048)))
+                            if
+                              (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                              (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                              (i32.store $scratch (i32.const 2240) (local.get $row_1))
+                              (i32.store $scratch (i32.const 2304) (local.get $j_3))
+                              (i32.store $scratch (i32.const 2048) (i32.const 11))
+                            end
                           end
                         end
                         (local.set $i32:3 (local.get $i32:2))
@@ -817,11 +826,14 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                              (i32.store $scratch (i32.const 2176) (local.get $row_1))
-                              (i32.store $scratch (i32.const 2240) (local.get $j_4))
-                              (i32.store $scratch (i32.const 2304) (i32.const 12))
+                              (i32.eqz (i32.load $scratch (i32.const 2048)))
+                              if
+                                (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                                (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                                (i32.store $scratch (i32.const 2240) (local.get $row_1))
+                                (i32.store $scratch (i32.const 2304) (local.get $j_4))
+                                (i32.store $scratch (i32.const 2048) (i32.const 12))
+                              end
                             end
                           end
                           (local.set $i32:3 (select (local.get $i32:1) (local.get $out_1) (local.get $i32:2)))
@@ -881,11 +893,14 @@
                             (i32.ne (local.get $i32:2) (local.get $on))
                             (@metadata.code.branch_hint "\00")
                             if
-                              (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                              (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                              (i32.store $scratch (i32.const 2176) (local.get $row_1))
-                              (i32.store $scratch (i32.const 2240) (local.get $j_4))
-                              (i32.store $scratch (i32.const 2304) (i32.const 12))
+                              (i32.eqz (i32.load $scratch (i32.const 2048)))
+                              if
+                                (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                                (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                                (i32.store $scratch (i32.const 2240) (local.get $row_1))
+                                (i32.store $scratch (i32.const 2304) (local.get $j_4))
+                                (i32.store $scratch (i32.const 2048) (i32.const 12))
+                              end
                             end
                           end
                           (local.set $i32:3 (local.get $i32:2))
@@ -939,14 +954,14 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 2304))
+    (i32.load $scratch (i32.const 2048))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 2048)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 2112)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2176)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 2240)))
-      (local.set $note.failed (i32.load $scratch (i32.const 2304)))
+      (local.set $note.failed (i32.load $scratch (i32.const 2048)))
+      (local.set $note.lane (i32.load $scratch (i32.const 2112)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 2176)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2240)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 2304)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 289))

@@ -4,9 +4,9 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "three_axes_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_shape1_1 i32) (param $x_shape2_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $base_y_1 i32) (param $base_z_1 i32) (param $threads_x_1 i32) (param $threads_y_1 i32) (param $threads_z_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $usual.15 i32) (local $usual.16 i32) (local $usual.17 i32) (local $usual.18 i32) (local $usual.19 i32) (local $usual.20 i32) (local $usual.21 i32) (local $usual.22 i32) (local $usual.23 i32) (local $usual.24 i32) (local $usual.25 i32) (local $usual.1 i32) (local $usual.2 i32) (local $usual.3 i32) (local $usual.4 i32) (local $usual.5 i32) (local $usual.6 i32) (local $usual.7 i32) (local $usual.8 i32) (local $usual.9 i32) (local $usual.10:0 v128) (local $usual.11 i32) (local $usual.12:0 v128) (local $usual.13 i32) (local $usual.14:0 v128) (local $block_z_1 i32) (local $global_z_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $j_1 i32) (local $k_1 i32) (local $t_1:0 v128) (local $low.1 i32) (local $low.2:0 v128) (local $low.3 i32) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $v128:1 v128) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $others:1 i32) (local $v128:4 v128) (local $v128:5 v128) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.thread2 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.index2.int32 i32) (local $note.failed i32)
+    (local $usual.15 i32) (local $usual.16 i32) (local $usual.17 i32) (local $usual.18 i32) (local $usual.19 i32) (local $usual.20 i32) (local $usual.21 i32) (local $usual.22 i32) (local $usual.23 i32) (local $usual.24 i32) (local $usual.25 i32) (local $usual.1 i32) (local $usual.2 i32) (local $usual.3 i32) (local $usual.4 i32) (local $usual.5 i32) (local $usual.6 i32) (local $usual.7 i32) (local $usual.8 i32) (local $usual.9 i32) (local $usual.10:0 v128) (local $usual.11 i32) (local $usual.12:0 v128) (local $usual.13 i32) (local $usual.14:0 v128) (local $block_z_1 i32) (local $global_z_1 i32) (local $block_y_1 i32) (local $global_y_1 i32) (local $block_x_1 i32) (local $global_x_1 i32) (local $i_1 i32) (local $j_1 i32) (local $k_1 i32) (local $t_1:0 v128) (local $low.1 i32) (local $low.2:0 v128) (local $low.3 i32) (local $t_2:0 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $row i32) (local $i32:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $v128:1 v128) (local $read:0:0 v128) (local $v128:2 v128) (local $v128:3 v128) (local $i32:2 i32) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $i32:7 i32) (local $i32:8 i32) (local $others:1 i32) (local $v128:4 v128) (local $v128:5 v128) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.thread1 i32) (local $note.thread2 i32) (local $note.index0.int32 i32) (local $note.index1.int32 i32) (local $note.index2.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
-    (i32.store $scratch (i32.const 1856) (i32.const 0))
+    (i32.store $scratch (i32.const 1408) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -200,14 +200,17 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 1408) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1472) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 3)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 2)) (i32.rem_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2))))))
-                      (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $z) (local.get $base_z_1)) (i32.const 2)) (select (i32.const 0) (i32.div_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2)))) (i32.eqz (i32.const 2)))))
-                      (i32.store $scratch (i32.const 1664) (local.get $i_1))
-                      (i32.store $scratch (i32.const 1728) (local.get $j_1))
-                      (i32.store $scratch (i32.const 1792) (local.get $k_1))
-                      (i32.store $scratch (i32.const 1856) (i32.const 1))
+                      (i32.eqz (i32.load $scratch (i32.const 1408)))
+                      if
+                        (i32.store $scratch (i32.const 1472) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 3)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 2)) (i32.rem_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2))))))
+                        (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $z) (local.get $base_z_1)) (i32.const 2)) (select (i32.const 0) (i32.div_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2)))) (i32.eqz (i32.const 2)))))
+                        (i32.store $scratch (i32.const 1728) (local.get $i_1))
+                        (i32.store $scratch (i32.const 1792) (local.get $j_1))
+                        (i32.store $scratch (i32.const 1856) (local.get $k_1))
+                        (i32.store $scratch (i32.const 1408) (i32.const 1))
+                      end
                     end
                   end
                   (local.set $i32:3 (select (local.get $i32:1) (local.get $x_1) (local.get $i32:2)))
@@ -287,14 +290,17 @@
                     (i32.ne (local.get $i32:2) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 1408) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                      (i32.store $scratch (i32.const 1472) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 3)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 2)) (i32.rem_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2))))))
-                      (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $z) (local.get $base_z_1)) (i32.const 2)) (select (i32.const 0) (i32.div_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2)))) (i32.eqz (i32.const 2)))))
-                      (i32.store $scratch (i32.const 1664) (local.get $i_1))
-                      (i32.store $scratch (i32.const 1728) (local.get $j_1))
-                      (i32.store $scratch (i32.const 1792) (local.get $k_1))
-                      (i32.store $scratch (i32.const 1856) (i32.const 4))
+                      (i32.eqz (i32.load $scratch (i32.const 1408)))
+                      if
+                        (i32.store $scratch (i32.const 1472) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                        (i32.store $scratch (i32.const 1536) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 3)) (i32.add (i32.mul (i32.const 0) (i32.const 4)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 1600) (i32.add (i32.mul (i32.add (local.get $y) (local.get $base_y_1)) (i32.const 2)) (i32.rem_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2))))))
+                        (i32.store $scratch (i32.const 1664) (i32.add (i32.mul (i32.add (local.get $z) (local.get $base_z_1)) (i32.const 2)) (select (i32.const 0) (i32.div_u (local.get $row) (select (i32.const 1) (i32.const 2) (i32.eqz (i32.const 2)))) (i32.eqz (i32.const 2)))))
+                        (i32.store $scratch (i32.const 1728) (local.get $i_1))
+                        (i32.store $scratch (i32.const 1792) (local.get $j_1))
+                        (i32.store $scratch (i32.const 1856) (local.get $k_1))
+                        (i32.store $scratch (i32.const 1408) (i32.const 4))
+                      end
                     end
                   end
                   (local.set $i32:3 (local.get $i32:2))
@@ -317,17 +323,17 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 1856))
+    (i32.load $scratch (i32.const 1408))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1408)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1472)))
-      (local.set $note.thread1 (i32.load $scratch (i32.const 1536)))
-      (local.set $note.thread2 (i32.load $scratch (i32.const 1600)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1664)))
-      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1728)))
-      (local.set $note.index2.int32 (i32.load $scratch (i32.const 1792)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1856)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1408)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1472)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1536)))
+      (local.set $note.thread1 (i32.load $scratch (i32.const 1600)))
+      (local.set $note.thread2 (i32.load $scratch (i32.const 1664)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 1728)))
+      (local.set $note.index1.int32 (i32.load $scratch (i32.const 1792)))
+      (local.set $note.index2.int32 (i32.load $scratch (i32.const 1856)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (local.get $note.failed)) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (i32.const 307))

@@ -4,8 +4,8 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "wide_signs_kernel") (param $x_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $base_x_1 i32) (param $threads_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i64) (local $a_1 i64) (local $t_2 i64) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i32:1 i32) (local $i64:2 i64) (local $note.lane i32) (local $note.thread0 i32) (local $note.failed i32) (local $note.index0.int32 i32)
-    (i32.store $scratch (i32.const 1152) (i32.const 0))
+    (local $block_x_1 i32) (local $global_x_1 i32) (local $t_1 i64) (local $a_1 i64) (local $t_2 i64) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i32:1 i32) (local $i64:2 i64) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
+    (i32.store $scratch (i32.const 1024) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -84,9 +84,12 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 0) (i32.const 8))))
               (local.set $i64:1 (i64.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1152) (i32.const 1))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1024) (i32.const 1))
+              end
               (local.set $i64:1 (i64.const 0))
             end
             (local.set $t_1 (local.get $i64:1))
@@ -99,10 +102,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 2) (i32.const 8))))
               (local.set $i64:1 (i64.load $data offset=0 (local.get $i32:1)))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1216) (i32.const 2))
-              (i32.store $scratch (i32.const 1152) (i32.const 6))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 2))
+                (i32.store $scratch (i32.const 1024) (i32.const 6))
+              end
               (local.set $i64:1 (i64.const 0))
             end
             (local.set $t_2 (local.get $i64:1))
@@ -112,10 +118,13 @@
               (local.set $i32:1 (i32.add (local.get $x_1) (i32.mul (i32.const 1) (i32.const 8))))
               (i64.store $data offset=0 (local.get $i32:1) (select (i64.add (local.get $a_1) (local.get $a_1)) (i64.const 0) (i64.ge_s (select (i64.shl (local.get $a_1) (i64.const 60)) (i64.const 0) (i64.lt_u (i64.const 60) (i64.const 64))) (local.get $t_2))))
             else
-              (i32.store $scratch (i32.const 1024) (i32.ctz (local.get $on)))
-              (i32.store $scratch (i32.const 1088) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
-              (i32.store $scratch (i32.const 1216) (i32.const 1))
-              (i32.store $scratch (i32.const 1152) (i32.const 6))
+              (i32.eqz (i32.load $scratch (i32.const 1024)))
+              if
+                (i32.store $scratch (i32.const 1088) (i32.ctz (local.get $on)))
+                (i32.store $scratch (i32.const 1152) (i32.add (i32.mul (i32.add (local.get $x) (local.get $base_x_1)) (i32.const 256)) (i32.add (i32.mul (local.get $column) (i32.const 8)) (i32.const 0))))
+                (i32.store $scratch (i32.const 1216) (i32.const 1))
+                (i32.store $scratch (i32.const 1024) (i32.const 6))
+              end
             end
           end
           (br_if $resume (i32.lt_u (local.tee $column (i32.add (local.get $column) (i32.const 1))) (i32.const 32)))
@@ -124,12 +133,12 @@
         end
       end
     end
-    (i32.load $scratch (i32.const 1152))
+    (i32.load $scratch (i32.const 1024))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 1024)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 1088)))
-      (local.set $note.failed (i32.load $scratch (i32.const 1152)))
+      (local.set $note.failed (i32.load $scratch (i32.const 1024)))
+      (local.set $note.lane (i32.load $scratch (i32.const 1088)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 1152)))
       (local.set $note.index0.int32 (i32.load $scratch (i32.const 1216)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 3))) (i32.const 1))))
       if

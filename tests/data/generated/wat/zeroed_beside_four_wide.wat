@@ -4,12 +4,12 @@
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "zeroed_beside_four_wide_kernel") (param $x_1 i32) (param $n_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
-    (local $t_1 i32) (local $low.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $t_5:0 v128) (local $t_5:1 v128) (local $t_5:2 v128) (local $t_5:3 v128) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $t_6:0 v128) (local $t_6:1 v128) (local $t_6:2 v128) (local $t_6:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $i32:2 i32) (local $v128:23 v128) (local $v128:24 v128) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $v128:29 v128) (local $v128:30 v128) (local $v128:31 v128) (local $v128:32 v128) (local $v128:33 v128) (local $v128:34 v128) (local $v128:35 v128) (local $v128:36 v128) (local $v128:37 v128) (local $v128:38 v128) (local $v128:39 v128) (local $v128:40 v128) (local $v128:41 v128) (local $v128:42 v128) (local $v128:43 v128) (local $v128:44 v128) (local $v128:45 v128) (local $v128:46 v128) (local $v128:47 v128) (local $v128:48 v128) (local $v128:49 v128) (local $v128:50 v128) (local $v128:51 v128) (local $v128:52 v128) (local $v128:53 v128) (local $v128:54 v128) (local $v128:55 v128) (local $v128:56 v128) (local $v128:57 v128) (local $v128:58 v128) (local $v128:59 v128) (local $v128:60 v128) (local $v128:61 v128) (local $v128:62 v128) (local $v128:63 v128) (local $v128:64 v128) (local $v128:65 v128) (local $v128:66 v128) (local $v128:67 v128) (local $v128:68 v128) (local $v128:69 v128) (local $v128:70 v128) (local $v128:71 v128) (local $v128:72 v128) (local $v128:73 v128) (local $v128:74 v128) (local $v128:75 v128) (local $v128:76 v128) (local $v128:77 v128) (local $v128:78 v128) (local $v128:79 v128) (local $v128:80 v128) (local $v128:81 v128) (local $v128:82 v128) (local $v128:83 v128) (local $v128:84 v128) (local $v128:85 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32) (local $note.failed i32)
+    (local $t_1 i32) (local $low.1 i32) (local $t_2:0 v128) (local $t_2:1 v128) (local $t_2:2 v128) (local $t_2:3 v128) (local $t_3:0 v128) (local $t_3:1 v128) (local $t_3:2 v128) (local $t_3:3 v128) (local $t_4:0 v128) (local $t_4:1 v128) (local $t_4:2 v128) (local $t_4:3 v128) (local $t_5:0 v128) (local $t_5:1 v128) (local $t_5:2 v128) (local $t_5:3 v128) (local $low.2 i32) (local $low.3 i32) (local $low.4 i32) (local $low.5 i32) (local $t_6:0 v128) (local $t_6:1 v128) (local $t_6:2 v128) (local $t_6:3 v128) (local $gang i32) (local $on i32) (local $alive i32) (local $survivors i32) (local $first i32) (local $column i32) (local $others:1 i32) (local $i64:1 i64) (local $i64:2 i64) (local $i32:1 i32) (local $v128:1 v128) (local $v128:2 v128) (local $v128:3 v128) (local $v128:4 v128) (local $v128:5 v128) (local $v128:6 v128) (local $v128:7 v128) (local $v128:8 v128) (local $v128:9 v128) (local $v128:10 v128) (local $v128:11 v128) (local $v128:12 v128) (local $v128:13 v128) (local $v128:14 v128) (local $v128:15 v128) (local $v128:16 v128) (local $v128:17 v128) (local $v128:18 v128) (local $v128:19 v128) (local $v128:20 v128) (local $v128:21 v128) (local $v128:22 v128) (local $i32:2 i32) (local $v128:23 v128) (local $v128:24 v128) (local $v128:25 v128) (local $v128:26 v128) (local $v128:27 v128) (local $v128:28 v128) (local $v128:29 v128) (local $v128:30 v128) (local $v128:31 v128) (local $v128:32 v128) (local $v128:33 v128) (local $v128:34 v128) (local $v128:35 v128) (local $v128:36 v128) (local $v128:37 v128) (local $v128:38 v128) (local $v128:39 v128) (local $v128:40 v128) (local $v128:41 v128) (local $v128:42 v128) (local $v128:43 v128) (local $v128:44 v128) (local $v128:45 v128) (local $v128:46 v128) (local $v128:47 v128) (local $v128:48 v128) (local $v128:49 v128) (local $v128:50 v128) (local $v128:51 v128) (local $v128:52 v128) (local $v128:53 v128) (local $v128:54 v128) (local $v128:55 v128) (local $v128:56 v128) (local $v128:57 v128) (local $v128:58 v128) (local $v128:59 v128) (local $v128:60 v128) (local $v128:61 v128) (local $v128:62 v128) (local $v128:63 v128) (local $v128:64 v128) (local $v128:65 v128) (local $v128:66 v128) (local $v128:67 v128) (local $v128:68 v128) (local $v128:69 v128) (local $v128:70 v128) (local $v128:71 v128) (local $v128:72 v128) (local $v128:73 v128) (local $v128:74 v128) (local $v128:75 v128) (local $v128:76 v128) (local $v128:77 v128) (local $v128:78 v128) (local $v128:79 v128) (local $v128:80 v128) (local $v128:81 v128) (local $v128:82 v128) (local $v128:83 v128) (local $v128:84 v128) (local $v128:85 v128) (local $i32:3 i32) (local $i32:4 i32) (local $i32:5 i32) (local $i32:6 i32) (local $note.failed i32) (local $note.lane i32) (local $note.thread0 i32) (local $note.index0.int32 i32)
     (v128.store $scratch (i32.const 0) (v128.const i32x4 1 2 4 8))
     (v128.store $scratch (i32.const 16) (v128.const i32x4 16 32 64 128))
     (v128.store $scratch (i32.const 32) (v128.const i32x4 256 512 1024 2048))
     (v128.store $scratch (i32.const 48) (v128.const i32x4 4096 8192 16384 32768))
-    (i32.store $scratch (i32.const 2240) (i32.const 0))
+    (i32.store $scratch (i32.const 2048) (i32.const 0))
     block $cancelled
       (local.set $first (local.get $x))
       (local.set $x (local.get $first))
@@ -56,10 +56,13 @@
                     (i32.ne (local.get $i32:1) (local.get $on))
                     (@metadata.code.branch_hint "\00")
                     if
-                      (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
-                      (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (local.get $x) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                      (i32.store $scratch (i32.const 2176) (local.get $low.1))
-                      (i32.store $scratch (i32.const 2240) (i32.const 1))
+                      (i32.eqz (i32.load $scratch (i32.const 2048)))
+                      if
+                        (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:1) (local.get $on))))
+                        (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (local.get $x) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                        (i32.store $scratch (i32.const 2240) (local.get $low.1))
+                        (i32.store $scratch (i32.const 2048) (i32.const 1))
+                      end
                     end
                   end
                   (local.set $v128:24 (local.get $v128:18))
@@ -305,10 +308,13 @@
                   (i32.ne (local.get $i32:2) (local.get $on))
                   (@metadata.code.branch_hint "\00")
                   if
-                    (i32.store $scratch (i32.const 2048) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
-                    (i32.store $scratch (i32.const 2112) (i32.add (i32.mul (local.get $x) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
-                    (i32.store $scratch (i32.const 2176) (local.get $t_1))
-                    (i32.store $scratch (i32.const 2240) (i32.const 12))
+                    (i32.eqz (i32.load $scratch (i32.const 2048)))
+                    if
+                      (i32.store $scratch (i32.const 2112) (i32.ctz (i32.xor (local.get $i32:2) (local.get $on))))
+                      (i32.store $scratch (i32.const 2176) (i32.add (i32.mul (local.get $x) (i32.const 64)) (i32.add (i32.mul (local.get $column) (i32.const 16)) (i32.const 0))))
+                      (i32.store $scratch (i32.const 2240) (local.get $t_1))
+                      (i32.store $scratch (i32.const 2048) (i32.const 12))
+                    end
                   end
                 end
                 (local.set $i32:3 (local.get $i32:2))
@@ -353,13 +359,13 @@
         (br_if $blocks (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 1))) (local.get $end)))
       end
     end
-    (i32.load $scratch (i32.const 2240))
+    (i32.load $scratch (i32.const 2048))
     (@metadata.code.branch_hint "\00")
     if
-      (local.set $note.lane (i32.load $scratch (i32.const 2048)))
-      (local.set $note.thread0 (i32.load $scratch (i32.const 2112)))
-      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2176)))
-      (local.set $note.failed (i32.load $scratch (i32.const 2240)))
+      (local.set $note.failed (i32.load $scratch (i32.const 2048)))
+      (local.set $note.lane (i32.load $scratch (i32.const 2112)))
+      (local.set $note.thread0 (i32.load $scratch (i32.const 2176)))
+      (local.set $note.index0.int32 (i32.load $scratch (i32.const 2240)))
       (i32.eqz (i32.atomic.rmw.xchg $data (local.get $status_1) (i32.sub (i32.add (local.get $site_1) (i32.and (local.get $note.failed) (i32.const 7))) (i32.const 1))))
       if
         (i32.store $data offset=8 (local.get $status_1) (select (i32.const 1041) (i32.const 273) (i32.lt_u (local.get $note.failed) (i32.const 8))))

@@ -45,6 +45,8 @@ fn any_range_kernel(
     let site_1 = scalars.site_1;
     var t_1: i32 = 0;
     var failed: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var failed_3: u32 = 0u;
     var at: i32 = 0;
     if (threads_x_1 <= out_shape0_1) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -61,9 +63,9 @@ fn any_range_kernel(
             t_1 = out_1[out_offset_1 + global_x_1];
             out_1[out_offset_1 + global_x_1] = t_1 + k_1;
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = max(failed, 0xff000002u);
             }
         }
     } else {
@@ -81,25 +83,28 @@ fn any_range_kernel(
             if (global_x_1 < out_shape0_1) {
                 t_1 = out_1[out_offset_1 + global_x_1];
             } else {
-                failed = 5u;
+                failed_2 = 0xfe000005u;
                 t_1 = 0;
             }
             if (global_x_1 < out_shape0_1) {
                 out_1[out_offset_1 + global_x_1] = t_1 + k_1;
             } else {
-                failed = 5u;
+                failed_3 = 0xfd000005u;
             }
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        failed = max(failed, failed_3);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = max(failed, 0xfc000002u);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
-        let fact: u32 = select(273u, 1u, failed < 4u);
+        let fact: u32 = select(273u, 1u, number < 4u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(out_shape0_1);
         let fact_4: u32 = u32(thread);

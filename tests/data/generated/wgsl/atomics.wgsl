@@ -64,12 +64,12 @@ fn atomics_kernel(
             old_2 = seen.old_value;
         }
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
     }
     if (1 < top_shape0_1) {
         atomicExchange(&top_1[top_offset_1 + 1], bitcast<u32>(2.0f));
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfe00000au);
     }
     if (0 < counts_shape0_1) {
         let address_2 = &counts_1[counts_offset_1];
@@ -83,32 +83,33 @@ fn atomics_kernel(
         }
         old_3 = old_6;
     } else {
-        failed = 19u;
+        failed = max(failed, 0xfd000013u);
         old_3 = 0;
     }
     if (1 < counts_shape0_1) {
         old_4 = atomicMin(&counts_1[counts_offset_1 + 1], i_1);
     } else {
-        failed = 27u;
+        failed = max(failed, 0xfc00001bu);
         old_4 = 0;
     }
     if (2 < counts_shape0_1) {
         old_5 = atomicXor(&counts_1[counts_offset_1 + 2], i_1);
     } else {
-        failed = 35u;
+        failed = max(failed, 0xfb000023u);
         old_5 = 0;
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = old_3 + old_4 + old_5;
     } else {
-        failed = 44u;
+        failed = max(failed, 0xfa00002cu);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(select(u32(out_shape0_1), u32(counts_shape0_1), failed < 40u), u32(counts_shape0_1), failed < 32u), select(select(u32(counts_shape0_1), u32(top_shape0_1), failed < 16u), u32(top_shape0_1), failed < 8u), failed < 24u);
-        let fact_3: u32 = select(select(select(u32(thread), 2u, failed < 40u), 1u, failed < 32u), select(select(0u, 1u, failed < 16u), 0u, failed < 8u), failed < 24u);
+        let fact_2: u32 = select(select(select(u32(out_shape0_1), u32(counts_shape0_1), number < 40u), u32(counts_shape0_1), number < 32u), select(select(u32(counts_shape0_1), u32(top_shape0_1), number < 16u), u32(top_shape0_1), number < 8u), number < 24u);
+        let fact_3: u32 = select(select(select(u32(thread), 2u, number < 40u), 1u, number < 32u), select(select(0u, 1u, number < 16u), 0u, number < 8u), number < 24u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

@@ -48,7 +48,7 @@ fn barrier_under_a_scalar_kernel(
         if (t_1 < x_shape0_1) {
             t_2 = x_1[x_offset_1 + t_1];
         } else {
-            failed = 1u;
+            failed = max(failed, 0xff000001u);
             t_2 = 0.0f;
         }
         shared_1[t_1] = t_2;
@@ -57,11 +57,12 @@ fn barrier_under_a_scalar_kernel(
         if (t_1 < x_shape0_1) {
             x_1[x_offset_1 + t_1] = t_3;
         } else {
-            failed = 4u;
+            failed = max(failed, 0xfe000004u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = i32(block_index.x) * 32 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

@@ -57,65 +57,66 @@ fn cancellations_kernel(
     if (0 < x_shape0_1) {
         a_1 = x_1[x_offset_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         a_1 = 0.0f;
     }
     if (3 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 3];
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfe00000au);
         t_2 = 0.0f;
     }
     if (3 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + 3];
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfd00000au);
         t_3 = 0.0f;
     }
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = opaque_f32(t_2, zero) - t_3;
     } else {
-        failed = 18u;
+        failed = max(failed, 0xfc000012u);
     }
     if (2 < x_shape0_1) {
         x_1[x_offset_1 + 2] = opaque_f32(a_1, zero) + -a_1;
     } else {
-        failed = 26u;
+        failed = max(failed, 0xfb00001au);
     }
     let t_4: f32 = sqrt_f32(a_1, zero);
     if (4 < x_shape0_1) {
         x_1[x_offset_1 + 4] = t_4 * t_4;
     } else {
-        failed = 35u;
+        failed = max(failed, 0xfa000023u);
     }
     if (5 < x_shape0_1) {
         x_1[x_offset_1 + 5] = a_1 * 1e+18f * opaque_f32(1e+30f, zero);
     } else {
-        failed = 43u;
+        failed = max(failed, 0xf900002bu);
     }
     if (1 < words_shape0_1) {
         t_5 = words_1[words_offset_1 + 1];
     } else {
-        failed = 52u;
+        failed = max(failed, 0xf8000034u);
         t_5 = 0u;
     }
     if (2 < words_shape0_1) {
         t_6 = words_1[words_offset_1 + 2];
     } else {
-        failed = 60u;
+        failed = max(failed, 0xf700003cu);
         t_6 = 0u;
     }
     if (0 < words_shape0_1) {
         words_1[words_offset_1] = max(max(neg_u32(t_5, zero), t_6), 3u);
     } else {
-        failed = 68u;
+        failed = max(failed, 0xf6000044u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(u32(words_shape0_1), u32(x_shape0_1), failed < 48u), u32(x_shape0_1), failed < 32u);
-        let fact_3: u32 = select(select(select(select(0u, 2u, failed < 64u), 1u, failed < 56u), select(5u, 4u, failed < 40u), failed < 48u), select(select(2u, 1u, failed < 24u), select(3u, 0u, failed < 8u), failed < 16u), failed < 32u);
+        let fact_2: u32 = select(select(u32(words_shape0_1), u32(x_shape0_1), number < 48u), u32(x_shape0_1), number < 32u);
+        let fact_3: u32 = select(select(select(select(0u, 2u, number < 64u), 1u, number < 56u), select(5u, 4u, number < 40u), number < 48u), select(select(2u, 1u, number < 24u), select(3u, 0u, number < 8u), number < 16u), number < 32u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

@@ -60,37 +60,37 @@ fn casts_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0.0f;
     }
     if (i_1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfe000001u);
         t_2 = 0.0f;
     }
     if (i_1 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfd000001u);
         t_3 = 0.0f;
     }
     if (i_1 < flags_shape0_1) {
         let at_2: u32 = u32(flags_offset_1 + i_1);
         t_4 = extractBits(atomicLoad(&flags_1[at_2 / 4u]), (at_2 % 4u) * 8u, 8u) != 0u;
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfc00000au);
         t_4 = false;
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = saturate_f32_i32(t_1) + i32(saturate_f32_u32(t_2)) + min(max(saturate_f32_i32(t_3), 0), 255) + i32(t_4 == on_1);
     } else {
-        failed = 19u;
+        failed = max(failed, 0xfb000013u);
     }
     if (i_1 < x_shape0_1) {
         t_5 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 4u;
+        failed = max(failed, 0xfa000004u);
         t_5 = 0.0f;
     }
     if (i_1 < flags_shape0_1) {
@@ -100,13 +100,14 @@ fn casts_kernel(
         atomicAnd(&flags_1[at_3 / 4u], bits | ~(0xffu << ((at_3 % 4u) * 8u)));
         atomicOr(&flags_1[at_3 / 4u], bits);
     } else {
-        failed = 13u;
+        failed = max(failed, 0xf900000du);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(u32(out_shape0_1), u32(flags_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u);
+        let fact_2: u32 = select(select(u32(out_shape0_1), u32(flags_shape0_1), number < 16u), u32(x_shape0_1), number < 8u);
         let fact_3: u32 = u32(thread);
         at = 0;
         loop {

@@ -39,12 +39,12 @@ fn chain_of_branches_kernel(
         if (i_1 < x_shape0_1) {
             t_1 = x_1[x_offset_1 + i_1];
         } else {
-            failed = 2u;
+            failed = max(failed, 0xff000002u);
             t_1 = 0;
         }
         let t_2: bool = u32(t_1) < 3u;
         if (!t_2) {
-            failed = 9u;
+            failed = max(failed, 0xfe000009u);
         }
         let t_3: bool = t_1 < 2;
         let t_4: bool = t_1 < 1;
@@ -52,38 +52,39 @@ fn chain_of_branches_kernel(
         if (i_1 < x_shape0_1) {
             x_1[x_offset_1 + i_1] = select(0, select(select(4, 1, t_3), 3, t_4), t_5);
         } else {
-            failed = 2u;
+            failed = max(failed, 0xfd000002u);
         }
     } else if (i_1 < 5) {
         if (i_1 < x_shape0_1) {
             t_6 = x_1[x_offset_1 + i_1];
         } else {
-            failed = 4u;
+            failed = max(failed, 0xfc000004u);
             t_6 = 0;
         }
         if (!(t_6 > 0)) {
-            failed = 11u;
+            failed = max(failed, 0xfb00000bu);
         }
     } else {
         if (i_1 < x_shape0_1) {
             t_7 = x_1[x_offset_1 + i_1];
         } else {
-            failed = 6u;
+            failed = max(failed, 0xfa000006u);
             t_7 = 0;
         }
         if (!(t_7 >= 0)) {
-            failed = 13u;
+            failed = max(failed, 0xf900000du);
         }
         if (i_1 < x_shape0_1) {
             x_1[x_offset_1 + i_1] = shl_i32(1, t_7);
         } else {
-            failed = 6u;
+            failed = max(failed, 0xf8000006u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
-        let fact: u32 = select(1u, 273u, failed < 8u);
+        let fact: u32 = select(1u, 273u, number < 8u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = u32(thread);

@@ -61,7 +61,7 @@ fn compaction_kernel(
     if (u32(index) < u32(x_shape0_1)) {
         value_1 = x_1[x_offset_1 + index];
     } else {
-        failed = 3u;
+        failed = max(failed, 0xff000003u);
         value_1 = 0.0f;
     }
     let thread: i32 = i32(local_index.y) * 16 + i32(local_index.x);
@@ -76,8 +76,8 @@ fn compaction_kernel(
     if (index_2 < votes_shape0_1) {
         votes_1[votes_offset_1 + index_2] = ballot_1;
     } else {
-        bad_index = index_2;
-        failed = 12u;
+        bad_index = select(bad_index, index_2, failed < 0xfe00000cu);
+        failed = max(failed, 0xfe00000cu);
     }
     let thread_2: i32 = i32(local_index.y) * 16 + i32(local_index.x);
     sum = to_int64_i32(i32(opaque_f32(value_1, zero) > 0.0f));
@@ -137,7 +137,7 @@ fn compaction_kernel(
         if (0 < count_shape0_1) {
             start_1 = atomicAdd(&count_1[count_offset_1], place_1);
         } else {
-            failed = 17u;
+            failed = max(failed, 0xfd000011u);
             start_1 = 0li;
         }
     }
@@ -150,18 +150,19 @@ fn compaction_kernel(
         if (u32(index_3) < u32(kept_shape0_1)) {
             kept_1[kept_offset_1 + index_3] = value_1;
         } else {
-            bad_index = index_3;
-            failed = 26u;
+            bad_index = select(bad_index, index_3, failed < 0xfc00001au);
+            failed = max(failed, 0xfc00001au);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread_4: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
         let thread_5: i32 = i32(block_index.y) * 4 + i32(local_index.y);
         let fact: u32 = u32(thread_4);
         let fact_2: u32 = u32(thread_5);
-        let fact_3: u32 = select(select(u32(kept_shape0_1), u32(count_shape0_1), failed < 24u), select(u32(votes_shape0_1), u32(x_shape0_1), failed < 8u), failed < 16u);
-        let fact_4: u32 = select(select(u32(bad_index), 0u, failed < 24u), select(u32(bad_index), u32((i32(block_index.x) + base_x_1) * 64 + (i32(local_index.y) * 16 + i32(local_index.x))), failed < 8u), failed < 16u);
+        let fact_3: u32 = select(select(u32(kept_shape0_1), u32(count_shape0_1), number < 24u), select(u32(votes_shape0_1), u32(x_shape0_1), number < 8u), number < 16u);
+        let fact_4: u32 = select(select(u32(bad_index), 0u, number < 24u), select(u32(bad_index), u32((i32(block_index.x) + base_x_1) * 64 + (i32(local_index.y) * 16 + i32(local_index.x))), number < 8u), number < 16u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));

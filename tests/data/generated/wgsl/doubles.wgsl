@@ -63,16 +63,17 @@ fn doubles_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         a_1 = 0.0lf;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = select(opaque_f64(bitcast_i64_f64(9221120237041090560li), zero), round_f64(div_f64(a_1, s_1, zero), zero) + trunc_f64(a_1) + copysign_f64(a_1, s_1, zero), !(((bitcast<u64>(a_1) << 1u) > 0xffe0000000000000lu) | ((bitcast<u64>(opaque_f64(a_1, zero)) << 1u) == 0xffe0000000000000lu)));
     } else {
-        failed = 2u;
+        failed = max(failed, 0xfe000002u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

@@ -88,32 +88,33 @@ fn exponentials_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0.0f;
     }
     if (1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 1];
     } else {
-        failed = 3u;
+        failed = max(failed, 0xfe000003u);
         t_2 = 0.0f;
     }
     if (2 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + 2];
     } else {
-        failed = 5u;
+        failed = max(failed, 0xfd000005u);
         t_3 = 0.0f;
     }
     if (0 < x_shape0_1) {
         x_1[x_offset_1] = tanh_f32(t_1, zero) + log_f32(t_2, zero) + erf_f32(t_3, zero);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfc000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 1u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 1u) - 1u;
         let thread: i32 = i32(block_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
-        let fact_3: u32 = select(select(2u, 1u, failed < 4u), 0u, failed < 2u);
+        let fact_3: u32 = select(select(2u, 1u, number < 4u), 0u, number < 2u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

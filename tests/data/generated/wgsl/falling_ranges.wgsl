@@ -47,9 +47,9 @@ fn falling_ranges_kernel(
         let t_1: i32 = out_1[out_offset_1 + k_1];
         total_1 = total_1 + t_1;
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 2u;
+            failed = max(failed, 0xff000002u);
         }
     }
     let end_2: u32 = n_1;
@@ -58,25 +58,26 @@ fn falling_ranges_kernel(
         let j_2: u32 = end_2 - j_1 * 3u;
         total_1 = total_1 + i32(j_2);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = max(failed, 0xfe000003u);
         }
     }
     if (global_x_1 < out_shape0_1) {
         out_1[out_offset_1 + global_x_1] = total_1;
     } else {
-        failed = 12u;
+        failed = max(failed, 0xfd00000cu);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 3u;
+            failed = max(failed, 0xfc000003u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
-        let fact: u32 = select(273u, 1u, failed < 8u);
+        let fact: u32 = select(273u, 1u, number < 8u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(out_shape0_1);
         let fact_4: u32 = u32(thread);

@@ -78,73 +78,79 @@ fn float_remainder_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     var t_1: f64 = 0.0lf;
     var t_2: f64 = 0.0lf;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
-    var bad_index_3: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_3: u32 = 0u;
+    var greatest_3: u32 = 0u;
+    var failed_4: u32 = 0u;
+    var failed_5: u32 = 0u;
+    var greatest_4: u32 = 0u;
+    var failed_6: u32 = 0u;
     var at: i32 = 0;
     if (21 <= x_shape0_1) {
-        bad_index_2 = -2147483647 - 1;
         for (var i_1: i32 = 0; i_1 < 20; i_1 += 1) {
+            greatest = max(greatest, u32(i_1));
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
-                bad_index_2 = i_1;
+                failed_2 = 0xff000001u;
                 t_1 = 0.0lf;
             }
             t_2 = x_1[x_offset_1 + 20];
+            greatest_2 = max(greatest_2, u32(i_1));
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
-                bad_index_2 = i_1;
+                failed_3 = 0xfe000005u;
             }
         }
-        if (bad_index_2 != -2147483647 - 1) {
-            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-            failed = 1u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        failed = max(failed, failed_3);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 6u;
+                failed = max(failed, 0xfd00000au);
             }
         }
     } else {
-        bad_index_3 = -2147483647 - 1;
         for (var i_1: i32 = 0; i_1 < 20; i_1 += 1) {
+            greatest_3 = max(greatest_3, u32(i_1));
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
-                bad_index_3 = i_1;
+                failed_4 = 0xfc00000du;
                 t_1 = 0.0lf;
             }
             if (20 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + 20];
             } else {
-                failed = 9u;
+                failed_5 = 0xfb000011u;
                 t_2 = 0.0lf;
             }
+            greatest_4 = max(greatest_4, u32(i_1));
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = mod_f64(t_1, t_2, zero);
             } else {
-                bad_index_3 = i_1;
+                failed_6 = 0xfa000015u;
             }
         }
-        if (bad_index_3 != -2147483647 - 1) {
-            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
-            failed = 1u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_4);
+        failed = max(failed, failed_5);
+        failed = max(failed, failed_6);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 6u;
+                failed = max(failed, 0xf900000au);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = i32(block_index.x);
-        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact: u32 = select(273u, select(select(1u, 273u, number < 8u), 273u, number < 4u), number < 12u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
-        let fact_4: u32 = select(20u, u32(bad_index), failed < 8u);
+        let fact_4: u32 = select(select(select(u32(i32(greatest_4)), 20u, number < 20u), u32(i32(greatest_3)), number < 16u), select(u32(i32(greatest_2)), u32(i32(greatest)), number < 4u), number < 12u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));

@@ -64,7 +64,7 @@ fn floats_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 2u;
+        failed = max(failed, 0xff000002u);
         a_1 = 0.0f;
     }
     let total_1: f32 = a_1 + s_1;
@@ -73,11 +73,12 @@ fn floats_kernel(
         if (i_1 < x_shape0_1) {
             x_1[x_offset_1 + i_1] = min_f32(div_f32(lost_1, s_1, zero), opaque_f32(bitcast_u32_f32(0x7f800000u), zero), zero) + (opaque_f32(a_1, zero) - a_1) + a_1 * opaque_f32(0.0f, zero) + round(a_1) + sqrt_f32(max_f32(a_1, s_1, zero), zero);
         } else {
-            failed = 1u;
+            failed = max(failed, 0xfe000001u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

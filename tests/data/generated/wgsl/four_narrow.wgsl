@@ -48,7 +48,7 @@ fn four_narrow_kernel(
             t_3 = extractBits(i32(word_2), 16u, 8u);
             t_4 = extractBits(i32(word_2), 24u, 8u);
         } else {
-            failed = 1u;
+            failed = max(failed, 0xff000001u);
             t_1 = 0;
             t_2 = 0;
             t_3 = 0;
@@ -64,7 +64,7 @@ fn four_narrow_kernel(
             atomicStore(&b_1[at_3 / 2u], ((u32(value) & 0xffffu) << 0u) | ((u32(value_2) & 0xffffu) << 16u));
             atomicStore(&b_1[at_3 / 2u + 1u], ((u32(value_3) & 0xffffu) << 0u) | ((u32(value_4) & 0xffffu) << 16u));
         } else {
-            failed = 6u;
+            failed = max(failed, 0xfe000006u);
         }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -83,7 +83,7 @@ fn four_narrow_kernel(
             t_3 = extractBits(i32(word_4), 16u, 8u);
             t_4 = extractBits(i32(word_4), 24u, 8u);
         } else {
-            failed = 1u;
+            failed = max(failed, 0xfd000001u);
             t_1 = 0;
             t_2 = 0;
             t_3 = 0;
@@ -122,15 +122,16 @@ fn four_narrow_kernel(
                 atomicOr(&b_1[at_9 / 2u], bits_4);
             }
         } else {
-            failed = 6u;
+            failed = max(failed, 0xfc000006u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(b_shape0_1), u32(a_shape0_1), failed < 4u);
-        let fact_3: u32 = select(u32(4 * thread), u32(thread), failed < 4u);
+        let fact_2: u32 = select(u32(b_shape0_1), u32(a_shape0_1), number < 4u);
+        let fact_3: u32 = select(u32(4 * thread), u32(thread), number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(1041u, site, at < 2), at < 3));

@@ -59,7 +59,7 @@ fn four_wide_kernel(
             t_3 = x_1[x_offset_1 + (at_4 + 2)];
             t_4 = x_1[x_offset_1 + (at_4 + 3)];
         } else {
-            failed = 1u;
+            failed = max(failed, 0xff000001u);
             t_1 = 0.0f;
             t_2 = 0.0f;
             t_3 = 0.0f;
@@ -84,7 +84,7 @@ fn four_wide_kernel(
             out_1[out_offset_1 + (at_7 + 2)] = t_7;
             out_1[out_offset_1 + (at_7 + 3)] = t_8;
         } else {
-            failed = 12u;
+            failed = max(failed, 0xfe00000cu);
         }
     } else {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -98,7 +98,7 @@ fn four_wide_kernel(
             t_3 = x_1[x_offset_1 + (at_8 + 2)];
             t_4 = x_1[x_offset_1 + (at_8 + 3)];
         } else {
-            failed = 1u;
+            failed = max(failed, 0xfd000001u);
             t_1 = 0.0f;
             t_2 = 0.0f;
             t_3 = 0.0f;
@@ -123,16 +123,17 @@ fn four_wide_kernel(
             out_1[out_offset_1 + (at_11 + 2)] = t_7;
             out_1[out_offset_1 + (at_11 + 3)] = t_8;
         } else {
-            failed = 12u;
+            failed = max(failed, 0xfc00000cu);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
-        let fact: u32 = select(1041u, 1057u, failed < 8u);
+        let fact: u32 = select(1041u, 1057u, number < 8u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 8u);
-        let fact_4: u32 = select(u32(4 * thread + skew_1), u32(i32(block_index.x) + base_x_1), failed < 8u);
+        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), number < 8u);
+        let fact_4: u32 = select(u32(4 * thread + skew_1), u32(i32(block_index.x) + base_x_1), number < 8u);
         let fact_5: u32 = u32(x_shape1_1);
         let fact_6: u32 = u32(4 * i32(local_index.x));
         at = 0;

@@ -48,19 +48,20 @@ fn gcd_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
         a_2 = t_1;
         b_2 = t_2;
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 1u;
+            failed = max(failed, 0xff000001u);
         }
     }
     result_1[0] = a_2;
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 1u;
+            failed = max(failed, 0xfe000001u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(0u, site, at < 2));

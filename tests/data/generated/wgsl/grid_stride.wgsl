@@ -43,8 +43,10 @@ fn grid_stride_kernel(
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_3: u32 = 0u;
     var at: i32 = 0;
     if (n_1 <= x_shape0_1) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -61,9 +63,9 @@ fn grid_stride_kernel(
             t_1 = x_1[x_offset_1 + i_1];
             x_1[x_offset_1 + i_1] = t_1 + 1.0f;
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = max(failed, 0xff000002u);
             }
         }
     } else {
@@ -75,39 +77,39 @@ fn grid_stride_kernel(
         let end_1: i32 = global_x_1;
         let end_2: i32 = n_1;
         let end_3: i32 = grid_x_1 * 64;
-        bad_index_2 = -2147483647 - 1;
         let turns_2: i32 = turns_i32(end_1, end_2, threads_x_1);
         for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
             let i_1: i32 = end_1 + turn_2 * threads_x_1;
+            greatest = max(greatest, u32(i_1));
             if (i_1 < x_shape0_1) {
                 t_1 = x_1[x_offset_1 + i_1];
             } else {
-                bad_index_2 = i_1;
+                failed_2 = 0xfe000005u;
                 t_1 = 0.0f;
             }
+            greatest_2 = max(greatest_2, u32(i_1));
             if (i_1 < x_shape0_1) {
                 x_1[x_offset_1 + i_1] = t_1 + 1.0f;
             } else {
-                bad_index_2 = i_1;
+                failed_3 = 0xfd000009u;
             }
         }
-        if (bad_index_2 != -2147483647 - 1) {
-            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-            failed = 5u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        failed = max(failed, failed_3);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 2u;
+                failed = max(failed, 0xfc000002u);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 64 + i32(local_index.x);
-        let fact: u32 = select(273u, 1u, failed < 4u);
+        let fact: u32 = select(273u, 1u, number < 4u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
-        let fact_4: u32 = u32(bad_index);
+        let fact_4: u32 = select(u32(i32(greatest_2)), u32(i32(greatest)), number < 8u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));

@@ -29,7 +29,7 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0;
     }
     partials[i32(local_index.x)] = t_1;
@@ -40,7 +40,7 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfe000001u);
         t_2 = 0;
     }
     partials[i32(local_index.x)] = t_2;
@@ -53,7 +53,7 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfd000001u);
         t_3 = 0;
     }
     partials[i32(local_index.x)] = t_3;
@@ -70,10 +70,11 @@ fn group_reductions_kernel(
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = block_sum_1 + block_max_1 + block_min_1;
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfc000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 128 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

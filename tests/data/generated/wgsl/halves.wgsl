@@ -72,25 +72,26 @@ fn halves_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = f32(x_1[x_offset_1 + i_1]);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0.0f;
     }
     if (i_1 < wide_shape0_1) {
         t_2 = wide_1[wide_offset_1 + i_1];
     } else {
-        failed = 6u;
+        failed = max(failed, 0xfe000006u);
         t_2 = 0.0lf;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = f16(max_f32(to_float16_f32(to_float16_f32(t_1 * s_1) + to_float16_f32(round_to_odd_f64(t_2))), to_float16_f32(f32(i_1)), zero));
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfd000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(wide_shape0_1), u32(x_shape0_1), failed < 4u);
+        let fact_2: u32 = select(u32(wide_shape0_1), u32(x_shape0_1), number < 4u);
         let fact_3: u32 = u32(thread);
         at = 0;
         loop {

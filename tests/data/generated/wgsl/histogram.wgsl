@@ -43,9 +43,10 @@ fn histogram_kernel(
     let site_1 = scalars.site_1;
     var t_2: i32 = 0;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
-    var bad_index_3: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_3: u32 = 0u;
     var at: i32 = 0;
     atomicStore(&shared_1[i32(local_index.x)], 0);
     workgroupBarrier();
@@ -54,34 +55,28 @@ fn histogram_kernel(
     let start_1: i32 = block_x_1 * 16384;
     let end_1: i32 = start_1 + t_1;
     let end_2: i32 = min(start_1 + 16384, x_shape0_1);
-    bad_index_2 = -2147483647 - 1;
-    bad_index_3 = -2147483647 - 1;
     let turns: i32 = turns_i32(end_1, end_2, 256);
     for (var turn: i32 = 0; turn < turns; turn += 1) {
         let i_1: i32 = end_1 + turn * 256;
+        greatest = max(greatest, u32(i_1));
         if (i_1 >= 0) {
             t_2 = x_1[x_offset_1 + i_1];
         } else {
-            bad_index_2 = max(i_1, -2147483647);
+            failed_2 = 0xff000001u;
             t_2 = 0;
         }
+        greatest_2 = max(greatest_2, u32(t_2));
         if (u32(t_2) < 256u) {
             atomicAdd(&shared_1[t_2], 1);
         } else {
-            bad_index_3 = max(t_2, -2147483647);
+            failed_3 = 0xfe00000au;
         }
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 1u;
-    }
-    if (bad_index_3 != -2147483647 - 1) {
-        bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
-        failed = 10u;
-    }
-    if (failed == 0u) {
+    failed = max(failed, failed_2);
+    failed = max(failed, failed_3);
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 19u;
+            failed = max(failed, 0xfd000013u);
         }
     }
     workgroupBarrier();
@@ -89,20 +84,21 @@ fn histogram_kernel(
     if (t_1 < out_shape0_1) {
         atomicAdd(&out_1[out_offset_1 + t_1], t_3);
     } else {
-        failed = 29u;
+        failed = max(failed, 0xfc00001du);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 19u;
+            failed = max(failed, 0xfb000013u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
-        let fact: u32 = select(select(273u, 1u, failed < 24u), 273u, failed < 16u);
+        let fact: u32 = select(select(273u, 1u, number < 24u), 273u, number < 16u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(select(u32(out_shape0_1), 256u, failed < 24u), u32(x_shape0_1), failed < 8u);
-        let fact_4: u32 = select(select(u32(i32(local_index.x)), u32(bad_index), failed < 24u), u32(bad_index), failed < 8u);
+        let fact_3: u32 = select(select(u32(out_shape0_1), 256u, number < 24u), u32(x_shape0_1), number < 8u);
+        let fact_4: u32 = select(select(u32(i32(local_index.x)), u32(i32(greatest_2)), number < 24u), u32(i32(greatest)), number < 8u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));

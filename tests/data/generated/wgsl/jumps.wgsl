@@ -39,6 +39,7 @@ fn jumps_kernel(
     var found_1: i32 = 0;
     var failed: u32 = 0u;
     var returned: bool = false;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     var at_2: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -56,9 +57,9 @@ fn jumps_kernel(
         }
         let t_2: i32 = x_1[x_offset_1 + k_1];
         if (t_2 == 99) {
-            if (failed == 0u) {
+            if (!(failed != 0u)) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                    failed = 4u;
+                    failed_2 = 0xff000004u;
                 }
             }
             returned = true;
@@ -70,9 +71,11 @@ fn jumps_kernel(
             break;
         }
     }
+    failed = max(failed, failed_2);
     if (returned) {
         if (failed != 0u) {
-            let site: u32 = site_1 + failed - 1u;
+            let number: u32 = failed & 0xffffffu;
+            let site: u32 = site_1 + number - 1u;
             let thread: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
             let fact: u32 = u32(thread);
             at = 0;
@@ -86,25 +89,26 @@ fn jumps_kernel(
         }
         return;
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 4u;
+            failed = max(failed, 0xfe000004u);
         }
     }
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = found_1;
     } else {
-        failed = 13u;
+        failed = max(failed, 0xfd00000du);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 4u;
+            failed = max(failed, 0xfc000004u);
         }
     }
     if (failed != 0u) {
-        let site_2: u32 = site_1 + (failed & 7u) - 1u;
+        let number_2: u32 = failed & 0xffffffu;
+        let site_2: u32 = site_1 + (number_2 & 7u) - 1u;
         let thread_2: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
-        let fact_2: u32 = select(273u, 1u, failed < 8u);
+        let fact_2: u32 = select(273u, 1u, number_2 < 8u);
         let fact_3: u32 = u32(thread_2);
         let fact_4: u32 = u32(out_shape0_1);
         let fact_5: u32 = u32(thread_2);

@@ -34,8 +34,8 @@ fn known_ranges_kernel(
     var t_2: f32 = 0.0f;
     var held_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 256 + i32(local_index.x);
@@ -45,13 +45,13 @@ fn known_ranges_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        failed = 2u;
+        failed = max(failed, 0xff000002u);
         t_1 = 0.0f;
     }
     if (1 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 1];
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfe00000au);
         t_2 = 0.0f;
     }
     let a_1: f32 = t_1;
@@ -60,37 +60,35 @@ fn known_ranges_kernel(
     if (0 < out_shape0_1) {
         out_1[out_offset_1] = i32(opaque_f32(a_1 * a_1 + 1.0f, zero) > 0.0f);
     } else {
-        failed = 19u;
+        failed = max(failed, 0xfd000013u);
     }
     if (1 < out_shape0_1) {
         out_1[out_offset_1 + 1] = i32(opaque_f32(abs(a_1), zero) < b_1);
     } else {
-        failed = 28u;
+        failed = max(failed, 0xfc00001cu);
     }
     if (2 < out_shape0_1) {
         out_1[out_offset_1 + 2] = i32(opaque_f32(abs(b_1) * 2.0f, zero) <= abs(b_1) * 2.0f);
     } else {
-        failed = 37u;
+        failed = max(failed, 0xfb000025u);
     }
-    bad_index_2 = -2147483647 - 1;
     for (var k_1: i32 = 3; k_1 < 6; k_1 += 1) {
+        greatest = max(greatest, u32(k_1));
         if (k_1 < out_shape0_1) {
             out_1[out_offset_1 + k_1] = i32(opaque_f32(held_1 + b_1, zero) >= -1.0f);
         } else {
-            bad_index_2 = k_1;
+            failed_2 = 0xfa000029u;
         }
         held_1 = abs(a_1);
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 41u;
-    }
+    failed = max(failed, failed_2);
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(out_shape0_1), select(select(u32(out_shape0_1), u32(x_shape0_1), failed < 16u), u32(x_shape0_1), failed < 8u), failed < 24u);
-        let fact_3: u32 = select(select(select(u32(bad_index), 2u, failed < 40u), 1u, failed < 32u), select(select(0u, 1u, failed < 16u), 0u, failed < 8u), failed < 24u);
+        let fact_2: u32 = select(u32(out_shape0_1), select(select(u32(out_shape0_1), u32(x_shape0_1), number < 16u), u32(x_shape0_1), number < 8u), number < 24u);
+        let fact_3: u32 = select(select(select(u32(i32(greatest)), 2u, number < 40u), 1u, number < 32u), select(select(0u, 1u, number < 16u), 0u, number < 8u), number < 24u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

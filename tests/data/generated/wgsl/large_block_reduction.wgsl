@@ -39,7 +39,7 @@ fn large_block_reduction_kernel(
     if (global_x_1 < x_shape0_1) {
         t_1 = f32(x_1[x_offset_1 + global_x_1]);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0.0f;
     }
     partials[i32(local_index.x)] = t_1;
@@ -57,10 +57,11 @@ fn large_block_reduction_kernel(
     if (global_x_1 < x_shape0_1) {
         x_1[x_offset_1 + global_x_1] = f16(block_sum_1);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfe000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 512 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

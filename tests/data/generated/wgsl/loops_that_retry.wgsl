@@ -39,8 +39,8 @@ fn loops_that_retry_kernel(
     let site_1 = scalars.site_1;
     var total_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     let opaque: f32 = opaque_f32(a_1, zero);
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -49,8 +49,8 @@ fn loops_that_retry_kernel(
         return;
     }
     total_1 = opaque;
-    bad_index_2 = -2147483647 - 1;
     for (var k_1: i32 = 0; k_1 < 20; k_1 += 1) {
+        greatest = max(greatest, u32(k_1));
         if (k_1 < x_shape0_1) {
             let address = &x_1[x_offset_1 + k_1];
             let operand: f32 = 1.0f;
@@ -61,36 +61,34 @@ fn loops_that_retry_kernel(
                 old_2 = seen.old_value;
             }
         } else {
-            bad_index_2 = k_1;
+            failed_2 = 0xff000001u;
         }
         total_1 = total_1 * total_1 + opaque;
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 1u;
-    }
-    if (failed == 0u) {
+    failed = max(failed, failed_2);
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 6u;
+            failed = max(failed, 0xfe000006u);
         }
     }
     if (20 < x_shape0_1) {
         atomicStore(&x_1[x_offset_1 + 20], bitcast<u32>(total_1));
     } else {
-        failed = 11u;
+        failed = max(failed, 0xfd00000bu);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 6u;
+            failed = max(failed, 0xfc000006u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
-        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact: u32 = select(select(273u, 1u, number < 8u), 273u, number < 4u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
-        let fact_4: u32 = select(20u, u32(bad_index), failed < 8u);
+        let fact_4: u32 = select(20u, u32(i32(greatest)), number < 8u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));

@@ -68,26 +68,27 @@ fn mandelbrot_kernel(
         y_1 = t_2;
         turn_1 = turn_1 + 1;
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 1u;
+            failed = max(failed, 0xff000001u);
         }
     }
     if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
         out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = turn_1;
     } else {
-        failed = 6u;
+        failed = max(failed, 0xfe000006u);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 1u;
+            failed = max(failed, 0xfd000001u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
         let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
-        let fact: u32 = select(290u, 2u, failed < 4u);
+        let fact: u32 = select(290u, 2u, number < 4u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(thread_2);
         let fact_4: u32 = u32(out_shape0_1);

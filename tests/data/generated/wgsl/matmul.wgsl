@@ -59,10 +59,13 @@ fn matmul_kernel(
     var t_1: f32 = 0.0f;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
-    var bad_index_3: i32 = 0;
-    var bad_index_4: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var failed_3: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_4: u32 = 0u;
+    var greatest_3: u32 = 0u;
+    var failed_5: u32 = 0u;
     var at: i32 = 0;
     if (a_shape1_1 <= b_shape0_1 - 15) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -75,22 +78,22 @@ fn matmul_kernel(
         let i_1: i32 = global_y_1;
         total_1 = 0.0f;
         let end_1: i32 = a_shape1_1;
-        bad_index_2 = -2147483647 - 1;
         let turns: i32 = turns_i32(0, end_1, 16);
         for (var turn: i32 = 0; turn < turns; turn += 1) {
             let start_1: i32 = turn * 16;
             let index: i32 = start_1 + tx_1;
+            greatest = max(greatest, u32(index));
             if ((i_1 < a_shape0_1) & (index < a_shape1_1)) {
                 t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index)];
             } else {
-                bad_index_2 = index;
+                failed_2 = 0xff000003u;
                 t_1 = 0.0f;
             }
             shared_1[ty_1][tx_1] = t_1;
             if (j_1 < b_shape1_1) {
                 t_2 = b_1[b_offset_1 + ((start_1 + ty_1) * b_shape1_1 + j_1)];
             } else {
-                failed = 21u;
+                failed_3 = 0xfe000015u;
                 t_2 = 0.0f;
             }
             shared_2[ty_1][tx_1] = t_2;
@@ -102,23 +105,21 @@ fn matmul_kernel(
             }
             workgroupBarrier();
         }
-        if (bad_index_2 != -2147483647 - 1) {
-            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-            failed = 3u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        failed = max(failed, failed_3);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 40u;
+                failed = max(failed, 0xfd000028u);
             }
         }
         if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
             out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
         } else {
-            failed = 57u;
+            failed = max(failed, 0xfc000039u);
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 40u;
+                failed = max(failed, 0xfb000028u);
             }
         }
     } else {
@@ -132,24 +133,24 @@ fn matmul_kernel(
         let i_1: i32 = global_y_1;
         total_1 = 0.0f;
         let end_1: i32 = a_shape1_1;
-        bad_index_3 = -2147483647 - 1;
-        bad_index_4 = -2147483647 - 1;
         let turns_2: i32 = turns_i32(0, end_1, 16);
         for (var turn_2: i32 = 0; turn_2 < turns_2; turn_2 += 1) {
             let start_1: i32 = turn_2 * 16;
             let index_2: i32 = start_1 + tx_1;
+            greatest_2 = max(greatest_2, u32(index_2));
             if ((i_1 < a_shape0_1) & (index_2 < a_shape1_1)) {
                 t_1 = a_1[a_offset_1 + (i_1 * a_shape1_1 + index_2)];
             } else {
-                bad_index_3 = index_2;
+                failed_4 = 0xfa000043u;
                 t_1 = 0.0f;
             }
             shared_1[ty_1][tx_1] = t_1;
             let index_3: i32 = start_1 + ty_1;
+            greatest_3 = max(greatest_3, u32(index_3));
             if ((index_3 < b_shape0_1) & (j_1 < b_shape1_1)) {
                 t_2 = b_1[b_offset_1 + (index_3 * b_shape1_1 + j_1)];
             } else {
-                bad_index_4 = index_3;
+                failed_5 = 0xf9000055u;
                 t_2 = 0.0f;
             }
             shared_2[ty_1][tx_1] = t_2;
@@ -161,41 +162,36 @@ fn matmul_kernel(
             }
             workgroupBarrier();
         }
-        if (bad_index_3 != -2147483647 - 1) {
-            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
-            failed = 3u;
-        }
-        if (bad_index_4 != -2147483647 - 1) {
-            bad_index = select(bad_index_4, -2147483647 - 1, bad_index_4 == -2147483647);
-            failed = 69u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_4);
+        failed = max(failed, failed_5);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 40u;
+                failed = max(failed, 0xf8000028u);
             }
         }
         if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
             out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = total_1;
         } else {
-            failed = 57u;
+            failed = max(failed, 0xf7000039u);
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 40u;
+                failed = max(failed, 0xf6000028u);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 15u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 15u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
         let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
-        let fact: u32 = select(select(290u, 2u, failed < 48u), 290u, failed < 32u);
+        let fact: u32 = select(290u, select(select(2u, 290u, number < 32u), 290u, number < 16u), number < 48u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(thread_2);
-        let fact_4: u32 = select(select(u32(b_shape0_1), u32(out_shape0_1), failed < 64u), select(u32(b_shape0_1), u32(a_shape0_1), failed < 16u), failed < 48u);
-        let fact_5: u32 = select(select(u32(bad_index), u32(thread_2), failed < 64u), select(0u, u32(thread_2), failed < 16u), failed < 48u);
-        let fact_6: u32 = select(select(u32(b_shape1_1), u32(out_shape1_1), failed < 64u), select(u32(b_shape1_1), u32(a_shape1_1), failed < 16u), failed < 48u);
-        let fact_7: u32 = select(u32(thread), select(u32(thread), u32(bad_index), failed < 16u), failed < 48u);
+        let fact_4: u32 = select(select(select(u32(b_shape0_1), u32(a_shape0_1), number < 80u), u32(out_shape0_1), number < 64u), select(u32(b_shape0_1), u32(a_shape0_1), number < 16u), number < 48u);
+        let fact_5: u32 = select(select(select(u32(i32(greatest_3)), u32(thread_2), number < 80u), u32(thread_2), number < 64u), select(0u, u32(thread_2), number < 16u), number < 48u);
+        let fact_6: u32 = select(select(select(u32(b_shape1_1), u32(a_shape1_1), number < 80u), u32(out_shape1_1), number < 64u), select(u32(b_shape1_1), u32(a_shape1_1), number < 16u), number < 48u);
+        let fact_7: u32 = select(select(select(u32(thread), u32(i32(greatest_2)), number < 80u), u32(thread), number < 64u), select(u32(thread), u32(i32(greatest)), number < 16u), number < 48u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_7, fact_6, at < 8), select(fact_5, fact_4, at < 6), at < 7), select(select(fact_3, fact_2, at < 4), select(fact, site, at < 2), at < 3), at < 5));

@@ -49,14 +49,14 @@ fn merged_bits_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0u;
     }
     let index: i32 = i_1 + 1;
     if (index < x_shape0_1) {
         t_2 = x_1[x_offset_1 + index];
     } else {
-        failed = 5u;
+        failed = max(failed, 0xfe000005u);
         t_2 = 0u;
     }
     let a_1: u32 = t_1;
@@ -64,25 +64,26 @@ fn merged_bits_kernel(
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = select(b_1, (a_1 & opaque_u32(65280u, zero)) | (b_1 & opaque_u32(0xffff00ffu, zero)), a_1 < b_1);
     } else {
-        failed = 2u;
+        failed = max(failed, 0xfd000002u);
     }
     if (i_1 < y_shape0_1) {
         t_3 = y_1[y_offset_1 + i_1];
     } else {
-        failed = 11u;
+        failed = max(failed, 0xfc00000bu);
         t_3 = 0.0f;
     }
     if (i_1 < y_shape0_1) {
         y_1[y_offset_1 + i_1] = copysign_f32(t_3, bitcast<f32>(a_1), zero);
     } else {
-        failed = 11u;
+        failed = max(failed, 0xfb00000bu);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(u32(y_shape0_1), u32(x_shape0_1), failed < 8u), u32(x_shape0_1), failed < 4u);
-        let fact_3: u32 = select(select(u32(thread), u32(thread + 1), failed < 8u), u32(thread), failed < 4u);
+        let fact_2: u32 = select(select(u32(y_shape0_1), u32(x_shape0_1), number < 8u), u32(x_shape0_1), number < 4u);
+        let fact_3: u32 = select(select(u32(thread), u32(thread + 1), number < 8u), u32(thread), number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

@@ -50,14 +50,14 @@ fn narrow_items_kernel(
         let at_3: u32 = u32(b_offset_1 + i_1);
         t_1 = extractBits(i32(b_1[at_3 / 2u]), (at_3 % 2u) * 16u, 16u);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0;
     }
     if (i_1 < a_shape0_1) {
         let at_4: u32 = u32(a_offset_1 + i_1);
         t_2 = i32(extractBits(a_1[at_4 / 4u], (at_4 % 4u) * 8u, 8u));
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfe00000au);
         t_2 = 0;
     }
     let at_5: u32 = u32(t_2);
@@ -70,7 +70,7 @@ fn narrow_items_kernel(
         let at_6: u32 = u32(a_offset_1 + i_1);
         t_3 = i32(extractBits(a_1[at_6 / 4u], (at_6 % 4u) * 8u, 8u));
     } else {
-        failed = 12u;
+        failed = max(failed, 0xfd00000cu);
         t_3 = 0;
     }
     let at_7: u32 = u32(t_3);
@@ -79,7 +79,7 @@ fn narrow_items_kernel(
         let at_8: u32 = u32(c_offset_1 + i_1);
         t_5 = i32(extractBits(atomicLoad(&c_1[at_8 / 2u]), (at_8 % 2u) * 16u, 16u));
     } else {
-        failed = 22u;
+        failed = max(failed, 0xfc000016u);
         t_5 = 0;
     }
     let at_9: u32 = u32(t_5 >> 8u);
@@ -91,13 +91,14 @@ fn narrow_items_kernel(
         atomicAnd(&c_1[at_10 / 2u], bits_2 | ~(0xffffu << ((at_10 % 2u) * 16u)));
         atomicOr(&c_1[at_10 / 2u], bits_2);
     } else {
-        failed = 22u;
+        failed = max(failed, 0xfb000016u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(u32(c_shape0_1), u32(a_shape0_1), failed < 16u), u32(b_shape0_1), failed < 8u);
+        let fact_2: u32 = select(select(u32(c_shape0_1), u32(a_shape0_1), number < 16u), u32(b_shape0_1), number < 8u);
         let fact_3: u32 = u32(thread);
         at = 0;
         loop {

@@ -52,6 +52,7 @@ fn nbody_kernel(
     var oz_1: f32 = 0.0f;
     var mass_1: f32 = 0.0f;
     var failed: u32 = 0u;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     if (((bodies_offset_1 & 3) == 0) & ((bodies_shape1_1 & 3) == 0) & (4 <= bodies_shape1_1) & ((out_offset_1 & 3) == 0) & ((out_shape1_1 & 3) == 0)) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -67,7 +68,7 @@ fn nbody_kernel(
             z_1 = bodies_1[bodies_offset_1 + (at_2 + 2)];
             t_4 = bodies_1[bodies_offset_1 + (at_2 + 3)];
         } else {
-            failed = 2u;
+            failed = max(failed, 0xff000002u);
             x_1 = 0.0f;
             y_1 = 0.0f;
             z_1 = 0.0f;
@@ -92,9 +93,9 @@ fn nbody_kernel(
             ay_1 = ay_1 + dy_1 * pull_1;
             az_1 = az_1 + dz_1 * pull_1;
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 11u;
+                failed = max(failed, 0xfe00000bu);
             }
         }
         if ((i_1 < out_shape0_1) & (0 < out_shape1_1 - 3)) {
@@ -104,11 +105,11 @@ fn nbody_kernel(
             out_1[out_offset_1 + (at_4 + 2)] = az_1;
             out_1[out_offset_1 + (at_4 + 3)] = 0.0f;
         } else {
-            failed = 20u;
+            failed = max(failed, 0xfd000014u);
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 11u;
+                failed = max(failed, 0xfc00000bu);
             }
         }
     } else {
@@ -125,7 +126,7 @@ fn nbody_kernel(
             z_1 = bodies_1[bodies_offset_1 + (at_5 + 2)];
             t_4 = bodies_1[bodies_offset_1 + (at_5 + 3)];
         } else {
-            failed = 2u;
+            failed = max(failed, 0xfb000002u);
             x_1 = 0.0f;
             y_1 = 0.0f;
             z_1 = 0.0f;
@@ -143,7 +144,7 @@ fn nbody_kernel(
                 oz_1 = bodies_1[bodies_offset_1 + (at_6 + 2)];
                 mass_1 = bodies_1[bodies_offset_1 + (at_6 + 3)];
             } else {
-                failed = 25u;
+                failed_2 = 0xfa000019u;
                 ox_1 = 0.0f;
                 oy_1 = 0.0f;
                 oz_1 = 0.0f;
@@ -158,9 +159,10 @@ fn nbody_kernel(
             ay_1 = ay_1 + dy_1 * pull_1;
             az_1 = az_1 + dz_1 * pull_1;
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 11u;
+                failed = max(failed, 0xf900000bu);
             }
         }
         if ((i_1 < out_shape0_1) & (0 < out_shape1_1 - 3)) {
@@ -170,22 +172,23 @@ fn nbody_kernel(
             out_1[out_offset_1 + (at_7 + 2)] = az_1;
             out_1[out_offset_1 + (at_7 + 3)] = 0.0f;
         } else {
-            failed = 20u;
+            failed = max(failed, 0xf8000014u);
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 11u;
+                failed = max(failed, 0xf700000bu);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
-        let fact: u32 = select(1057u, select(1u, 1057u, failed < 8u), failed < 16u);
+        let fact: u32 = select(1057u, select(1u, 1057u, number < 8u), number < 16u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(select(u32(bodies_shape0_1), u32(out_shape0_1), failed < 24u), u32(bodies_shape0_1), failed < 16u);
-        let fact_4: u32 = select(select(0u, u32(thread), failed < 24u), u32(thread), failed < 16u);
-        let fact_5: u32 = select(select(u32(bodies_shape1_1), u32(out_shape1_1), failed < 24u), u32(bodies_shape1_1), failed < 16u);
+        let fact_3: u32 = select(select(u32(bodies_shape0_1), u32(out_shape0_1), number < 24u), u32(bodies_shape0_1), number < 16u);
+        let fact_4: u32 = select(select(0u, u32(thread), number < 24u), u32(thread), number < 16u);
+        let fact_5: u32 = select(select(u32(bodies_shape1_1), u32(out_shape1_1), number < 24u), u32(bodies_shape1_1), number < 16u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(0u, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));

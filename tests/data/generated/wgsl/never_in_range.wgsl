@@ -33,28 +33,29 @@ fn never_in_range_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0;
     }
     if (u32(t_1) < 4u) {
         local_1[t_1] = 1;
     } else {
-        bad_index = t_1;
-        failed = 10u;
+        bad_index = select(bad_index, t_1, failed < 0xfe00000au);
+        failed = max(failed, 0xfe00000au);
     }
-    failed = 19u;
+    failed = max(failed, 0xfd000013u);
     let t_2: i32 = 0;
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = t_2;
     } else {
-        failed = 28u;
+        failed = max(failed, 0xfc00001cu);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(select(u32(x_shape0_1), 4u, failed < 24u), select(4u, u32(x_shape0_1), failed < 8u), failed < 16u);
-        let fact_3: u32 = select(select(1u, u32(i32(local_index.x) + 4), failed < 24u), select(u32(bad_index), 0u, failed < 8u), failed < 16u);
+        let fact_2: u32 = select(select(u32(x_shape0_1), 4u, number < 24u), select(4u, u32(x_shape0_1), number < 8u), number < 16u);
+        let fact_3: u32 = select(select(1u, u32(i32(local_index.x) + 4), number < 24u), select(u32(bad_index), 0u, number < 8u), number < 16u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

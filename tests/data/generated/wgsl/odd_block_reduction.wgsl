@@ -32,15 +32,16 @@ fn odd_block_reduction_kernel(
     let site_1 = scalars.site_1;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var failed_3: u32 = 0u;
     var at: i32 = 0;
-    bad_index_2 = -2147483647 - 1;
     for (var turn_1: i32 = 0; turn_1 < 3; turn_1 += 1) {
+        greatest = max(greatest, u32(turn_1));
         if (turn_1 < x_shape0_1) {
             t_1 = x_1[x_offset_1 + turn_1];
         } else {
-            bad_index_2 = turn_1;
+            failed_2 = 0xff000001u;
             t_1 = 0.0f;
         }
         let thread: i32 = i32(local_index.y) * 5 + i32(local_index.x);
@@ -55,21 +56,20 @@ fn odd_block_reduction_kernel(
         if (i32(local_index.x) < x_shape0_1) {
             x_1[x_offset_1 + i32(local_index.x)] = block_max_1;
         } else {
-            failed = 5u;
+            failed_3 = 0xfe000005u;
         }
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 1u;
-    }
+    failed = max(failed, failed_2);
+    failed = max(failed, failed_3);
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread_2: i32 = i32(block_index.x) * 5 + i32(local_index.x);
         let thread_3: i32 = i32(block_index.y) * 3 + i32(local_index.y);
         let fact: u32 = u32(thread_2);
         let fact_2: u32 = u32(thread_3);
         let fact_3: u32 = u32(x_shape0_1);
-        let fact_4: u32 = select(u32(i32(local_index.x)), u32(bad_index), failed < 4u);
+        let fact_4: u32 = select(u32(i32(local_index.x)), u32(i32(greatest)), number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 6), fact_2, at < 5), select(select(fact, 274u, at < 3), site, at < 2), at < 4));

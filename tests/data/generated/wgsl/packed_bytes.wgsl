@@ -44,37 +44,38 @@ fn packed_bytes_kernel(
     if (i_1 < x_shape0_1) {
         t_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0;
     }
     if (i_1 < w_shape0_1) {
         t_2 = w_1[w_offset_1 + i_1];
     } else {
-        failed = 6u;
+        failed = max(failed, 0xfe000006u);
         t_2 = 0;
     }
     if (i_1 < x_shape0_1) {
         t_3 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfd000001u);
         t_3 = 0;
     }
     if (i_1 < w_shape0_1) {
         t_4 = w_1[w_offset_1 + i_1];
     } else {
-        failed = 6u;
+        failed = max(failed, 0xfc000006u);
         t_4 = 0;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = dot4_i32(t_1, t_2, dot4_i32(t_3, t_4 & 50529027, 0));
     } else {
-        failed = 1u;
+        failed = max(failed, 0xfb000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(w_shape0_1), u32(x_shape0_1), failed < 4u);
+        let fact_2: u32 = select(u32(w_shape0_1), u32(x_shape0_1), number < 4u);
         let fact_3: u32 = u32(thread);
         at = 0;
         loop {

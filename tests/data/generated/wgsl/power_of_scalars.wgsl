@@ -86,10 +86,11 @@ fn power_of_scalars_kernel(@builtin(workgroup_id) block_index: vec3<u32>) {
     if (0 < x_shape0_1) {
         x_1[x_offset_1] = select(0.0f, 1.0f, t_1);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = i32(block_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

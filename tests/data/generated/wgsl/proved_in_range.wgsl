@@ -38,8 +38,11 @@ fn proved_in_range_kernel(
     var t_1: f32 = 0.0f;
     var t_2: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var failed_3: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_4: u32 = 0u;
     var at: i32 = 0;
     if ((n_1 <= x_shape1_1) & (3 <= x_shape1_1)) {
         let block_x_1: i32 = i32(block_index.x) + base_x_1;
@@ -53,9 +56,9 @@ fn proved_in_range_kernel(
             for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
             }
-            if (failed == 0u) {
+            if (!(failed != 0u)) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                    failed = 3u;
+                    failed = max(failed, 0xff000003u);
                 }
             }
             let end_2: i32 = n_1;
@@ -64,15 +67,15 @@ fn proved_in_range_kernel(
                 t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
             }
-            if (failed == 0u) {
+            if (!(failed != 0u)) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                    failed = 4u;
+                    failed = max(failed, 0xfe000004u);
                 }
             }
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 4u;
+                failed = max(failed, 0xfd000004u);
             }
         }
     } else {
@@ -87,56 +90,57 @@ fn proved_in_range_kernel(
             for (var j_1: i32 = 0; j_1 < end_1; j_1 += 1) {
                 x_1[x_offset_1 + (i_1 * x_shape1_1 + j_1)] = 0.0f;
             }
-            if (failed == 0u) {
+            if (!(failed != 0u)) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                    failed = 3u;
+                    failed = max(failed, 0xfc000003u);
                 }
             }
             let end_2: i32 = n_1;
-            bad_index_2 = -2147483647 - 1;
             for (var j_3: i32 = 0; j_3 < end_2; j_3 += 1) {
+                greatest = max(greatest, u32(j_3));
                 if (j_3 < x_shape1_1) {
                     t_1 = x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)];
                 } else {
-                    bad_index_2 = j_3;
+                    failed_2 = 0xfb00000au;
                     t_1 = 0.0f;
                 }
                 if (2 < x_shape1_1) {
                     t_2 = x_1[x_offset_1 + (i_1 * x_shape1_1 + 2)];
                 } else {
-                    failed = 18u;
+                    failed_3 = 0xfa000012u;
                     t_2 = 0.0f;
                 }
+                greatest_2 = max(greatest_2, u32(j_3));
                 if (j_3 < x_shape1_1) {
                     x_1[x_offset_1 + (i_1 * x_shape1_1 + j_3)] = t_1 + t_2;
                 } else {
-                    bad_index_2 = j_3;
+                    failed_4 = 0xf900001au;
                 }
             }
-            if (bad_index_2 != -2147483647 - 1) {
-                bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-                failed = 10u;
-            }
-            if (failed == 0u) {
+            failed = max(failed, failed_2);
+            failed = max(failed, failed_3);
+            failed = max(failed, failed_4);
+            if (!(failed != 0u)) {
                 if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                    failed = 4u;
+                    failed = max(failed, 0xf8000004u);
                 }
             }
         }
-        if (failed == 0u) {
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 4u;
+                failed = max(failed, 0xf7000004u);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
-        let fact: u32 = select(289u, 1u, failed < 8u);
+        let fact: u32 = select(289u, select(289u, 1u, number < 8u), number < 16u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
         let fact_4: u32 = u32(x_shape1_1);
-        let fact_5: u32 = select(2u, u32(bad_index), failed < 16u);
+        let fact_5: u32 = select(select(u32(i32(greatest_2)), 2u, number < 24u), u32(i32(greatest)), number < 16u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, fact_4, at < 7), select(0u, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));

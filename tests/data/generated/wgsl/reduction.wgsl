@@ -44,33 +44,30 @@ fn reduction_kernel(
     var total_1: f32 = 0.0f;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let start_1: i32 = block_x_1 * 16384;
     total_1 = 0.0f;
     let end_1: i32 = start_1 + i32(local_index.x);
     let end_2: i32 = min(start_1 + 16384, x_shape0_1);
-    bad_index_2 = -2147483647 - 1;
     let turns: i32 = turns_i32(end_1, end_2, 256);
     for (var turn: i32 = 0; turn < turns; turn += 1) {
         let i_1: i32 = end_1 + turn * 256;
+        greatest = max(greatest, u32(i_1));
         if (i_1 >= 0) {
             t_1 = x_1[x_offset_1 + i_1];
         } else {
-            bad_index_2 = max(i_1, -2147483647);
+            failed_2 = 0xff000001u;
             t_1 = 0.0f;
         }
         total_1 = total_1 + t_1;
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 1u;
-    }
-    if (failed == 0u) {
+    failed = max(failed, failed_2);
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 7u;
+            failed = max(failed, 0xfe000007u);
         }
     }
     partials[i32(local_index.x)] = total_1;
@@ -96,21 +93,22 @@ fn reduction_kernel(
                 old_2 = seen.old_value;
             }
         } else {
-            failed = 10u;
+            failed = max(failed, 0xfd00000au);
         }
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 7u;
+            failed = max(failed, 0xfc000007u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
-        let fact: u32 = select(select(273u, 1u, failed < 8u), 273u, failed < 4u);
+        let fact: u32 = select(select(273u, 1u, number < 8u), 273u, number < 4u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 8u);
-        let fact_4: u32 = select(0u, u32(bad_index), failed < 8u);
+        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), number < 8u);
+        let fact_4: u32 = select(0u, u32(i32(greatest)), number < 8u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));

@@ -35,9 +35,11 @@ fn scan_kernel(
     var value_1: i32 = 0;
     var t_3: i32 = 0;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
-    var bad_index_3: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var greatest_3: u32 = 0u;
+    var failed_3: u32 = 0u;
     var at: i32 = 0;
     if (i32(local_index.x) < 32) {
         let at_2: i32 = i32(local_index.x) * 4;
@@ -55,28 +57,28 @@ fn scan_kernel(
     if (global_x_1 < x_shape0_1) {
         value_1 = x_1[x_offset_1 + global_x_1];
     } else {
-        failed = 3u;
+        failed = max(failed, 0xff000003u);
         value_1 = 0;
     }
-    bad_index_2 = -2147483647 - 1;
     loop {
         if (!(step_1 < 64)) {
             break;
         }
+        greatest = max(greatest, u32(row_1));
         if (u32(row_1) < 2u) {
             shared_1[row_1][t_1] = value_1;
         } else {
-            bad_index_2 = max(row_1, -2147483647);
+            failed_2 = 0xfe00000au;
         }
         workgroupBarrier(); storageBarrier();
         if (t_1 >= step_1) {
             let index: i32 = t_1 - step_1;
+            greatest_2 = max(greatest_2, u32(row_1));
+            greatest_3 = max(greatest_3, u32(index));
             if ((u32(row_1) < 2u) & (u32(index) < 64u)) {
                 t_3 = shared_1[row_1][index];
             } else {
-                bad_index = row_1;
-                bad_index_3 = index;
-                failed = 17u;
+                failed_3 = 0xfd000011u;
                 t_3 = 0;
             }
             value_1 = value_1 + t_3;
@@ -86,33 +88,32 @@ fn scan_kernel(
         row_1 = t_4;
         step_1 = t_5;
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 10u;
-    }
-    if (failed == 0u) {
+    failed = max(failed, failed_2);
+    failed = max(failed, failed_3);
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 28u;
+            failed = max(failed, 0xfc00001cu);
         }
     }
     if (global_x_1 < x_shape0_1) {
         x_1[x_offset_1 + global_x_1] = value_1;
     } else {
-        failed = 5u;
+        failed = max(failed, 0xfb000005u);
     }
-    if (failed == 0u) {
+    if (!(failed != 0u)) {
         if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-            failed = 28u;
+            failed = max(failed, 0xfa00001cu);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 64 + i32(local_index.x);
-        let fact: u32 = select(select(1u, 289u, failed < 24u), select(289u, 273u, failed < 8u), failed < 16u);
+        let fact: u32 = select(select(1u, 289u, number < 24u), select(289u, 273u, number < 8u), number < 16u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(2u, u32(x_shape0_1), failed < 8u);
-        let fact_4: u32 = select(u32(bad_index), u32(thread), failed < 8u);
-        let fact_5: u32 = select(u32(bad_index_3), 0u, failed < 16u);
+        let fact_3: u32 = select(2u, u32(x_shape0_1), number < 8u);
+        let fact_4: u32 = select(select(u32(i32(greatest_2)), u32(i32(greatest)), number < 16u), u32(thread), number < 8u);
+        let fact_5: u32 = select(u32(i32(greatest_3)), 0u, number < 16u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_5, 64u, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));

@@ -28,8 +28,8 @@ fn short_loop_kernel(
     var total_1: f32 = 0.0f;
     var t_1: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
+    var greatest: u32 = 0u;
+    var failed_2: u32 = 0u;
     var at: i32 = 0;
     let block_x_1: i32 = i32(block_index.x) + base_x_1;
     let global_x_1: i32 = block_x_1 * 8 + i32(local_index.x);
@@ -38,32 +38,30 @@ fn short_loop_kernel(
     }
     let i_1: i32 = global_x_1;
     total_1 = 0.0f;
-    bad_index_2 = -2147483647 - 1;
     for (var k_1: i32 = 0; k_1 < 3; k_1 += 1) {
         let index: i32 = i_1 + k_1;
+        greatest = max(greatest, u32(index));
         if (u32(index) < u32(x_shape0_1)) {
             t_1 = x_1[x_offset_1 + index];
         } else {
-            bad_index_2 = max(index, -2147483647);
+            failed_2 = 0xff000001u;
             t_1 = 0.0f;
         }
         total_1 = total_1 + t_1;
     }
-    if (bad_index_2 != -2147483647 - 1) {
-        bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-        failed = 1u;
-    }
+    failed = max(failed, failed_2);
     if (i_1 < out_shape0_1) {
         out_1[out_offset_1 + i_1] = total_1;
     } else {
-        failed = 7u;
+        failed = max(failed, 0xfe000007u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 8 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 4u);
-        let fact_3: u32 = select(u32(thread), u32(bad_index), failed < 4u);
+        let fact_2: u32 = select(u32(out_shape0_1), u32(x_shape0_1), number < 4u);
+        let fact_3: u32 = select(u32(thread), u32(i32(greatest)), number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

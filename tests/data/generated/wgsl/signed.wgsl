@@ -69,16 +69,17 @@ fn signed_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         a_1 = 0;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = neg_i32(floordiv_i32(a_1, n_1) + mod_i32(a_1, n_1), zero) + abs_i32(a_1, zero) + shl_i32(a_1, n_1) + shr_i32(a_1, n_1) + countOneBits(a_1) + countLeadingZeros(a_1) + max(max(a_1, neg_i32(n_1, zero)), 3) + i_1 / 3;
     } else {
-        failed = 2u;
+        failed = max(failed, 0xfe000002u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

@@ -38,21 +38,22 @@ fn small_histogram_kernel(
         let at_2: u32 = u32(x_offset_1 + global_x_1);
         t_1 = i32(extractBits(x_1[at_2 / 4u], (at_2 % 4u) * 8u, 8u));
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0;
     }
     if (t_1 < counts_shape0_1) {
         atomicAdd(&counts_1[counts_offset_1 + t_1], 1);
     } else {
-        bad_index = t_1;
-        failed = 6u;
+        bad_index = select(bad_index, t_1, failed < 0xfe000006u);
+        failed = max(failed, 0xfe000006u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(counts_shape0_1), u32(x_shape0_1), failed < 4u);
-        let fact_3: u32 = select(u32(bad_index), u32(thread), failed < 4u);
+        let fact_2: u32 = select(u32(counts_shape0_1), u32(x_shape0_1), number < 4u);
+        let fact_3: u32 = select(u32(bad_index), u32(thread), number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

@@ -87,9 +87,19 @@ fn softmax_kernel(
     var t_3: f32 = 0.0f;
     var t_4: f32 = 0.0f;
     var failed: u32 = 0u;
-    var bad_index: i32 = 0;
-    var bad_index_2: i32 = 0;
-    var bad_index_3: i32 = 0;
+    var failed_2: u32 = 0u;
+    var failed_3: u32 = 0u;
+    var failed_4: u32 = 0u;
+    var failed_5: u32 = 0u;
+    var failed_6: u32 = 0u;
+    var failed_7: u32 = 0u;
+    var failed_8: u32 = 0u;
+    var greatest: u32 = 0u;
+    var failed_9: u32 = 0u;
+    var greatest_2: u32 = 0u;
+    var failed_10: u32 = 0u;
+    var greatest_3: u32 = 0u;
+    var failed_11: u32 = 0u;
     var at: i32 = 0;
     if (x_shape1_1 <= out_shape1_1) {
         let row_1: i32 = i32(block_index.x) + base_x_1;
@@ -103,14 +113,15 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
             } else {
-                failed = 1u;
+                failed_2 = 0xff000001u;
                 t_2 = 0.0f;
             }
             top_1 = max_f32(top_1, t_2, zero);
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_2);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 13u;
+                failed = max(failed, 0xfe00000du);
             }
         }
         partials[i32(local_index.x)] = top_1;
@@ -134,20 +145,22 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
             } else {
-                failed = 2u;
+                failed_3 = 0xfd000002u;
                 t_3 = 0.0f;
             }
             let e_1: f32 = exp_f32(t_3 - top_1, zero);
             if (row_1 < out_shape0_1) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
-                failed = 19u;
+                failed_4 = 0xfc000013u;
             }
             total_1 = total_1 + e_1;
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_3);
+        failed = max(failed, failed_4);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 14u;
+                failed = max(failed, 0xfb00000eu);
             }
         }
         partials[i32(local_index.x)] = total_1;
@@ -170,18 +183,20 @@ fn softmax_kernel(
             if (row_1 < out_shape0_1) {
                 t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
             } else {
-                failed = 20u;
+                failed_5 = 0xfa000014u;
                 t_4 = 0.0f;
             }
             if (row_1 < out_shape0_1) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
             } else {
-                failed = 20u;
+                failed_6 = 0xf9000014u;
             }
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_5);
+        failed = max(failed, failed_6);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 15u;
+                failed = max(failed, 0xf800000fu);
             }
         }
     } else {
@@ -196,14 +211,15 @@ fn softmax_kernel(
             if (row_1 < x_shape0_1) {
                 t_2 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_1)];
             } else {
-                failed = 1u;
+                failed_7 = 0xf7000001u;
                 t_2 = 0.0f;
             }
             top_1 = max_f32(top_1, t_2, zero);
         }
-        if (failed == 0u) {
+        failed = max(failed, failed_7);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 13u;
+                failed = max(failed, 0xf600000du);
             }
         }
         partials[i32(local_index.x)] = top_1;
@@ -221,31 +237,29 @@ fn softmax_kernel(
         total_1 = 0.0f;
         let end_3: i32 = t_1;
         let end_4: i32 = x_shape1_1;
-        bad_index_2 = -2147483647 - 1;
         let turns_5: i32 = turns_i32(end_3, end_4, 256);
         for (var turn_5: i32 = 0; turn_5 < turns_5; turn_5 += 1) {
             let j_3: i32 = end_3 + turn_5 * 256;
             if (row_1 < x_shape0_1) {
                 t_3 = x_1[x_offset_1 + (row_1 * x_shape1_1 + j_3)];
             } else {
-                failed = 2u;
+                failed_8 = 0xf5000002u;
                 t_3 = 0.0f;
             }
             let e_1: f32 = exp_f32(t_3 - top_1, zero);
+            greatest = max(greatest, u32(j_3));
             if ((row_1 < out_shape0_1) & (j_3 < out_shape1_1)) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_3)] = e_1;
             } else {
-                bad_index_2 = j_3;
+                failed_9 = 0xf400001bu;
             }
             total_1 = total_1 + e_1;
         }
-        if (bad_index_2 != -2147483647 - 1) {
-            bad_index = select(bad_index_2, -2147483647 - 1, bad_index_2 == -2147483647);
-            failed = 27u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_8);
+        failed = max(failed, failed_9);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 14u;
+                failed = max(failed, 0xf300000eu);
             }
         }
         partials[i32(local_index.x)] = total_1;
@@ -262,41 +276,41 @@ fn softmax_kernel(
         let scale_1: f32 = div_f32(1.0f, block_sum_1, zero);
         let end_5: i32 = t_1;
         let end_6: i32 = x_shape1_1;
-        bad_index_3 = -2147483647 - 1;
         let turns_6: i32 = turns_i32(end_5, end_6, 256);
         for (var turn_6: i32 = 0; turn_6 < turns_6; turn_6 += 1) {
             let j_4: i32 = end_5 + turn_6 * 256;
+            greatest_2 = max(greatest_2, u32(j_4));
             if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
                 t_4 = out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)];
             } else {
-                bad_index_3 = j_4;
+                failed_10 = 0xf2000024u;
                 t_4 = 0.0f;
             }
+            greatest_3 = max(greatest_3, u32(j_4));
             if ((row_1 < out_shape0_1) & (j_4 < out_shape1_1)) {
                 out_1[out_offset_1 + (row_1 * out_shape1_1 + j_4)] = t_4 * scale_1;
             } else {
-                bad_index_3 = j_4;
+                failed_11 = 0xf100002cu;
             }
         }
-        if (bad_index_3 != -2147483647 - 1) {
-            bad_index = select(bad_index_3, -2147483647 - 1, bad_index_3 == -2147483647);
-            failed = 28u;
-        }
-        if (failed == 0u) {
+        failed = max(failed, failed_10);
+        failed = max(failed, failed_11);
+        if (!(failed != 0u)) {
             if (loops_were_cut_u32(opaque_u32(4u, zero))) {
-                failed = 15u;
+                failed = max(failed, 0xf000000fu);
             }
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
-        let fact: u32 = select(289u, select(1u, 289u, failed < 8u), failed < 16u);
+        let fact: u32 = select(289u, select(select(289u, 1u, number < 16u), 289u, number < 8u), number < 24u);
         let fact_2: u32 = u32(thread);
-        let fact_3: u32 = select(u32(out_shape0_1), u32(x_shape0_1), failed < 16u);
+        let fact_3: u32 = select(u32(out_shape0_1), select(u32(out_shape0_1), u32(x_shape0_1), number < 16u), number < 24u);
         let fact_4: u32 = u32(i32(block_index.x) + base_x_1);
-        let fact_5: u32 = select(u32(out_shape1_1), u32(x_shape1_1), failed < 16u);
-        let fact_6: u32 = select(select(u32(bad_index), 0u, failed < 24u), 0u, failed < 16u);
+        let fact_5: u32 = select(u32(out_shape1_1), select(u32(out_shape1_1), u32(x_shape1_1), number < 16u), number < 24u);
+        let fact_6: u32 = select(select(select(u32(i32(greatest_3)), u32(i32(greatest_2)), number < 40u), u32(i32(greatest)), number < 32u), 0u, number < 24u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_6, fact_5, at < 7), select(fact_4, fact_3, at < 5), at < 6), select(select(fact_2, fact, at < 3), site, at < 2), at < 4));

@@ -53,11 +53,12 @@ fn stencil_kernel(
         if ((i_1 < out_shape0_1) & (j_1 < out_shape1_1)) {
             out_1[out_offset_1 + (i_1 * out_shape1_1 + j_1)] = 0.2f * (t_1 + t_2 + t_3 + t_4 + t_5);
         } else {
-            failed = 2u;
+            failed = max(failed, 0xff000002u);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 16 + i32(local_index.x);
         let thread_2: i32 = (i32(block_index.y) + base_y_1) * 16 + i32(local_index.y);
         let fact: u32 = u32(thread);

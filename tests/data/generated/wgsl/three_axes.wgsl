@@ -51,7 +51,7 @@ fn three_axes_kernel(
     if ((i_1 < x_shape0_1) & (j_1 < x_shape1_1) & (k_1 < x_shape2_1)) {
         t_1 = x_1[x_offset_1 + ((i_1 * x_shape1_1 + j_1) * x_shape2_1 + k_1)];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0.0f;
     }
     local_1[i_1 & 1][k_1 % 3] = t_1;
@@ -59,10 +59,11 @@ fn three_axes_kernel(
     if ((i_1 < x_shape0_1) & (j_1 < x_shape1_1) & (k_1 < x_shape2_1)) {
         x_1[x_offset_1 + ((i_1 * x_shape1_1 + j_1) * x_shape2_1 + k_1)] = t_2;
     } else {
-        failed = 4u;
+        failed = max(failed, 0xfe000004u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 3 + i32(local_index.x);
         let thread_2: i32 = (i32(block_index.y) + base_y_1) * 2 + i32(local_index.y);
         let thread_3: i32 = (i32(block_index.z) + base_z_1) * 2 + i32(local_index.z);

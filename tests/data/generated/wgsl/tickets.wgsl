@@ -37,21 +37,22 @@ fn tickets_kernel(
     if (0 < counter_shape0_1) {
         old_1 = atomicAdd(&counter_1[counter_offset_1], 1);
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         old_1 = 0;
     }
     if (u32(old_1) < u32(out_shape0_1)) {
         out_1[out_offset_1 + old_1] = 1;
     } else {
-        bad_index = old_1;
-        failed = 6u;
+        bad_index = select(bad_index, old_1, failed < 0xfe000006u);
+        failed = max(failed, 0xfe000006u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
-        let fact_2: u32 = select(u32(out_shape0_1), u32(counter_shape0_1), failed < 4u);
-        let fact_3: u32 = select(u32(bad_index), 0u, failed < 4u);
+        let fact_2: u32 = select(u32(out_shape0_1), u32(counter_shape0_1), number < 4u);
+        let fact_3: u32 = select(u32(bad_index), 0u, number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

@@ -50,16 +50,17 @@ fn unsigned_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         a_1 = 0u;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = ((floordiv_u32(a_1, n_1) + mod_u32(a_1, n_1) - shl_u32(a_1, n_1)) ^ shr_u32(a_1, n_1)) | (min(~a_1, n_1) + (a_1 >> 3u) + a_1 % 7u);
     } else {
-        failed = 2u;
+        failed = max(failed, 0xfe000002u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

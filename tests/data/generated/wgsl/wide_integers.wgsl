@@ -68,16 +68,17 @@ fn wide_integers_kernel(
     if (i_1 < x_shape0_1) {
         a_1 = x_1[x_offset_1 + i_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         a_1 = 0li;
     }
     if (i_1 < x_shape0_1) {
         x_1[x_offset_1 + i_1] = a_1 + opaque_i64(a_1, zero) + (floordiv_i64(a_1, to_int64_i32(n_1)) & opaque_i64(1li, zero)) - mod_i64(a_1, 7li) + i64(opaque_i64(to_int64_i32(n_1), zero) < 5li) + i64(u64(m_1)) + popcount_i64(a_1) + clz_i64(-a_1);
     } else {
-        failed = 2u;
+        failed = max(failed, 0xfe000002u);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + failed - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + number - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 4 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);

@@ -50,27 +50,28 @@ fn wide_signs_kernel(
     if (0 < x_shape0_1) {
         t_1 = x_1[x_offset_1];
     } else {
-        failed = 1u;
+        failed = max(failed, 0xff000001u);
         t_1 = 0li;
     }
     let a_1: i64 = mod_i64(t_1, 1000li);
     if (2 < x_shape0_1) {
         t_2 = x_1[x_offset_1 + 2];
     } else {
-        failed = 6u;
+        failed = max(failed, 0xfe000006u);
         t_2 = 0li;
     }
     if (1 < x_shape0_1) {
         x_1[x_offset_1 + 1] = select(0li, a_1 + a_1, opaque_i64(shl_i64(a_1, 60li), zero) >= opaque_i64(t_2, zero));
     } else {
-        failed = 10u;
+        failed = max(failed, 0xfd00000au);
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 3u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 3u) - 1u;
         let thread: i32 = (i32(block_index.x) + base_x_1) * 256 + i32(local_index.x);
         let fact: u32 = u32(thread);
         let fact_2: u32 = u32(x_shape0_1);
-        let fact_3: u32 = select(select(1u, 2u, failed < 8u), 0u, failed < 4u);
+        let fact_3: u32 = select(select(1u, 2u, number < 8u), 0u, number < 4u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_3, fact_2, at < 5), fact, at < 4), select(273u, site, at < 2), at < 3));

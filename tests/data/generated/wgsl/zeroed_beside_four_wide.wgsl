@@ -42,7 +42,7 @@ fn zeroed_beside_four_wide_kernel(
                 t_4 = x_1[x_offset_1 + (at_3 + 2)];
                 t_5 = x_1[x_offset_1 + (at_3 + 3)];
             } else {
-                failed = 1u;
+                failed = max(failed, 0xff000001u);
                 t_2 = 0.0f;
                 t_3 = 0.0f;
                 t_4 = 0.0f;
@@ -55,7 +55,7 @@ fn zeroed_beside_four_wide_kernel(
         if (t_1 < x_shape0_1) {
             x_1[x_offset_1 + t_1] = t_6;
         } else {
-            failed = 12u;
+            failed = max(failed, 0xfe00000cu);
         }
     } else {
         let t_1: i32 = i32(local_index.x);
@@ -68,7 +68,7 @@ fn zeroed_beside_four_wide_kernel(
                 t_4 = x_1[x_offset_1 + (at_4 + 2)];
                 t_5 = x_1[x_offset_1 + (at_4 + 3)];
             } else {
-                failed = 1u;
+                failed = max(failed, 0xfd000001u);
                 t_2 = 0.0f;
                 t_3 = 0.0f;
                 t_4 = 0.0f;
@@ -81,16 +81,17 @@ fn zeroed_beside_four_wide_kernel(
         if (t_1 < x_shape0_1) {
             x_1[x_offset_1 + t_1] = t_6;
         } else {
-            failed = 12u;
+            failed = max(failed, 0xfc00000cu);
         }
     }
     if (failed != 0u) {
-        let site: u32 = site_1 + (failed & 7u) - 1u;
+        let number: u32 = failed & 0xffffffu;
+        let site: u32 = site_1 + (number & 7u) - 1u;
         let thread: i32 = i32(block_index.x) * 64 + i32(local_index.x);
-        let fact: u32 = select(273u, 1041u, failed < 8u);
+        let fact: u32 = select(273u, 1041u, number < 8u);
         let fact_2: u32 = u32(thread);
         let fact_3: u32 = u32(x_shape0_1);
-        let fact_4: u32 = select(u32(i32(local_index.x)), u32(4 * i32(local_index.x)), failed < 8u);
+        let fact_4: u32 = select(u32(i32(local_index.x)), u32(4 * i32(local_index.x)), number < 8u);
         at = 0;
         loop {
             let old: u32 = atomicExchange(&status_1[at], select(select(select(fact_4, fact_3, at < 5), fact_2, at < 4), select(fact, site, at < 2), at < 3));
