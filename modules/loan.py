@@ -10,7 +10,7 @@ from ..devices import Buffer, Device, FunctionInfo, Param, exchange, libraries
 from ..devices.dlpack import HOST, CannotShare, Foreign, Place
 from ..devices.mapped_words import THREADS, MappedWord, error_in
 from ..devices.queue import Queue
-from ..registry import ArgumentError
+from ..registry import ArgumentError, BoundsError, DeviceError
 from . import host_copies
 from .arguments import naming, where
 from .binding import Binding
@@ -120,7 +120,12 @@ class Loan:
         libraries.note_writes(self._info.name, outputs := [self._given[k] for k in self._written])
         if mode.recorder:
             mode.recorder.written += outputs
-        yield
+        try:
+            yield
+        except (DeviceError, BoundsError):  # A device that ends a launch at a fault has the lines that led up to it.
+            if binding.prints and self._on_host and not mode.recorder:
+                queue.show_printed(mode.stream)
+            raise
         if self._on_host and not mode.recorder:
             try:
                 queue.show_printed(mode.stream)

@@ -48,13 +48,13 @@ def borrow(native: Any, nbytes: int) -> tuple[int, memoryview | None]:
         view = memoryview(native)
     except (TypeError, ValueError):
         raise ArgumentTypeError(
-            f"cpu wraps an address, or an object with a buffer such as an array, not a {type(native).__name__}."
+            f"wrap() takes an address, or an object with a buffer such as an array, not a {type(native).__name__}."
         ) from None
     if "O" in re.sub(":[^:]*:", "", view.format):  # Between colons are the names of fields.
         raise ArgumentTypeError("this array holds Python objects: convert it to numbers, as by astype('float32').")
     if not view.c_contiguous or view.readonly or view.nbytes < nbytes:
         raise ArgumentError(
-            f"cpu wraps {nbytes:,} contiguous bytes that may be written, and these are not. Use upload(), or for a "
+            f"wrap() takes {nbytes:,} contiguous bytes that may be written, and these are not. Use upload(), or for a "
             "read-only array, from_dlpack()."
         )
     return ctypes.addressof(ctypes.c_char.from_buffer(view)), view

@@ -12,7 +12,7 @@ from ..api import Triple
 from . import wording
 from .frames import snapshot, traceback_of
 from .memory import Memory, UnwrittenRead, watch_buffers
-from .program import SPIN, STUCK, Program, Wait
+from .program import SPIN, STALLED, STUCK, Program, Wait
 from .races import Order, RaceFound
 from .reports import Failures, Reports, UncheckedIndex
 from .stepping import Stepper, debugger_trace
@@ -26,6 +26,7 @@ class _Block:
         self.ready = threads
         self.waiting: dict[Thread, Any] = {}  # With what each has yielded.
         self.is_stuck = False
+        self.stalled: Thread | None = None  # The first that is stuck and waits for nothing.
 
 
 class _Halt(Exception):
@@ -91,13 +92,15 @@ class Launch:
         """Run it until it ends, which gives False, or until all its threads that can run are spinning."""
         order, reports, stepper = self._order, self.reports, self.stepper
         while True:
-            ready, block.ready, block.is_stuck = block.ready, [], True
+            ready, block.ready, block.is_stuck, block.stalled = block.ready, [], True, None
             for thread in ready:
                 order.me = reports.thread = thread
                 event = stepper.resume(thread) if stepper else thread.resume()
-                if event in (SPIN, STUCK):
+                if event in (SPIN, STUCK, STALLED):
                     block.ready.append(thread)
-                    block.is_stuck &= event == STUCK
+                    block.is_stuck &= event != SPIN
+                    if event == STALLED and not block.stalled:
+                        block.stalled = thread
                 elif event is not None:
                     block.waiting[thread] = event
             if block.ready or not block.waiting:
@@ -119,6 +122,12 @@ class Launch:
                 thread.answer = answer
 
     def _deadlock(self, blocks: list[_Block]) -> None:
+        if stalled := next((block.stalled for block in blocks if block.stalled), None):
+            self.reports.thread = stalled
+            raise _Halt(
+                "goes round this loop for ever, as the loop makes no progress: its turns change nothing that could end "
+                "it. Look for a value that is NaN or infinite, or a step that is missing or too small to count."
+            )
         self.reports.thread, others = blocks[0].ready[0], sum(len(block.ready) for block in blocks) - 1
         more = f", and so {'does 1 other' if others == 1 else f'do {others} others'}" if others else ""
         raise _Halt(

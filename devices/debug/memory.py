@@ -100,16 +100,25 @@ class Array:
                 self._order.write(item, bits >> part * width & 2**width - 1, line)
         self._put(index, bits)
 
-    def atomic_load(self, index: int, line: int, acquires: bool, is_needed: bool = True) -> int:
+    def set_flag(self, index: int, bits: int, line: int) -> None:
+        """A store that another thread may be waiting for."""
+        old = self.bits[index]
+        self.store(index, bits, line)
+        for item in self._watched(index) if bits != old else ():
+            self._order.release(item)
+
+    def atomic_load(self, index: int, line: int, acquires: int | None, is_needed: bool = True) -> int:
         if is_needed and self._written is not None and self._written[index] != self._whole:
             raise UnwrittenRead
         for item in self._watched(index):
             self._order.atomic_read(item, line, acquires)
         return self.bits[index]
 
-    def atomic_store(self, index: int, bits: int, line: int, releases: bool) -> None:
-        for item in self._watched(index):  # One that changes nothing tells nobody anything.
-            self._order.atomic_write(item, line, releases and bits != self.bits[index])
+    def atomic_store(self, index: int, bits: int, line: int, releases: bool, polls: bool) -> None:
+        for item in self._watched(index):
+            self._order.atomic_write(item, line, polls)
+            if releases and bits != self.bits[index]:  # One that changes nothing tells nobody anything.
+                self._order.release(item)
         self._put(index, bits)
 
     def lasting(self) -> np.ndarray:

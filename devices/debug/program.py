@@ -12,6 +12,7 @@ STEP = "step"  # A statement of the user's starts. Only a thread that is `steppi
 BREAKPOINT = "breakpoint"
 SPIN = "spin"  # Others may run, as it may be waiting for them.
 STUCK = "stuck"  # Neither it nor any memory has changed since its last `SPIN` in this loop.
+STALLED = "stalled"  # The same, in a loop that waits for nothing.
 
 Locals = Mapping[str, Any]  # The variables of the generated code.
 
@@ -65,6 +66,7 @@ class Program(NamedTuple):
     shared: Sequence[tuple[int, str]]  # The count of items of each, and their dtype.
     has_breakpoint: bool
     signals: bool  # Whether it orders any accesses through atomics.
+    has_results: bool  # Whether any atomic gives a value.
     places: Callable[[int], Sequence[Place]]  # Of a line of the generated code, outermost first.
     where: Callable[[int], str]  # Its file and line, for people.
     accesses: Mapping[int, Access]  # By such a line.

@@ -1,14 +1,17 @@
 """Finds two accesses to one item that nothing puts in order, whichever of them happened to run first.
 
 One access is before another if both are one thread's, if a barrier of their block is between them, or if the second's
-thread has *acquired* what the first's went on to *release*, as at a lock or a flag.
+thread has *acquired* what the first's went on to *release*, as at a lock or a flag. A *poll*, with which a thread
+waits, acquires for all that follows. An atomic whose result is tested acquires for the accesses that the test steers.
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 Record = tuple[int, int, int, int]  # Of an access: its block, thread, time and line.
+
+POLL = 0  # In place of the number of a test.
 
 _MOST_RECORDS = 16
 
@@ -39,7 +42,7 @@ class Clock:
         self.block, self.thread = block, thread  # Their numbers in the launch.
         self.passed = 0  # The time of its block's start or latest barrier, which no other block has,
         self.since = 0  # and of that or of its own latest release.
-        self.acquired: _Past | None = None
+        self.acquired: dict[int, _Past] = {}  # By test. Threads share these, so none is ever changed.
 
 
 class _Search:
@@ -71,7 +74,7 @@ class _Search:
 class Item:
     """The accesses to one item that a later one may race with."""
 
-    __slots__ = ("atomic_reads", "atomic_writes", "bits", "overwritten", "reads", "released", "writes")
+    __slots__ = ("atomic_reads", "atomic_writes", "bits", "overwritten", "polls", "reads", "released", "writes")
 
     def __init__(self) -> None:
         self.bits: int | None = None  # What all the `writes` stored.
@@ -79,6 +82,7 @@ class Item:
         self.reads: Any = ()
         self.atomic_reads: Any = ()
         self.atomic_writes: Any = ()
+        self.polls: Any = ()  # Those that are atomics. They race with loads, and with no store.
         self.overwritten: Any = ()  # The accesses before the `writes`, for one that is excused from following those.
         self.released: _Past | None = None
 
@@ -89,11 +93,13 @@ class Order:
     def __init__(self, signals: bool) -> None:
         self.me, self._now, self._signals = Clock(0, 0), 0, signals
         self._search = _Search(_Past(0, ()))  # The latest, which all threads of a block share after a barrier.
+        self.steered: tuple[int, ...] = ()  # The tests that have led to this access.
+        self._sources: list[int] = []  # The `id`s of what the past of `_search` is made of.
 
     def barrier(self, clocks: Sequence[Clock]) -> None:
         self._now += 1
-        pasts = {id(clock.acquired): clock.acquired for clock in clocks if clock.acquired}
-        acquired = _Past(self._now, (*pasts.values(),)) if len(pasts) > 1 else next(iter(pasts.values()), None)
+        tests = {test for clock in clocks for test in clock.acquired}
+        acquired = {test: self._joined(clock.acquired.get(test) for clock in clocks) for test in tests}
         for clock in clocks:
             clock.passed, clock.since, clock.acquired = self._now, self._now, acquired
 
@@ -102,11 +108,11 @@ class Order:
         me = self.me
         if writes := item.writes:
             _, thread, time, _ = writes[-1]
-            if thread == me.thread and time >= me.since and not item.atomic_writes:
+            if thread == me.thread and time >= me.since and not item.atomic_writes and not item.polls:
                 return False  # Whatever changes what it reads here races with its write too.
             self._follow(writes)
-        if item.atomic_writes:
-            self._follow(item.atomic_writes)
+        if item.atomic_writes or item.polls:
+            self._follow([*item.atomic_writes, *item.polls])
         reads = item.reads = self._added(item.reads, line)
         return len(reads) > 1 and reads[-2][0] == me.block and reads[-2][2] >= me.passed and not self._signals
 
@@ -121,20 +127,35 @@ class Order:
             item.writes = item.reads = item.atomic_reads = item.atomic_writes = ()
         item.writes = self._added(item.writes, line)
 
-    def atomic_read(self, item: Item, line: int, acquires: bool) -> None:
+    def atomic_read(self, item: Item, line: int, acquires: int | None) -> None:
         me = self.me
-        if acquires and item.released and not (me.acquired and me.acquired.others[-1] is item.released):
-            me.acquired = _Past(self._now, (me.acquired, item.released))
-        self._follow(item.writes)
-        item.atomic_reads = self._added(item.atomic_reads, line)
+        if acquires is not None and item.released:
+            known = me.acquired.get(acquires)
+            if not known or known.others[-1] is not item.released:
+                me.acquired = me.acquired | {acquires: _Past(self._now, (known, item.released))}
+        if acquires != POLL:
+            self._follow(item.writes)
+            item.atomic_reads = self._added(item.atomic_reads, line)
 
-    def atomic_write(self, item: Item, line: int, releases: bool) -> None:
-        self._follow([*item.writes, *item.reads])
-        item.atomic_writes = self._added(item.atomic_writes, line)
-        if releases:
-            me = self.me
-            me.since = self._now = self._now + 1
-            item.released = _Past(self._now, (item.released, me.acquired), me.block, me.thread, me.passed)
+    def atomic_write(self, item: Item, line: int, polls: bool) -> None:
+        if polls:
+            self._follow(item.reads)
+            item.polls = self._added(item.polls, line)
+        else:
+            self._follow([*item.writes, *item.reads])
+            item.atomic_writes = self._added(item.atomic_writes, line)
+
+    def release(self, item: Item) -> None:
+        me = self.me
+        me.since = self._now = self._now + 1
+        item.released = _Past(self._now, (item.released, *self._known()), me.block, me.thread, me.passed)
+
+    def _known(self) -> list[_Past]:
+        return [past for test in (POLL, *self.steered) if (past := self.me.acquired.get(test))]
+
+    def _joined(self, pasts: Iterable[_Past | None]) -> _Past:
+        first, *rest = {id(past): past for past in pasts if past}.values()
+        return _Past(self._now, (first, *rest)) if rest else first
 
     def _follow(self, records: Sequence[Record]) -> None:
         me = self.me
@@ -144,9 +165,9 @@ class Order:
                 raise RaceFound(record)
 
     def _is_acquired(self, record: Record) -> bool:
-        if (past := self.me.acquired) and past is not self._search.past:
-            self._search = _Search(past)
-        return bool(past) and self._search.finds(record)
+        if (pasts := self._known()) and (sources := list(map(id, pasts))) != self._sources:
+            self._search, self._sources = _Search(self._joined(pasts)), sources
+        return bool(pasts) and self._search.finds(record)
 
     def _added(self, records: Any, line: int) -> list[Record]:
         me = self.me

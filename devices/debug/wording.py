@@ -26,6 +26,8 @@ def race(program: Program, position: Position, thread: str, other: str, other_li
         if apart
         else "No barrier is between them: add al.barrier(), or use atomics."
     )
+    if program.has_results:
+        remedy += " An atomic's result orders only what follows a wait for it, or is under a test of it with == or !=."
     return DeviceError(
         f"{heading(program, position.line)}a data race on {_item(program, position)} in {own.space} memory{alias}.\n"
         f"  {other} {earlier.verb} it at {program.where(other_line)}\n"

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...devices.debug.memory import LOADED
-from ...devices.debug.program import BREAKPOINT, SPIN, STEP, STUCK
+from ...devices.debug.program import BREAKPOINT, SPIN, STALLED, STEP, STUCK
+from ...devices.debug.races import POLL
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import op, select
@@ -15,7 +16,8 @@ from ..ir.walk import item_count, map_operands
 from ..passes import softmath
 from ..passes.faults import AsWritten
 from ..passes.nodes import Strided
-from .flow import Signals, state_of
+from .flow import Signals, may_wait, state_of
+from .looks import looks
 from .values import Values, decoded, encoded, fitted, zero
 
 _MOST_LOOPS = 16  # Python refuses over 20 in one function,
@@ -41,6 +43,7 @@ class Writer(Values):
         self.lines: list[Line] = []
         self._at, self._indent, self._count = Line(None, None, ()), 0, 0
         self._kernel: ir.Kernel | None = None
+        self._looked: dict[int, list[tuple[int, Line, bool]]] = {}  # By atomic: the looks, and if it ends each.
 
     def emit(self, text: str, indices: Sequence[str] = ()) -> None:
         """`$` stands for the number of this line."""
@@ -71,6 +74,7 @@ class Writer(Values):
 
     def thread(self, kernel: ir.Kernel) -> None:
         self._kernel, self.signals, self._as_written = kernel, Signals(kernel.body), AsWritten(kernel)
+        self._looks = looks(kernel.body)
         ids = [f"{of}_{axis}" for of in ("local", "block", "grid") for axis in "xyz"]
         given = [*kernel.params, *(array for array in kernel.arrays if array.space == "shared")]
         with self._under(f"def thread({', '.join(['launch', 'stepping', *ids, *(each.name for each in given)])}):"):
@@ -82,6 +86,7 @@ class Writer(Values):
             for each in kernel.arrays:
                 if each.space == "local":
                     self.emit(f"{each.name} = launch.memory.local({item_count(each)}, {each.dtype!r})")
+            self.emit("order, looked = launch.memory.order, {}")
             self.emit("if False: yield")
             self._body(kernel.body)
 
@@ -156,10 +161,11 @@ class Writer(Values):
                 self._body(loop.body)
         else:
             seen, every = self._temporary("None"), 1 if id(loop) in self.signals.spinning else _TURNS
-            state = f"({', '.join(['launch.memory.changes', *state_of(loop)])},)"
+            state = f"repr(({', '.join(['launch.memory.changes', *state_of(loop)])},))"  # As NaN equals nothing.
+            stuck = STUCK if every == 1 or may_wait(loop) else STALLED
             with self._under(f"for {seen}_turn in count():"):
                 with self._under(f"if {seen}_turn and {seen}_turn % {every} == 0:"):
-                    self.emit(f"yield {STUCK!r} if {seen} == ({seen} := {state}) else {SPIN!r}")
+                    self.emit(f"yield {stuck!r} if {seen} == ({seen} := {state}) else {SPIN!r}")
                 self._body(loop.body)
         self._at = outside
 
@@ -182,8 +188,12 @@ class Writer(Values):
         items = 1 if isinstance(stmt, ir.Atomic) else len(stmt.targets if isinstance(stmt, ir.Load) else stmt.values)
         ends = [*shape[:-1], shape[-1] + " - 3" * (items == 4)]
         with self._under(f"if {' and '.join(f'0 <= {each} < {end}' for each, end in zip(index, ends, strict=True))}:"):
+            if tests := self.signals.steered.get(id(stmt)):
+                self.emit(f"order.steered = {tuple(sorted(tests))}")
             for k in range(items):
                 self._item(stmt, k, [*index[:-1], f"({index[-1]} + {k})" if k else index[-1]])
+            if tests:
+                self.emit("order.steered = ()")
         with self._under("else:"):
             written, (extents, *form) = self._as_written.of(array, stmt.indices, items)
             facts = [f"({', '.join(map(self._value, each))},)" for each in (written, extents)]
@@ -193,9 +203,9 @@ class Writer(Values):
 
     def _item(self, stmt: Accessing, k: int, index: list[str]) -> None:
         name, dtype, flat = stmt.array.name, stmt.array.dtype, self._flat(stmt.array, index)
-        is_atomic = id(stmt) in self.signals.as_atomic
-        acquires, releases = id(stmt) in self.signals.acquiring, name in self.signals.released
+        acquires = POLL if id(stmt) in self.signals.polls else self.signals.tests.get(id(stmt))
         if isinstance(stmt, ir.Load):
+            is_atomic = acquires == POLL or self._notes_a_look(stmt, index)
             target, load = stmt.targets[k].name, f"{name}.load({flat}, $)"
             if is_atomic or dtype not in LOADED:
                 load = decoded(f"{name}.atomic_load({flat}, $, {acquires})" if is_atomic else load, dtype)
@@ -204,15 +214,40 @@ class Writer(Values):
                 self.emit(f"if {target} != {target}: {target} = {decoded(f'{name}.bits[{flat}]', dtype)}")
         elif isinstance(stmt, ir.Store):
             given = f"{flat}, {encoded(self._value(stmt.values[k]), dtype)}, $"
-            self.emit(f"{name}.atomic_store({given}, {releases})" if is_atomic else f"{name}.store({given})", index)
+            self.emit(f"{name}.{'set_flag' if name in self.signals.polled else 'store'}({given})", index)
         else:
+            self._check_looks(stmt, index)
             old = ir.Var(dtype, "old")
             load = f"{name}.atomic_load({flat}, $, {acquires}, {stmt.op != 'exchange'})"
             self.emit(f"old = {decoded(load, dtype)}", index)
             new = encoded(self._value(_changed(stmt.op, old, stmt.values)), dtype)
-            self.emit(f"{name}.atomic_store({flat}, {new}, $, {releases})", index)
+            self.emit(
+                f"{name}.atomic_store({flat}, {new}, $, {name in self.signals.released}, {acquires == POLL})", index
+            )
             if stmt.target:
                 self.emit(f"{stmt.target.name} = old")
+
+    def _notes_a_look(self, load: ir.Load, index: list[str]) -> bool:
+        if len(load.targets) > 1 or not (atomics := self._looks.get(id(load))):
+            return False
+        key = len(self.texts)
+        self.emit(f"looked[{key}] = {', '.join(index)},")
+        for atomic in atomics:
+            self._looked.setdefault(id(atomic), []).append((key, self._at, atomic is atomics[-1]))
+        return True
+
+    def _check_looks(self, atomic: ir.Atomic, index: list[str]) -> None:
+        """One that was at another item than all its atomics was a load like any other."""
+        own = self._at
+        for key, line, is_last in self._looked.get(id(atomic), ()):
+            self.emit(f"if looked.get({key}) == ({', '.join(index)},): del looked[{key}]")
+            if is_last:
+                self._at, theirs = line, [f"looked[{key}][{axis}]" for axis in range(len(index))]
+                self.emit(
+                    f"if {key} in looked: {atomic.array.name}.load({self._flat(atomic.array, theirs)}, $)", theirs
+                )
+                self._at = own
+                self.emit(f"looked.pop({key}, None)")
 
     def _flat(self, array: ir.Array, index: list[str]) -> str:
         if isinstance(array, Strided):

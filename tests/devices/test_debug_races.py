@@ -12,6 +12,7 @@ from anydevice import registry
 HEAD = "@al.kernel(block={})\ndef k(m: Array[i32], x: Array[i32], y: Array[i32]):"
 FIRST_LINE = 5
 LOCK, WORK, UNLOCK = "while al.atomic_cas(m, 0, 0, 1) != 0: pass", "x[0] += 1", "al.atomic_exchange(m, 0, 0)"
+RETRY = ["while True:", "    old = x[0]", "    if al.atomic_cas(x, 0, old, old + 1) == old: break"]
 ORDERS = {"forwards": ("al.local_id()", "al.block_id()"), "backwards": ("39 - al.local_id()", "2 - al.block_id()")}
 
 RACES = {
@@ -31,6 +32,21 @@ RACES = {
     "an atomic and a read": ["al.atomic_add(s, 0, 1)", "if t == 0: y[b] = s[0]"],
     "an atomic and a store": ["if t == 0: s[0] = 0", "al.atomic_add(s, 0, 1)"],
     "a counter orders nothing": ["s[t] = t", "j = al.atomic_add(m, 0, 1)", "if j < 200: y[i] = s[max(t - 1, 0)]"],
+    "a test of something else": ["s[t] = t", "if al.atomic_add(m, 0, 1) != 200: x[i] = 1", "y[i] = s[max(t - 1, 0)]"],
+    "an assert": ["s[t] = t", "j = al.atomic_add(m, 0, 1)", "assert j != 200", "y[j] = s[max(t - 1, 0)]"],
+    "a later test": ["s[t] = t", "j = al.atomic_add(m, 0, 1)", "y[j] = s[max(t - 1, 0)]", "if j % 2 == 0: x[j] = 1"],
+    "under another's test": [
+        *("s[t] = t", "if al.atomic_add(m, 0, 1) != 200: x[i] = 1"),
+        "if al.atomic_or(m, 1, 0) == 0: y[i] = s[max(t - 1, 0)]",
+    ],
+    "after a retry": ["s[t] = t", *RETRY, "y[i] = s[max(t - 1, 0)]"],
+    "beside a lock": [LOCK, UNLOCK, "m[1] = i"],
+    "beside a flag": ["if i == 0: al.atomic_exchange(m, 0, 1)", "while al.atomic_or(m, 0, 0) == 0: pass", "m[1] = i"],
+    "a look that is kept": ["y[i] = s[0]", "al.atomic_max(s, 0, t)"],
+    "a look that is also kept": ["v = s[0]", "if v < t: al.atomic_max(s, 0, t)", "y[i] = v"],
+    "a look that guards a store": ["if s[0] < t: y[i] = 1", "al.atomic_max(s, 0, t)"],
+    "a look between two atomics": ["al.atomic_max(s, 0, t)", "y[i] = t - s[0]", "al.atomic_max(s, 0, t + 1)"],
+    "a look at another item": ["if s[(t + 1) % 40] < 99: al.atomic_max(s, t, 5)"],
     "four at once": ["al.store4(x, 3 * (i % 30), (i, i, i, i))"],
     "work after the lock": [LOCK, UNLOCK, WORK],
     "two locks": ["while al.atomic_cas(m, t % 2, 0, 1) != 0: pass", WORK, "al.atomic_exchange(m, t % 2, 0)"],
@@ -47,7 +63,17 @@ SOUND = {
     "equal stores after others": ["y[i] = s[0]", "al.barrier()", "s[0] = 1", "al.barrier()", "s[0] = 2"],
     "atomics": ["al.atomic_add(x, 0, 1)", "al.atomic_max(x, 0, t)", "y[i] = al.atomic_exchange(x, 0, 3)"],
     "a peek": ["if x[0] < i: al.atomic_max(x, 0, i)"],
-    "a retry": ["while True:", "    old = x[0]", "    if al.atomic_cas(x, 0, old, old + 1) == old: break"],
+    "a peek through an index": ["if x[m[i]] < i and y[i] == 0: al.atomic_max(x, m[i], i)"],
+    "a peek that returns": ["if x[m[i]] >= i: return", "if al.atomic_max(x, m[i], i) < i: y[i] = 1"],
+    "a peek for two atomics": ["if x[0] < i:", "    al.atomic_max(x, 1, i)", "    al.atomic_max(x, 0, i)"],
+    "a retry": RETRY,
+    "a retry whose value is kept": [*RETRY, "y[old] = i"],
+    "a lock beside its data": [LOCK, "m[1] += 1", "x[0] = m[1]", "m[0] = 0"],
+    "a lock that is tried, or else a return": ["if al.atomic_cas(m, 0, 0, 1) != 0: return", WORK, UNLOCK],
+    "a lock that is tried three times": [
+        *("got = False", "for _ in range(3):", "    if al.atomic_cas(m, 0, 0, 1) == 0:", "        got = True"),
+        *("        break", "if got:", f"    {WORK}", f"    {UNLOCK}"),
+    ],
     "a lock": [LOCK, WORK, UNLOCK],
     "a lock that a store gives back": [LOCK, WORK, "m[0] = 0"],
     "a ticket": ["j = al.atomic_add(m, 0, 1)", "while al.atomic_or(m, 1, 0) < j: pass", WORK, "al.atomic_add(m, 1, 1)"],
@@ -62,7 +88,8 @@ SOUND = {
         *("    while al.atomic_add(m, 0, 0) < 3: pass", "al.barrier()", "y[i] = x[119 - i]"),
     ],
     "a wait that has a barrier in it": [
-        *("if i == 119: al.atomic_exchange(m, 0, 1)", "while al.block_max(al.atomic_or(m, 0, 0)) == 0: al.barrier()"),
+        *("if i == 119:", "    x[0] = 5", "    al.atomic_exchange(m, 0, 1)"),
+        *("while al.block_max(al.atomic_or(m, 0, 0)) == 0: al.barrier()", "al.barrier()", "y[i] = x[0]"),
     ],
     "a long loop": ["for j in range(2):", "    n = 0", "    while n < 1100 and x[0] == 0: n += 1", "    y[i] = n"],
 }
@@ -185,6 +212,37 @@ def test_two_arguments_may_be_one_memory(dev, on_host):
 def test_a_deadlock_is_an_error(dev, lines):
     with pytest.raises(registry.DeviceError, match=f"line {FIRST_LINE + ('n = 0' in lines)}.*deadlock"):
         run(dev, lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "r = 1 / al.f32(x[0])",
+            "while not abs(r * r - al.f32(x[0])) < 1e-3: r = (r + al.f32(x[0]) / r) / 2 - r",
+            WORK,
+        ],
+        ["n = 0", "while n < 5: n += x[0]"],
+        ["n = i", "while n < 5: pass"],
+    ],
+)
+def test_a_loop_that_makes_no_progress_is_an_error(dev, lines):
+    with pytest.raises(registry.DeviceError, match=f"line {FIRST_LINE + 1}.*makes no progress"):
+        kernel(lines)(*(dev.alloc(1, "int32") for _ in range(3)), threads=1)
+
+
+def test_the_error_for_a_flag_says_how_to_test_it(dev):
+    with pytest.raises(registry.DeviceError, match="(?s)data race.*a test of it with =="):
+        run(dev, ["x[i] = i", "if al.atomic_add(m, 0, 1) >= 119: y[0] = x[0] + x[119]"])
+
+
+@pytest.mark.parametrize(("line", "words"), [(WORK, "data race"), ("x[i] = 1", "out of range")])
+def test_printed_lines_come_before_the_error(dev, capsys, line, words):
+    printing = al.compile("\n    ".join([HEAD.format("2, checked=False"), "i = al.global_id()", "print(i)", line]))["k"]
+    for _ in range(3):
+        with pytest.raises(registry.Error, match=words):
+            printing(*np.zeros((3, 1), "int32"), threads=2, device=dev)
+        assert capsys.readouterr().out == "0\n1\n"
 
 
 def test_a_read_of_what_nothing_wrote_is_an_error(dev):
