@@ -9,13 +9,13 @@ from typing import Any
 
 from ...registry import DeviceError
 from ..api import Triple
-from . import wording
+from . import debuggers, wording
 from .frames import snapshot, traceback_of
 from .memory import Memory, UnwrittenRead, watch_buffers
 from .program import SPIN, STALLED, STUCK, Program, Wait
 from .races import Order, RaceFound
 from .reports import Failures, Reports, UncheckedIndex
-from .stepping import Stepper, debugger_trace
+from .stepping import Stepper
 from .threads import Position, Thread, ids
 
 _PATIENCE = 64  # Rounds, after which blocks that still spin may be waiting for one that has not started.
@@ -54,7 +54,7 @@ class Launch:
         self.memory = Memory(self._order)
         self.reports = Reports(failures, program, args, grid, block)
         self.stepper: Stepper | None = None
-        if program.has_breakpoint or debugger_trace():
+        if program.has_breakpoint or debuggers.is_present():
             self.stepper = self.reports.stepper = Stepper(program, self.reports.name_of, self.reports.show_now)
         self._args, buffers = list(args), []
         for k, param in enumerate(program.info.params):

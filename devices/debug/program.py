@@ -46,6 +46,7 @@ class Place(NamedTuple):
     part: object  # Of the line,
     copy: object  # and which copy of it this is, in an unrolled loop.
     variables: Callable[[Locals, bool], dict[str, Any]]  # With True, they last beyond the launch.
+    result: Callable[[Mapping[str, Any]], Any] | None = None  # At a `return`: what to show for it, from those.
 
 
 class Access(NamedTuple):

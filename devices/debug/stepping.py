@@ -12,18 +12,13 @@ from functools import partial
 from types import CodeType, FrameType
 from typing import Any
 
+from . import debuggers
 from .frames import THREAD, globals_of, posing_as
 from .program import BREAKPOINT, STEP, Function, Place, Program
 from .threads import Position, Thread
 
 _PACKAGE = __name__.partition(".")[0]
 _UNTRACE = sys.gettrace, partial(sys.settrace, None)
-
-
-def debugger_trace() -> Any:
-    """The trace function, unless it only measures coverage."""
-    trace = sys.gettrace()
-    return None if type(getattr(trace, "__self__", trace)).__module__.startswith("coverage") else trace
 
 
 def _in_turn(*steps: Callable[[], Any]) -> Callable[[], list[Any]]:
@@ -37,6 +32,7 @@ class _Call:
     def __init__(self, place: Place) -> None:
         self.place, self.variables = place, dict[str, Any]()
         self.frame: FrameType | None = None
+        self.result = place.result
         self._copies: dict[object, object] = {}  # Of the parts of this line that it has been at.
 
     def goes_to(self, place: Place) -> bool:
@@ -44,7 +40,7 @@ class _Call:
         same_line = self._copies and place.line == self.place.line
         if is_new := not same_line or self._copies.setdefault(place.part, place.copy) != place.copy:
             self._copies = {place.part: place.copy}
-        self.place = place
+        self.place, self.result = place, place.result or self.result
         return is_new
 
 
@@ -57,35 +53,33 @@ class Stepper:
     act: Callable[[], list[Any]]
     acted: list[Any]
     leaves: bool
+    result: Any
 
     def __init__(self, program: Program, name_of: Callable[[int], str], on_stop: Callable[[], None]) -> None:
         self._program, self._name_of, self._on_stop = program, name_of, on_stop
         self._stand_ins: dict[Function, tuple[CodeType, dict[str, Any]]] = {}
         self.trace: Any = None
-        self._is_traced = False
+        self._is_traced = self._has_broken = False
+        self._monitors = debuggers.Monitors()
 
     def __enter__(self) -> "Stepper":
-        if trace := debugger_trace():
+        if trace := self._monitors.take() or debuggers.trace_function():
             sys.settrace(None)
             self.trace = trace
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stand_ins.clear()
-        if self.trace and not self._is_traced:  # Else the debugger has raised an error, as it does to quit.
+        trace = None if self._is_traced else self.trace  # The debugger has raised an error, as it does to quit.
+        if trace:
             self._step_out()
-            sys.settrace(self.trace)
-
-    def _bdb(self) -> Any:
-        """The debugger, if it is of pdb's family."""
-        debugger = getattr(self.trace, "__self__", None)
-        return debugger if hasattr(debugger, "stopframe") else None
+        self._monitors.give_back(trace)
 
     def _step_out(self) -> None:
         """A step past the last thread's end goes to the code that launched it."""
-        frames = [frame for frame, _ in traceback.walk_stack(None)]
+        debugger, frames = debuggers.bdb_of(self.trace), [frame for frame, _ in traceback.walk_stack(None)]
         theirs = [f for f in frames if f.f_globals.get("__name__", _PACKAGE).partition(".")[0] != _PACKAGE]
-        if (debugger := self._bdb()) and theirs and debugger.stoplineno != -1 and debugger.stopframe not in frames:
+        if debugger and theirs and debugger.stoplineno != -1 and debugger.stopframe not in frames:
             theirs[0].f_trace = self.trace
             debugger.set_next(theirs[0])
 
@@ -114,20 +108,22 @@ class Stepper:
             self._places = ()
 
     def cue(self) -> None:
+        stops_again = self._has_broken and self._note_breakpoint()
         self._note_trace()
         depth, calls = self._depth, self._thread.shown
         call, frame = calls[depth], sys._getframe(1)
         if call.frame is not frame:
             self._take_over(call, frame)
-        self.before, self.leaves = int, False
+        self.before, self.leaves, self.result = int, False, None
         while True:
             places = self._places
             if self._event not in (STEP, BREAKPOINT, None):  # It waits. A debugger is not told that the frame ends.
                 self.act, self.leaves, self._depth = list, True, depth - 1
             elif depth >= len(places) or places[depth].call is not call.place.call:
                 self._show(calls.pop())
+                self.result = call.result and call.result(call.variables)
                 self.act, self.leaves, self._depth = _in_turn(self._tracing()), True, depth - 1
-            elif call.goes_to(places[depth]) and frame.f_trace and self.trace:
+            elif (call.goes_to(places[depth]) or stops_again) and frame.f_trace and self.trace:
                 self._show(call)
                 self.before, self.act = self._tracing(), _in_turn(*_UNTRACE)
             elif depth + 1 < len(places):
@@ -136,7 +132,8 @@ class Stepper:
             elif self._event == BREAKPOINT:
                 self._show(call)
                 self._on_stop()
-                self._event, self.act = STEP, _in_turn(self._tracing(), breakpoint, *_UNTRACE)
+                self._event, self._has_broken = STEP, True
+                self.act = _in_turn(self._tracing(), breakpoint, *_UNTRACE, self._monitors.take_unseen())
             else:
                 self._arrive(self._thread.resume())
                 continue
@@ -159,7 +156,7 @@ class Stepper:
     def _stand_in(self, function: Function) -> CodeType:
         body, lines = ["'own'.acted = 'own'.start()", "while True:", " 'own'.cue()"], {}
         for line in sorted(function.lines):
-            act = ["  if 'own'.leaves: return 'own'.act() and None", "  'own'.acted = 'own'.act()"]
+            act = ["  if 'own'.leaves: return 'own'.act() and 'own'.result", "  'own'.acted = 'own'.act()"]
             body += [f" if 'own'.line == {line}:", "  'own'.before()", *act, "  continue"]
             lines |= dict.fromkeys((len(body) - 3, len(body) - 2), line)
         return posing_as(function, body, lines, self)
@@ -168,7 +165,7 @@ class Stepper:
         """So that `next` at a barrier stays with its thread."""
         if call.frame:
             frame.f_trace = call.frame.f_trace
-            if debugger := self._bdb():
+            if debugger := debuggers.bdb_of(self.trace):
                 frame.f_trace = self.trace
                 for name in ("stopframe", "returnframe"):
                     if getattr(debugger, name) is call.frame:
@@ -185,6 +182,12 @@ class Stepper:
         """What turns it on. The debugger may then put another trace function in its place, or none."""
         self._is_traced = True
         return partial(sys.settrace, self.trace)
+
+    def _note_breakpoint(self) -> bool:
+        """Whether the debugger is to stop on its very line."""
+        *_, trace, _, taken = self.acted
+        self.trace, self._is_traced, self._has_broken = taken or trace, False, False
+        return debuggers.stop_at_a_line(debuggers.bdb_of(self.trace))
 
     def _note_trace(self) -> None:
         if self._is_traced:

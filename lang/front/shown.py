@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import ir
+from .random import Generator
 from .values import Choice, Chosen, Complex, Record, Row, Value, Vector, Weak
+
+Rng = collections.namedtuple("Rng", ["seed", "stream", "words_drawn"])
 
 
 def on_host(value: Value, number: Callable[[ir.Expr], Any], array: Callable[[ir.Array], Any]) -> Any:
@@ -38,6 +41,9 @@ def on_host(value: Value, number: Callable[[ir.Expr], Any], array: Callable[[ir.
             case Record():
                 make: Any = collections.namedtuple if value.kind.is_tuple else dataclasses.make_dataclass
                 return make(value.kind.name, value.kind.fields)(*map(shown, value))
+            case Generator():
+                seed, stream = (int(shown(low)) | int(shown(high)) << 32 for low, high in (value._key, value._stream))
+                return Rng(seed, stream, int(shown(value._drawn)))
             case tuple():
                 return tuple(map(shown, value))
             case int() | float():

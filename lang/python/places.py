@@ -1,9 +1,10 @@
 """From a line of the generated code back to the user's: its file, line and callers, and the variables there."""
 
+import ast
 import functools
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,9 @@ class Places:
                 variables = _at_each_turn(loop, place)
         function = self._function(place.source.filename, place.function, line, place.source.lines)
         shown = functools.partial(self._shown, variables)
-        own = Place(function, line, place.caller, id(place.node), id(place.variables), shown)
+        value = place.node.value if isinstance(place.node, ast.Return) else None
+        result = value and functools.partial(_returned, value)
+        own = Place(function, line, place.caller, id(place.node), id(place.variables), shown, result)
         return (*self._fresh(place.caller, loops), own) if place.caller else (own,)
 
     # A saved kernel, which has only the stems of its variables' names, and nothing of who calls whom.
@@ -141,6 +144,23 @@ class Places:
             except (LookupError, ValueError, TypeError) as error:  # As of a row that is out of range.
                 shown[name] = error
         return shown
+
+
+class _Source(str):
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+def _returned(value: ast.expr, variables: Mapping[str, Any]) -> Any:
+    """A result that has no name has no variable either, so its source stands for it."""
+    match value:
+        case ast.Name() if value.id in variables:
+            return variables[value.id]
+        case ast.Constant():
+            return value.value
+        case ast.Tuple():
+            return tuple(_returned(each, variables) for each in value.elts)
+    return _Source(ast.unparse(value))
 
 
 def _at_each_turn(loop: ir.For | ir.Loop, head: source.Place) -> Any:

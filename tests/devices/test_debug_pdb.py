@@ -96,6 +96,21 @@ def test_step_goes_into_a_helper_and_up_to_its_caller(tmp_path):
     assert stops(answers[11:]) == ["k 22"]
 
 
+@pytest.mark.parametrize(("value", "shown"), [("w", "0.0"), ("w + 1", "<w + 1>"), ("(w, 3)[0]", "<(w, 3)[0]>")])
+def test_a_helpers_return_shows_its_variable_or_else_its_source(tmp_path, value, shown):
+    job = JOB.replace("return w", f"return {value}")
+    answers = debugged(tmp_path, ["tbreak 8", "continue", "return", "continue"], job)
+    assert answers[3].splitlines()[1].endswith(f"twice()->{shown}")
+
+
+def test_each_breakpoint_stops_where_it_does_in_python_and_the_host_goes_on(tmp_path):
+    job = JOB.replace("i == 2", "i in (2, 6)") + "breakpoint()\nprint(1)\nk(x, y, grid=2)\nprint(2)\n"
+    answers = debugged(tmp_path, [*["continue"] * 2, "break 31", *["continue"] * 3, "clear 1", "continue"], job)
+    inside, outside = f"k {17 - len(ON)}", f"<module> {29 - len(ON)}"
+    assert stops(answers)[:6] == [inside, inside, outside, inside, inside, "<module> 31"]
+    assert not answers[-1]
+
+
 def test_a_step_past_the_last_thread_comes_back_to_the_host(tmp_path):
     answers = debugged(tmp_path, ["break 23, i == 7", "continue", "next", "next", "p float(y[0])", "continue"])
     assert (stops(answers[2:]), answers[5]) == (["k 23", "k 23", "<module> 27"], "12.0")
@@ -190,6 +205,7 @@ def test_variables_may_be_vectors_records_rows_and_either_of_two_arrays():
         blow(p, wind, a, a * 10, 3, threads=1, device="debug")
     shown = kernel_frames(caught.value)[1]
     assert [shown[name].tolist() for name in ("p", "v", "row", "a")] == [[[1] * 3] * 2, [2, 3, 4], [2], [[10], [20]]]
+    assert repr(shown["rng"]) == "Rng(seed=1, stream=2, words_drawn=0)"
     assert (shown["z"], shown["wind"].waves.tolist(), type(shown["bad"])) == (-1 + 2j, [2 + 1j], IndexError)
 
 
