@@ -66,7 +66,10 @@ class Signals:
         self.steered = _Steering(body, numbers).steered if numbers else {}
         used = _NONE.union(*self.steered.values())
         self.tests = {key: number for key, number in numbers.items() if number in used}
-        self.polled = {poll.array.name for poll in polls}
+        # A test that decides whether to wait is the wait's first turn, as for the last thread to reach a meeting.
+        firsts = _NONE.union(*(self.steered.get(key, _NONE) for key in self.polls))
+        polls += [stmt for stmt in atomics if numbers.get(id(stmt)) in firsts]
+        self.polls, self.polled = set(map(id, polls)), {poll.array.name for poll in polls}
         self.released = self.polled | {stmt.array.name for stmt in atomics if id(stmt) in self.tests}
 
 

@@ -68,6 +68,24 @@ SOUND = {
     "a peek for two atomics": ["if x[0] < i:", "    al.atomic_max(x, 1, i)", "    al.atomic_max(x, 0, i)"],
     "a retry": RETRY,
     "a retry whose value is kept": [*RETRY, "y[old] = i"],
+    "a lock that is tried first": ["if al.atomic_cas(m, 0, 0, 1) != 0:", f"    {LOCK}", WORK, "m[0] = 0"],
+    "a lock that is watched first": [
+        *("while True:", "    while m[0] != 0: pass", "    if al.atomic_exchange(m, 0, 1) == 0: break"),
+        *(WORK, "m[0] = 0"),
+    ],
+    "the last to come does not wait": [
+        *("x[i] = i", "al.barrier()", "if t == 0:", "    if al.atomic_add(m, 0, 1) == 2:", "        m[0] = 0"),
+        *("        m[1] = 1", "    else:", "        while m[1] == 0: pass", "al.barrier()", "y[i] = x[119 - i]"),
+    ],
+    "the second to come goes on up a tree": [
+        *("if i >= 64: return", "n = 64 + i", "x[n] = i", "while n > 1:"),
+        *("    if al.atomic_add(m, n // 2, 1) == 0: break", "    n //= 2", "    x[n] = x[2 * n] + x[2 * n + 1]"),
+    ],
+    "a hash table": [
+        *("h, key = t % 3, t % 7 + 1", "while True:", "    old = m[h]"),
+        *("    if old == 0: old = al.atomic_cas(m, h, 0, key)", "    if old == 0 or old == key: break", "    h += 1"),
+        "al.atomic_add(x, h, 1)",
+    ],
     "a lock beside its data": [LOCK, "m[1] += 1", "x[0] = m[1]", "m[0] = 0"],
     "a lock that is tried, or else a return": ["if al.atomic_cas(m, 0, 0, 1) != 0: return", WORK, UNLOCK],
     "a lock that is tried three times": [
@@ -229,6 +247,14 @@ def test_a_deadlock_is_an_error(dev, lines):
 def test_a_loop_that_makes_no_progress_is_an_error(dev, lines):
     with pytest.raises(registry.DeviceError, match=f"line {FIRST_LINE + 1}.*makes no progress"):
         kernel(lines)(*(dev.alloc(1, "int32") for _ in range(3)), threads=1)
+
+
+def test_a_load_of_a_vector_reads_the_components_that_it_names(dev):
+    text = "def k(p: Array[al.vec4]):\n    i = al.global_id()\n    q = p[(i + 1) % 4]{}\n    p[i].w = q.x + q.y"
+    al.compile(text.format(".xy"))["k"](p := np.ones((4, 4), "float32"), threads=4, device=dev)
+    assert p[:, 3].tolist() == [2] * 4
+    with pytest.raises(registry.DeviceError, match=r"race on p\[1, 3\]"):
+        al.compile(text.format(""))["k"](p, threads=4, device=dev)
 
 
 def test_the_error_for_a_flag_says_how_to_test_it(dev):
