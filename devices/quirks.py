@@ -6,7 +6,8 @@ UNKNOWN_C = frozenset({"unroll_overflow", "branch_barriers"})  # A plugin's C ma
 # WGSL lets any driver assume that there is no NaN or infinity, and wgpu stands before them all.
 ANY_WEBGPU = frozenset({"fast_maths", "nan_in_range", "known_infinity", "known_quotient"})
 ANY_WEBGPU |= {"u32_extension", "nan_equals"}
-NVIDIA_VULKAN = ANY_WEBGPU | {"lost_negation", "unroll_overflow", "signed_remainder", "i64_last_bit", "i64_sign"}
+NVIDIA_VULKAN = ANY_WEBGPU | {"lost_negation", "unroll_overflow", "signed_remainder"}
+NVIDIA_VULKAN |= {"i64_last_bit", "i64_sign", "i64_product"}
 LAVAPIPE = ANY_WEBGPU | {"cut_loops", "uniform_chains", "merged_masks", "i32_extension", "f64_rounding"}
 
 # A driver that has not been tried may share code with one that has. Only one on the CPU is feared to cut loops.

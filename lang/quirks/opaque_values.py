@@ -12,7 +12,7 @@ from ..ir.walk import map_operands, subexpressions, with_operands
 from ..passes.context import Context
 from ..passes.nodes import Access
 
-_QUIRKS = {"fast_maths", "nan_in_range", "known_infinity", "merged_masks", "i64_last_bit", "i64_sign"}
+_QUIRKS = {"fast_maths", "nan_in_range", "known_infinity", "merged_masks", "i64_last_bit", "i64_sign", "i64_product"}
 _FOLDED_WITH_ZERO = ("mul", "div", "fma", "floordiv", "mod")  # As if the other operand could not be NaN.
 
 _Node = ir.Expr | ir.Stmt
@@ -34,6 +34,8 @@ class _Hider(Rewriter):
         # Where only the last bit of an int64 is wanted, NVIDIA's driver can ask instead whether any is set.
         if "i64_last_bit" in self._quirks and any(getattr(node, "type", "") == "int64" for node in nodes):
             self._masks.add(1)
+        # It multiplies a widened int32 by 2**31 in 32 bits, where that factor is negative.
+        self._hides_widening = "i64_product" in self._quirks and any(map(_is_wide_product, nodes))
 
     def statement(self, stmt: ir.Stmt) -> None:
         super().statement(stmt)
@@ -42,6 +44,8 @@ class _Hider(Rewriter):
     def value(self, expr: ir.Expr) -> ir.Expr:
         if isinstance(expr, ir.Const):  # NVIDIA's driver may drop code that depends on a NaN or infinity that it knows.
             return op("opaque", expr) if "known_infinity" in self._quirks and not math.isfinite(expr.value) else expr
+        if self._hides_widening and isinstance(expr, ir.Cast) and (expr.value.type, expr.type) == ("int32", "int64"):
+            return op("opaque", map_operands(expr, self.value))
         if not isinstance(expr, ir.Op) or not (hidden := self._to_hide(expr)):
             return map_operands(expr, self.value)
         args = [self.value(arg) for arg in expr.args]
@@ -93,6 +97,10 @@ class _Hider(Rewriter):
 
     def _are_equal(self, a: ir.Expr, b: ir.Expr) -> bool:
         return self._algebra.number(a) == self._algebra.number(b)
+
+
+def _is_wide_product(node: _Node) -> bool:
+    return isinstance(node, ir.Op) and node.type == "int64" and node.op in ("mul", "*", "shl", "<<")
 
 
 def _is_huge(value: ir.Expr) -> bool:

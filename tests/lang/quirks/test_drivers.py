@@ -135,6 +135,32 @@ def k(x: Array[i32], out: Array[i64]):
     assert out.read().tolist() == [n * 4 + (n < 60) * 2 + (n > 2) for n in values]
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "n * 2**31",
+        "n << 31",
+        "n * 2**30 * 2",
+        "n * -(2**31)",
+        "n * 3000000000",
+        "n * 2**30 + n * 2**30",
+        "2**31 * len(x)",
+        "(n >> 3) << 31",
+        "(n % 1000) << 31",
+        "min(n, 100) << 31",
+    ],
+)
+def test_a_widened_integer_keeps_its_sign_in_a_product(device, value):
+    need(device, "i64")
+    source = f"""
+def k(x: Array[i32], out: Array[i64]):
+    n = al.i64(x[al.global_id(0)])
+    out[al.global_id(0)] = {value}"""
+    x, out = [-(2**31), -1, 0, 3, 61, 2**31 - 1], device.empty(6, "int64")
+    al.compile(source)["k"](device.upload(np.array(x, "i4")), out, threads=6)
+    assert out.read().tolist() == [eval(value, {"n": n, "x": x}) for n in x]
+
+
 @pytest.mark.parametrize("type", ["f32", "f64"])
 def test_division_by_a_zero_that_a_driver_can_prove(device, type):
     need(device, type)

@@ -28,6 +28,7 @@ CASES = {
     "signed_remainder": ("i32", "x[0] = a % b"),
     "i64_last_bit": ("i64", "x[0] = a // b & 1"),
     "i64_sign": ("i64", "x[0] = a + a"),
+    "i64_product": ("i32", "x[0] = al.i32(al.i64(a) * 2**31 // b)"),
     "cut_loops": ("i32", "for k in range(a): x[0] += k"),
     "uniform_chains": ("f32", "x[0] = al.pow(scalar, 1.5)"),
     "merged_masks": ("u32", "x[0] = a & 0xFF | b & 0xFFFFFF00"),
