@@ -43,7 +43,8 @@ class AccessWriter(Place):
         stride = spacing.stride if spacing and self._items <= abs(spacing.stride) <= NEAR else 0
         if stride > 0 and self.access.leads:
             self._prefetch(stride)
-        if stride == 1 and "avx512" in v.features:
+        # From beyond the cache, a masked load is half as fast as a plain one on AMD's Zen 5, unless it is prefetched.
+        if stride == 1 and "avx512" in v.features and (values or not self.access.streams):
             return self._masked(lanes, values)
         if not (stride or (self._items > 1 and self._unroll)):
             return self._scattered(lanes, values)
@@ -67,7 +68,7 @@ class AccessWriter(Place):
             v.call("prefetch.p0", "void", 0, v.at(here, "i8", _AHEAD + offset), *(number("i32", k) for k in (0, 2, 1)))
 
     def _has_masks(self) -> bool:
-        return "avx2" in self.v.features and DTYPES[self._dtype].bits >= 32
+        return "avx512" in self.v.features or ("avx2" in self.v.features and DTYPES[self._dtype].bits >= 32)
 
     def _holds(self, first: Value, items: int) -> Value:
         """Whether so many items from `first` are in the array."""

@@ -30,6 +30,7 @@ class ItemOp(Statement, operands="index *values ?valid *shown", targets="*target
     targets: tuple[ir.Var, ...]
     values: tuple[ir.Expr, ...]
     leads: bool = False  # It is the first to go along its row of a global array, outside the loops of one gang.
+    streams: bool = False  # It is of a global array, in code that leaves all prefetching to the processor.
     bounds: Bounds | None = None  # These two are as `OutOfRange` has them.
     shown: tuple[ir.Expr, ...] = ()
 
@@ -77,9 +78,12 @@ class Lowering(GangLowering):
             return Widened(super().value(expr.value))
         return super().value(expr)
 
+    def _streams(self, access: Access) -> bool:
+        return access.array.space == "global" and (self._loops > 0 or self._is_light)
+
     def _leads(self, access: Access) -> bool:
         row = access.array.name, access.indices[:-1], frozenset(variables_in(access.indices[-1]))
-        if self._loops or self._is_light or access.array.space != "global":
+        if self._streams(access) or access.array.space != "global":
             return False
         if row in self._rows or len(self._rows) == _MOST_ROWS:
             return False
@@ -99,8 +103,8 @@ class Lowering(GangLowering):
             index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)
             array = replace(array, shape=(int32(item_count(array) * apart * self.gangs.count),))
         values = tuple(map(self.value, access.values))
-        leads, fault = self._leads(access), (access.bounds, access.shown)
-        whole = ItemOp(access.op, array, index, valid, access.site, targets, values, leads, *fault)
+        hints, fault = (self._leads(access), self._streams(access)), (access.bounds, access.shown)
+        whole = ItemOp(access.op, array, index, valid, access.site, targets, values, *hints, *fault)
         if private := self.privatised.get(array.name):
             self.emit(ir.If(private.in_use, (replace(whole, array=private_copy(array)),), (whole,)))
         elif access.items == 1 or apart == 1:
