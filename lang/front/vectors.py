@@ -25,7 +25,7 @@ def by_items(b: Builder, host: Callable[..., Any] | None, one: Callable[..., Val
     """What `host` gives for NumPy's arrays. With no `host`, or anything unknown till run time, `one` does each item."""
     known = [_on_host(arg) for arg in args]
     if host is None or any(each is None for each in known):
-        return _broadcast(b, one, shared_form(b, args))
+        return _broadcast(b, one, args)
     try:
         with np.errstate(all="ignore"):
             return b.capture(host(*known))
@@ -52,4 +52,7 @@ def _broadcast(b: Builder, one: Callable[..., Value], args: Sequence[Value]) -> 
     rows = [arg if count == max(axes) else (arg,) for arg, count in zip(args, axes, strict=True)]
     if len(sizes := set(map(len, rows)) - {1}) > 1:
         raise Refusal(f"arrays of {' and '.join(map(str, sorted(sizes)))} items do not broadcast: slice the longer.")
-    return Vector(_broadcast(b, one, [row[k % len(row)] for row in rows]) for k in range(max(sizes, default=1)))
+    size = max(sizes, default=1)
+    # Only what is repeated goes into variables, so that a product is fused with a sum as that of scalars is.
+    rows = [row if len(row) == size else shared_form(b, row) for row in rows]
+    return Vector(_broadcast(b, one, [row[k % len(row)] for row in rows]) for k in range(size))

@@ -271,6 +271,22 @@ def test_generic_kernels_take_them(device):
         np.testing.assert_allclose([*p[0], z[0]], [1 / 3, 1, 0.1j / 3], rtol=4 * np.finfo(real).eps)
 
 
+@pytest.mark.parametrize("device", ["cpu", "wasm", "debug"], indirect=True)
+def test_products_are_fused_as_those_of_scalars_are(device):
+    kernel = al.compile("""
+def k(p: Array[al.vec2], s: f32, out: Array[al.vec2], by_hand: Array[al.vec2]):
+    i = al.global_id()
+    a, b = p[i], p[i + 1]
+    total = b - a * s
+    total += a * b
+    x, y = b.x - a.x * s, b.y - a.y * s
+    out[i], by_hand[i] = total, al.vec2(x + a.x * b.x, y + a.y * b.y)
+""")["k"]
+    out, by_hand = device.alloc((64, 2)), device.alloc((64, 2))
+    kernel(device.upload(np.random.default_rng(0).random((65, 2), "float32")), 0.7, out, by_hand, threads=64)
+    assert out.read().all() and out.read().tolist() == by_hand.read().tolist()
+
+
 def test_the_code_is_that_of_scalars():
     def counts(body, kind):
         code = al.compile(f"def k(p: {kind}, out: Array[f32]):\n i = al.global_id()\n {body}").source("k", "wgsl")
