@@ -231,7 +231,11 @@ class ValuePrinter(ABC):
                 return f"{self._literal(ir.Const(type, value + 1))} - 1"
             digits = hex(int(abs(value))) if value >= 2**23 and type == "uint32" else str(int(abs(value)))
         elif math.isfinite(value):
-            digits = str(np.dtype(type).type(abs(value)))
+            size = np.dtype(type).type(abs(value))  # Its `str` differs between versions of NumPy.
+            is_plain = size == 0 or 1e-4 <= float(size) < (1e16 if type == "float64" else 1e6)
+            digits = (
+                np.format_float_positional(size, trim="0") if is_plain else np.format_float_scientific(size, trim="-")
+            )
         else:
             word = "int64" if type == "float64" else "uint32"
             bits = ir.Const(word, int(np.dtype(type).type(value).view(word)))

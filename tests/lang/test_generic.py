@@ -227,4 +227,4 @@ def test_help_shows_the_signature():
     assert str(inspect.signature(fixed)).startswith("(x: al.Array[al.f32], by: float, *, threads=None, grid=None")
     assert str(inspect.signature(raise_to)).startswith("(x: al.Array2D[T], out: al.Array[T], least: T, *, threads")
     text = pydoc.plain(pydoc.render_doc(scale))
-    assert "scale(x, by" in text and "Multiply in place." in text and "partial" not in text
+    assert "scale(x,by" in "".join(text.split()) and "Multiply in place." in text and "partial" not in text
