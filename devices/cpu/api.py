@@ -24,9 +24,9 @@ def _compiler() -> Any:
         from . import compiler
     except (ImportError, OSError) as error:
         raise DeviceUnavailable(f"llvmlite does not load ({error}). Run: pip install 'anydevice[cpu]'") from error
-    if int(compiler.VERSIONS["LLVM"].partition(".")[0]) < 20:
+    if int(compiler.VERSIONS["LLVM"].partition(".")[0]) < 22:  # 20 takes x for positive where abs(x) > 0.
         raise DeviceUnavailable(
-            f"cpu needs llvmlite 0.45 or later, not {compiler.VERSIONS['llvmlite']}. Run: pip install --upgrade "
+            f"cpu needs llvmlite 0.48 or later, not {compiler.VERSIONS['llvmlite']}. Run: pip install --upgrade "
             "'anydevice[cpu]', and name numba too if it is installed, as it pins llvmlite."
         )
     return compiler

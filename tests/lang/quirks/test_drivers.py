@@ -161,6 +161,13 @@ def k(x: Array[i32], out: Array[i64]):
     assert out.read().tolist() == [eval(value, {"n": n, "x": x}) for n in x]
 
 
+def test_a_number_whose_size_is_above_zero_may_be_negative(device):
+    out = device.upload(np.zeros(4, "float32"))
+    (kernel,) = compiled([("f32", "out[i] = abs(a if abs(a) > 0 else 0.0)")])
+    kernel(device.upload(np.array([0, -1, -np.inf, 2], "f4")), out, threads=4)
+    assert out.read().tolist() == [0, 1, np.inf, 2]
+
+
 @pytest.mark.parametrize("type", ["f32", "f64"])
 def test_division_by_a_zero_that_a_driver_can_prove(device, type):
     need(device, type)
