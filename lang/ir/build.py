@@ -28,6 +28,16 @@ def op(name: str, *operands: Expression | float) -> Op:
     return Op("bool" if name in PREDICATES else args[0].type, name, args)
 
 
+def fused(name: str, a: Expression, b: Expression) -> Op:
+    """An "add" or "sub" of floats, with a product fused into it. cpu, wasm and debug share this, and so their bits."""
+    first, second = (each.args if isinstance(each, Op) and each.op == "mul" else () for each in (a, b))
+    if first and name == "add":
+        return op("fma", *first, b)
+    if second:
+        return op("fma" if name == "add" else "fnma", *second, a)
+    return op(name, a, b)
+
+
 def select(condition: Expression, if_true: Expression | float, if_false: Expression | float, type: str = "") -> Select:
     arms = typed((if_true, if_false), type)
     return Select(arms[0].type, condition, *arms)

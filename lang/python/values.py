@@ -67,8 +67,12 @@ class Values:
                 return f"({value!r})" if math.copysign(1, value) < 0 else repr(value)
             case ir.Id():
                 return f"{expr.of}_{'xyz'[expr.axis]}"
-            case ir.Op(op="add" | "sub", type="float32" | "float64") if fused := _fused(expr):
+            case ir.Op(op="add" | "sub", type="float32" | "float64") if (
+                fused := build.fused(expr.op, *expr.args)
+            ).op != expr.op:
                 return self.text(fused)
+            case ir.Op(op="fnma", args=(a, b, c)):
+                return self.text(build.op("fma", build.op("neg", a), b, c))
             case ir.Op():
                 return self._operation(expr.op, expr.args[0].type, [self.text(arg) for arg in expr.args])
             case ir.Cast():
@@ -96,15 +100,6 @@ class Values:
         # A float64 has over twice the digits of a float32, so to round one operation twice is to round it once.
         text = _OF_FLOATS[op].format(*args)
         return fitted(text, dtype) if op in _MAY_ROUND and dtype != "float64" else text
-
-
-def _fused(total: ir.Op) -> ir.Op | None:
-    """The language leaves that open. This is the choice of cpu and wasm, so as to give their very bits."""
-    (a, b), is_sum = total.args, total.op == "add"
-    first, second = (each.args if isinstance(each, ir.Op) and each.op == "mul" else () for each in (a, b))
-    if first and is_sum:
-        return build.op("fma", *first, b)
-    return build.op("fma", second[0] if is_sum else build.op("neg", second[0]), second[1], a) if second else None
 
 
 def _cast(text: str, source: str, target: str) -> str:

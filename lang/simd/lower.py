@@ -8,7 +8,7 @@ from dataclasses import replace
 from .. import ir
 from ..analysis.definitions import Definitions
 from ..analysis.intervals import LIMITS
-from ..ir.build import Names, Rewriter, op, select
+from ..ir.build import Names, Rewriter, fused, op, select
 from ..ir.declare import JUMPS, REPEATS, WAITS
 from ..ir.walk import Body, effects, has_effect, with_operands
 from ..passes import bounds
@@ -58,7 +58,7 @@ class GangLowering(Rewriter, ABC):
             case ir.Op(op="isinf"):
                 return op("eq", op("abs", args[0]), math.inf)
             case ir.Op(op="add" | "sub") if expr.type in ir.FLOATS:
-                return _fused(expr.op, *args)
+                return fused(expr.op, *args)
             case ir.Op(op="eq" | "ne") if args[0].type == "bool":
                 return op("xor", *args) if expr.op == "ne" else op("not", op("xor", *args))
             case ir.Op(op="dot4"):
@@ -147,15 +147,6 @@ def _is_left_early(body: Sequence[ir.Stmt]) -> bool:
         _is_left_early(stmt.then + stmt.otherwise) if isinstance(stmt, ir.If) else JUMPS in effects(stmt)
         for stmt in body
     )
-
-
-def _fused(name: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
-    first, second = (each.args if isinstance(each, ir.Op) and each.op == "mul" else () for each in (a, b))
-    if first and name == "add":
-        return op("fma", *first, b)
-    if second:
-        return op("fma" if name == "add" else "fnma", *second, a)
-    return op(name, a, b)
 
 
 def _is_straight(stmt: ir.Stmt) -> bool:
