@@ -6,21 +6,13 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers.devices import open_or_skip
-from helpers.lazy_backend import LazyWithGuests
+from helpers.lazy_backend import GuestArray, LazyWithGuests
 from helpers.own_backend import open_as
 
 from anydevice import lang as al
 from anydevice import registry
 
 add = al.compile("def add(x: Array[f32], y: Array[f32]): y[al.global_id()] += x[al.global_id()]")["add"]
-
-
-class Array:
-    """Another library's, which says by CUDA's interface on which stream it is in use."""
-
-    def __init__(self, values, stream):
-        self.values = np.asarray(values, "float32")
-        self.__cuda_array_interface__ = self.values.__array_interface__ | {"stream": stream.number}
 
 
 @pytest.fixture
@@ -42,7 +34,7 @@ def later(dev, stream, array, factor):
 
 @pytest.mark.parametrize("entered", ["scope", "stream"])
 def test_a_launch_is_between_their_earlier_and_later_work(dev, theirs, entered):
-    x, y = Array(np.ones(8, "f4")[::2], theirs), Array([1] * 4, theirs)
+    x, y = GuestArray(np.ones(8, "f4")[::2], theirs), GuestArray([1] * 4, theirs)
     later(dev, theirs, x, 2)
     with getattr(dev, entered)():
         add(x, y, threads=4, device=dev)
@@ -52,7 +44,7 @@ def test_a_launch_is_between_their_earlier_and_later_work(dev, theirs, entered):
 
 
 def test_arrays_on_two_streams(dev, theirs):
-    x, y = Array([1], theirs), Array([1], other := dev.api.create_stream(is_lent=True))
+    x, y = GuestArray([1], theirs), GuestArray([1], other := dev.api.create_stream(is_lent=True))
     later(dev, other, y, 3)
     later(dev, theirs, x, 2)
     add(x, y, threads=1, device=dev)
@@ -61,7 +53,7 @@ def test_arrays_on_two_streams(dev, theirs):
 
 
 def test_buffers_in_the_call_stay_in_order_and_safe_to_free(dev, theirs):
-    source, target, array = dev.upload([2], "float32"), dev.alloc(1), Array([1], theirs)
+    source, target, array = dev.upload([2], "float32"), dev.alloc(1), GuestArray([1], theirs)
     add(source, array, threads=1)
     add(array, target, threads=1)
     source.free()
@@ -69,7 +61,7 @@ def test_buffers_in_the_call_stay_in_order_and_safe_to_free(dev, theirs):
 
 
 def test_a_copy_of_their_array_is_between_their_earlier_and_later_work(dev, theirs):
-    array, buffer = Array([1], theirs), dev.alloc(1)
+    array, buffer = GuestArray([1], theirs), dev.alloc(1)
     later(dev, theirs, array, 2)
     buffer.write(array)
     later(dev, theirs, array, 3)
@@ -80,7 +72,7 @@ def test_a_copy_of_their_array_is_between_their_earlier_and_later_work(dev, thei
 
 
 def test_nothing_waits_while_they_capture(dev, theirs):
-    large, buffer = Array(np.zeros(2**24, "f4"), theirs), dev.alloc(1)
+    large, buffer = GuestArray(np.zeros(2**24, "f4"), theirs), dev.alloc(1)
     add(large, large, threads=1, device=dev)
     theirs.recorded = []
     add(large, large, threads=1, device=dev)
@@ -97,7 +89,7 @@ def test_nothing_waits_while_they_capture(dev, theirs):
 
 
 def test_an_adopted_stream_is_in_order_with_theirs_and_ours(dev, theirs):
-    array, out = Array([1], theirs), dev.upload([10], "float32")
+    array, out = GuestArray([1], theirs), dev.upload([10], "float32")
     buffer = dev.wrap(array.values, 1)
     later(dev, theirs, array, 3)
     with dev.stream(theirs) as stream:
@@ -114,7 +106,7 @@ def test_an_adopted_stream_is_in_order_with_theirs_and_ours(dev, theirs):
 
 
 def test_their_graph_holds_our_buffers_and_reports_each_failure(dev, theirs):
-    array, buffer = Array([1], theirs), dev.upload([2], "float32")
+    array, buffer = GuestArray([1], theirs), dev.upload([2], "float32")
     dev.sync()
     theirs.recorded = graph = []
     add(buffer, array, threads=1)
@@ -135,7 +127,7 @@ def test_their_graph_holds_our_buffers_and_reports_each_failure(dev, theirs):
 
 
 def test_a_failure_is_raised_once_to_its_own_thread(dev, theirs):
-    x, done = Array([1], theirs), []
+    x, done = GuestArray([1], theirs), []
     for wait in (lambda: add(x, x, threads=1, device=dev), dev.sync, dev.alloc(1).read):
         add(x, x, threads=2, device=dev)
         dev.api.stream_sync(theirs)
@@ -148,14 +140,14 @@ def test_a_failure_is_raised_once_to_its_own_thread(dev, theirs):
 
 
 def test_one_that_nothing_raises_is_a_warning(dev, theirs):
-    add(x := Array([1], theirs), x, threads=2, device=dev)
+    add(x := GuestArray([1], theirs), x, threads=2, device=dev)
     with pytest.warns(RuntimeWarning, match="out of range"):
         dev.close()
 
 
 def test_more_threads_than_words(dev, theirs, monkeypatch):
     monkeypatch.setattr("anydevice.devices.mapped_words._WORDS", 4)
-    x = Array([0], theirs)
+    x = GuestArray([0], theirs)
     for count in (1, 1, 1, 1, 1, 1, 2):
         (thread := threading.Thread(target=lambda n=count: add(x, x, threads=n, device=dev))).start()
         thread.join()

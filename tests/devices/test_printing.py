@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers.devices import open_or_skip
-from helpers.lazy_backend import Lazy, LazyWithGuests
+from helpers.lazy_backend import GuestArray, Lazy, LazyWithGuests
 from helpers.own_backend import open_as
 
 from anydevice import lang as al
@@ -16,14 +16,6 @@ def count(tag: int): print(tag, al.global_id(), end=";")
 def items(x: Array[i32]): print(x[al.global_id()], end=";")
 """)
 count, items = MODULE["count"], MODULE["items"]
-
-
-class Array:
-    """Another library's, which says by CUDA's interface on which stream it is in use."""
-
-    def __init__(self, values, stream):
-        self.values = np.int32(values)
-        self.__cuda_array_interface__ = self.values.__array_interface__ | {"stream": stream.number}
 
 
 @pytest.fixture
@@ -64,7 +56,7 @@ def test_a_stream_does_not_wait_for_anothers_lines(dev, capsys):
 
 
 def test_a_call_on_their_arrays_shows_its_lines_at_once(dev, capsys):
-    array = Array([1, 2], theirs := dev.api.create_stream(is_lent=True))
+    array = GuestArray([1, 2], theirs := dev.api.create_stream(is_lent=True), "int32")
     for factor in 2, 4, 8:
         dev.api.queue(theirs, lambda: np.multiply(array.values, 2, out=array.values))
         items(array, threads=2, device=dev)
@@ -72,7 +64,7 @@ def test_a_call_on_their_arrays_shows_its_lines_at_once(dev, capsys):
 
 
 def test_each_replay_of_their_graph_prints(dev, capsys):
-    array = Array([1, 2], theirs := dev.api.create_stream(is_lent=True))
+    array = GuestArray([1, 2], theirs := dev.api.create_stream(is_lent=True), "int32")
     theirs.recorded = []
     with pytest.raises(registry.StateError, match="first launch a kernel that prints.*do it before"):
         items(array, threads=2, device=dev)
@@ -93,7 +85,7 @@ def test_each_replay_of_their_graph_prints(dev, capsys):
 def test_each_failure_on_their_arrays_has_its_own_facts(dev):
     theirs, store = dev.api.create_stream(is_lent=True), al.compile("def k(x: Array[i32]): x[al.global_id()] = 1")["k"]
     for n in 2, 3:
-        store(Array([0] * n, theirs), threads=n + 1, device=dev)
+        store(GuestArray([0] * n, theirs, "int32"), threads=n + 1, device=dev)
         with pytest.raises(IndexError, match=rf"index {n} on axis 0 of shape \({n},\), in thread {n}"):
             dev.sync()
     assert dev._queue.mapped.clean == dev._queue.mapped.used

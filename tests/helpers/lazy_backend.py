@@ -4,6 +4,8 @@ import dataclasses
 import random
 import threading
 
+import numpy as np
+
 from anydevice import devices
 from anydevice.devices.cpu.api import CpuAPI
 from anydevice.devices.wasm.api import WasmAPI
@@ -140,3 +142,11 @@ class LazyWithGuests(Lagging, CpuAPI):
 
     def order_streams(self, first, then):
         self.wait_event(self.numbered[then], self.record_event(self.numbered[first]))
+
+
+class GuestArray:
+    """Another library's, which says by CUDA's interface on which stream it is in use."""
+
+    def __init__(self, values, stream, dtype="float32"):
+        self.values = np.asarray(values, dtype)
+        self.__cuda_array_interface__ = self.values.__array_interface__ | {"stream": stream.number}
