@@ -73,6 +73,7 @@ from .front.maths import (
 )
 from .front.random import rng
 from .front.text import compile
+from .front.tile_functions import arange, load_tile, store_tile, where, zeros
 from .front.types import (
     Array,
     Array2D,
@@ -110,6 +111,7 @@ __all__ = [
     "Printer",
     "abs",
     "acos",
+    "arange",
     "asin",
     "atan",
     "atan2",
@@ -169,6 +171,7 @@ __all__ = [
     "kernel",
     "length",
     "load4",
+    "load_tile",
     "local",
     "local_id",
     "log",
@@ -194,6 +197,7 @@ __all__ = [
     "sinh",
     "sqrt",
     "store4",
+    "store_tile",
     "tan",
     "tanh",
     "trunc",
@@ -205,6 +209,8 @@ __all__ = [
     "vec2",
     "vec3",
     "vec4",
+    "where",
+    "zeros",
 ]
 
 

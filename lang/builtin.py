@@ -21,15 +21,16 @@ from .ir.walk import each_body, has_effect, subexpressions
 from .passes import bfloat16, rare
 from .passes.nodes import Strided, address_type
 
+_OURS: weakref.WeakKeyDictionary[Callable[..., Any], str] = weakref.WeakKeyDictionary()  # The module of each.
 # Our generators take strided arrays, and those of any count of axes, whose flat indices have these types.
-_ADDRESSES: weakref.WeakKeyDictionary[Callable[..., Any], tuple[str, ...]] = weakref.WeakKeyDictionary()
+_ADDRESSES = {".cuda": ("int32", "int64"), ".llvm": ("int32", "int64"), ".wasm": ("int32",), ".wgsl": ("int32",)}
 
 
 def _on_demand(module: str) -> Callable[..., str]:
     def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
         return importlib.import_module(module, __package__).generate(kernel, target)
 
-    _ADDRESSES[generate] = ("int32", "int64") if module in (".cuda", ".llvm") else ("int32",)
+    _OURS[generate] = module
     return generate
 
 
@@ -72,16 +73,29 @@ def _decoded(kernel: ir.Kernel, places: Places, as_written: Callable[[], ir.Kern
 
         return _decoded(views.specialised(kernel, forms), places, lambda: views.specialised(as_written(), forms))
 
-    def lowered(variant: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
-        return as_written() if generate is _for_debug else _lowered(variant, generate)
+    def lowered(variant: ir.Kernel, generate: Callable[..., Any], target: Target) -> ir.Kernel:
+        if generate is _for_debug:
+            return _without_tiles(as_written(), ".python", target)
+        module = next((module for ours, module in _OURS.items() if ours is generate), "")
+        return _lowered(_without_tiles(variant, module, target), _ADDRESSES.get(module, ()))
 
     return Decoded(kernel, places, functools.partial(_arranger, kernel), specialised, lowered)
 
 
-def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
-    """A plugin's generator gets only what version 1 of the IR has."""
+def _without_tiles(kernel: ir.Kernel, module: str, target: Target) -> ir.Kernel:
+    if not kernel.tiles:
+        return kernel
+    from . import tiles
+
+    if module in (".llvm", ".wasm"):
+        return tiles.for_vectors(kernel, target if module == ".llvm" else Target())
+    return tiles.for_debug(kernel) if module == ".python" else tiles.for_threads(kernel, target, module == ".cuda")
+
+
+def _lowered(kernel: ir.Kernel, types: tuple[str, ...]) -> ir.Kernel:
+    """A plugin's generator has no `types` of addresses, and gets only what version 1 of the IR has."""
     arrays = [each for each in (*kernel.params, *kernel.arrays) if isinstance(each, ir.Array)]
-    if types := next((types for ours, types in _ADDRESSES.items() if ours is generate), None):
+    if types:
         beyond = {each.name for each in arrays if not {each.shape[0].type, address_type(each)} <= {*types}}
     else:
         beyond = {a.name for a in arrays if isinstance(a, Strided) or len(a.shape) > 3 or address_type(a) != "int32"}
@@ -98,7 +112,7 @@ def _lowered(kernel: ir.Kernel, generate: Callable[..., Any]) -> ir.Kernel:
 
 
 def _arranger(kernel: ir.Kernel, format: str, attrs: Attrs) -> Arranger | None:
-    if format == DEBUG_FORMAT:  # Its threads are to have the ids that the user knows them by.
+    if format == DEBUG_FORMAT or kernel.tiles:  # On debug, threads are to have the ids that the user knows them by.
         return None
     in_gangs, stmts = format in ("wat", "llvm-cpu"), list(ir.statements(kernel.body))
     axes = {param.axis for param in kernel.info.params if param.hidden == "base"}

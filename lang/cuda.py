@@ -3,7 +3,7 @@
 from ..devices import Target, quirks
 from . import ir
 from .clike import Printer, length
-from .passes.nodes import Access
+from .passes.nodes import Access, Call
 from .quirks import cuda_forms
 
 __all__ = ["generate"]
@@ -100,6 +100,13 @@ class CudaPrinter(Printer):
 
     def _patience(self) -> length.Patience:
         return length.NVRTC
+
+    def _other(self, stmt: ir.Stmt) -> None:
+        if not isinstance(stmt, Call):
+            return super()._other(stmt)
+        texts = (f"namespace tiles {{\n{text}\n}}" for text in stmt.definitions)
+        self._definitions += [text for text in texts if text not in self._definitions]
+        self._line(f"tiles::{stmt.function}({', '.join(map(self._expr, ir.operands(stmt)))});")
 
     def _four(self, access: Access) -> None:
         array = access.array

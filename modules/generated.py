@@ -42,7 +42,7 @@ class Decoded(NamedTuple):
     whole_blocks: Places
     arranger: Callable[[str, Attrs], Arranger | None]  # Of a format. None if every launch runs as it was written.
     specialised: Callable[[Forms], "Decoded"]  # The forms are of all its parameters.
-    lowered: Callable[[Any, Callable[..., Any]], Any]  # A variant of the kernel, as that generator can take it.
+    lowered: Callable[[Any, Callable[..., Any], Target], Any]  # A variant of the kernel, as a generator takes it.
 
 
 # `lang`, which is above this layer, adds that of "ir".
@@ -81,9 +81,9 @@ class Generated:
         generate = generators[format]
         asked = {"target": target} if _asks_for_target(generate) else {}
         arrangement, kernel = variant or (None, self.decoded.kernel)
-        key = format, asked.get("target"), arrangement
+        key = format, target if asked or kernel.tiles else None, arrangement
         if key not in self._codes:
-            self._codes[key] = generate(self.decoded.lowered(kernel, generate), **asked)
+            self._codes[key] = generate(self.decoded.lowered(kernel, generate, target), **asked)
         return self._codes[key]
 
 

@@ -1,6 +1,7 @@
 """`CudaAPI`. A handle is a device address; a stream or event is an `Owned`."""
 
 import operator
+import re
 import reprlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,10 +12,13 @@ from ...registry import ArgumentError, DeviceLost
 from .. import quirks
 from ..api import Attrs, Command, DeviceAPI, Launcher
 from ..info import FunctionInfo
+from ..target import Target
 from .driver import Lent, Owned, primary_context
 from .graphs import build_graph
 from .kernels import Kernel
 from .loader import Loader
+from .nvrtc import best_arch
+from .toolkits import Toolkit
 from .transfers import Transfers, pinned_array
 
 if TYPE_CHECKING:
@@ -26,6 +30,7 @@ _EVENT_TIMED, _EVENT_UNTIMED = 0, 2
 
 _FEATURES = frozenset({"f16", "f64", "i64", "atomic_i64", "atomic_f64"})
 _FEATURES |= {"streams", "graphs", "pinned", "wrap", "dlpack", "addresses"}
+_DYNAMIC_SHARED = re.compile(r"// Dynamic shared bytes: (\d+)$", re.MULTILINE)  # For the factors of tiles.
 
 
 class CudaAPI(DeviceAPI):
@@ -44,7 +49,7 @@ class CudaAPI(DeviceAPI):
         self.attrs = Attrs(
             context.name,
             ("cubin", "fatbin", "ptx", "cuda"),
-            _FEATURES,
+            _FEATURES | _tensor_cores(context.capability, context.toolkit),
             memory_bytes=memory,
             max_grid=(limit("MAX_GRID_DIM_X"), limit("MAX_GRID_DIM_Y"), limit("MAX_GRID_DIM_Z")),
             max_block=(limit("MAX_BLOCK_DIM_X"), limit("MAX_BLOCK_DIM_Y"), limit("MAX_BLOCK_DIM_Z")),
@@ -81,6 +86,12 @@ class CudaAPI(DeviceAPI):
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
         return Kernel(self._context, *self._loader.find(format, code, info.entry), info).launcher()
+
+    def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
+        code = generate(self.attrs.target)
+        dynamic = _DYNAMIC_SHARED.search(code) if isinstance(code, str) else None
+        found = self._loader.find(format, code, info.entry)
+        return Kernel(self._context, *found, info, int(dynamic[1]) if dynamic else 0).launcher()
 
     def variable(self, format: str, code: str | bytes, name: str) -> tuple[int, int, int, object]:
         module = self._loader.module(format, code)
@@ -170,6 +181,12 @@ class CudaAPI(DeviceAPI):
         from .doctor import CudaProbe
 
         return CudaProbe(index)
+
+
+def _tensor_cores(capability: int, toolkit: Toolkit) -> frozenset[str]:
+    """Only Hopper has wgmma: later GPUs do not."""
+    features = {"mma": capability >= 80, "wgmma": best_arch(capability, toolkit) == "sm_90a"}
+    return frozenset(name for name, has in features.items() if has)
 
 
 def _stream_number(number: int) -> int:

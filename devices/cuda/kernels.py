@@ -24,7 +24,8 @@ def function_attribute(context: Context, function: Any, name: str) -> int:
 class Kernel:
     """A loaded function whose parameters are known to match its `FunctionInfo`."""
 
-    def __init__(self, context: Context, module: Module | None, found: Found, info: FunctionInfo) -> None:
+    def __init__(self, context: Context, module: Module | None, found: Found, info: FunctionInfo, own: int = 0) -> None:
+        self._own_shared = own  # Dynamic shared bytes, which each launch has besides those that it asks for.
         function, mirrors = found.function, module.mirrors if module else []
         self._context, self._module, self._function, self._name = context, module, function, info.name
         # The copies that go round each launch.
@@ -40,7 +41,7 @@ class Kernel:
 
     def launcher(self) -> Launcher:
         """The function that launches this kernel. Its attribute `kernel` leads back here, for graphs."""
-        launch = self._signature.launcher(self._context, self._function, self._refusal)
+        launch = self._signature.launcher(self._context, self._function, self._refusal, self._own_shared)
         launch = self._mirrored(launch) if self.before else launch
         vars(launch)["kernel"] = self
         return launch
@@ -48,6 +49,7 @@ class Kernel:
     def add_node(self, place: tuple[Any, ...], args: tuple[Any, ...], grid: Triple, block: Triple, shared: int) -> Any:
         """Add a launch to a graph. `place` is the graph, the nodes to follow, and their count."""
         node = self._context.cu.CUDA_KERNEL_NODE_PARAMS()
+        shared += self._own_shared
         node.func, node.sharedMemBytes, node.kernelParams = self._function, shared, self._signature.table(args)
         node.gridDimX, node.gridDimY, node.gridDimZ = grid
         node.blockDimX, node.blockDimY, node.blockDimZ = block

@@ -30,7 +30,7 @@ _TEMPLATE = """
 def launch(args, grid, block, shared, stream):
     [{names}], (gx, gy, gz), (bx, by, bz) = args, grid, block
     memory, config, table, pushes = blocks.mine
-    pack_into(memory, 0, gx, gy, gz, bx, by, bz, shared, 1 if stream is None else int(stream.handle), {values})
+    pack_into(memory, 0, gx, gy, gz, bx, by, bz, shared{more}, 1 if stream is None else int(stream.handle), {values})
     if pushes[0] > 1:
         pushes[0] -= 1
     elif pushes[0] or launch_kernel(config, function, table, None):
@@ -42,7 +42,7 @@ def launch(args, grid, block, shared, stream):
     finally:
         pop(None)
     if status:
-        raise refusal(status, block, shared)
+        raise refusal(status, block, shared{more})
 """
 
 
@@ -76,7 +76,7 @@ class Signature:
         return ctypes.addressof(self._blocks.table) if self._blocks.table else 0
 
     def launcher(
-        self, context: driver.Context, function: Any, refusal: Callable[[int, Triple, int], Exception]
+        self, context: driver.Context, function: Any, refusal: Callable[[int, Triple, int], Exception], shared: int
     ) -> Launcher:
         scope: dict[str, Any] = {
             "blocks": self._blocks,
@@ -93,5 +93,5 @@ class Signature:
         }
         names = ", ".join(f"a{i}" for i in range(len(self._kinds)))
         values = ", ".join(_VALUES[kind].replace("#", str(i)) for i, kind in enumerate(self._kinds))
-        exec(_TEMPLATE.format(names=names, values=values), scope)
+        exec(_TEMPLATE.format(names=names, values=values, more=f" + {shared}" if shared else ""), scope)
         return scope.pop("launch")

@@ -68,6 +68,8 @@ def best_arch(capability: int, toolkit: Toolkit | None = None) -> str:
     """Machine code for that GPU, or PTX for the driver to finish where the GPU is newer than NVRTC."""
     known = (toolkit or _first()).archs
     older = [each for each in known if each < capability]
+    if capability == 90:  # With Hopper's own instructions.
+        return "sm_90a"
     return f"sm_{capability}" if capability in known or not older else f"compute_{max(older)}"
 
 

@@ -11,13 +11,14 @@ import numpy as np
 from .. import ir
 from ..ir import evaluate
 from ..ir.declare import READS
+from ..ir.tiles import Scratch
 from ..ir.walk import array_of, effects, item_count
 
 _MAX_STEPS = 2000  # After so many statements, nothing more is proved.
 
 
 def arrays_to_zero(kernel: ir.Kernel) -> list[ir.Array]:
-    shared = [array for array in kernel.arrays if array.space == "shared"]
+    shared = [array for array in kernel.arrays if array.space == "shared" and not isinstance(array, Scratch)]
     if not shared:
         return []
     block = _Block(kernel)
@@ -104,7 +105,11 @@ class _Block:
         return True
 
     def _in_doubt(self, stmt: ir.Stmt) -> bool:
-        if not isinstance(stmt, ir.Load | ir.Store | ir.Atomic) or stmt.array.space != "shared":
+        if (
+            not isinstance(stmt, ir.Load | ir.Store | ir.Atomic)
+            or stmt.array.space != "shared"
+            or isinstance(stmt.array, Scratch)
+        ):
             return False
         full = stmt.array in self._visible and self._visible[stmt.array].all()
         return not full and stmt.array.name not in self.read_early

@@ -15,9 +15,9 @@ from ..ir import evaluate
 from ..ir.build import Names, Rewriter, every, int32, op, select
 from ..ir.nodes import Report
 from ..ir.walk import bodies, each_body, map_bodies, substituted, variables_in
+from ..passes.arithmetic import identity
 from ..passes.nodes import Strided
 from ..simd.arrays import apart
-from ..simd.gangs import identity
 from ..simd.nodes import Address
 from ..simd.walks import rises, spelt_out
 

@@ -255,7 +255,10 @@ class Printer(ValuePrinter):
                 case _ if type(stmt) in _JUMPS:
                     self._line(_JUMPS[type(stmt)])
                 case _:
-                    raise UnknownNode(stmt, type(self).__name__)
+                    self._other(stmt)
+
+    def _other(self, stmt: ir.Stmt) -> None:
+        raise UnknownNode(stmt, type(self).__name__)
 
     def _if(self, stmt: ir.If) -> None:
         head = f"if ({self._expr(stmt.condition)})"

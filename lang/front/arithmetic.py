@@ -22,6 +22,7 @@ from .values import (
     Computed,
     Held,
     Row,
+    Tile,
     Value,
     Vector,
     Weak,
@@ -136,6 +137,8 @@ def to_int(b: Builder, value: Value) -> Value:
 def truth(b: Builder, value: Value) -> ir.Expr:
     if isinstance(value, ir.Array) or (isinstance(value, Vector) and len(value) != 1):
         raise Refusal("an array is neither true nor false: test an item or its size, or write .any() or .all().")
+    if isinstance(value, Tile):
+        raise Refusal("a tile is neither true nor false: choose with al.where, and join tests with `&`, `|` and `~`.")
     if isinstance(value, Complex):
         return b.op("or", *(truth(b, part) for part in value))
     if isinstance(value, Vector):
@@ -151,6 +154,8 @@ def shared_form(b: Builder, value: Value, snapshot: bool = False, hint: str = "t
     if isinstance(value, Row) and snapshot:
         whole, leading = shared_form(b, (value.whole, value.leading), snapshot, hint)
         return Row.of(whole, leading, value.item)
+    if isinstance(value, Tile) and snapshot:
+        return b.copy_tile(value)
     if isinstance(value, Chosen) and snapshot:
         return Chosen.of(value.among, value.numbers, b.copy(value.which, hint))
     if isinstance(value, ir.Expr):

@@ -14,6 +14,7 @@ from ...registry import CompileError
 from .. import ir
 from ..ir import serial, uniformity
 from ..ir.build import int32
+from ..ir.tiles import OnTiles
 from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
 from ..passes import collectives, simplify
 from . import annotations
@@ -153,7 +154,7 @@ class _Assembly:
         touched = {array.name for array in map(array_of, stmts) if array}
         arrays = tuple(array for array in b.arrays if array.name in touched)
         variables = tuple({target.name: target for stmt in stmts for target in ir.assigned(stmt)}.values())
-        types = {each.type for each in (*exprs, *variables)} | {each.dtype for each in arrays}
+        types = {each.type for each in (*exprs, *variables)} | {each.dtype for each in (*arrays, *b.tiles)}
         if found := (_WIDE & types).intersection(b.first_use) - b.widths.types:
             b.widths.types |= found
             return None
@@ -172,7 +173,7 @@ class _Assembly:
             requires=self._requires(types | {str(param.dtype) for param, _ in self._params}),
         )
         params = tuple(each for _, each in self._params)
-        return ir.Kernel(info, params, variables, arrays, body, status, site_base, log, whole)
+        return ir.Kernel(info, params, variables, arrays, body, status, site_base, log, whole, tiles=tuple(b.tiles))
 
     def _item_of(self, array: ir.Array) -> ir.Var:
         return self._b.variable(array.dtype, self._b.labels.get(array.name, "item"))
@@ -218,15 +219,21 @@ class _Assembly:
             return body
         from ..passes.same_in_block import without_ids  # Few kernels need it, and a first call waits for each import.
 
-        if self._b.index == "int32":
+        if self._b.index == "int32" and not self._b.tiles:
             body = without_ids(body, self._b.block, self._b)
         if found := uniformity.divergent(body, threads):
             stmt, tests = found
+            if tests and tests[0] is stmt and stmt.location:
+                raise stmt.location.origin.error(
+                    "a tile belongs to the whole block, and a number here can differ between its threads: it comes "
+                    "from a thread's id, or from an array that the kernel writes. Use al.block_id and al.arange."
+                )
             # Branches that the compiler adds have the place of a whole statement.
             places = [test.location.origin for test in tests if test.location]
             causes = [place for place in places if isinstance(place.node, ast.expr)]
             cause = f"`{ast.unparse(causes[0].node)[:80]}` ({causes[0]})" if causes else "a condition"
             what = "reduction" if isinstance(stmt, ir.Reduce) else getattr(stmt, "op", "barrier")
+            what = "work on a tile" if isinstance(stmt, OnTiles) else what
             assert stmt.location
             raise stmt.location.origin.error(
                 f"not all threads of a block may reach this {what}: {cause} can differ between them. Move it out of "

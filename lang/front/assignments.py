@@ -11,7 +11,7 @@ from .choices import opened
 from .definition import path_of
 from .expressions import Expressions
 from .source import Refusal
-from .values import NUMBER, Complex, Record, Row, Value, Vector, like
+from .values import NUMBER, Complex, Record, Row, Tile, Value, Vector, like
 
 
 class Assignments(Expressions):
@@ -105,6 +105,8 @@ class Assignments(Expressions):
         if isinstance(target, ast.Attribute):
             value = change(reads and attributes.attribute(b, owner, target.attr, closed=False))
             whole = attributes.assigned(b, owner, target.attr, value, is_inner)
+        elif isinstance(owner, Tile):
+            raise Refusal("the items of a tile cannot be assigned: make a new one, as with al.where(mask, new, old).")
         elif isinstance(owner, Vector):
             value = change(reads and self._item(target, owner, key))
             whole = tuples.replaced(b, owner, key if isinstance(key, list | tuple) else [key], value)

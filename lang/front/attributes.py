@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import ir
-from . import algebra, complexes, memory, tuples
+from . import algebra, complexes, memory, tile_functions, tuples
 from .arithmetic import shared_form
 from .builder import Builder
 from .choices import opened
@@ -35,6 +35,7 @@ from .values import (
     Record,
     Row,
     Table,
+    Tile,
     Value,
     Vector,
     Weak,
@@ -73,6 +74,8 @@ def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
         owner = memory.loaded(b, owner)
     if isinstance(owner, ir.Array):
         return _of_array(b, owner, name)
+    if isinstance(owner, Tile):
+        return tile_functions.attribute(owner, name)
     if (found := _of_numbers(b, owner, name)) is not UNSET or (found := _of_record(b, owner, name)) is not UNSET:
         return found
     if name == "value" and isinstance(owner, Held | Choice | Weak) and default_type(owner) == "int32":

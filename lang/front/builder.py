@@ -1,13 +1,14 @@
 """Collects one kernel's statements, variables and sites, and simplifies each operation as it is made."""
 
+import math
 import re
 from collections.abc import Hashable
 
 from .. import ir
-from ..ir import build, evaluate
+from ..ir import build, evaluate, tiles
 from ..ir.build import int32
 from .source import Place, Refusal
-from .values import Value, capture
+from .values import Tile, Value, capture
 from .widths import Widths
 
 MAX_STEPS = 200_000  # Expressions and statements, after helpers are inlined and loops unrolled.
@@ -59,6 +60,8 @@ class Builder(build.Builder):
         self.loops = 0  # How many run-time loops are open, in all callers together.
         self.cooperative = False  # Whether threads wait for one another.
         self.arrays: list[ir.Array] = []
+        self.tiles: list[tiles.Tile] = []
+        self.changing: set[tiles.Tile] = set()  # Those of variables. Any other is set in one place.
         self.parameters: list[ir.Array] = []
         self.numbers: dict[str, int] = {}  # By name: those that a variable has stood for.
         self.inlined: set[object] = set()  # The definitions of helpers.
@@ -91,6 +94,22 @@ class Builder(build.Builder):
     def copy(self, value: ir.Expr, hint: str = "t") -> ir.Expr:
         """The value as it is now, whatever is assigned later."""
         return value if isinstance(value, ir.Const) else self.let(value, hint)
+
+    def tile(self, dtype: str, shape: tuple[int, ...], hint: str = "tile") -> Tile:
+        if math.prod(shape) > tiles.MAX_ITEMS:
+            raise Refusal(f"a tile has at most {tiles.MAX_ITEMS:,} items: loop over smaller ones, such as 128 x 128.")
+        self.cooperative = True
+        self.first_use.setdefault(dtype, self.place)
+        self.tiles.append(tiles.Tile(self.fresh(hint), dtype, (1, *shape)[-2:]))
+        return Tile(tiles.View(self.tiles[-1]), len(shape))
+
+    def copy_tile(self, source: Tile, target: Tile | None = None) -> Tile:
+        """To a `target` of its shape and type. With none: the tile as it is now, whatever is assigned later."""
+        if target is None and source.view.tile not in self.changing:
+            return source
+        target, item = target or self.tile(source.dtype, source.shape), self.variable(ir.value_type(source.dtype))
+        self.emit(tiles.Map(target.view.tile, (source.view,), (item,), (), item))
+        return target
 
     def site(self, kind: str, problem: str) -> int | None:
         if not self.checked:

@@ -1,16 +1,17 @@
 """One of several values, as decided at run time."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import ir
-from . import switches
+from . import switches, tiles
 from .arithmetic import apply, shared_form
 from .builder import FALSE, TRUE, Builder
 from .classes import type_of_instance
 from .promotion import common_type, meet
 from .source import Refusal
-from .values import NUMBER, Choice, Complex, Record, Row, Value, describe, is_free, like, parts_of, same
+from .values import NUMBER, Choice, Complex, Record, Row, Tile, Value, describe, is_free, like, parts_of, same
 
 
 def opened(b: Builder, value: Value, within: tuple[int, ...] = ()) -> Value:
@@ -28,11 +29,14 @@ def _alike(b: Builder, values: Sequence[Value]) -> Sequence[Value]:
     if any(isinstance(value, Complex) for value in values):
         values = [Complex((value, 0.0)) if isinstance(value, NUMBER) else value for value in values]
     are_tuples = all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values)
-    if not (are_tuples or all(isinstance(value, NUMBER) for value in values) or switches.are_alike(values)):
+    are_tiles = all(isinstance(value, Tile) for value in values) and len(set(map(describe, values))) == 1
+    if not (
+        are_tuples or are_tiles or all(isinstance(value, NUMBER) for value in values) or switches.are_alike(values)
+    ):
         kinds = " or ".join(dict.fromkeys(map(describe, values)))
         raise Refusal(
-            f"this gives {kinds}, as decided at run time. Only numbers, tuples of one length and arrays of one type "
-            "(or like rows of such) can be chosen so: move what uses the value into each branch."
+            f"this gives {kinds}, as decided at run time. Only numbers, tuples of one length, and tiles or arrays of "
+            "one type (or like rows of such) can be chosen so: move what uses the value into each branch."
         )
     return values
 
@@ -51,6 +55,8 @@ def select(b: Builder, condition: ir.Expr, if_true: Value, if_false: Value) -> V
     arms = _alike(b, (if_true, if_false))
     if isinstance(arms[0], ir.Array):
         return _of_arrays(b, arms, lambda pair: shared_form(b, select(b, condition, *pair), snapshot=True))
+    if isinstance(arms[0], Tile):
+        return tiles.mapped(b, functools.partial(select, b, condition), *arms, dtype=arms[0].dtype)
     if isinstance(arms[0], tuple):
         condition = b.reusable(condition)
         return like(arms, [select(b, condition, *pair) for pair in zip(*arms, strict=True)])
@@ -69,6 +75,12 @@ def join(b: Builder, values: Sequence[Value], bodies: Sequence[list[Any]], hint:
     values = _alike(b, values)
     if isinstance(values[0], ir.Array):
         return _of_arrays(b, values, lambda parts: join(b, parts, bodies, hint))
+    if isinstance(values[0], Tile):
+        tile = b.tile(values[0].dtype, values[0].shape, hint)
+        for value, body in zip(values, bodies, strict=True):
+            with b.nested(body):
+                b.copy_tile(value, tile)
+        return tile
     if isinstance(values[0], tuple):
         return like(values, [join(b, column, bodies, hint) for column in zip(*values, strict=True)])
     dtype = common_type(values)

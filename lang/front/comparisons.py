@@ -12,7 +12,7 @@ from .generators import any_holds, steps
 from .operators import operate
 from .source import Refusal
 from .types import dtype_of, shaped_of
-from .values import NUMBER, Complex, Member, Record, Value, Vector
+from .values import NUMBER, Complex, Member, Record, Tile, Value, Vector
 from .vectors import has_array
 
 _OPERATORS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
@@ -26,7 +26,7 @@ def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
         return ir.Const("bool", (left.original is right.original) == isinstance(op, ast.Is))
     if isinstance(left, Record) or isinstance(right, Record):
         left, right = _comparable(b, left, right)
-    numbers = isinstance(left, NUMBER | tuple | ir.Array), isinstance(right, NUMBER | tuple | ir.Array)
+    numbers = [isinstance(side, NUMBER | tuple | ir.Array | Tile) for side in (left, right)]
     if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot) and not all(numbers):
         left, right = (None if side is None else dtype_of(side) or shaped_of(side) or side for side in (left, right))
         if left is None or right is None or not any(numbers):
@@ -34,7 +34,7 @@ def compare(b: Builder, op: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(op, ast.Is | ast.IsNot):
         raise Refusal("`is` compares only with None or a type: write `==`.")
     name = _OPERATORS[type(op)]
-    if has_array((left, right)) or Complex in (type(left), type(right)):
+    if has_array((left, right)) or not {Complex, Tile}.isdisjoint((type(left), type(right))):
         return operate(b, name, left, right)
     if name in ("eq", "ne") and isinstance(left, tuple) and isinstance(right, tuple):
         b.budget.spend(len(left))

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...registry import ArgumentTypeError
 from .. import ir
-from . import calls, intrinsics, memory, operators, reports, tuples
+from . import calls, intrinsics, memory, operators, reports, tiles, tuples
 from .arithmetic import shared_form, truth
 from .attributes import Bound, attribute, suggestion
 from .builder import FALSE, TRUE, Builder
@@ -20,7 +20,7 @@ from .generators import Generator
 from .scope import Scope
 from .source import Place, Refusal
 from .types import Array, TypeParameter, dtype_of, shaped_of, type_named
-from .values import NUMBER, Complex, Inlinable, Row, Value, Vector, Weak, constant_int, describe, items, limited
+from .values import NUMBER, Complex, Inlinable, Row, Tile, Value, Vector, Weak, constant_int, describe, items, limited
 
 _INSTEAD = {
     ast.Lambda: "a kernel cannot define functions: write an @al.func outside it.",
@@ -141,6 +141,8 @@ class Expressions(ABC):
 
     def _item(self, node: ast.Subscript, owner: Value, index: Value) -> Value:
         self.b.place = self.place(node)
+        if isinstance(owner, Tile):
+            return tiles.indexed(owner, index)
         if isinstance(owner, Row) and (isinstance(index, list | Vector) or isinstance(node.slice, ast.List)):
             owner = memory.loaded(self.b, owner)
         if isinstance(owner, tuple) and not isinstance(owner, Complex):
@@ -255,7 +257,7 @@ class Expressions(ABC):
     def binary(self, node: ast.AST, op: ast.operator, left: Value, right: Value) -> Value:
         try:
             name = operators.NAMES[type(op)]
-            if name == "pow" or isinstance(left, tuple) or isinstance(right, tuple):
+            if name == "pow" or isinstance(left, tuple | Tile) or isinstance(right, tuple | Tile):
                 self.b.place = self.place(node)
             return self._operation(name, left, right)
         except Refusal as refusal:
@@ -267,6 +269,7 @@ class Expressions(ABC):
         def link(op: ast.cmpop, right: ast.expr) -> Value:
             value = self.value(right, lazy=isinstance(op, ast.In | ast.NotIn))
             operands.append(value if right is node.comparators[-1] else shared_form(self.b, value))
+            self.b.place = self.place(node) if tiles.has_tile(operands) else self.b.place
             return compare(self.b, op, *operands[-2:])
 
         pairs = zip(node.ops, node.comparators, strict=True)
@@ -300,7 +303,8 @@ class Expressions(ABC):
             first = if_true()
         with b.nested() as otherwise:
             second = if_false()
-        if all(isinstance(stmt, ir.Assign) for stmt in then + otherwise):  # Harmless to run either way.
+        is_harmless = all(isinstance(stmt, ir.Assign) for stmt in then + otherwise)  # To run either way.
+        if is_harmless and not tiles.has_tile((first, second)):
             b.body += then + otherwise
             return select(b, test, first, second)
         result = join(b, (first, second), (then, otherwise))

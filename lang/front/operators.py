@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Sequence
 
 from .. import ir
-from . import complexes, memory
+from . import complexes, memory, tiles
 from .arithmetic import apply, shared_form, to_int
 from .builder import Builder
 from .classes import type_of_instance
@@ -18,6 +18,7 @@ from .values import (
     Inlinable,
     Member,
     Record,
+    Tile,
     Value,
     Vector,
     constant_int,
@@ -55,6 +56,8 @@ def method(name: str, args: Sequence[Value]) -> tuple[Definition, list[Value]] |
 
 
 def unary(b: Builder, name: str, value: Value) -> Value:
+    if isinstance(value, Tile):
+        return operate(b, name, value)
     if name == "not" and isinstance(value, Member):
         return b.capture(~value.original)  # An IntFlag has only its own bits.
     if name == "not" and not isinstance(value, tuple) and default_type(value) == "bool":
@@ -63,6 +66,8 @@ def unary(b: Builder, name: str, value: Value) -> Value:
 
 
 def binary(b: Builder, name: str, left: Value, right: Value) -> Value:
+    if tiles.has_tile((left, right)):
+        return tiles.product(b, left, right) if name == "matmul" else operate(b, name, left, right)
     if isinstance(left, ir.Array) and isinstance(right, Vector) and name != "matmul":
         left = memory.loaded(b, memory.as_item(b, left, shape_of(right)))
     elif isinstance(right, ir.Array) and isinstance(left, Vector) and name != "matmul":
@@ -80,7 +85,9 @@ def binary(b: Builder, name: str, left: Value, right: Value) -> Value:
 
 
 def operate(b: Builder, name: str, *args: Value) -> Value:
-    """On numbers, real or complex, and on vectors of them item by item."""
+    """On numbers, real or complex, and on vectors and tiles item by item."""
+    if tiles.has_tile(args):
+        return tiles.mapped(b, functools.partial(operate, b, name), *args)
     if isinstance(args[0], tuple) or isinstance(args[-1], tuple):
         if has_array(args):
             return by_items(

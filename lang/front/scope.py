@@ -20,9 +20,11 @@ from .values import (
     Record,
     Row,
     Table,
+    Tile,
     Value,
     Weak,
     default_type,
+    describe,
     ends,
     held,
     like,
@@ -49,7 +51,7 @@ class _Varies:
         if not self.tags:
             return Refusal(
                 f"what {name!r} stands for here is decided at run time, which it can be only among numbers, tuples of "
-                "one length, or arrays of one type. Give each its own name, or write the loop with al.unroll."
+                "one length, or tiles or arrays of one type. Give each its own name, or write the loop with al.unroll."
             )
         names = {dtype: short(dtype) for dtype in ir.VALUES} | {INT: "int", FLOAT: "float"}
         kinds = [names[tag] for tag in names if tag in self.tags]
@@ -76,6 +78,7 @@ class Scope:
         self.known: dict[Any, Value] = {}
         self.reachable = True
         self._variables: dict[tuple[Key, str], ir.Var] = {}
+        self._tiles: dict[tuple[Key, str], Tile] = {}
         self._latest: dict[Key, Value] = {}
         self._turns: dict[Key, Hashable] = {}
         self._changes: list[str] = []
@@ -115,6 +118,8 @@ class Scope:
             value.keep()
         if isinstance(value, ir.Array):
             return self._store_array(key, value)
+        if isinstance(value, Tile):  # As a constant is, it is remembered. If paths never meet, the copy is dead.
+            b.copy_tile(value := b.copy_tile(value), self._tile(key, value))
         if not isinstance(value, NUMBER):
             return value
         if isinstance(value, UNTYPED):
@@ -140,6 +145,12 @@ class Scope:
         self._b.labels.setdefault(whole.name, key[0])
         self._b.emit(ir.Assign(self._which(key), switches.number_of(self._b, whole)))
         return Row.of(switches.chosen(self._b, [whole], self._which(key)), self._store(key, leading), item)
+
+    def _tile(self, key: Key, model: Tile) -> Tile:
+        if (kind := (key, describe(model))) not in self._tiles:
+            self._tiles[kind] = self._b.tile(model.dtype, model.shape, key[0])
+            self._b.changing.add(self._tiles[kind].view.tile)
+        return self._tiles[kind]
 
     def _which(self, key: Key) -> ir.Var:
         return self._variable(("which", key), "int32")
@@ -182,6 +193,8 @@ class Scope:
             return met
         if switches.are_alike(values):
             return self._met_arrays(key, values, states, alone)
+        if all(isinstance(value, Tile) and describe(value) == describe(first) for value in values):
+            return first if not alone and all(value is first for value in values) else self._tile(key, first)
         if alone and key[1:] and not _is_number(first) and not isinstance(first, _Varies):
             return _Varies() if self._left_by_a_turn(key) is None else first
         is_kept = not alone and all(same(value, first) for value in values)
@@ -224,11 +237,22 @@ class Scope:
                     start[key] = self.known[key] if _is_number(part) else _Turn(self._turns[key], part)
         return start
 
+    def end_turn(self, start: dict[Any, Value]) -> None:
+        """Read each tile that a loop carries from its variable, so that the last to be set need not outlast a turn."""
+        for name in (name for name in start if isinstance(name, str) and self.reachable):
+            if isinstance(tile := self.known.get(name), Tile) and isinstance(start[name], Tile):
+                self.alias(name, self._tile((name,), tile))
+
     def check_turn(self, start: dict[Any, Value], ends: Sequence[State]) -> None:
         """Lead each number back to the start of the loop. Refuse a loop that changes what else a name stands for."""
         for end in filter(None, ends):
             names = [name for name in start if isinstance(name, str)]
             if name := next((name for name in names if not _fits(start[name], end.get(name))), None):
+                if isinstance(start[name], Tile) or isinstance(end.get(name), Tile):
+                    raise Refusal(
+                        f"{name!r} is {describe(start[name])} before this loop, and {describe(end.get(name))} after "
+                        "a turn of it. Start it as such a tile, as with al.zeros(shape, dtype), or use a new name."
+                    )
                 raise Refusal(
                     f"{name!r} becomes another kind of value within this loop: use a new name for that, or start it "
                     "as that kind, as with al.vec3(0) or 0j."
@@ -273,7 +297,7 @@ def _parts(key: Key, value: Value) -> list[tuple[Key, Value]]:
         return [each for k, item in enumerate(value) for each in _parts((*key, k), item)]
     if isinstance(value, ir.Array):
         return [(key, value), *_parts(key, parts_of(value)[1])]
-    return [(key, value)] if _is_number(value) or (key[1:] and not isinstance(value, _Varies)) else []
+    return [(key, value)] if _is_number(value) or (key[1:] and not isinstance(value, _Varies | Tile)) else []
 
 
 def _varies(value: Value) -> _Varies | None:
@@ -291,4 +315,6 @@ def _fits(start: Value, end: Value) -> bool:
     if isinstance(start, tuple):
         alike = isinstance(end, tuple) and len(start) == len(end)
         return alike and _holds_kind(start, end) and all(map(_fits, start, end))
+    if isinstance(start, Tile):
+        return describe(start) == describe(end)
     return _is_number(end) or not _is_number(start)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...devices.convert import as_dtype
 from .. import ir
 from .random import Generator
-from .values import Choice, Chosen, Complex, Record, Row, Value, Vector, Weak
+from .values import Choice, Chosen, Complex, Record, Row, Tile, Value, Vector, Weak
 
 Rng = collections.namedtuple("Rng", ["seed", "stream", "words_drawn"])
 
@@ -32,6 +33,10 @@ def on_host(value: Value, number: Callable[[ir.Expr], Any], array: Callable[[ir.
                 if value.item and value.item.is_complex:
                     whole = whole[..., 0] + 1j * whole[..., 1]
                 return whole[shown(value.leading)]
+            case Tile():
+                tile = value.view.tile
+                items = array(ir.Array(tile.name, tile.dtype, "shared", ())).astype(as_dtype(tile.dtype))
+                return (items.T if value.view.transposed else items).reshape(value.shape)
             case ir.Array():
                 return array(value)
             case Complex():

@@ -224,6 +224,7 @@ class FunctionCompiler(Assignments):
         self.block(node.body)
         self.b.loops -= 1
         self._loops.pop()
+        self.scope.end_turn(start)
         loop.continues.append(self.scope.save())
         self.scope.check_turn(start, loop.continues)
         return loop

@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import ir
 from ..ir import build, evaluate
+from ..ir.tiles import View
 from . import constants
 from .classes import NamedItems, RecordType, type_of_instance
 from .definition import Definition
@@ -139,6 +140,13 @@ def type_of_array(array: ir.Array) -> ArrayType:
     return ArrayType.of(parts_of(array)[2] or array.dtype, len(array.shape))
 
 
+class Tile:
+    """With one axis, it is the only row of its view. It is no dataclass, as that would be taken for a record."""
+
+    def __init__(self, view: View, ndim: int) -> None:
+        self.view, self.shape, self.dtype = view, view.shape[-ndim:], view.tile.dtype
+
+
 class Record(tuple[Value, ...]):
     """The fields of a dataclass or of a named tuple. One that was captured keeps its other attributes."""
 
@@ -228,6 +236,8 @@ def default_type(value: Value) -> str:
         hint = ": take one of its fields" if isinstance(value, Record) else ": take its .real, or its abs()"
     if isinstance(value, str) or getattr(value, "__name__", None) == "f-string":
         hint = ": to put text together, write one f-string"
+    if isinstance(value, Tile):
+        hint = ": take its .sum() or .max(), or write it with al.store_tile"
     if isinstance(value, Row) and value.leading and len(value.shape) == 1:
         hint += ", or load it as a vector, as in al.vec3(a[i])"
     raise Refusal(f"a number is needed here, not {describe(value)}{hint}.")
@@ -328,6 +338,8 @@ def describe(value: Value) -> str:
         return f"{'a' if short(value.type)[0] in 'bu' else 'an'} {short(value.type)}"
     if isinstance(value, ir.Array):
         return f"an {type_of_array(value)}"
+    if isinstance(value, Tile):
+        return f"a tile of {' x '.join(map(str, value.shape))} {short(value.dtype)}"
     if isinstance(value, Record | Complex):
         return f"a {value.kind if isinstance(value, Record) else 'complex number'}"
     if isinstance(value, Vector) and len(shape := shape_of(value)) < 3:

@@ -56,6 +56,7 @@ class Names:
 
     def __init__(self, *kernels: Kernel, pattern: str = "{hint}_{count}", one_count: bool = False) -> None:
         self._taken = {each.name for kernel in kernels for each in (*kernel.params, *kernel.variables, *kernel.arrays)}
+        self._taken.update(tile.name for kernel in kernels for tile in kernel.tiles)
         self._taken.update(kernel.info.entry for kernel in kernels)
         self._pattern, self._one_count = pattern, one_count  # Else each hint has a count of its own.
         self._counts: dict[str, int] = {}

@@ -7,6 +7,7 @@ from typing import Any
 from ...devices.dtypes import DTYPES
 from . import nodes
 from .declare import Expression, Location, Statement
+from .tiles import Tile, View
 from .walk import assigned, bodies, operands
 
 
@@ -48,8 +49,10 @@ def _general(node: Any) -> str:
 
 def _text(value: Any) -> str:
     match value:
-        case nodes.Var() | nodes.Array():
+        case nodes.Var() | nodes.Array() | Tile():
             return value.name
+        case View():
+            return value.tile.name + ".T" * value.transposed
         case nodes.Const():
             return repr(value.value)
         case nodes.Id():

@@ -254,3 +254,4 @@ class Kernel:
     # their bounds, by the variable that an access now has as its last index.
     thread: tuple[Expression, ...] = field(default=(), compare=False, repr=False)
     accesses: Mapping[Var, Any] = field(default_factory=dict, compare=False, repr=False)
+    tiles: tuple[Any, ...] = field(default=(), repr=False)  # Each a `tiles.Tile`. No generator gets any.

@@ -15,8 +15,9 @@ from ...devices.hidden import HIDDEN, INDEXING, OF_ARGUMENT
 from ...devices.info import MAX_AXES, index_type
 from ...registry import FormatError
 from . import nodes
-from .declare import Expression, Location, Statement, UnknownNode
+from .declare import Expression, Location, Statement, UnknownNode, place
 from .operators import ATOMIC_FEATURES, ITEMS, OPERATORS, PREDICATES, SAVED_OPERATORS, VALUES
+from .tiles import OnTiles, Tile
 from .verify import Invalid, need, verify
 from .walk import Body, byte_count, extents, statements, subexpressions
 
@@ -58,6 +59,7 @@ def dumps(kernel: nodes.Kernel) -> str:
         "params": [param.name for param in kernel.params],
         "variables": {variable.name: variable.type for variable in kernel.variables},
         "arrays": {array.name: [array.space, array.dtype, extents(array)] for array in kernel.arrays},
+        **({"tiles": {tile.name: [tile.dtype, tile.shape] for tile in kernel.tiles}} if kernel.tiles else {}),
         "body": body,
         "sources": list(sources),
         "lines": lines,
@@ -71,6 +73,7 @@ def _is_new(kernel: nodes.Kernel) -> bool:
     stmts = list(statements(kernel.body))
     return (
         any(array.dtype == "bfloat16" or len(array.shape) > 3 for array in arrays)
+        or bool(kernel.tiles)
         or index_type(kernel.info) == "int64"
         or any(param.item for param in kernel.info.params)
         or any(feature in ATOMIC_FEATURES.values() for feature, _ in kernel.info.requires)
@@ -132,6 +135,10 @@ def _encode_statement(stmt: Statement) -> list[Any]:
             return ["report", _encode_all(stmt.values), stmt.site]
         case nodes.Fail():
             return ["fail", stmt.site]
+        case OnTiles():
+            from . import tile_rules
+
+            return tile_rules.encode(stmt, _encode, _encode_body)
         case _ if type(stmt) in _BARE_KINDS:
             return [_BARE_KINDS[type(stmt)]]
     raise UnknownNode(stmt, "the file format")
@@ -179,13 +186,14 @@ class _Decoder:
         self._info, self._locations = info, _locations(fields)
         need(0 < math.prod(info.block or (0,)) <= 2**16, "a fixed block", info.block)
         need(_NAME.fullmatch(info.entry) and info.entry.endswith("_kernel"), "a safe entry point", info.entry)
-        names = [*_list(fields["params"]), *fields["variables"], *fields["arrays"]]
+        names = [*_list(fields["params"]), *fields["variables"], *fields["arrays"], *fields.get("tiles", {})]
         for name in names:
             need(len(name) < 64 and _NAME.fullmatch(name) and name[-1] != "l", "a safe name", name)
         need(len(set(names)) == len(names), "names that differ", names)
         self._params = self._parameters(fields["params"])
         self._variables = {name: nodes.Var(dtype, name) for name, dtype in fields["variables"].items()}
         self._owned = [self._array(name, *rest) for name, rest in fields["arrays"].items()]
+        self._tiles = {name: self._tile(name, *rest) for name, rest in fields.get("tiles", {}).items()}
         self._readable = self._variables | {each.name: each for each in self._params if isinstance(each, nodes.Var)}
         self._arrays = {each.name: each for each in (*self._params, *self._owned) if isinstance(each, nodes.Array)}
         for space, limit in MAX_BYTES.items():
@@ -226,15 +234,19 @@ class _Decoder:
         need(1 <= len(shape) <= 3 and all(type(n) is int and n > 0 for n in shape), "a shape", shape)
         return nodes.Array(name, dtype, space, tuple(nodes.Const("int32", n) for n in shape))
 
+    def _tile(self, name: str, dtype: str, shape: Any) -> Tile:
+        from .tile_rules import is_sound_tile
+
+        need(is_sound_tile(tile := Tile(name, dtype, tuple(_list(shape)))), "a tile's type and shape", tile)
+        return tile
+
     def kernel(self, stmts: Any) -> nodes.Kernel:
         info, body = self._info, self._body(stmts, 0)
         hidden: dict[Any, Any] = {param.hidden: each for param, each in zip(info.params, self._params, strict=True)}
         need(not info.sites or {"status", "site"} <= hidden.keys(), "a hidden status and site", "sites alone")
         status, site_base = (hidden["status"], hidden["site"]) if info.sites else (None, None)
-        variables = tuple(self._variables.values())
-        return nodes.Kernel(
-            info, self._params, variables, tuple(self._owned), body, status, site_base, hidden.get("log")
-        )
+        parts = self._params, tuple(self._variables.values()), tuple(self._owned), body
+        return nodes.Kernel(info, *parts, status, site_base, hidden.get("log"), tiles=tuple(self._tiles.values()))
 
     def _all(self, items: Any, depth: int = 0) -> tuple[Expression, ...]:
         return tuple(self._expression(item, depth) for item in _list(items))
@@ -296,4 +308,11 @@ class _Decoder:
                 return nodes.Fail(site, location=at)
             case [word] if word in _BARE:
                 return _BARE[word](location=at)
+            case [_, _, list(), *_] if self._tiles:
+                from .tile_rules import decode
+
+                names = self._tiles, arrays, variables
+                if stmt := decode(item, names, self._expression, lambda body: self._body(body, depth)):
+                    place(stmt, at)
+                    return stmt
         raise Invalid(f"expected a statement, not {reprlib.repr(item)}")

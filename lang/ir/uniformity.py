@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from . import nodes
 from .declare import JUMPS, WAITS, Statement, UnknownNode
+from .tiles import Map, OnTiles
 from .walk import assigned, bodies, effects, has_effect, statements, subexpressions, written_arrays
 
 
@@ -27,7 +28,10 @@ class _Loop:
 
 
 def divergent(body: Sequence[Statement], threads: int) -> tuple[Statement, tuple[Statement, ...]] | None:
-    """The first statement that waits, yet only some threads may reach, with the branches and loops to blame."""
+    """The first statement that waits, yet only some threads may reach, with the branches and loops to blame.
+
+    One on tiles is itself to blame if its operands may differ between threads.
+    """
     if threads == 1 or not has_effect(body, WAITS):
         return None
     graph = _Graph(body, threads)
@@ -90,6 +94,8 @@ class _Graph:
                 if not isinstance(stmt, nodes.Return):
                     loop = self._loops[-1]
                     self._flow(loop.names, loop.exits if isinstance(stmt, nodes.Break) else loop.heads)
+            elif isinstance(stmt, OnTiles):
+                self._on_tiles(stmt, point)
             elif bodies(stmt):
                 raise UnknownNode(stmt, "the proof of uniformity")
             else:
@@ -100,6 +106,12 @@ class _Graph:
                     self._values.update((target.name, node) for target in targets)
             if left := [each for kind, points in self._left.items() for each in points[counts[kind] :]]:
                 point = _Node([point, *left])
+
+    def _on_tiles(self, stmt: OnTiles, point: _Node) -> None:
+        """Any thread may do the work for any item, so all that goes into it must be the same in each."""
+        inside = list(statements(stmt.body)) if isinstance(stmt, Map) else []
+        self._values.update((target.name, point) for each in (stmt, *inside) for target in assigned(each))
+        self.meetings += (stmt, point), (stmt, _Node([self._inputs(each) for each in (stmt, *inside)], (stmt,)))
 
     def _flow(self, names: Sequence[str], into: Sequence[_Node]) -> None:
         for node, value in zip(into, self._get(names), strict=True):

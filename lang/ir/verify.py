@@ -9,7 +9,8 @@ from ...devices.dtypes import DTYPES
 from . import evaluate, nodes, uniformity
 from .declare import REPEATS, Expression, Statement, UnknownNode
 from .operators import ATOMIC_FEATURES, ATOMICS, INTEGERS, INTERNAL, PREDICATES, SAVED_OPERATORS, VALUES, value_type
-from .walk import assigned, bodies, effects, operands, site_of
+from .tiles import OnTiles
+from .walk import array_of, assigned, bodies, effects, operands, site_of
 
 
 class Invalid(ValueError):
@@ -37,7 +38,7 @@ class _Verifier:
         self._lowered, self._sites, self._has_log = lowered, kernel.info.sites, bool(kernel.log)
         self.features: set[str] = set()
         self.threads = math.prod(kernel.info.block or (1,))
-        names = [each.name for each in (*kernel.params, *kernel.variables, *kernel.arrays)]
+        names = [each.name for each in (*kernel.params, *kernel.variables, *kernel.arrays, *kernel.tiles)]
         need(len(set(names)) == len(names), "names that differ", names)
         self._variables = {var.name: var.type for var in kernel.variables}
         self._readable = self._variables | {p.name: p.type for p in kernel.params if isinstance(p, nodes.Var)}
@@ -45,6 +46,7 @@ class _Verifier:
         for type in self._readable.values():
             need(type in VALUES, "a value's type", type)
         self.types = {*self._readable.values(), *(array.dtype for array in self._arrays.values())}
+        self.types.update(tile.dtype for tile in kernel.tiles)
         self._counters: list[tuple[nodes.Var, ...]] = []  # Of the open loops.
 
     def _expression(self, expr: Expression) -> None:
@@ -153,6 +155,12 @@ class _Verifier:
                 need(templates.types_of(kind, text) == [v.type for v in stmt.values], "its template's values", text)
             case nodes.Fail():
                 need(stmt.site is not None, "a site", stmt.site)
+            case OnTiles():
+                from .tile_rules import is_sound
+
+                array = array_of(stmt)
+                need(not array or self._arrays.get(array.name) == array, "a declared array", array)
+                need(is_sound(stmt), f"tiles that suit a {type(stmt).__name__}", (stmt.tile, stmt.views))
             case nodes.Loop() | nodes.Return() | nodes.Barrier() | nodes.Breakpoint():
                 pass
             case _ if self._lowered:

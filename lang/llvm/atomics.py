@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import int32
+from ..passes.arithmetic import identity
 from ..simd import privatise
-from ..simd.gangs import identity
 from .code import Value, kind_of, zeros
 from .lower import ItemOp, Lowering, private_copy
 from .place import Place

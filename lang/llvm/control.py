@@ -7,9 +7,10 @@ from typing import NamedTuple
 from .. import ir
 from ..ir.declare import JUMPS, UnknownNode
 from ..ir.walk import effects, has_effect
+from ..passes.arithmetic import identity
 from ..passes.nodes import Fence
 from ..simd import cost
-from ..simd.gangs import Gangs, identity
+from ..simd.gangs import Gangs
 from ..simd.nodes import ShortLoop, Usual
 from .access import AccessWriter
 from .atomics import AtomicWriter

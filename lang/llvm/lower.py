@@ -8,6 +8,7 @@ from .. import ir
 from ..analysis.definitions import Definitions
 from ..ir.build import cast, int32, op
 from ..ir.declare import REPEATS, WAITS, Statement, effects_of_op, node
+from ..ir.tiles import Scratch
 from ..ir.walk import byte_count, effects, has_effect, item_count, variables_in
 from ..passes.nodes import Access, Bounds, Strided, Table
 from ..simd import privatise
@@ -48,7 +49,7 @@ class Lowering(GangLowering):
         self._is_light = not self.phased and sum(isinstance(s, Access) for s in ir.statements(kernel.body)) < 4
         for array in own:
             self._place(array)
-        self.zeroed = [(array, self._bytes(array)) for array in own if array.name in self.places]
+        self.zeroed = [(array, self._bytes(array)) for array in own if not isinstance(array, Table | Scratch)]
         for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
             self._place(array)
         self.privatised = privatise.find(kernel)

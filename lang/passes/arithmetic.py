@@ -1,11 +1,12 @@
 """Integer arithmetic by C's own operators, which need no help to wrap, round down or shift every bit out."""
 
+import math
 import operator
 from collections.abc import Sequence
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..analysis.intervals import Interval, exactly, fits
+from ..analysis.intervals import LIMITS, Interval, exactly, fits
 from ..ir import evaluate
 from ..ir.build import cast, int32
 from .nodes import Strided, address_type
@@ -73,6 +74,12 @@ def _in_c_order(indices: Sequence[ir.Expr], shape: Sequence[ir.Expr]) -> ir.Expr
     for index, extent in zip(indices[1:], shape[1:], strict=False):
         flat = index_op("+", index_op("*", flat, extent), index)
     return flat
+
+
+def identity(name: str, dtype: str) -> float:
+    """What changes nothing in an "add", a "min" or a "max"."""
+    least, most = (-math.inf, math.inf) if dtype in ir.FLOATS else LIMITS[dtype]
+    return {"add": -0.0, "min": most, "max": least}[name]
 
 
 def thread_index(block: tuple[int, int, int]) -> ir.Expr:

@@ -187,6 +187,16 @@ class Fence(Statement, effects=()):
 
 
 @node
+class Call(Statement, operands="*updated *values", targets="*updated", effects=(WAITS,)):
+    """Of a CUDA function for tiles, which takes `updated` by reference. A variable may stand for a buffer's address."""
+
+    function: str
+    definitions: tuple[str, ...] = field(repr=False)
+    updated: tuple[ir.Var, ...]
+    values: tuple[Expression, ...]
+
+
+@node
 class Versions(Statement, operands="guard", bodies="usual general", effects=()):
     """The whole kernel twice: for the launches in which `guard` holds, and for all."""
 

@@ -82,7 +82,8 @@ class _Variant(Rewriter):
     def statement(self, stmt: ir.Stmt) -> None:
         if not (array := array_of(stmt)) or not (strided := self._strided.get(array.name)):
             return super().statement(stmt)
-        assert isinstance(stmt, ir.Load | ir.Store | ir.Atomic)
+        if not isinstance(stmt, ir.Load | ir.Store | ir.Atomic):
+            return self.emit(replace(stmt, array=strided))  # pyright: ignore[reportCallIssue]
         items = "targets" if isinstance(stmt, ir.Load) else "values"
         if len(getattr(stmt, items)) < 4 or has_rows(strided):
             return self.emit(replace(stmt, array=strided))

@@ -4,7 +4,6 @@ import math
 
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..analysis.intervals import LIMITS
 from ..ir.build import int32, op
 from . import cost
 
@@ -23,12 +22,6 @@ def most_lanes(kernel: ir.Kernel, vector_bits: int) -> int:
 
 def lane_axis(kernel: ir.Kernel) -> int | None:
     return next((axis for axis, size in enumerate(kernel.info.block or ()) if size > 1), None)
-
-
-def identity(name: str, dtype: str) -> float:
-    """What an idle lane gives to an "add", a "min" or a "max" across the gang."""
-    least, most = (-math.inf, math.inf) if dtype in ir.FLOATS else LIMITS[dtype]
-    return {"add": -0.0, "min": most, "max": least}[name]
 
 
 class Gangs:

@@ -9,9 +9,9 @@ from ...devices.wasm.binary import CANCEL
 from .. import ir
 from ..ir.declare import JUMPS, UnknownNode
 from ..ir.walk import effects, has_effect
+from ..passes.arithmetic import identity
 from ..passes.nodes import Fence
 from ..simd import cost
-from ..simd.gangs import identity
 from ..simd.nodes import ShortLoop, Usual
 from . import instructions as ins
 from .access import ON, AccessWriter

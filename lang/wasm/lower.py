@@ -8,6 +8,7 @@ from .. import ir
 from ..analysis.definitions import Definitions
 from ..ir.build import int32, op
 from ..ir.declare import Statement, effects_of_op, node
+from ..ir.tiles import Scratch
 from ..ir.walk import byte_count
 from ..passes.nodes import Access, Bounds, Strided, Table
 from ..simd import privatise
@@ -49,14 +50,15 @@ class Lowering(GangLowering):
         self._starts.update((array.name, int32(start)) for start, array in self.tables)
         first = self.top
         for array in own:
-            if not isinstance(array, Table):
+            if not isinstance(array, Table | Scratch):
                 self._place(array)
         self.zeroed = range(first, self.top)
         found = privatise.find(kernel)
         self.privatised = {name: (each, self.reserve(each.most_bytes)) for name, each in found.items()}
         self.variables += (each.in_use for each in found.values())
-        for array in kernel.arrays[len(own) :]:  # Those that passes have added are written before they are read.
-            self._place(array)
+        for k, array in enumerate(kernel.arrays):
+            if k >= len(own) or isinstance(array, Scratch):  # Those that passes have added are written, then read.
+                self._place(array)
 
     def reserve(self, nbytes: int) -> int:
         start, self.top = self.top, self.top + -(-nbytes // 64) * 64

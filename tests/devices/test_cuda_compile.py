@@ -140,7 +140,7 @@ def test_machine_code_and_ptx(compiler):
 
 
 def test_a_gpu_newer_than_the_compiler_gets_ptx(folder, toolkit):
-    assert nvrtc.best_arch(90, toolkit) == "sm_90"
+    assert nvrtc.best_arch(90, toolkit) == "sm_90a"
     assert b".entry k" in nvrtc.compile_source(KERNEL, nvrtc.best_arch(990, toolkit), toolkit)
 
 

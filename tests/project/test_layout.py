@@ -21,7 +21,7 @@ COMPILER = [
     "ir",
     "analysis",
     "passes",
-    "front quirks simd",
+    "front quirks simd tiles",
     "arrange pipeline",
     "clike",
     "cuda llvm python wasm wgsl",

@@ -1,0 +1,61 @@
+"""Puts a tile's loads and stores in order with the block's other accesses, by barriers. Any two buffers may overlap."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import ir
+from ..ir.declare import READS, REPEATS, WRITES
+from ..ir.tiles import OnTiles
+from ..ir.walk import Body, array_of, effects, map_bodies
+
+_Kinds = frozenset[tuple[str, bool, bool]]  # Of accesses: the space, whether it writes, and whether it is a tile's.
+
+
+def with_barriers(kernel: ir.Kernel) -> ir.Kernel:
+    return replace(kernel, body=_ordered(kernel.body, frozenset(), frozenset()))
+
+
+def _kinds(body: Sequence[ir.Stmt]) -> _Kinds:
+    accesses = ((stmt, array_of(stmt)) for stmt in ir.statements(body) if effects(stmt) & {READS, WRITES})
+    kinds = {(array.space, WRITES in effects(stmt), isinstance(stmt, OnTiles)) for stmt, array in accesses if array}
+    return frozenset(kind for kind in kinds if kind[0] != "local")
+
+
+def _clash(own: _Kinds, others: _Kinds) -> bool:
+    """Whether a tile's access among `own` must not overtake one of the others, or be overtaken by it."""
+    return any(
+        is_tile and space == other[0] and (writes or other[1]) for space, writes, is_tile in own for other in others
+    )
+
+
+def _ordered(body: Sequence[ir.Stmt], before: _Kinds, after: _Kinds) -> Body:
+    """`before` are the accesses that may have come since the last barrier, and `after` those that may follow the body.
+
+    Only a tile's statement is sure to be reached by all threads, so a barrier goes just before one or just after it. A
+    loop that only reads has none inside, where it would hold up the loads of later turns.
+    """
+    kinds, ordered = [_kinds([stmt]) for stmt in body], list[ir.Stmt]()
+    later = [after]
+    for own in reversed(kinds[1:]):
+        later.append(later[-1] | own)
+    for stmt, own, rest in zip(body, kinds, reversed(later), strict=False):
+        if isinstance(stmt, OnTiles) or (isinstance(stmt, ir.For) and not _clash(own, own) and _has_tiles(stmt)):
+            if _clash(own, before):
+                ordered.append(ir.Barrier())
+                before = frozenset()
+            ordered.append(stmt)
+            if _clash(own, frozenset(kind for kind in rest if not kind[2])):
+                stmt, own = ir.Barrier(), frozenset()
+                ordered.append(stmt)
+        else:
+            again = own if REPEATS in effects(stmt) else frozenset()
+            around = before | again, rest | again
+            ordered.append(map_bodies(stmt, lambda inner, around=around: _ordered(inner, *around)))
+        before = frozenset() if isinstance(stmt, ir.Barrier) else before | own
+    return tuple(ordered)
+
+
+def _has_tiles(loop: ir.For) -> bool:
+    """Whether all threads are sure to reach it and to leave it together."""
+    returns = any(isinstance(stmt, ir.Return) for stmt in ir.statements(loop.body))
+    return not returns and any(isinstance(stmt, OnTiles) for stmt in loop.body)
