@@ -3,7 +3,7 @@
 from ..devices import Target, quirks
 from . import ir
 from .clike import Printer, length
-from .passes.nodes import Access, Call
+from .passes.nodes import Access, Call, Residents
 from .quirks import cuda_forms
 
 __all__ = ["generate"]
@@ -49,10 +49,11 @@ _ADD_DOUBLE = """
 class CudaPrinter(Printer):
     prelude = ""
     warp = 32
+    _bounds = ""
     _usual_quirks = quirks.CUDA
     _work_rounds = cuda_forms.FORMS
     forms = {
-        "kernel": 'extern "C" __global__ void __launch_bounds__($threads) $name($params)',
+        "kernel": 'extern "C" __global__ void __launch_bounds__($threads$bounds) $name($params)',
         "function": "static __device__ __forceinline__ $R $name($params)",
         "array.shared": "__shared__ __align__(16) $T $name[$size];",
         "array.local": "__align__(16) $T $name[$size] = {};",
@@ -101,7 +102,13 @@ class CudaPrinter(Printer):
     def _patience(self) -> length.Patience:
         return length.NVRTC
 
+    def _field(self, name: str, type: str, result: str) -> str:
+        return self._bounds if name == "bounds" else super()._field(name, type, result)
+
     def _other(self, stmt: ir.Stmt) -> None:
+        if isinstance(stmt, Residents):
+            self._bounds = f", {stmt.blocks}"
+            return
         if not isinstance(stmt, Call):
             return super()._other(stmt)
         texts = (f"namespace tiles {{\n{text}\n}}" for text in stmt.definitions)

@@ -1,7 +1,7 @@
 """Tiles: matrices that a whole block holds, and the statements on them. `lang.tiles` lowers them for each generator.
 
-A statement here is reached as a `Barrier` is, and its operands are the same in all threads. Its access to an array is in
-order with all of the block's others.
+A statement here is reached as a `Barrier` is, and its operands are the same in all threads. Its access to an array is
+in order with all of the block's others.
 """
 
 from dataclasses import dataclass

@@ -1,9 +1,14 @@
 """For a plugin's generator: what version 2 of the IR has added, in the nodes of version 1."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
 from .. import ir
 from ..ir.build import Names, Rewriter, op
 from ..ir.nodes import Collective
-from ..ir.walk import map_operands, subexpressions
+from ..ir.tiles import Scratch
+from ..ir.walk import array_of, each_body, map_operands, subexpressions
 
 
 def lower(kernel: ir.Kernel) -> ir.Kernel:
@@ -14,6 +19,13 @@ def lower(kernel: ir.Kernel) -> ir.Kernel:
         from .exchanges import in_shared_memory
 
         kernel = in_shared_memory(kernel)
+    if plain := {array: ir.Array(**vars(array)) for array in kernel.arrays if isinstance(array, Scratch)}:
+
+        def change(body: Sequence[Any]) -> Iterator[ir.Stmt]:
+            return (replace(stmt, array=plain[stmt.array]) if array_of(stmt) in plain else stmt for stmt in body)
+
+        arrays = tuple(plain.get(array, array) for array in kernel.arrays)
+        kernel = replace(kernel, arrays=arrays, body=each_body(kernel.body, change))
     return kernel
 
 

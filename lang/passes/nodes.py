@@ -197,6 +197,13 @@ class Call(Statement, operands="*updated *values", targets="*updated", effects=(
 
 
 @node
+class Residents(Statement, effects=()):
+    """CUDA's compiler is to leave registers for so many blocks on a multiprocessor."""
+
+    blocks: int
+
+
+@node
 class Versions(Statement, operands="guard", bodies="usual general", effects=()):
     """The whole kernel twice: for the launches in which `guard` holds, and for all."""
 

@@ -1,7 +1,7 @@
 """Lowers the statements on tiles to those of single threads. The passes that follow need know nothing of tiles.
 
-On a CPU and on debug, a tile is an array in `memory`. On a GPU it is dealt out to the threads' `registers`, and a product
-is done by `multiply_adds`, or on `tensor_cores`.
+On a CPU and on debug, a tile is an array in `memory`. On a GPU it is dealt out to the threads' `registers`, and a
+product is done by `multiply_adds`, or on `tensor_cores`.
 """
 
 from ...devices import Target

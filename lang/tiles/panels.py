@@ -13,7 +13,7 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import cast, every, int32, op, select
 from ..ir.tiles import Arange, LoadTile, Map, Product, Tile, View
-from ..passes.nodes import Call, Strided
+from ..passes.nodes import Call, Residents, Strided
 from . import ptx
 from .ahead import Turns
 from .multiply_adds import MultiplyAdds
@@ -115,6 +115,8 @@ class InPanels(MultiplyAdds):
 
     def lowered(self) -> ir.Kernel:
         kernel = super().lowered()
+        if self.products and self.threads >= 256 and self._has_registers_for_two(self.products):
+            kernel = replace(kernel, body=(Residents(2), *kernel.body))
         if not self._top:
             return kernel
         self._check(self._top)
@@ -124,7 +126,7 @@ class InPanels(MultiplyAdds):
     # Room.
 
     def _free_bytes(self) -> int:
-        return self._capacity - _ALIGNMENT - (self.target.max_shared_bytes - self.room)
+        return self._capacity - _ALIGNMENT - self.shared_bytes
 
     def _check(self, needed: int) -> None:
         if needed > (free := self._free_bytes()):
@@ -216,6 +218,10 @@ class InPanels(MultiplyAdds):
             self._prefetch = None
             prefetch()
 
+    def _has_registers_for_two(self, products: Sequence[Product]) -> bool:
+        sums = sum(len(self.layouts[tile].slots) for tile in {stmt.tile for stmt in products})
+        return 2 * self.threads * (sums + 48) <= _REGISTERS
+
     def _pipeline(self, loop: ir.For, loads: Sequence[LoadTile]) -> Pipeline:
         """Two blocks on a multiprocessor hide one another's waits. One that is alone must not wait for its product."""
         inside, each = list(on_tiles(loop.body)), sum(self.resident[load.tile].nbytes for load in loads)
@@ -225,8 +231,7 @@ class InPanels(MultiplyAdds):
         fixed += max(map(self.staged_bytes, products), default=0)
         alone = self._free_bytes() - fixed - (_MOST_STATIC if any(map(self.is_plain, self.products)) else 8192)
         paired = self._free_bytes() - fixed - (self._capacity + _ALIGNMENT) // 2
-        sums = max((len(self.layouts[stmt.tile].slots) for stmt in products), default=0)
-        if paired >= 3 * each and 2 * self.threads * (sums + 48) <= _REGISTERS:
+        if paired >= 3 * each and self._has_registers_for_two(products):
             return Pipeline(min(paired // each, _MOST_STAGES))
         stages = min(alone // each, _MOST_STAGES)
         return Pipeline(stages, int(stages > 2 and bool(self.may_lag(loop, loads))))

@@ -11,7 +11,7 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import cast, int32, op, select
 from ..ir.tiles import Arange, Fold, LoadTile, Map, Only, Product, StoreTile, Tile, View
-from ..ir.walk import byte_count, map_bodies, map_operands, map_targets, substituted
+from ..ir.walk import map_bodies, map_operands, map_targets, substituted
 from ..passes.arithmetic import identity
 from ..passes.nodes import has_rows
 from .layouts import Axis, Digit, Layout, Layouts, bits
@@ -46,8 +46,7 @@ class InRegisters(Writer, ABC):
     @property
     def room(self) -> int:
         """The bytes of shared memory that are left."""
-        added = self.arrays[len(self.kernel.arrays) :]
-        return self.target.max_shared_bytes - self.kernel.info.shared_bytes - sum(map(byte_count, added))
+        return self.target.max_shared_bytes - self.shared_bytes
 
     def lowered(self) -> ir.Kernel:
         self.layouts = Layouts(self.stmts, self.wishes(), self.active)

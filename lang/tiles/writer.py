@@ -1,6 +1,7 @@
 """What the ways to lower tiles have in common."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from ...registry import CompileError, LimitError
 from .. import ir
 from ..ir.build import Names, Rewriter, cast, every, int32, op
 from ..ir.tiles import LoadTile, OnTiles, Scratch, StoreTile
-from ..passes.arithmetic import thread_index
+from ..ir.walk import byte_count
 from ..passes.context import where
 from .simplify import Uses
 
@@ -89,10 +90,16 @@ class Writer(Rewriter):
         self.me = self.variable("int32", "me")  # The thread's place in its block.
         self.opening: list[ir.Stmt] = []  # What comes first in the kernel, after that.
 
+    @property
+    def shared_bytes(self) -> int:
+        return self.kernel.info.shared_bytes + sum(map(byte_count, self.arrays[len(self.kernel.arrays) :]))
+
     def lowered(self) -> ir.Kernel:
         body = self.rewrite(self.kernel.body)
-        body = ir.Assign(self.me, thread_index(self.block)), *self.opening, *body
-        variables, info = (*self.kernel.variables, *self.variables), replace(self.kernel.info, block=self.block)
+        ids = (times(ir.Id("local", k), math.prod(self.block[:k])) for k, size in enumerate(self.block) if size > 1)
+        body = ir.Assign(self.me, functools.reduce(plus, [*ids] or [int32(0)])), *self.opening, *body
+        variables = *self.kernel.variables, *self.variables
+        info = replace(self.kernel.info, block=self.block, shared_bytes=self.shared_bytes)
         return replace(self.kernel, info=info, variables=variables, arrays=tuple(self.arrays), body=body, tiles=())
 
     def statement(self, stmt: ir.Stmt) -> None:
