@@ -80,8 +80,8 @@ def on_a_cpu(dev: devices.Device) -> None:
         launch = product(dev, a, b, SKINNY if kind == "skinny" else TILINGS["cpu"])
         times = []
         for side in [repeated(launch, dev.sync, count), repeated(partial(np.matmul, a, b, c), object, count)] * 3:
-            time.sleep(0.3)  # The other side's threads spin for a while.
-            times.append(best_of(side, rounds=3)[0] / count)
+            time.sleep(0.2)  # The other side's threads spin for a while.
+            times.append(best_of(side, rounds=5)[0] / count)
         what = f"f32, {m} x {n} x {k}"
         report(what, min(times[::2]), "NumPy", min(times[1::2]), target if kind == "large" else None)
 

@@ -87,9 +87,8 @@ def _without_tiles(kernel: ir.Kernel, module: str, target: Target) -> ir.Kernel:
         return kernel
     from . import tiles
 
-    if module in (".llvm", ".wasm"):
-        return tiles.for_vectors(kernel, target if module == ".llvm" else Target())
-    return tiles.for_debug(kernel) if module == ".python" else tiles.for_threads(kernel, target, module == ".cuda")
+    ways = {".llvm": tiles.for_cpu, ".wasm": tiles.for_wasm, ".python": tiles.for_debug, ".cuda": tiles.for_cuda}
+    return ways.get(module, tiles.for_any)(kernel, target)
 
 
 def _lowered(kernel: ir.Kernel, types: tuple[str, ...]) -> ir.Kernel:

@@ -24,7 +24,10 @@ class Tile(NamedTuple):
 
 
 class Scratch(Array):
-    """A shared array that need not start as zeros, as no result depends on an item that has not been written."""
+    """A shared array that need not start as zeros, as no result depends on an item that has not been written.
+
+    On a GPU, an access of four items to one starts at a multiple of four in its row.
+    """
 
 
 class View(NamedTuple):

@@ -7,30 +7,32 @@ product is done by `multiply_adds`, or on `tensor_cores`.
 from ...devices import Target
 from .. import ir
 from . import simplify
+from .memory import InMemory, Processor
+from .multiply_adds import MultiplyAdds
+from .order import with_barriers
+from .tensor_cores import TensorCores
 
 
-def for_vectors(kernel: ir.Kernel, target: Target) -> ir.Kernel:
-    from .memory import InMemory
-
-    kernel = simplify.inlined(simplify.simplified(kernel))
-    registers = 16 if target.features.isdisjoint(("avx512", "neon")) else 32
-    return InMemory(kernel, max(target.vector_bits, 128) // 32, registers).lowered()
+def for_cpu(kernel: ir.Kernel, target: Target) -> ir.Kernel:
+    has_32_registers = not target.features.isdisjoint(("avx512", "neon"))
+    processor = Processor(max(target.vector_bits, 128) // 32, vectors=4 if has_32_registers else 2)
+    return InMemory(simplify.inlined(simplify.simplified(kernel)), processor).lowered()
 
 
-def for_debug(kernel: ir.Kernel) -> ir.Kernel:
+def for_wasm(kernel: ir.Kernel, target: Target) -> ir.Kernel:
+    """Cranelift makes all of a turn's loads first, so they need registers too. It gives each multiply-add two moves."""
+    return InMemory(simplify.inlined(simplify.simplified(kernel)), Processor(4, rows=4, fuses=False)).lowered()
+
+
+def for_debug(kernel: ir.Kernel, target: Target) -> ir.Kernel:
     """Each tile is an array of its own name and shape, for a debugger to show."""
-    from .memory import InMemory
-
-    return InMemory(simplify.accumulating(kernel), lanes=1, registers=32).lowered()
+    return InMemory(simplify.accumulating(kernel), Processor(1, vectors=4)).lowered()
 
 
-def for_threads(kernel: ir.Kernel, target: Target, is_cuda: bool = False) -> ir.Kernel:
-    from .multiply_adds import MultiplyAdds
-    from .order import with_barriers
+def for_cuda(kernel: ir.Kernel, target: Target) -> ir.Kernel:
+    return TensorCores(with_barriers(simplify.simplified(kernel)), target).lowered()
 
-    kernel = with_barriers(simplify.simplified(kernel))
-    if is_cuda:
-        from .tensor_cores import TensorCores
 
-        return TensorCores(kernel, target).lowered()
-    return MultiplyAdds(kernel, target).lowered()
+def for_any(kernel: ir.Kernel, target: Target) -> ir.Kernel:
+    """In version 1's nodes."""
+    return MultiplyAdds(with_barriers(simplify.simplified(kernel)), target).lowered()

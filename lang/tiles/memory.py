@@ -8,6 +8,7 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...devices.dtypes import DTYPES
 from .. import ir
@@ -21,18 +22,24 @@ from ..passes.nodes import has_rows
 from .simplify import rounded
 from .writer import Window, Writer, fitting, multiply_add, padded, plus
 
-_BLOCK_ROWS = 6  # Of the sums that a product keeps in registers.
 _CLASHING = 256  # Rows that are a multiple of so many items apart share too few sets of the cache.
 _MOST_BYTES = 2 * MAX_BYTES["shared"]
 
 
+class Processor(NamedTuple):
+    lanes: int
+    rows: int = 6  # These two are of the sums that a product keeps in registers.
+    vectors: int = 2
+    fuses: bool = True
+
+
 class InMemory(Writer):
-    def __init__(self, kernel: ir.Kernel, lanes: int, registers: int) -> None:
+    def __init__(self, kernel: ir.Kernel, processor: Processor) -> None:
         super().__init__(kernel)
-        if lanes > 1 and _has_no_use_for_threads(kernel):
+        if (lanes := processor.lanes) > 1 and _has_no_use_for_threads(kernel):
             self.kernel = replace(kernel, thread=tuple(map(_of_the_first_thread, thread_of(kernel))))
             self.block, self.threads = (lanes, 1, 1), lanes
-        self._lanes, self._vectors = min(lanes, self.threads), registers // 8
+        self._lanes, self._processor = min(lanes, self.threads), processor
         self._places: dict[Tile, tuple[ir.Array, bool]] = {}  # And whether the array's rows are the tile's columns.
 
     def _place(self, tile: Tile) -> tuple[ir.Array, bool]:
@@ -220,8 +227,8 @@ class InMemory(Writer):
             right = self._copy(right, self._temporary(right.tile.dtype, right.shape))
         rows, vectors = stmt.tile.shape[0], -(-stmt.tile.shape[1] // self._lanes)
         with self._step():
-            for column, width in self._runs(vectors, self._vectors, self._lanes):
-                for row, height in self._runs(rows, _BLOCK_ROWS * self._vectors // width if width > 1 else 8):
+            for column, width in self._runs(vectors, self._processor.vectors, self._lanes):
+                for row, height in self._runs(rows, min(self._processor.rows * self._processor.vectors // width, 8)):
                     columns = [self.let(plus(plus(column, k * self._lanes), self.me), "column") for k in range(width)]
                     self._multiply(View(stmt.tile), left, right, start, [plus(row, k) for k in range(height)], columns)
 
@@ -244,7 +251,11 @@ class InMemory(Writer):
             vectors = [self._get(right, k, column) for column in columns]
             for row, line in zip(rows, sums, strict=True):
                 factor = self._get(left, row, k) if self._is_along(left) else self._get(left.T, k, row)
-                self.emit(*(multiply_add(total, factor, each) for total, each in zip(line, vectors, strict=True)))
+                for total, each in zip(line, vectors, strict=True):
+                    if self._processor.fuses:
+                        self.emit(multiply_add(total, factor, each))
+                    else:
+                        self.emit(ir.Assign(total, op("add", total, self.let(op("mul", factor, each)))))
         for row, line in zip(rows, sums, strict=True):
             for column, total in zip(columns, line, strict=True):
                 self._set(target, row, column, total)

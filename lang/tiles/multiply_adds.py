@@ -13,7 +13,7 @@ from ..ir.build import cast, int32, op, select
 from ..ir.tiles import LoadTile, Product, Tile, View
 from .ahead import Turns, lasting
 from .layouts import Axis, Digit, Layout, blocked, power_above
-from .registers import Getter, InRegisters, Slots
+from .registers import KNOBS, Getter, InRegisters, Slots
 from .simplify import on_tiles
 from .writer import Window, fitting, multiply_add, plus
 
@@ -71,7 +71,7 @@ class MultiplyAdds(InRegisters):
             runs = [
                 Digit(min(4, power_above(-(-extent // count)))) for extent, count in ((rows, down), (columns, across))
             ]
-            wide, high = min(across, 8), min(down, 4)
+            wide, high = min(across, KNOBS["wide"]), min(down, 32 // KNOBS["wide"])
             return Layout(
                 Axis.of(rows, runs[0], Digit(high, wide), Digit(down // high, across * high)),
                 Axis.of(columns, runs[1], Digit(wide, 1), Digit(across // wide, wide * high)),
@@ -94,7 +94,7 @@ class MultiplyAdds(InRegisters):
                     f"this product needs {each:,} bytes of shared memory, and {max(room, 0):,} are left for it on this "
                     f"device. One that gives {size} fits, if any does; or use smaller shared arrays."
                 )
-            most = min(room // each, _MOST_WRITTEN_OUT // len(layout.slots))
+            most = min(room // each, KNOBS["most"] // len(layout.slots))
             self._depths[id(stmt)] = next((depth for depth in _DEPTHS if inner % depth == 0 and depth <= most), 1)
         return self._depths[id(stmt)]
 
@@ -159,7 +159,10 @@ class MultiplyAdds(InRegisters):
         (window, fill), depth = self._windows[stream.load.tile], stream.shape[stream.transposed]
         corner = window.at(0, plus(start, depth)) if stream.transposed else window.at(plus(start, depth), 0)
         more = op("lt", start, inner - depth)
-        if stream.following:
+        if isinstance(start, ir.Const):
+            if following := (corner if start.value < inner - depth else stream.following):
+                self._hold(stream, following, fill)
+        elif stream.following:
             pairs = zip(corner, stream.following, strict=True)
             self._hold(stream, [select(more, *pair) for pair in pairs] if inner > depth else stream.following, fill)
         elif inner > depth:
@@ -179,7 +182,7 @@ class MultiplyAdds(InRegisters):
             if stream and not stream.following:
                 window, fill = self._windows[stream.load.tile]
                 self._hold(stream, window.corner, fill)
-        with self.counting(inner, depth, hint="start") as start:
+        for start in self._starts(inner, depth, inner * len(sums) <= KNOBS["unroll"]):
             self.emit(ir.Assign(turns, op("add", turns, 1)))
             half = self.let(op("and", turns, 1), "half")
             for factor, stream, array in zip(_factors(stmt), streams, arrays, strict=True):
@@ -194,15 +197,24 @@ class MultiplyAdds(InRegisters):
                 else:
                     own = self.layouts.of(factor)
                     self._stage(array, half, self.values(factor, own), own, factor.shape, start)
-            self.barrier()
+            if not KNOBS["early"]:
+                self.barrier()
             for stream in filter(None, streams):
                 self._advance(stream, start, inner)
+            self.barrier() if KNOBS["early"] else None
             written_out = 1 if "cut_loops" in (self.target.quirks or ()) else depth  # lavapipe is slow to compile.
             with self.counting(depth, written_out, hint="k") as first:
                 for k in range(written_out):
                     left, right = (self._line(*pair, half, plus(first, k)) for pair in zip(arrays, layout, strict=True))
-                    self.emit(*(multiply_add(total, left[row], right[column]) for (row, column), total in sums.items()))
+                    self.emit(*(multiply_add(total, left[row], right[column]) for (row, column), total in sorted(sums.items(), key=lambda e: (e[0][0], e[0][1] * (-1 if KNOBS['zig'] and e[0][0] % 2 else 1)))))
         self.put(stmt.tile, sums, layout)
+
+    def _starts(self, inner, depth, out):
+        if out:
+            yield from map(int32, range(0, inner, depth))
+        else:
+            with self.counting(inner, depth, hint="start") as start:
+                yield start
 
     def _stage(
         self, array: ir.Array, half: ir.Expr, get: Getter, layout: Layout, shape: tuple[int, int], start: ir.Expr

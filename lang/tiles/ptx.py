@@ -94,12 +94,6 @@ LOAD_FRAGMENT = {
     for turned in (False, True)
 }
 
-_SWIZZLED = """\
-template <int HEIGHT, int WIDTH>
-static __device__ __forceinline__ int swizzled(unsigned row, unsigned byte) {
-    return (byte / WIDTH * HEIGHT + row) * WIDTH + (byte % WIDTH ^ row * WIDTH / 8 & WIDTH - 16);
-}"""
-
 # A tile of ROWS x COLUMNS, with zeros past the array's edges and around it, to PANELS panels of HEIGHT rows.
 COPY = _function(
     "copy",
@@ -107,53 +101,77 @@ COPY = _function(
     "    I rows, I columns, I row, I column",
     """\
 constexpr int ITEMS = 16 / sizeof(T), ACROSS = WIDTH / 16, DOWN = THREADS / ACROSS;
+constexpr int PIECES = (HEIGHT + DOWN - 1) / DOWN * PANELS;  // Of each thread.
+const int i = me / ACROSS, j = me % ACROSS * ITEMS;
 const T* corner = array + origin + row * pitch + column * step;
-const int misfit = step == 1 ? ((size_t)corner | pitch * sizeof(T)) % 16 : 1;
+const T* first = corner + i * pitch + j * step;
+auto down = [](int n) { return n / PANELS * DOWN; };
+auto across = [](int n) { return n % PANELS * ACROSS * ITEMS; };
+auto exists = [&](int n) { return n < PIECES && (HEIGHT % DOWN == 0 || i + down(n) < HEIGHT); };
+auto from = [&](int n) { return first + down(n) * pitch + across(n) * step; };
+auto at = [&](int n) {
+    const int piece = j * sizeof(T) ^ (i + down(n) % 8) * WIDTH / 8 & WIDTH - 16;
+    return to + i * WIDTH + piece + (n % PANELS * HEIGHT + down(n)) * WIDTH;
+};
+const bool aligned = step == 1 && ((size_t)corner | pitch * sizeof(T)) % 16 == 0;
 const bool inside = row >= 0 && row <= rows - ROWS && column >= 0 && column <= columns - COLUMNS;
-if (ROWS == HEIGHT && COLUMNS == PANELS * ACROSS * ITEMS && inside && !misfit) {
-    const unsigned i = me / ACROSS, piece = me % ACROSS;
-    const T* from = corner + i * pitch + piece * ITEMS;
+if (ROWS == HEIGHT && COLUMNS == PANELS * ACROSS * ITEMS && inside && aligned) {
     #pragma unroll
-    for (int down = 0; down < HEIGHT; down += DOWN, from += DOWN * pitch) {
-        if (HEIGHT % DOWN && i + down >= HEIGHT) break;
-        const int at = to + swizzled<HEIGHT, WIDTH>(i + down % 8, 16 * piece) + down / 8 * 8 * WIDTH;
-        #pragma unroll
-        for (int panel = 0; panel < PANELS; panel++)
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                :: "r"(at + panel * HEIGHT * WIDTH), "l"(from + panel * ACROSS * ITEMS) : "memory");
-    }
+    for (int n = 0; n < PIECES; n++)
+        if (exists(n))
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(at(n)), "l"(from(n)) : "memory");
     return;
 }
-// The tile's rows from `top` to `bottom` are in the array, as are its columns from `left` to `right`.
+// From this thread's first item, the rows from `top` to `bottom` are in range, and the columns `left` to `right`.
 auto clamped = [](long long place, int most) { return (int)min(max(place, 0LL), (long long)most); };
-const int top = clamped(-(long long)row, ROWS), bottom = clamped((long long)rows - row, ROWS);
-const int left = clamped(-(long long)column, COLUMNS), right = clamped((long long)columns - column, COLUMNS);
-#pragma unroll 1
-for (unsigned piece = me; piece < HEIGHT * PANELS * ACROSS; piece += THREADS) {
-    const int i = piece / (PANELS * ACROSS), j = piece % (PANELS * ACROSS) * ITEMS;
-    const int at = to + swizzled<HEIGHT, WIDTH>(i, j * sizeof(T));
-    const int bytes = i >= top && i < bottom && j + ITEMS > left ? min(max(right - j, 0), ITEMS) * sizeof(T) : 0;
-    const T* from = corner + i * pitch + j * step;
-    if (!bytes || (!misfit && j >= left)) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-            :: "r"(at), "l"(bytes ? from : (const T*)((size_t)array & -16)), "r"(bytes) : "memory");
-    } else if (bytes == 16 && misfit % 4 == 0 && j >= left) {
+const int top = clamped(-(long long)row, ROWS) - i, bottom = clamped((long long)rows - row, ROWS) - i;
+const int left = clamped(-(long long)column, COLUMNS) - j, right = clamped((long long)columns - column, COLUMNS) - j;
+auto bytes = [&](int n) -> int {
+    return down(n) >= top && down(n) < bottom ? min(max(right - across(n), 0), ITEMS) * sizeof(T) : 0;
+};
+auto put = [&](int n, const unsigned* words) {
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};"
+        :: "r"(at(n)), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
+};
+if (aligned && column >= 0) {
+    #pragma unroll
+    for (int n = 0; n < PIECES; n++)
+        if (exists(n))
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                :: "r"(at(n)), "l"(from(n)), "r"(bytes(n)) : "memory");
+} else if (step == 1 && column >= 0) {  // From the aligned words that have any of a piece, for four pieces at once.
+    #pragma unroll 1
+    for (int some = 0; some < PIECES; some += 4) {
+        unsigned words[4][5] = {};
         #pragma unroll
-        for (int k = 0; k < 16; k += 4)
-            asm volatile("cp.async.ca.shared.global [%0], [%1], 4;"
-                :: "r"(at + k), "l"((const char*)from + k) : "memory");
-    } else {
+        for (int n = 0; n < 4; n++) {
+            const int skipped = (size_t)from(some + n) % 4, count = some + n < PIECES ? bytes(some + n) : 0;
+            const unsigned* whole = (const unsigned*)((const char*)from(some + n) - skipped);
+            #pragma unroll
+            for (int k = 0; k < 5; k++)
+                if (count && 4 * k < skipped + count) words[n][k] = whole[k];
+        }
+        #pragma unroll
+        for (int n = 0; n < 4; n++) {
+            #pragma unroll
+            for (int k = 0; k < 4; k++)
+                words[n][k] = __funnelshift_r(words[n][k], words[n][k + 1], 8 * (unsigned)(size_t)from(some + n))
+                    & __funnelshift_lc(~0u, 0, 8 * max(bytes(some + n) - 4 * k, 0));
+            if (exists(some + n)) put(some + n, words[n]);
+        }
+    }
+} else {
+    #pragma unroll 1
+    for (int n = 0; exists(n); n++) {
         unsigned words[4] = {};
         #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            if (j + k >= left && j + k < right)
-                words[k * 4 / ITEMS] |= (from[k * step] & (1 << 8 * sizeof(T)) - 1u) << k * 128 / ITEMS % 32;
-        asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};"
-            :: "r"(at), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
+            if (across(n) + k >= left && k * sizeof(T) < bytes(n))
+                words[k * 4 / ITEMS] |= (from(n)[k * step] & (1 << 8 * sizeof(T)) - 1u) << k * 128 / ITEMS % 32;
+        put(n, words);
     }
 }""",
     template="int ROWS, int COLUMNS, int HEIGHT, int WIDTH, int PANELS, int THREADS, class T, class I",
-    needs=(_SWIZZLED,),
 )
 
 

@@ -18,6 +18,7 @@ from .layouts import Axis, Digit, Layout, Layouts, bits
 from .simplify import on_tiles, rounded
 from .writer import Window, Writer, fitting, plus, times
 
+KNOBS = dict(early=1, wide=8, most=1024, zig=0, unroll=0, resid=1, mask=0)
 MOST_SLOTS = 256  # Of one tile, in one thread.
 _MOST_VARIABLES = 50_000
 _EXCHANGED = 1024  # Items that pass between threads at once.
@@ -232,7 +233,7 @@ class InRegisters(Writer, ABC):
         if len(slots) < 4:
             return at_an_edge()
         self.either(
-            window.holds(*shape),
+            op("and", window.holds(*shape), op("eq", op("and", window.corner[-1], 3), 0)) if KNOBS["mask"] else window.holds(*shape),
             lambda: self.access(layout, shape, window, load, self._run(layout, shape, window)),
             at_an_edge,
         )
@@ -275,6 +276,8 @@ class InRegisters(Writer, ABC):
     ) -> None:
         """`make(indices, row, columns)` for each run of slots that is in the tile and, if `checked`, in the array."""
         corner = window.at(self.first(layout.rows), self.first(layout.columns))
+        if run == 4 and KNOBS["mask"]:
+            corner = (*corner[:-1], op("and", corner[-1], -4))
         window, offsets = (
             Window(window.array, tuple(self.let(index, "index") for index in corner)),
             layout.columns.offsets,

@@ -8,6 +8,8 @@ from ...devices.dtypes import DTYPES
 from .. import ir
 from ..clike import Printer
 from ..clike.printer import word_of
+from ..ir.build import op
+from ..ir.tiles import Scratch
 from ..ir.walk import extents, item_count
 from ..passes.arithmetic import flat_index, index_op
 from ..passes.nodes import Access, Table, flattened
@@ -66,7 +68,10 @@ class MemoryPrinter(Printer):
         # On Metal, a store to one lane of a vector may rewrite its neighbours, which are other threads'.
         can = "vec4_storage" in self._target.features and "lane_stores" not in self._quirks
         worthwhile = can and any(array.space == "global" for array in fours)
-        self._wide = {array.name for array in fours if worthwhile}
+        self._wide = {array.name for array in fours if worthwhile and not isinstance(array, Scratch)}
+        # The buffers of a product keep their axes, and only the last is of vectors.
+        factors = (each for each in fours if isinstance(each, Scratch) and extents(each)[-1] % 4 == 0)
+        self._rows_of_vectors = {array.name for array in factors if "lane_stores" not in self._quirks}
         tables = [array for array in kernel.arrays if isinstance(array, Table)]
         starts = itertools.accumulate(map(item_count, tables), initial=0)
         self._table_starts = dict(zip(tables, starts, strict=False))  # They lie one after another in one buffer.
@@ -88,6 +93,8 @@ class MemoryPrinter(Printer):
             access = "read_write" if array.writable else "read"
             return f"@group(0) @binding({binding}) var<storage, {access}> {array.name}: array<{element}>;"
         size = max(1, -(-item_count(array) // items))
+        if array.name in self._rows_of_vectors:
+            element, size = f"vec4<{element}>", size // 4
         for length in self._inner_axes(array):
             element, size = f"array<{element}, {length}>", size // length
         return self._fill("array", array.space, T=element, name=array.name, size=size)
@@ -108,12 +115,17 @@ class MemoryPrinter(Printer):
     def _item(self, array: ir.Array, indices: _Indices) -> str:
         if isinstance(array, Table):
             return f"{self._tables}[{self._expr(index_op('+', indices[0], self._table_starts[array]))}]"
+        if array.name in self._rows_of_vectors:
+            return f"{self._vector(array, indices)}[{self._expr(op('and', indices[-1], 3))}]"
         inner = self._inner_axes(array)
         if not inner or len(indices) == 1:
             indices = (self._at(array, indices),)
             for length in inner:
                 indices = (index_op("/", indices[0], length), index_op("%", indices[0], length), *indices[1:])
         return array.name + "".join(f"[{self._expr(each)}]" for each in indices)
+
+    def _vector(self, array: ir.Array, indices: _Indices) -> str:
+        return array.name + "".join(f"[{self._expr(each)}]" for each in (*indices[:-1], op(">>", indices[-1], 2)))
 
     def _inner_axes(self, array: ir.Array) -> list[int]:
         """The lengths of the arrays within an array, innermost first.
@@ -122,7 +134,8 @@ class MemoryPrinter(Printer):
         """
         if array.space == "global" or array.dtype in _PACKED or array.name in self._wide or not item_count(array):
             return []
-        return extents(array)[:0:-1]
+        lengths = extents(array)[:0:-1]
+        return [lengths[0] // 4, *lengths[1:]] if array.name in self._rows_of_vectors else lengths
 
     def _holds_bits(self, array: ir.Array) -> bool:
         """Whether its floats are in atomic integers."""
@@ -186,6 +199,8 @@ class MemoryPrinter(Printer):
             self._four_packed(access)
         elif access.array.name in self._wide:
             self._four_wide(access)
+        elif isinstance(access.array, Scratch):
+            self._four_in_a_row(access)
         else:
             super()._four(access)
 
@@ -199,6 +214,20 @@ class MemoryPrinter(Printer):
         self._line(f"let {name} = {self._accessor(access.array, 'get4')}({place});")
         for target, letter in zip(access.targets, "xyzw", strict=True):
             self._assign(target, f"{name}.{letter}")
+
+    def _four_in_a_row(self, access: Access) -> None:
+        array, (*row, first) = access.array, access.indices
+        if array.name not in self._rows_of_vectors:
+            for k, target in enumerate(access.targets):
+                self._assign(target, self._load(array, [*row, index_op("+", first, k)]))
+            for k, value in enumerate(access.values):
+                self._store(array, [*row, index_op("+", first, k)], self._expr(value))
+        elif access.values:
+            self._line(f"{self._vector(array, access.indices)} = vec4({', '.join(map(self._expr, access.values))});")
+        else:
+            self._line(f"let {(name := self._names.new('four'))} = {self._vector(array, access.indices)};")
+            for target, letter in zip(access.targets, "xyzw", strict=True):
+                self._assign(target, f"{name}.{letter}")
 
     def _four_packed(self, access: Access) -> None:
         array, count = access.array, _per_word(access.array)
