@@ -12,11 +12,12 @@ from typing import NamedTuple
 from ..devices import Buffer, Device
 from ..modules import Function
 from ..registry import CompileError
-from . import simd, tensorcore
+from . import simd, tensorcore, tiled
 from .layout import TILE
 from .product import Tiling, fused, product
 from .quantise import Rule, quantiser
 from .tensorcore import Warps
+from .tiled import Tiles
 from .weights import words_in
 
 Launch = Callable[[Buffer, Buffer, float, Buffer, Buffer, Buffer], object]  # x, factors, level, weights, affine, y
@@ -59,6 +60,8 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
 def _multiply(device: Device, shape: Shape, quantised: bool, on_cpu: bool, on_cuda: bool) -> Multiply:
     if quantised and "wat" in device.attrs.formats:
         return by_hand(device, shape, simd.product(), shape.rows * -(-shape.outs // TILE), 1)
+    if tiles := _tiles(device, shape, quantised, on_cpu):
+        return in_tiles(device, shape, quantised, tiles)
     if on_cpu:
         rows = 1 if shape.rows < 3 else 8 if shape.rows > 4 and device.attrs.vector_bits == 512 else 4
         return portable(device, shape, quantised, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
@@ -67,6 +70,15 @@ def _multiply(device: Device, shape: Shape, quantised: bool, on_cpu: bool, on_cu
         with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
             return by_hand(device, shape, kernel, warps.blocks(shape.rows, shape.outs), 32 * warps.splits)
     return portable(device, shape, quantised, _tiling(shape, quantised))
+
+
+def _tiles(device: Device, shape: Shape, quantised: bool, on_cpu: bool) -> Tiles | None:
+    """None where there are too few rows to share the cost of decoding."""
+    if quantised or shape.rows < 32 or device.attrs.software:
+        return None
+    if on_cpu:
+        return Tiles(rows=64 if shape.rows <= 64 else 128, outs=64, threads=max(device.attrs.vector_bits // 32, 4))
+    return Tiles(rows=64, outs=64, threads=128, on_tensor_cores="mma" in device.attrs.features)
 
 
 def _tiling(shape: Shape, quantised: bool) -> Tiling:
@@ -93,6 +105,21 @@ def _warps(shape: Shape, quantised: bool) -> Warps | None:
 def portable(device: Device, shape: Shape, quantised: bool, tiling: Tiling) -> Multiply:
     kernel = _built(product(tiling, quantised, shape.ragged and not quantised), device)
     return partial(kernel, grid=tiling.grid(shape.rows, shape.outs))
+
+
+def in_tiles(device: Device, shape: Shape, quantised: bool, tiles: Tiles) -> Multiply:
+    multiply = partial(_built(tiled.product(tiles, quantised), device), grid=tiles.grid(shape.rows, shape.outs))
+    if quantised:
+        return lambda q, *others: multiply(q.view("int8")[None], q, *others)
+    if not tiles.on_tensor_cores:
+        return lambda x, *others: multiply(x[None], x, *others)
+    split, scratch = _built(tiled.split, device), (3, shape.rows, 16 * words_in(shape.ins))
+
+    def launch(x: Buffer, *others: Buffer) -> None:
+        split(x, pieces := x.device.empty(scratch, "bfloat16"), threads=scratch[:0:-1])
+        multiply(pieces, x, *others)
+
+    return launch
 
 
 def by_hand(device: Device, shape: Shape, kernel: Function, blocks: int, threads: int) -> Multiply:

@@ -19,7 +19,10 @@ from .vectors import by_items, has_array
 
 FUNCTIONS = namesakes.FUNCTIONS | algebra.NAMESAKES | {dataclasses.replace: Intrinsic(attributes.replace)}
 
-_OF_NUMBERS = frozenset(each for each in vars(maths).values() if isinstance(each, Intrinsic)) | {tile_functions.where}
+_OF_NUMBERS = frozenset(each for each in vars(maths).values() if isinstance(each, Intrinsic)) | {
+    tile_functions.where,
+    intrinsics.bitcast,
+}
 
 
 def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value], types: Types) -> Value:

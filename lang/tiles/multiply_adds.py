@@ -4,7 +4,8 @@ They do so in slices along the inner axis, through two buffers in turn, so that 
 that is just loaded is a *stream*: it is never whole, and its next slice is on the way while this one is multiplied.
 """
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...devices import Target
@@ -13,12 +14,12 @@ from ..ir.build import cast, int32, op, select
 from ..ir.tiles import LoadTile, Product, Tile, View
 from .ahead import Turns, lasting
 from .layouts import Axis, Digit, Layout, blocked, power_above
-from .registers import KNOBS, Getter, InRegisters, Slots
+from .registers import Getter, InRegisters, Slots
 from .simplify import on_tiles
 from .writer import Window, fitting, multiply_add, plus
 
 _DEPTHS = (16, 8, 4, 2, 1)  # Of a slice.
-_MOST_WRITTEN_OUT = 1024  # Multiply-adds.
+_MOST_WRITTEN_OUT = 2048  # Multiply-adds.
 _PADDING = 4  # It spreads a column of a buffer over the banks.
 _RESERVED = 4096  # Bytes of shared memory, for exchanges between threads.
 
@@ -32,8 +33,13 @@ class _Stream:
     held: Slots
     following: tuple[ir.Expr, ...] | None = None  # The next turn's corner, if each turn finds its first slice held.
 
+    def get(self, k: int, place: int) -> ir.Expr:
+        return self.held[(place, k) if self.transposed else (k, place)]
+
 
 class MultiplyAdds(InRegisters):
+    writes_slices_out = True  # wgpu gives each loop a counter of its own, which takes registers.
+
     def __init__(self, kernel: ir.Kernel, target: Target) -> None:
         super().__init__(kernel, target)
         self.factors = {
@@ -71,7 +77,7 @@ class MultiplyAdds(InRegisters):
             runs = [
                 Digit(min(4, power_above(-(-extent // count)))) for extent, count in ((rows, down), (columns, across))
             ]
-            wide, high = min(across, KNOBS["wide"]), min(down, 32 // KNOBS["wide"])
+            wide, high = min(across, 8), min(down, 4)
             return Layout(
                 Axis.of(rows, runs[0], Digit(high, wide), Digit(down // high, across * high)),
                 Axis.of(columns, runs[1], Digit(wide, 1), Digit(across // wide, wide * high)),
@@ -94,7 +100,7 @@ class MultiplyAdds(InRegisters):
                     f"this product needs {each:,} bytes of shared memory, and {max(room, 0):,} are left for it on this "
                     f"device. One that gives {size} fits, if any does; or use smaller shared arrays."
                 )
-            most = min(room // each, KNOBS["most"] // len(layout.slots))
+            most = min(room // each, _MOST_WRITTEN_OUT // len(layout.slots))
             self._depths[id(stmt)] = next((depth for depth in _DEPTHS if inner % depth == 0 and depth <= most), 1)
         return self._depths[id(stmt)]
 
@@ -164,8 +170,8 @@ class MultiplyAdds(InRegisters):
                 self._hold(stream, following, fill)
         elif stream.following:
             pairs = zip(corner, stream.following, strict=True)
-            self._hold(stream, [select(more, *pair) for pair in pairs] if inner > depth else stream.following, fill)
-        elif inner > depth:
+            self._hold(stream, [select(more, *pair) for pair in pairs], fill)
+        else:
             with self.when(more):
                 self._hold(stream, corner, fill)
 
@@ -182,35 +188,30 @@ class MultiplyAdds(InRegisters):
             if stream and not stream.following:
                 window, fill = self._windows[stream.load.tile]
                 self._hold(stream, window.corner, fill)
-        for start in self._starts(inner, depth, inner * len(sums) <= KNOBS["unroll"]):
+        rows = itertools.groupby(sums, key=lambda slot: slot[0])
+        slots = [
+            slot for k, (_, row) in enumerate(rows) for slot in list(row)[:: -1 if k % 2 else 1]
+        ]  # A factor stays.
+        for start in self._starts(inner, depth, len(sums)):
             self.emit(ir.Assign(turns, op("add", turns, 1)))
             half = self.let(op("and", turns, 1), "half")
             for factor, stream, array in zip(_factors(stmt), streams, arrays, strict=True):
                 if stream:
-                    own, held = stream.layout.T if stream.transposed else stream.layout, stream.held
-                    get = (
-                        (lambda k, n, held=held: held[n, k])
-                        if stream.transposed
-                        else lambda k, n, held=held: held[k, n]
-                    )
-                    self._stage(array, half, get, own, (depth, factor.shape[1]), int32(0))
+                    own = stream.layout.T if stream.transposed else stream.layout
+                    self._stage(array, half, stream.get, own, (depth, factor.shape[1]), int32(0))
+                    self._advance(stream, start, inner)
                 else:
                     own = self.layouts.of(factor)
                     self._stage(array, half, self.values(factor, own), own, factor.shape, start)
-            if not KNOBS["early"]:
-                self.barrier()
-            for stream in filter(None, streams):
-                self._advance(stream, start, inner)
-            self.barrier() if KNOBS["early"] else None
-            written_out = 1 if "cut_loops" in (self.target.quirks or ()) else depth  # lavapipe is slow to compile.
-            with self.counting(depth, written_out, hint="k") as first:
-                for k in range(written_out):
+            self.barrier()
+            with self.counting(depth, at_once := 1 if self.is_brief else depth, hint="k") as first:
+                for k in range(at_once):
                     left, right = (self._line(*pair, half, plus(first, k)) for pair in zip(arrays, layout, strict=True))
-                    self.emit(*(multiply_add(total, left[row], right[column]) for (row, column), total in sorted(sums.items(), key=lambda e: (e[0][0], e[0][1] * (-1 if KNOBS['zig'] and e[0][0] % 2 else 1)))))
+                    self.emit(*(multiply_add(sums[row, column], left[row], right[column]) for row, column in slots))
         self.put(stmt.tile, sums, layout)
 
-    def _starts(self, inner, depth, out):
-        if out:
+    def _starts(self, inner: int, depth: int, sums: int) -> Iterator[ir.Expr]:
+        if self.writes_slices_out and not self.is_brief and inner <= 4 * depth and inner * sums <= _MOST_WRITTEN_OUT:
             yield from map(int32, range(0, inner, depth))
         else:
             with self.counting(inner, depth, hint="start") as start:

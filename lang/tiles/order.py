@@ -1,5 +1,7 @@
 """Puts a tile's loads and stores in order with the block's other accesses, by barriers. Any two buffers may overlap."""
 
+import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,24 +36,25 @@ def _ordered(body: Sequence[ir.Stmt], before: _Kinds, after: _Kinds) -> Body:
     Only a tile's statement is sure to be reached by all threads, so a barrier goes just before one or just after it. A
     loop that only reads has none inside, where it would hold up the loads of later turns.
     """
-    kinds, ordered = [_kinds([stmt]) for stmt in body], list[ir.Stmt]()
-    later = [after]
-    for own in reversed(kinds[1:]):
-        later.append(later[-1] | own)
-    for stmt, own, rest in zip(body, kinds, reversed(later), strict=False):
+    kinds, ordered, owed = [_kinds([stmt]) for stmt in body], list[ir.Stmt](), _Kinds()
+    later = list(itertools.accumulate(reversed(kinds[1:]), _Kinds.union, initial=after))[::-1]
+    for k, (stmt, own, rest) in enumerate(zip(body, kinds, later, strict=False)):
         if isinstance(stmt, OnTiles) or (isinstance(stmt, ir.For) and not _clash(own, own) and _has_tiles(stmt)):
             if _clash(own, before):
                 ordered.append(ir.Barrier())
-                before = frozenset()
+                before = owed = _Kinds()
             ordered.append(stmt)
-            if _clash(own, frozenset(kind for kind in rest if not kind[2])):
-                stmt, own = ir.Barrier(), frozenset()
-                ordered.append(stmt)
+            before, owed = before | own, owed | own
+            following = next(
+                (each for each in itertools.islice(body, k + 1, None) if not isinstance(each, ir.Assign)), None
+            )
+            if not isinstance(following, OnTiles) and _clash(owed, _Kinds(kind for kind in rest if not kind[2])):
+                ordered.append(ir.Barrier())
+                before = owed = _Kinds()
         else:
-            again = own if REPEATS in effects(stmt) else frozenset()
-            around = before | again, rest | again
-            ordered.append(map_bodies(stmt, lambda inner, around=around: _ordered(inner, *around)))
-        before = frozenset() if isinstance(stmt, ir.Barrier) else before | own
+            again = own if REPEATS in effects(stmt) else _Kinds()
+            ordered.append(map_bodies(stmt, functools.partial(_ordered, before=before | again, after=rest | again)))
+            before = _Kinds() if isinstance(stmt, ir.Barrier) else before | own
     return tuple(ordered)
 
 

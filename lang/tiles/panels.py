@@ -87,6 +87,8 @@ def pointer_to(array: ir.Array) -> ir.Expr:
 
 
 class InPanels(MultiplyAdds):
+    writes_slices_out = False  # NVRTC would spill.
+
     def __init__(self, kernel: ir.Kernel, target: Target) -> None:
         super().__init__(kernel, replace(target, max_shared_bytes=min(target.max_shared_bytes, _MOST_STATIC)))
         self._capacity, self.base = target.max_shared_bytes, self.variable("int32", "panels")

@@ -1,5 +1,6 @@
 """Tiles in the variables of a block's threads, which a GPU keeps in registers. Each slot gets statements of its own."""
 
+import contextlib
 import functools
 import math
 from abc import ABC, abstractmethod
@@ -9,19 +10,19 @@ from typing import Any
 from ...devices import Target
 from ...devices.dtypes import DTYPES
 from .. import ir
-from ..ir.build import cast, int32, op, select
+from ..ir.build import cast, every, int32, op, select
 from ..ir.tiles import Arange, Fold, LoadTile, Map, Only, Product, StoreTile, Tile, View
 from ..ir.walk import map_bodies, map_operands, map_targets, substituted
 from ..passes.arithmetic import identity
 from ..passes.nodes import has_rows
-from .layouts import Axis, Digit, Layout, Layouts, bits
+from .layouts import Axis, Digit, Layout, Layouts
 from .simplify import on_tiles, rounded
 from .writer import Window, Writer, fitting, plus, times
 
-KNOBS = dict(early=1, wide=8, most=1024, zig=0, unroll=0, resid=1, mask=0)
 MOST_SLOTS = 256  # Of one tile, in one thread.
 _MOST_VARIABLES = 50_000
 _EXCHANGED = 1024  # Items that pass between threads at once.
+_MOST_AT_EDGES = 16  # Accesses with tests that are written out, where a loop could do.
 _RADIX = 8  # Threads whose parts of a fold each thread combines at once.
 
 Slots = dict[tuple[int, int], ir.Var]  # By their offsets.
@@ -36,6 +37,7 @@ class InRegisters(Writer, ABC):
         self.target, self.stmts = target, list(on_tiles(kernel.body))
         self.products = [stmt for stmt in self.stmts if isinstance(stmt, Product)]
         self.active = 1 << self.threads.bit_length() - 1  # Any others do as the first do.
+        self.is_brief = "cut_loops" in (target.quirks or ())  # lavapipe is slow to compile each access.
         self._slots: dict[Tile, Slots] = {}
         self._firsts: dict[Axis, ir.Expr] = {}
         self._exchanges: dict[str, ir.Array] = {}
@@ -181,14 +183,14 @@ class InRegisters(Writer, ABC):
             others = (ir.Op(total.type, "shuffle_xor", (total, int32(digit.stride))) for total in totals)
             return self.emit(*(ir.Assign(a, op(name, a, self.let(b))) for a, b in zip(totals, others, strict=True)))
         array, me = self._exchange(totals[0].type), self.let(op("and", self.me, self.active - 1))
-        first, batch = self.let(op("sub", me, times(bits(me, digit), digit.stride))), max(_EXCHANGED // self.active, 1)
+        first, batch = self.let(op("and", me, ~((digit.size - 1) * digit.stride))), max(_EXCHANGED // self.active, 1)
         for some in (totals[start : start + batch] for start in range(0, len(totals), batch)):
             self.emit(*(ir.Store((total,), array, (plus(me, k * self.active),), None) for k, total in enumerate(some)))
             self.barrier()
             for k, total in enumerate(some):
-                parts = [
-                    self.load(array, plus(first, k * self.active + j * digit.stride))[0] for j in range(digit.size)
-                ]
+                run = 4 if digit.stride == 1 and digit.size >= 4 else 1
+                places = (plus(first, k * self.active + j * digit.stride) for j in range(0, digit.size, run))
+                parts = [part for at in places for part in self.load(array, at, count=run)]
                 self.emit(ir.Assign(total, functools.reduce(functools.partial(op, name), parts)))
             self.barrier()
 
@@ -223,47 +225,73 @@ class InRegisters(Writer, ABC):
         self.fetch(self.slots(stmt.tile), self.layouts[stmt.tile], stmt.tile.shape, Window.of(stmt), stmt.fill)
 
     def fetch(self, slots: Slots, layout: Layout, shape: tuple[int, int], window: Window, fill: ir.Expr) -> None:
-        def load(indices: tuple[ir.Expr, ...], row: int, columns: Sequence[int]) -> None:
+        def load(slots: Slots, indices: tuple[ir.Expr, ...], row: int, columns: Sequence[int]) -> None:
             self.emit(ir.Load(tuple(slots[row, column] for column in columns), window.array, indices, None))
 
-        def at_an_edge() -> None:
+        def anywhere(slots: Slots, layout: Layout, shape: tuple[int, int], window: Window) -> None:
             self.emit(*(ir.Assign(slot, fill) for slot in slots.values()))
-            self.access(layout, shape, window, load, checked=True)
+            self.access(layout, shape, window, functools.partial(load, slots), checked=True)
 
-        if len(slots) < 4:
-            return at_an_edge()
-        self.either(
-            op("and", window.holds(*shape), op("eq", op("and", window.corner[-1], 3), 0)) if KNOBS["mask"] else window.holds(*shape),
-            lambda: self.access(layout, shape, window, load, self._run(layout, shape, window)),
-            at_an_edge,
-        )
+        def inside() -> None:
+            self.access(layout, shape, window, functools.partial(load, slots), _run(layout, shape, window))
+
+        if self.is_brief and len(slots) > _MOST_AT_EDGES:
+            line = {(0, column): self.variable(fill.type) for column in layout.columns.offsets}
+            with self._row_by_row(layout, shape, window) as (turns, *place):
+                anywhere(line, *place)
+                self.emit(*(ir.Assign(s, select(turns[row], line[0, column], s)) for (row, column), s in slots.items()))
+        elif self.is_brief or len(slots) < 4:
+            anywhere(slots, layout, shape, window)
+        else:
+            self.either(window.holds(*shape), inside, lambda: anywhere(slots, layout, shape, window))
 
     def _storetile(self, stmt: StoreTile) -> None:
         [view], window, layout = stmt.views, Window.of(stmt), self.layouts.of(stmt.views[0])
         get, type = self.values(view, layout, view.tile.dtype == stmt.array.dtype), ir.value_type(stmt.array.dtype)
 
-        def store(indices: tuple[ir.Expr, ...], row: int, columns: Sequence[int]) -> None:
+        def store(get: Getter, indices: tuple[ir.Expr, ...], row: int, columns: Sequence[int]) -> None:
             self.emit(ir.Store(tuple(cast(get(row, column), type) for column in columns), stmt.array, indices, None))
 
+        def anywhere() -> None:
+            if len(layout.slots) <= _MOST_AT_EDGES:
+                return self.access(layout, view.shape, window, functools.partial(store, get), checked=True)
+            with self._row_by_row(layout, view.shape, window) as (turns, *place):
+
+                def chosen(_: int, column: int) -> ir.Expr:
+                    return self._chosen(turns, lambda row: get(row, column))
+
+                self.access(*place, functools.partial(store, chosen), checked=True)
+
+        def inside() -> None:
+            self.access(layout, view.shape, window, functools.partial(store, get), _run(layout, view.shape, window))
+
         spare = ~sum((size - 1) * stride for axis in layout for size, stride in axis) & 2 * self.active - 1
-        with self.when(
-            *[op("eq", op("and", self.me, spare), 0)] if spare > self.active or self.threads > self.active else ()
-        ):
-            at_an_edge = functools.partial(self.access, layout, view.shape, window, store, checked=True)
-            if len(layout.slots) < 4:
-                return at_an_edge()
-            test, inside = self.storing_inside(stmt, layout, get) or (None, None)
-            usual = functools.partial(
-                self.access, layout, view.shape, window, store, self._run(layout, view.shape, window)
-            )
-            whole = window.holds(*view.shape)
-            self.either(op("and", whole, test) if test else whole, inside or usual, at_an_edge)
+        has_twins = spare > self.active or self.threads > self.active
+        with self.when(*[op("eq", op("and", self.me, spare), 0)] * has_twins):
+            if self.is_brief or len(layout.slots) < 4:
+                return anywhere()
+            test, quicker = self.storing_inside(stmt, layout, get) or (None, inside)
+            self.either(every(filter(None, (window.holds(*view.shape), test))), quicker, anywhere)
 
     def storing_inside(self, stmt: StoreTile, layout: Layout, get: Getter) -> tuple[ir.Expr, Callable[[], None]] | None:
         """A quicker way to store a tile that is all in range, with what else it needs."""
 
-    def _run(self, layout: Layout, shape: tuple[int, int], window: Window) -> int:
-        return 4 if layout.columns.run % 4 == shape[1] % 4 == 0 and has_rows(window.array) else 1
+    @contextlib.contextmanager
+    def _row_by_row(
+        self, layout: Layout, shape: tuple[int, int], window: Window
+    ) -> Iterator[tuple[dict[int, ir.Var], Layout, tuple[int, int], Window]]:
+        """A loop over a thread's rows, to keep the code short. Gives whether it is at each, and that row as a tile."""
+        with self.counting(len(layout.rows.offsets)) as turn:
+            turns = {row: self.let(op("eq", turn, k), "is_at") for k, row in enumerate(layout.rows.offsets)}
+            row = self.let(plus(self.first(layout.rows), self._chosen(turns, int32)), "row")
+            with self.when(*[op("lt", row, shape[0])] * (layout.rows.extent > shape[0])):
+                yield turns, Layout(Axis(), layout.columns), (1, shape[1]), Window(window.array, window.at(row, 0))
+
+    def _chosen(self, turns: Mapping[int, ir.Expr], of: Callable[[int], ir.Expr]) -> ir.Expr:
+        chosen = of(0)
+        for row in list(turns)[1:]:
+            chosen = self.let(select(turns[row], of(row), chosen))
+        return chosen
 
     def access(
         self,
@@ -276,24 +304,22 @@ class InRegisters(Writer, ABC):
     ) -> None:
         """`make(indices, row, columns)` for each run of slots that is in the tile and, if `checked`, in the array."""
         corner = window.at(self.first(layout.rows), self.first(layout.columns))
-        if run == 4 and KNOBS["mask"]:
-            corner = (*corner[:-1], op("and", corner[-1], -4))
-        window, offsets = (
-            Window(window.array, tuple(self.let(index, "index") for index in corner)),
-            layout.columns.offsets,
-        )
-        tests = {}
+        window = Window(window.array, tuple(self.let(index, "index") for index in corner))
+        offsets, tests = layout.columns.offsets, {}
         for column in offsets[::run]:
             inside = window.has(window.at(0, column), slice(-1, None)) if checked else []
-            tests[column] = [
-                self.let(test, "inside") for test in inside + self.within(layout.columns, column, shape[1])
-            ]
+            inside += self.within(layout.columns, column, shape[1])
+            tests[column] = [self.let(test, "inside") for test in inside]
         for row in layout.rows.offsets:
             inside = window.has(window.at(row, 0), slice(-1)) if checked else []
             with self.when(*inside, *self.within(layout.rows, row, shape[0])):
                 for k in range(0, len(offsets), run):
                     with self.when(*tests[offsets[k]]):
                         make(window.at(row, offsets[k]), row, offsets[k : k + run])
+
+
+def _run(layout: Layout, shape: tuple[int, int], window: Window) -> int:
+    return 4 if layout.columns.run % 4 == shape[1] % 4 == 0 and has_rows(window.array) else 1
 
 
 def _renamed(body: Sequence[ir.Stmt], names: Mapping[ir.Var, Any]) -> tuple[ir.Stmt, ...]:

@@ -1,6 +1,7 @@
 """Products of f16, bf16 and int8 on NVIDIA's tensor cores: by mma.sync for the feature "mma", or wgmma for "wgmma"."""
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -75,10 +76,11 @@ class TensorCores(InPanels):
 
     def _layout_of_left(self, stmt: Product) -> Layout:
         """That in which the instructions take it from registers."""
-        return Layout(self.layout_for(stmt).rows, Axis.of(stmt.views[0].shape[1], *_PAIRS))
+        word = Digit(4 // DTYPES[stmt.views[0].tile.dtype].itemsize)
+        return Layout(self.layout_for(stmt).rows, Axis.of(stmt.views[0].shape[1], word, *_PAIRS[1:]))
 
     def wishes(self) -> list[Mapping[View, Layout]]:
-        lefts = (stmt for stmt in self.products if not self.is_plain(stmt) and stmt.views[0].tile.dtype != "int8")
+        lefts = (stmt for stmt in self.products if not self.is_plain(stmt))
         in_registers = (stmt for stmt in lefts if stmt.views[0].tile not in self.resident)
         wished = {s.views[0]: self._layout_of_left(s) for s in in_registers}
         return [*super().wishes(), {view: each for view, each in wished.items() if len(each.slots) <= 128}]
@@ -100,9 +102,7 @@ class TensorCores(InPanels):
     def _is_in_registers(self, stmt: Product) -> bool:
         """Whether the instructions can take its left factor from where it is."""
         left = stmt.views[0]
-        if left.tile in self.resident or left.tile.dtype == "int8":
-            return False
-        return self.layouts.of(left) == self._layout_of_left(stmt)
+        return left.tile not in self.resident and self.layouts.of(left) == self._layout_of_left(stmt)
 
     def _to_stage(self, stmt: Product) -> dict[int, bool]:
         """The sides to put in shared memory, and whether turned: so that a thread's items are neighbours."""
@@ -128,21 +128,21 @@ class TensorCores(InPanels):
                     self.call(ptx.PUT[4], plus(place, at), ir.Const("uint32", 0))
             self.barrier()
         address = panels.addresses(self, place, self.first(layout.rows), times(self.first(layout.columns), size))
-        get, run = (
-            self.values(view, layout, unrounded=True),
-            2 if size == 2 and layout.columns.run % 2 == columns % 2 == 0 else 1,
-        )
+        get, run = self.values(view, layout, unrounded=True), math.gcd(4 // size, layout.columns.run, columns)
         for row in layout.rows.offsets:
             for column in layout.columns.offsets[::run]:
                 with self.when(*self.within(layout.rows, row, rows), *self.within(layout.columns, column, columns)):
-                    low, high = get(row, column), get(row, column + run - 1)
-                    word = cast(low, "uint32") if size == 1 else self._packed(view.tile.dtype, low, high)
+                    word = self._packed(view.tile.dtype, [get(row, column + k) for k in range(run)])
                     self.call(ptx.PUT[run * size], address(row, column * size), word)
         return _Factor(place, panels, turned)
 
-    def _packed(self, dtype: str, low: ir.Expr, high: ir.Expr) -> ir.Var:
+    def _packed(self, dtype: str, items: Sequence[ir.Expr]) -> ir.Var:
+        """As many as fit a word, or fewer."""
+        if dtype == "int8":
+            parts = (op("shl", op("and", cast(item, "uint32"), 255), 8 * k) for k, item in enumerate(items))
+            return self.let(functools.reduce(functools.partial(op, "or"), parts), "word")
         pair = self.variable("uint32", "pair")
-        self.call(ptx.PACK[dtype], cast(low, "float32"), cast(high, "float32"), updated=[pair])
+        self.call(ptx.PACK[dtype], cast(items[0], "float32"), cast(items[-1], "float32"), updated=[pair])
         return pair
 
     # Products.
@@ -181,17 +181,17 @@ class TensorCores(InPanels):
 
     def _from_registers(self, stmt: Product, steps: range) -> _Fragments:
         left, layout = stmt.views[0], self._layout_of_left(stmt)
-        get = self.values(left, layout, unrounded=True)
+        get, run = self.values(left, layout, unrounded=True), layout.columns.run
 
         def item(row: int, column: int) -> ir.Expr:
             tests = self.within(layout.columns, column, left.shape[1])
             return select(tests[0], get(row, column), 0) if tests else get(row, column)
 
         def fragment(row: int, column: int) -> list[ir.Var]:
-            places = ((row + down, column + across) for across in (0, 8) for down in (0, 8))
-            return [self._packed(left.tile.dtype, item(i, j), item(i, j + 1)) for i, j in places]
+            places = ((row + down, column + across) for across in (0, 4 * run) for down in (0, 8))
+            return [self._packed(left.tile.dtype, [item(i, j + k) for k in range(run)]) for i, j in places]
 
-        made = {(row, step): fragment(row, 16 * step) for row in layout.rows.offsets[::2] for step in steps}
+        made = {(row, step): fragment(row, 8 * run * step) for row in layout.rows.offsets[::2] for step in steps}
         return lambda row, step: made[row, step]
 
     def _from_panels(self, factor: _Factor, axis: Axis, size: int) -> _Fragments:
@@ -297,7 +297,7 @@ class TensorCores(InPanels):
                     plus(op("add", first, op("mul", pitch, row)), columns[0]),
                 )
                 if array.dtype in ptx.PACK:
-                    self.call(ptx.STORE_PACKED, pointer_to(array), at, self._packed(array.dtype, *pair))
+                    self.call(ptx.STORE_PACKED, pointer_to(array), at, self._packed(array.dtype, pair))
                 else:
                     self.call(ptx.STORE_PAIR, pointer_to(array), at, *pair)
 

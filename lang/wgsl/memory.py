@@ -134,8 +134,8 @@ class MemoryPrinter(Printer):
         """
         if array.space == "global" or array.dtype in _PACKED or array.name in self._wide or not item_count(array):
             return []
-        lengths = extents(array)[:0:-1]
-        return [lengths[0] // 4, *lengths[1:]] if array.name in self._rows_of_vectors else lengths
+        *outer, last = extents(array)
+        return [*outer, last // 4 if array.name in self._rows_of_vectors else last][:0:-1]
 
     def _holds_bits(self, array: ir.Array) -> bool:
         """Whether its floats are in atomic integers."""
