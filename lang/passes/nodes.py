@@ -10,6 +10,8 @@ from ..analysis.intervals import Interval
 from ..ir.declare import FAILS, REPEATS, WAITS, Expression, Statement, effects_of_op, node
 from ..ir.walk import Body, map_bodies
 
+GANG = ir.Id("gang", 0)  # On a CPU: the number of the thread's gang in its block.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table(ir.Array):

@@ -5,6 +5,7 @@ import math
 from ...devices.dtypes import DTYPES
 from .. import ir
 from ..ir.build import int32, op
+from ..ir.tiles import Scratch
 from . import cost
 
 LANE, COLUMN, ROW = (ir.Id(name, 0) for name in ("lane", "column", "row"))  # The last two are the gang's.
@@ -14,6 +15,8 @@ _WIDE_KERNEL_SIZE = 1200  # In operations. Longer code is not written out four t
 
 def most_lanes(kernel: ir.Kernel, vector_bits: int) -> int:
     """Four vectors at a time hide the latency of each operation, and share the cost of scalar work."""
+    if Scratch in map(type, kernel.arrays):  # The code for tiles is written for one vector.
+        return vector_bits // 32
     size = sum(map(cost.size, ir.statements(kernel.body)))
     wide = 2 * sum(DTYPES[var.type].bits == 64 for var in kernel.variables) > len(kernel.variables) // 2
     vectors = 1 if size > 2 * _WIDE_KERNEL_SIZE else 2 if wide or size > _WIDE_KERNEL_SIZE else 4

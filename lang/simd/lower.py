@@ -10,10 +10,11 @@ from ..analysis.definitions import Definitions
 from ..analysis.intervals import LIMITS
 from ..ir.build import Names, Rewriter, fused, op, select
 from ..ir.declare import JUMPS, REPEATS, WAITS
+from ..ir.tiles import Scratch
 from ..ir.walk import Body, effects, has_effect, with_operands
 from ..passes import bounds
 from ..passes.context import Context
-from ..passes.nodes import Access, Counted
+from ..passes.nodes import GANG, Access, Counted
 from . import cost
 from .gangs import Gangs
 from .nodes import ShortLoop
@@ -29,6 +30,8 @@ class GangLowering(Rewriter, ABC):
     def __init__(self, kernel: ir.Kernel, gangs: Gangs, definitions: Definitions) -> None:
         super().__init__(Names(pattern="low.{count}", one_count=True).numbered)
         self.gangs, self.overlaps, self._definitions = gangs, Overlaps(), definitions
+        # Tiles have many short loops, whose turns are independent. Written out, they would be too long to optimise.
+        self._most_unrolled = _UNROLLED_SIZE // 10 if Scratch in map(type, kernel.arrays) else _UNROLLED_SIZE
         self.phased = gangs.threads > 1 and has_effect(kernel.body, WAITS)
         assigned = {var.name for stmt in ir.statements(kernel.body) for var in ir.assigned(stmt)}
         self._always_zero = {var.name for var in kernel.variables} - assigned
@@ -78,6 +81,8 @@ class GangLowering(Rewriter, ABC):
             return ir.Const(expr.type, 0) if expr.name in self._always_zero else expr
         if isinstance(expr, ir.Id) and expr.of == "local":
             return self.gangs.local_id(expr.axis)
+        if expr is GANG:
+            return self.gangs.number
         operands = ir.operands(expr)
         return self._instruction(expr, [self.value(operand) for operand in operands]) if operands else expr
 
@@ -134,7 +139,7 @@ class GangLowering(Rewriter, ABC):
         if max(span, 1) * math.prod(map(_most_turns, nested)) > _SHORT_TURNS:
             self.emit(ir.Loop(body, None))
             return
-        small = count * (1 + sum(map(cost.size, inside))) <= _UNROLLED_SIZE
+        small = count * (1 + sum(map(cost.size, inside))) <= self._most_unrolled
         self.emit(ShortLoop(body, None, count if small and all(map(_is_straight, inside)) else 0, count))
 
 

@@ -1,4 +1,4 @@
-"""Tiles as shared arrays, on which the first `lanes` threads of a block work: on a CPU, the lanes of one vector.
+"""Tiles as shared arrays, on which one gang of a block works: the lanes of one vector, or on debug one thread.
 
 Each row of an array is whole vectors. What the lanes past a tile's edge hold never reaches a result.
 """
@@ -12,13 +12,15 @@ from typing import NamedTuple
 
 from ...devices.dtypes import DTYPES
 from .. import ir
+from ..ir import evaluate
 from ..ir.build import cast, int32, op, select
 from ..ir.nodes import Collective, Report
 from ..ir.serial import MAX_BYTES
 from ..ir.tiles import Arange, Fold, LoadTile, Map, Only, Product, StoreTile, Tile, View
 from ..ir.walk import byte_count, map_operands, subexpressions
+from ..passes.arithmetic import identity
 from ..passes.faults import thread_of
-from ..passes.nodes import has_rows
+from ..passes.nodes import GANG, has_rows
 from .simplify import rounded
 from .writer import Window, Writer, fitting, multiply_add, padded, plus
 
@@ -39,7 +41,7 @@ class InMemory(Writer):
         if (lanes := processor.lanes) > 1 and _has_no_use_for_threads(kernel):
             self.kernel = replace(kernel, thread=tuple(map(_of_the_first_thread, thread_of(kernel))))
             self.block, self.threads = (lanes, 1, 1), lanes
-        self._lanes, self._processor = min(lanes, self.threads), processor
+        self._lanes, self._processor = min(lanes, next((size for size in self.block if size > 1), 1)), processor
         self._places: dict[Tile, tuple[ir.Array, bool]] = {}  # And whether the array's rows are the tile's columns.
 
     def _place(self, tile: Tile) -> tuple[ir.Array, bool]:
@@ -86,7 +88,7 @@ class InMemory(Writer):
     def _step(self) -> Iterator[None]:
         """Work in which no lane reads what another writes."""
         self.barrier()
-        with self.when(*[op("lt", self.me, self._lanes)] if self.threads > self._lanes else ()):
+        with self.when(*[op("eq", GANG if self._lanes > 1 else self.me, 0)] * (self.threads > self._lanes)):
             yield
         self.barrier()
 
@@ -191,16 +193,13 @@ class InMemory(Writer):
     def _down(self, name: str, source: View) -> View:
         """Its rows, folded into one."""
         (rows, columns), result = source.shape, self._temporary(source.tile.dtype, (1, source.shape[1]))
+        type = ir.value_type(source.tile.dtype)
         with self._step(), self._each_item(result) as (top, column):
-            if not self._is_along(source) and rows % 4 == 0 and rows <= self._lanes and columns > 1:
-                array, [line, _] = self._place(source.tile)[0], self._indices(source, top, column)
-                items = [item for k in range(0, rows, 4) for item in self.load(array, line, int32(k), count=4)]
-                total = _tree(name, items)
-            else:
-                total = self.let(self._get(source, top, column), "total")
-                if rows > 1:
-                    with self.counting(rows, start=1) as row:
-                        self.emit(ir.Assign(total, op(name, total, self._get(source, row, column))))
+            total = self.let(evaluate.constant(identity(name, type), type), "total")
+            by_fours = not self._is_along(source) and rows % 4 == 0 and columns > 1
+            with self.counting(rows, 4 if by_fours else 1) as row:
+                items = self.load(self._place(source.tile)[0], *self._indices(source, row, column), count=4 if by_fours else 1)
+                self.emit(ir.Assign(total, op(name, total, _tree(name, items))))
             self._set(result, top, column, total)
         return result
 

@@ -304,7 +304,7 @@ class InRegisters(Writer, ABC):
     ) -> None:
         """`make(indices, row, columns)` for each run of slots that is in the tile and, if `checked`, in the array."""
         corner = window.at(self.first(layout.rows), self.first(layout.columns))
-        window = Window(window.array, tuple(self.let(index, "index") for index in corner))
+        window = Window(window.array, tuple(self.reusable(index, "index") for index in corner))
         offsets, tests = layout.columns.offsets, {}
         for column in offsets[::run]:
             inside = window.has(window.at(0, column), slice(-1, None)) if checked else []

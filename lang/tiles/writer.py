@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...registry import CompileError, LimitError
 from .. import ir
+from ..ir import evaluate
 from ..ir.build import Names, Rewriter, cast, every, int32, op
 from ..ir.tiles import LoadTile, OnTiles, Scratch, StoreTile
 from ..ir.walk import byte_count
@@ -16,6 +17,7 @@ from ..passes.context import where
 from .simplify import Uses
 
 Index = ir.Expr | int
+TRUE = ir.Const("bool", True)
 
 
 class TooLarge(LimitError, CompileError):
@@ -27,6 +29,8 @@ def plus(a: Index, b: Index) -> ir.Expr:
         return int32(a + b) if isinstance(b, int) else plus(b, a)
     if isinstance(b, ir.Const):
         b = int(b.value)
+    if isinstance(a, ir.Const) and isinstance(b, int):
+        return evaluate.constant(a.value + b, a.type)
     return a if b == 0 else op("add", a, b if isinstance(b, int) else cast(b, a.type))
 
 
@@ -68,15 +72,24 @@ class Window(NamedTuple):
     def holds(self, rows: int, columns: int) -> ir.Expr:
         """Whether all of a tile is in range."""
         spans = zip(self.corner, self.array.shape, self._last(rows, columns, 1), strict=True)
-        return every(op("and", op("ge", at, 0), op("le", at, op("sub", extent, span))) for at, extent, span in spans)
+        tests = [_between(at, plus(extent, 1 - span)) for at, extent, span in spans]
+        return every(tests) if any(test != TRUE for test in tests) else TRUE
 
     def has(self, indices: Sequence[ir.Expr], axes: slice = slice(None)) -> list[ir.Expr]:
         """The tests that an item is in range on those axes."""
         pairs = list(zip(indices, self.array.shape, strict=True))[axes]
-        return [op("and", op("ge", index, 0), op("lt", index, extent)) for index, extent in pairs]
+        return [test for index, extent in pairs if (test := _between(index, extent)) != TRUE]
 
     def _last(self, row: Index, column: Index, others: int) -> tuple[Index, ...]:
         return (*[others] * len(self.corner), row, column)[-len(self.corner) :]
+
+
+def _between(index: ir.Expr, end: ir.Expr) -> ir.Expr:
+    if not isinstance(index, ir.Const):
+        return op("and", op("ge", index, 0), op("lt", index, end))
+    if isinstance(end, ir.Const) or index.value < 0:
+        return ir.Const("bool", 0 <= index.value < getattr(end, "value", 0))
+    return op("lt", index, end)
 
 
 class Writer(Rewriter):
@@ -138,6 +151,9 @@ class Writer(Rewriter):
         self.emit(*[ir.If(every(tests), tuple(body))] if tests else body)
 
     def either(self, test: ir.Expr, usual: Callable[[], object], other: Callable[[], object]) -> None:
+        if isinstance(test, ir.Const):
+            (usual if test.value else other)()
+            return
         with self.nested() as then:
             usual()
         with self.nested() as otherwise:
