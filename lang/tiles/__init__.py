@@ -20,8 +20,8 @@ def for_cpu(kernel: ir.Kernel, target: Target) -> ir.Kernel:
 
 
 def for_wasm(kernel: ir.Kernel, target: Target) -> ir.Kernel:
-    """Cranelift makes all of a turn's loads first, so they need registers too. It gives each multiply-add two moves."""
-    return InMemory(simplify.inlined(simplify.simplified(kernel)), Processor(4, rows=4, fuses=False)).lowered()
+    """Cranelift makes all of a turn's loads first, so they need registers too."""
+    return InMemory(simplify.inlined(simplify.simplified(kernel)), Processor(4, rows=4, is_wasm=True)).lowered()
 
 
 def for_debug(kernel: ir.Kernel, target: Target) -> ir.Kernel:

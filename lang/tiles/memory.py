@@ -24,7 +24,7 @@ from ..passes.nodes import GANG, has_rows
 from .simplify import rounded
 from .writer import Window, Writer, fitting, multiply_add, padded, plus
 
-_CLASHING = 256  # Rows that are a multiple of so many items apart share too few sets of the cache.
+_CLASHING = 128  # Rows that are a multiple of so many items apart share too few sets of the cache.
 _MOST_BYTES = 2 * MAX_BYTES["shared"]
 
 
@@ -32,7 +32,7 @@ class Processor(NamedTuple):
     lanes: int
     rows: int = 6  # These two are of the sums that a product keeps in registers.
     vectors: int = 2
-    fuses: bool = True
+    is_wasm: bool = False
 
 
 class InMemory(Writer):
@@ -48,6 +48,8 @@ class InMemory(Writer):
         if tile not in self._places:
             factors = [each.views[1] for each in self.uses.readers[tile] if isinstance(each, Product)]
             turned = next((view.transposed for view in factors if view.tile == tile), tile.shape[1] == 1)
+            if self._processor.is_wasm and self._is_a_loaded_left(tile):
+                turned = not self.uses.readers[tile][0].views[0].transposed
             turned &= self._lanes > 1 and not any(isinstance(each, Product) for each in self.uses.setters[tile])
             rows, columns = View(tile, turned).shape
             pitch = padded(columns, self._lanes)
@@ -60,6 +62,17 @@ class InMemory(Writer):
                     f"loop over smaller ones, such as {size}."
                 )
         return self._places[tile]
+
+    def _is_a_loaded_left(self, tile: Tile) -> bool:
+        readers = self.uses.readers[tile]
+        lefts = [
+            each for each in readers if isinstance(each, Product) and each.views[0].tile == tile != each.views[1].tile
+        ]
+        return (
+            isinstance(self.uses.only_setter(tile), LoadTile)
+            and 0 < len(lefts) == len(readers)
+            and min(tile.shape) >= 4
+        )
 
     def _is_along(self, view: View) -> bool:
         """Whether the items of its rows are neighbours."""
@@ -198,7 +211,9 @@ class InMemory(Writer):
             total = self.let(evaluate.constant(identity(name, type), type), "total")
             by_fours = not self._is_along(source) and rows % 4 == 0 and columns > 1
             with self.counting(rows, 4 if by_fours else 1) as row:
-                items = self.load(self._place(source.tile)[0], *self._indices(source, row, column), count=4 if by_fours else 1)
+                items = self.load(
+                    self._place(source.tile)[0], *self._indices(source, row, column), count=4 if by_fours else 1
+                )
                 self.emit(ir.Assign(total, op(name, total, _tree(name, items))))
             self._set(result, top, column, total)
         return result
@@ -227,9 +242,12 @@ class InMemory(Writer):
         rows, vectors = stmt.tile.shape[0], -(-stmt.tile.shape[1] // self._lanes)
         with self._step():
             for column, width in self._runs(vectors, self._processor.vectors, self._lanes):
-                for row, height in self._runs(rows, min(self._processor.rows * self._processor.vectors // width, 8)):
+                for row, height in self._runs(rows, self._processor.rows):
                     columns = [self.let(plus(plus(column, k * self._lanes), self.me), "column") for k in range(width)]
-                    self._multiply(View(stmt.tile), left, right, start, [plus(row, k) for k in range(height)], columns)
+                    in_lanes = self._processor.is_wasm and height == self._lanes == 4 and not self._is_along(left)
+                    (self._multiply_in_lanes if in_lanes else self._multiply)(
+                        View(stmt.tile), left, right, start, [plus(row, k) for k in range(height)], columns
+                    )
 
     def _runs(self, count: int, most: int, unit: int = 1) -> Iterator[tuple[ir.Expr, int]]:
         """The start and the length of runs that cover `count`: in a loop, and then one for the rest."""
@@ -251,13 +269,36 @@ class InMemory(Writer):
             for row, line in zip(rows, sums, strict=True):
                 factor = self._get(left, row, k) if self._is_along(left) else self._get(left.T, k, row)
                 for total, each in zip(line, vectors, strict=True):
-                    if self._processor.fuses:
-                        self.emit(multiply_add(total, factor, each))
-                    else:
-                        self.emit(ir.Assign(total, op("add", total, self.let(op("mul", factor, each)))))
+                    self._add(total, factor, each)
         for row, line in zip(rows, sums, strict=True):
             for column, total in zip(columns, line, strict=True):
                 self._set(target, row, column, total)
+
+    def _multiply_in_lanes(
+        self, target: View, left: View, right: View, start: Sequence[View], rows: list[ir.Expr], columns: list[ir.Var]
+    ) -> None:
+        """With one load for four rows, as wasm checks each. Lane k of the j-th sums is of the row `j ^ k`."""
+        type, own = target.tile.dtype, self.let(plus(rows[0], self.me), "row")
+        sums = [[self.let(ir.Const(type, 0), "sum") for _ in columns] for _ in rows]
+        with self.counting(left.shape[1], hint="k") as k:
+            factors, vectors = self._get(left.T, k, own), [self._get(right, k, column) for column in columns]
+            for j, line in enumerate(sums):
+                turned = self.let(ir.Op(type, "shuffle_xor", (factors, int32(j)))) if j else factors
+                for total, each in zip(line, vectors, strict=True):
+                    self._add(total, turned, each)
+        for column, totals in zip(columns, zip(*sums, strict=True), strict=True):
+            for bit in (1, 2):
+                has = op("ne", op("and", self.me, bit), 0)
+                totals = [self.let(select(has, totals[j ^ bit], totals[j])) for j in range(4)]
+            for row, total in zip(rows, totals, strict=True):
+                self._set(target, row, column, op("add", total, self._get(start[0], row, column)) if start else total)
+
+    def _add(self, total: ir.Var, a: ir.Expr, b: ir.Expr) -> None:
+        """Cranelift gives a multiply-add two moves, and so it is slower than the two steps."""
+        if self._processor.is_wasm:
+            self.emit(ir.Assign(total, op("add", total, self.let(op("mul", a, b)))))
+        else:
+            self.emit(multiply_add(total, a, b))
 
 
 def _tree(name: str, items: Sequence[ir.Expr]) -> ir.Expr:
