@@ -1,4 +1,4 @@
-"""The product on NVIDIA's tensor cores, which the kernel language cannot reach.
+"""The product on NVIDIA's tensor cores for int8, and for up to 16 rows of floats, where it is quicker than tiles.
 
 It takes the same arrays as `product.product`. The instruction pairs the k-th items of its two operands, so any order
 of the inputs will do that is the same for both: each thread uses one word of weights and that word's 16 inputs.
@@ -145,7 +145,7 @@ class Warps(NamedTuple):
 
 @functools.cache
 def product(warps: Warps, quantised: bool) -> modules.Function:
-    """Rows of floats must be whole words. On a GPU before compute capability 8.0, this does not compile."""
+    """Rows of floats must be whole words."""
     constants = "constexpr int M = {}, N = {}, SPLITS = {}, AHEAD = {}, ALONE = {:d};".format(*warps)
     source = constants + (_BYTES if quantised else _FLOATS) + _KERNEL
     return modules.from_source(source, format="cuda")["bitnet_mma"]

@@ -4,14 +4,12 @@ The numbers are the best of sweeps on an H200 and on x86 processors. No kernel d
 layers share them.
 """
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from ..devices import Buffer, Device
 from ..modules import Function
-from ..registry import CompileError
 from . import simd, tensorcore, tiled
 from .layout import TILE
 from .product import Tiling, fused, product
@@ -22,6 +20,8 @@ from .weights import words_in
 
 Launch = Callable[[Buffer, Buffer, float, Buffer, Buffer, Buffer], object]  # x, factors, level, weights, affine, y
 Multiply = Callable[[Buffer, Buffer, Buffer, Buffer], object]  # x or its quantised rows, weights, affine, y
+
+_BLOCKS = 132  # Enough to fill a large GPU.
 
 
 class Shape(NamedTuple):
@@ -43,7 +43,7 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
     """Choose and compile the kernels."""
     on_cpu, on_cuda = not {"wat", "llvm-cpu"}.isdisjoint(device.attrs.formats), "cuda" in device.attrs.formats
     if activations == "float":
-        multiply = _multiply(device, shape, False, on_cpu, on_cuda)
+        multiply = _multiply(device, shape, False, on_cpu)
         return lambda x, factors, level, weights, affine, y: multiply(x, weights, affine, y)
     rule = Rule(activations == "static_int8", norm, shape.ragged, ieee=on_cpu or on_cuda)
     longest = 2560 if device.attrs.software else 8192  # To hold in registers. lavapipe takes seconds to compile more.
@@ -54,31 +54,33 @@ def plan(device: Device, shape: Shape, activations: str, norm: bool) -> Launch:
         return at_once(device, shape, rule, Tiling(lanes=4, outs=4, splits=splits, rows=1, ahead=ahead))
     threads, keep = (16, 1) if on_cpu else (256, 3 if min(shape.ins, longest) <= 3072 or shape.ragged else 8)
     quantise = _built(quantiser(rule, threads, keep), device)
-    return in_turn(shape, quantise, _multiply(device, shape, True, on_cpu, on_cuda))
+    return in_turn(shape, quantise, _multiply(device, shape, True, on_cpu))
 
 
-def _multiply(device: Device, shape: Shape, quantised: bool, on_cpu: bool, on_cuda: bool) -> Multiply:
+def _multiply(device: Device, shape: Shape, quantised: bool, on_cpu: bool) -> Multiply:
     if quantised and "wat" in device.attrs.formats:
         return by_hand(device, shape, simd.product(), shape.rows * -(-shape.outs // TILE), 1)
-    if tiles := _tiles(device, shape, quantised, on_cpu):
-        return in_tiles(device, shape, quantised, tiles)
+    if not quantised and (tiles := _tiles(device, shape)):
+        return in_tiles(device, shape, tiles)
     if on_cpu:
         rows = 1 if shape.rows < 3 else 8 if shape.rows > 4 and device.attrs.vector_bits == 512 else 4
         return portable(device, shape, quantised, Tiling(lanes=16, outs=1, splits=1, rows=rows, ahead=1))
-    if on_cuda and (warps := _warps(shape, quantised)):
+    if "mma" in device.attrs.features and (warps := _warps(shape, quantised)):
         kernel = tensorcore.product(warps, quantised)
-        with contextlib.suppress(CompileError):  # The GPU is too old for the instruction.
-            return by_hand(device, shape, kernel, warps.blocks(shape.rows, shape.outs), 32 * warps.splits)
+        return by_hand(device, shape, kernel, warps.blocks(shape.rows, shape.outs), 32 * warps.splits)
     return portable(device, shape, quantised, _tiling(shape, quantised))
 
 
-def _tiles(device: Device, shape: Shape, quantised: bool, on_cpu: bool) -> Tiles | None:
-    """None where there are too few rows to share the cost of decoding."""
-    if quantised or shape.rows < 32 or device.attrs.software:
-        return None
-    if on_cpu:
-        return Tiles(rows=64 if shape.rows <= 64 else 128, outs=64, threads=max(device.attrs.vector_bits // 32, 4))
-    return Tiles(rows=64, outs=64, threads=128, on_tensor_cores="mma" in device.attrs.features)
+def _tiles(device: Device, shape: Shape) -> Tiles | None:
+    """None where too few rows share the cost of decoding, or where `product` is already near the device's peak."""
+    rows = 32 if shape.rows <= 32 else 64 if shape.rows <= 64 else 128
+    if shape.rows > 16 and "mma" in device.attrs.features:
+        tiles = Tiles(rows, outs=128, threads=256, on_tensor_cores=True)
+        across, down, _ = tiles.grid(shape.rows, shape.outs)
+        return tiles._replace(splits=max(1, min(_BLOCKS // (across * down), shape.ins // 256)))
+    if shape.rows > 24 and "wat" in device.attrs.formats:
+        return Tiles(rows, outs=64, threads=16)
+    return None
 
 
 def _tiling(shape: Shape, quantised: bool) -> Tiling:
@@ -99,7 +101,7 @@ def _warps(shape: Shape, quantised: bool) -> Warps | None:
         return None if quantised or shape.outs <= 16384 else Warps(m=4, n=1, splits=8, ahead=1, alone=True)
     if shape.rows <= 16:
         return Warps(m=1, n=1, splits=16, ahead=3) if shape.narrow else Warps(1 if quantised else 2, 1, 8, 1)
-    return Warps(m=2, n=2, splits=4, ahead=1) if shape.narrow else Warps(2, 4, 2 if quantised else 4, 1)
+    return Warps(m=2, n=2, splits=4, ahead=1) if shape.narrow else Warps(2, 4, 2, 1)
 
 
 def portable(device: Device, shape: Shape, quantised: bool, tiling: Tiling) -> Multiply:
@@ -107,17 +109,19 @@ def portable(device: Device, shape: Shape, quantised: bool, tiling: Tiling) -> M
     return partial(kernel, grid=tiling.grid(shape.rows, shape.outs))
 
 
-def in_tiles(device: Device, shape: Shape, quantised: bool, tiles: Tiles) -> Multiply:
-    multiply = partial(_built(tiled.product(tiles, quantised), device), grid=tiles.grid(shape.rows, shape.outs))
-    if quantised:
-        return lambda q, *others: multiply(q.view("int8")[None], q, *others)
+def in_tiles(device: Device, shape: Shape, tiles: Tiles) -> Multiply:
+    multiply = partial(_built(tiled.product(tiles._replace(splits=1)), device), grid=tiles.grid(shape.rows, shape.outs))
     if not tiles.on_tensor_cores:
-        return lambda x, *others: multiply(x[None], x, *others)
-    split, scratch = _built(tiled.split, device), (3, shape.rows, 16 * words_in(shape.ins))
+        return lambda x, weights, affine, y: multiply(x[None], weights, affine, y[None])
+    split, add = _built(tiled.bitnet_split, device), _built(tiled.bitnet_add, device)
+    ins = 16 * words_in(shape.ins)
 
-    def launch(x: Buffer, *others: Buffer) -> None:
-        split(x, pieces := x.device.empty(scratch, "bfloat16"), threads=scratch[:0:-1])
-        multiply(pieces, x, *others)
+    def launch(x: Buffer, weights: Buffer, affine: Buffer, y: Buffer) -> None:
+        split(x, pieces := device.empty((3, shape.rows, ins), "bfloat16"), threads=(ins, shape.rows))
+        parts = device.empty((tiles.splits, *y.shape)) if tiles.splits > 1 else y[None]
+        multiply(pieces, weights, affine, parts)
+        if tiles.splits > 1:
+            add(parts, y, threads=(shape.outs, shape.rows))
 
     return launch
 

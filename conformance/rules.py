@@ -108,6 +108,7 @@ LANGUAGE = {
         "kernel-storage": "Loads and stores of any width touch their own items only.",
         "kernel-views": "Strided arrays, six axes, 64-bit indices and scalars in memory work in place, with checks.",
         "kernel-bfloat16": "A bfloat16 loads exactly, and a store rounds to the nearest, with halves to even.",
+        "kernel-tiles": "Tiles load and store at any edge, and their products, sums and extremes are NumPy's.",
         "kernel-blocks": "Shared and local arrays start as zeros, and barriers and reductions join a whole block.",
         "kernel-atomics": "Atomics lose no update, and return the old value.",
         "kernel-checks": "An index out of range touches no memory, and raises `IndexError` with kernel and line.",

@@ -100,7 +100,7 @@ class Builder(build.Builder):
             raise Refusal(f"a tile has at most {tiles.MAX_ITEMS:,} items: loop over smaller ones, such as 128 x 128.")
         self.cooperative = True
         self.first_use.setdefault(dtype, self.place)
-        self.tiles.append(tiles.Tile(self.fresh(hint), dtype, (1, *shape)[-2:]))
+        self.tiles.append(tiles.Tile(self.fresh(hint), dtype, (math.prod(shape[:-1]), shape[-1])))
         return Tile(tiles.View(self.tiles[-1]), len(shape))
 
     def copy_tile(self, source: Tile, target: Tile | None = None) -> Tile:

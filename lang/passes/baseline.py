@@ -19,7 +19,8 @@ def lower(kernel: ir.Kernel) -> ir.Kernel:
         from .exchanges import in_shared_memory
 
         kernel = in_shared_memory(kernel)
-    if plain := {array: ir.Array(**vars(array)) for array in kernel.arrays if isinstance(array, Scratch)}:
+    plain: dict[Any, ir.Array] = {each: ir.Array(**vars(each)) for each in kernel.arrays if isinstance(each, Scratch)}
+    if plain:
 
         def change(body: Sequence[Any]) -> Iterator[ir.Stmt]:
             return (replace(stmt, array=plain[stmt.array]) if array_of(stmt) in plain else stmt for stmt in body)

@@ -38,6 +38,7 @@ class _Stream:
 
 
 class MultiplyAdds(InRegisters):
+    most_in_a_slice = 1024  # Multiply-adds. A deeper one takes more registers on its way.
     writes_slices_out = True  # wgpu gives each loop a counter of its own, which takes registers.
 
     def __init__(self, kernel: ir.Kernel, target: Target) -> None:
@@ -100,7 +101,7 @@ class MultiplyAdds(InRegisters):
                     f"this product needs {each:,} bytes of shared memory, and {max(room, 0):,} are left for it on this "
                     f"device. One that gives {size} fits, if any does; or use smaller shared arrays."
                 )
-            most = min(room // each, _MOST_WRITTEN_OUT // len(layout.slots))
+            most = min(room // each, self.most_in_a_slice // len(layout.slots))
             self._depths[id(stmt)] = next((depth for depth in _DEPTHS if inner % depth == 0 and depth <= most), 1)
         return self._depths[id(stmt)]
 
@@ -199,10 +200,11 @@ class MultiplyAdds(InRegisters):
                 if stream:
                     own = stream.layout.T if stream.transposed else stream.layout
                     self._stage(array, half, stream.get, own, (depth, factor.shape[1]), int32(0))
-                    self._advance(stream, start, inner)
                 else:
                     own = self.layouts.of(factor)
                     self._stage(array, half, self.values(factor, own), own, factor.shape, start)
+            for stream in filter(None, streams):
+                self._advance(stream, start, inner)
             self.barrier()
             with self.counting(depth, at_once := 1 if self.is_brief else depth, hint="k") as first:
                 for k in range(at_once):

@@ -67,7 +67,7 @@ class Pipeline(NamedTuple):
         return self.stages - 1 - self.lag
 
 
-def strides_of(array: ir.Array) -> tuple[ir.Expr, list[ir.Expr]]:
+def strides_of(array: ir.Array) -> tuple[ir.Expr, Sequence[ir.Expr]]:
     """Its origin and its strides, in int64."""
     if isinstance(array, Strided):
         return cast(array.origin, "int64"), [cast(stride, "int64") for stride in array.strides]
@@ -87,6 +87,7 @@ def pointer_to(array: ir.Array) -> ir.Expr:
 
 
 class InPanels(MultiplyAdds):
+    most_in_a_slice = 2048
     writes_slices_out = False  # NVRTC would spill.
 
     def __init__(self, kernel: ir.Kernel, target: Target) -> None:

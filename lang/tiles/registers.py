@@ -237,8 +237,8 @@ class InRegisters(Writer, ABC):
 
         if self.is_brief and len(slots) > _MOST_AT_EDGES:
             line = {(0, column): self.variable(fill.type) for column in layout.columns.offsets}
-            with self._row_by_row(layout, shape, window) as (turns, *place):
-                anywhere(line, *place)
+            with self._row_by_row(layout, shape, window) as (turns, flat, size, at):
+                anywhere(line, flat, size, at)
                 self.emit(*(ir.Assign(s, select(turns[row], line[0, column], s)) for (row, column), s in slots.items()))
         elif self.is_brief or len(slots) < 4:
             anywhere(slots, layout, shape, window)
@@ -255,12 +255,12 @@ class InRegisters(Writer, ABC):
         def anywhere() -> None:
             if len(layout.slots) <= _MOST_AT_EDGES:
                 return self.access(layout, view.shape, window, functools.partial(store, get), checked=True)
-            with self._row_by_row(layout, view.shape, window) as (turns, *place):
+            with self._row_by_row(layout, view.shape, window) as (turns, flat, size, at):
 
                 def chosen(_: int, column: int) -> ir.Expr:
                     return self._chosen(turns, lambda row: get(row, column))
 
-                self.access(*place, functools.partial(store, chosen), checked=True)
+                self.access(flat, size, at, functools.partial(store, chosen), checked=True)
 
         def inside() -> None:
             self.access(layout, view.shape, window, functools.partial(store, get), _run(layout, view.shape, window))

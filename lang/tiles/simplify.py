@@ -1,17 +1,18 @@
 """Takes away the tiles that the front end makes for each step of an expression and for each assignment."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from .. import ir
 from ..ir.build import Builder, Names, cast
-from ..ir.declare import JUMPS
 from ..ir.tiles import LoadTile, Map, OnTiles, Product, StoreTile, Tile, View
-from ..ir.walk import array_of, each_body, has_effect, subexpressions
+from ..ir.walk import Body, array_of, bodies, each_body, subexpressions
 from ..passes import bfloat16
 from ..passes.nodes import Strided, has_rows
+
+_Tiles = frozenset[Tile]
 
 
 def on_tiles(body: Sequence[ir.Stmt]) -> Iterator[OnTiles]:
@@ -118,35 +119,35 @@ def _set_directly(first: OnTiles, then: OnTiles, k: int) -> OnTiles | None:
 
 
 def _without_dead(kernel: ir.Kernel) -> ir.Kernel:
-    """Without what sets a tile that nothing reads, or that is set again first."""
+    """Without what sets a tile that is not read before it is set again."""
+    return replace(kernel, body=_live(kernel.body, frozenset(), {ir.Return: frozenset()})[0])
 
-    def is_needed(stmt: OnTiles) -> bool:
-        return not stmt.tile or any(isinstance(each, ir.Fail) for each in ir.statements([stmt]))
 
-    def unless_set_again(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
-        kept, set_later = [], set[Tile]()
-        for stmt in reversed(body):
-            if isinstance(stmt, OnTiles) and not is_needed(stmt):
-                if stmt.tile in set_later:
-                    continue
-                set_later.add(stmt.tile)
-            elif has_effect([stmt], JUMPS):
-                set_later.clear()
-            set_later -= {view.tile for each in on_tiles([stmt]) for view in each.views}
-            kept.append(stmt)
-        return reversed(kept)
+def _live(
+    body: Sequence[ir.Stmt], live: _Tiles, jumps: Mapping[type, _Tiles], exactly: bool = True
+) -> tuple[Body, _Tiles]:
+    """The body that is needed where `live` are read after it, and the tiles that it needs. `jumps` has those of each.
 
-    body = each_body(kernel.body, unless_set_again)
-    uses, live, todo = Uses(body), set[Tile](), list(filter(is_needed, on_tiles(body)))
-    while todo:
-        new = {view.tile for view in todo.pop().views} - live
-        live |= new
-        todo += (stmt for tile in new for stmt in uses.setters[tile])
-
-    def unless_dead(body: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
-        return (stmt for stmt in body if not isinstance(stmt, OnTiles) or is_needed(stmt) or stmt.tile in live)
-
-    return replace(kernel, body=each_body(body, unless_dead))
+    Unless it is to do so `exactly`, it keeps every statement, in time that is linear in the body's length.
+    """
+    kept = []
+    for stmt in reversed(body):
+        if isinstance(stmt, OnTiles):
+            may_fail = any(isinstance(each, ir.Fail) for each in ir.statements([stmt]))
+            if exactly and stmt.tile and stmt.tile not in live and not may_fail:
+                continue
+            live = live - {stmt.tile} | {view.tile for view in stmt.views}
+        elif isinstance(stmt, ir.If):
+            (then, first), (otherwise, second) = (_live(arm, live, jumps, exactly) for arm in bodies(stmt))
+            stmt, live = replace(stmt, then=then, otherwise=otherwise), first | second
+        elif isinstance(stmt, ir.For | ir.Loop):
+            inner, after = {**jumps, ir.Break: live, ir.Continue: live}, live
+            live = after | _live(stmt.body, after, inner, exactly=False)[1]
+            stmt = replace(stmt, body=_live(stmt.body, live, inner | {ir.Continue: live})[0]) if exactly else stmt
+        else:
+            live = jumps.get(type(stmt), live)
+        kept.append(stmt)
+    return tuple(reversed(kept)), live
 
 
 def _along_rows(kernel: ir.Kernel) -> ir.Kernel:

@@ -23,7 +23,7 @@ _MOST_COLUMNS = 256  # In one wgmma.
 _SPARE_REGISTERS = 40  # That a thread needs besides its sums.
 _PAIRS = (Digit(2), Digit(4, 1), Digit(2))  # How a warp holds 16 columns,
 _ROWS = (Digit(8, 4), Digit(2))  # and 16 rows.
-_Fragments = Callable[[int, int], Sequence[ir.Var]]  # The registers for 16 rows or columns, by those and the step.
+_Fragments = Callable[[int, int], Sequence[ir.Expr]]  # The registers for 16 rows or columns, by those and the step.
 
 
 class _Factor(NamedTuple):
@@ -230,7 +230,7 @@ class TensorCores(InPanels):
                             ptx.mma(dtype), *fragment, *words[half::2], updated=_four(sums, row, column + 8 * half)
                         )
 
-    def _descriptors(self, factor: _Factor, first: ir.Expr | None = None) -> Callable[[int, int], ir.Expr]:
+    def _descriptors(self, factor: _Factor, first: ir.Expr | None = None) -> _Fragments:
         """The low word for each row or column and step. `first` counts bands of 64, from which those are counted."""
         panels = factor.panels
 
@@ -242,7 +242,7 @@ class TensorCores(InPanels):
         between = panels.height * panels.width // 16 if factor.turned else 1
         word = plus(op("shr", factor.place, 4), between << 16)
         word = self.let(plus(word, times(first, offset(64, 0))) if first else word, "descriptor")
-        return lambda outer, step: plus(word, offset(outer, step))
+        return lambda outer, step: [plus(word, offset(outer, step))]
 
     @functools.cached_property
     def _warpgroup(self) -> ir.Expr | None:
@@ -256,7 +256,7 @@ class TensorCores(InPanels):
         self, stmt: Product, layout: Layout, sums: Slots, left: _Factor | _Fragments, right: _Factor, steps: range
     ) -> None:
         rights, extent, every_sum = self._descriptors(right), layout.columns.extent, list(sums.values())
-        lefts = self._descriptors(left, self._warpgroup) if isinstance(left, _Factor) else lambda *at: None
+        lefts = self._descriptors(left, self._warpgroup) if isinstance(left, _Factor) else left
         kinds = [(each.panels.width, each.turned) if isinstance(each, _Factor) else None for each in (left, right)]
         if stmt is not self.lagging:
             self.call(ptx.PIN[stmt.tile.dtype], updated=every_sum)
@@ -266,9 +266,9 @@ class TensorCores(InPanels):
                 for start in range(0, extent, _MOST_COLUMNS):
                     columns = range(start, min(start + _MOST_COLUMNS, extent), 8)
                     function = ptx.wgmma(stmt.views[0].tile.dtype, 8 * len(columns), *kinds)
-                    first = [lefts(row, step)] if isinstance(left, _Factor) else left(row, step)
+                    first = lefts(row, step)
                     updated = [each for column in columns for each in _four(sums, row, column)]
-                    self.call(function, *first, rights(start, step), updated=updated)
+                    self.call(function, *first, *rights(start, step), updated=updated)
         self.call(ptx.COMMIT_WGMMA)
         self.prefetch()
         if stmt is self.lagging:

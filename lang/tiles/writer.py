@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...registry import CompileError, LimitError
 from .. import ir
@@ -17,6 +17,7 @@ from ..passes.context import where
 from .simplify import Uses
 
 Index = ir.Expr | int
+_Part = TypeVar("_Part")
 TRUE = ir.Const("bool", True)
 
 
@@ -80,7 +81,7 @@ class Window(NamedTuple):
         pairs = list(zip(indices, self.array.shape, strict=True))[axes]
         return [test for index, extent in pairs if (test := _between(index, extent)) != TRUE]
 
-    def _last(self, row: Index, column: Index, others: int) -> tuple[Index, ...]:
+    def _last(self, row: _Part, column: _Part, others: _Part) -> tuple[_Part, ...]:
         return (*[others] * len(self.corner), row, column)[-len(self.corner) :]
 
 

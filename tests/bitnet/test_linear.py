@@ -32,7 +32,8 @@ def test_bundle_layer_gives_the_expected_output(device, name):
 @pytest.mark.parametrize(
     ("outs", "ins", "rows"),
     [(1, 1, 1), (17, 15, 2), (15, 17, 9), (65, 64, 7), (130, 1040, 33), (33, 8192, 1), (33, 8208, 1), (4200, 80, 1)]
-    + [(200, 100, 131), (16, 9001, 3), (20, 4096, 1), (70, 2064, 5), (4100, 48, 5), (4100, 272, 40), (16401, 528, 1)],
+    + [(200, 100, 131), (16, 9001, 3), (20, 4096, 1), (70, 2064, 5), (4100, 48, 5), (4100, 272, 40), (16401, 528, 1)]
+    + [(129, 1100, 17), (300, 64, 65)],
 )
 def test_sizes_on_the_edges_of_tiles(device, mode, outs, ins, rows):
     *parameters, x = random_case(outs, ins, rows)
@@ -47,7 +48,7 @@ def test_the_longest_rows(device, mode):
     assert_close(layer(x[0]), reference(*parameters, x[0], **mode))
 
 
-@pytest.mark.parametrize("rows", [1, 20])
+@pytest.mark.parametrize("rows", [1, 20, 40])
 def test_a_long_float_sum_of_one_sign(device, rows):
     x = np.linspace(0.1, 0.9, rows, dtype=np.float32)[:, None].repeat(6912, axis=1)
     weight = np.ones((2, 6912))
@@ -96,7 +97,7 @@ def test_a_row_of_zeros_or_tiny_values(device):
     assert_close(layer(x), reference(parameters[0], 1, None, x, "int8"))
 
 
-@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (2, 1), (1, 520)])
+@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (2, 1), (40, 1), (1, 520)])
 def test_float_activations_keep_every_bit_beside_huge_ones(device, rows, copies):
     x = random_case(1, 32, rows)[3] * np.logspace(-25, 30, 32, dtype=np.float32)
     np.testing.assert_array_equal(Linear(np.tile(np.eye(32), (copies, 1)), device=device)(x), np.tile(x, copies))
@@ -163,7 +164,7 @@ def test_host_inputs_of_any_real_dtype_and_order(device):
 
 
 @every_mode
-@pytest.mark.parametrize("rows", [1, 5])
+@pytest.mark.parametrize("rows", [1, 5, 40])
 def test_a_steady_call_allocates_nothing_and_can_be_captured(device, mode, rows, monkeypatch):
     *parameters, x = random_case(48, 48, rows)
     layer = Linear(*parameters, device=device, **mode)

@@ -109,6 +109,14 @@ def test_kernels_saved_in_version_2_still_run(device):
     assert out.read().tolist() == [1, 1 + 2**-6] and data[8] == modules.load(data).to_bytes()[8] == 2
 
 
+def test_saved_tiles_still_run(device):
+    a, b = np.arange(64).reshape(2, 4, 8) % 5
+    out, p = device.alloc((4, 4)), a @ b.T
+    scores = modules.load(DATA / "saved" / "v2_tiles.adm")["scores"]
+    scores(device.upload(a, "bfloat16"), device.upload(b, "bfloat16"), out, grid=1)
+    assert out.read().tolist() == (p - p.max(axis=1, keepdims=True) + np.arange(4) + p.sum()).tolist()
+
+
 def test_a_pickled_generic_kernel_still_runs(device):
     x = device.upload([0, 5], "int32")
     pickle.loads((DATA / "saved" / "v1_generic.pickle").read_bytes())(x, 10, threads=2)

@@ -43,7 +43,7 @@ def test_the_headline_figures_are_those_of_the_performance_page():
 
 @pytest.mark.parametrize("package", ["registry", "devices", "modules", "lang", "bitnet", "tvmweb"])
 def test_the_reference_has_every_public_name(package):
-    pages = ["api", *["language", "values", "threads"] * (package == "lang")]
+    pages = ["api", *["language", "values", "threads", "tiles"] * (package == "lang")]
     text = "".join((ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in pages)
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
     assert sorted(set(importlib.import_module(f"anydevice.{package}").__all__) - words) == []
