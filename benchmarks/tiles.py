@@ -23,7 +23,7 @@ Shape = tuple[int, int, int]  # Rows, columns, and the inner size.
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": ml_dtypes.bfloat16}
 # Rows, columns, inner size and threads.
 TILINGS = {
-    "f32": (128, 128, 32, 256),
+    "f32": (128, 128, 32, 128),
     "f16": (128, 256, 64, 256),
     "bf16": (128, 256, 64, 256),
     "cpu": (128, 128, 64, 128),

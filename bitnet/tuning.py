@@ -77,7 +77,8 @@ def _tiles(device: Device, shape: Shape) -> Tiles | None:
     if shape.rows > 16 and "mma" in device.attrs.features:
         tiles = Tiles(rows, outs=128, threads=256, on_tensor_cores=True)
         across, down, _ = tiles.grid(shape.rows, shape.outs)
-        return tiles._replace(splits=max(1, min(_BLOCKS // (across * down), shape.ins // 256)))
+        blocks = _BLOCKS * (2 if rows == 32 else 1)  # Two of the smallest fit a multiprocessor.
+        return tiles._replace(splits=max(1, min(blocks // (across * down), shape.ins // 256)))
     if shape.rows > 24 and "wat" in device.attrs.formats:
         return Tiles(rows, outs=64, threads=16)
     return None

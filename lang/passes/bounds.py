@@ -6,7 +6,6 @@ from dataclasses import replace
 from .. import ir
 from ..analysis.intervals import Interval, fits_within
 from ..ir.build import LoopRewriter, cast, every, op
-from ..ir.tiles import Scratch
 from .arithmetic import index_op
 from .context import Context
 from .faults import AsWritten
@@ -15,8 +14,8 @@ from .nodes import Access, Check, Known, OutOfRange, Strided, Versions
 
 
 def place_checks(kernel: ir.Kernel, context: Context) -> ir.Kernel:
-    """SIMD code checks a whole gang at once, and gains nothing by guards. Products of tiles are too long to double."""
-    guards = None if context.simd or Scratch in map(type, kernel.arrays) else Guards(kernel)
+    """SIMD code checks a whole gang at once, and gains nothing by guards."""
+    guards = None if context.simd else Guards(kernel)
     body = _Checker(kernel, context, guards).rewrite(kernel.body)
     if guards and guards.conditions:
         body = (Versions(every(guards.conditions), body, _Checker(kernel, context, None).rewrite(kernel.body)),)
