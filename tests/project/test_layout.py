@@ -16,7 +16,7 @@ from helpers.devices import library_or_skip, nvrtc_or_skip
 from anydevice import devices
 
 LAYERS = {"registry": 0, "_plumbing": 1, "devices": 2, "modules": 3, "lang": 4}
-LAYERS |= {"bitnet": 5, "tvmweb": 5, "conformance": 5, "cli": 6}
+LAYERS |= {"ops": 5, "bitnet": 5, "tvmweb": 5, "conformance": 6, "cli": 7}
 COMPILER = [
     "ir",
     "analysis",
@@ -108,7 +108,7 @@ def test_the_simd_passes_know_nothing_of_wasm():
     assert [name for name, text in texts.items() if re.search(r"wasm|v128|\$(data|scratch)", text, re.I)] == []
 
 
-@pytest.mark.parametrize("folder", ["bitnet", "tvmweb"])
+@pytest.mark.parametrize("folder", ["ops", "bitnet", "tvmweb"])
 def test_workloads_import_only_public_names(folder):
     for path in (path for path in SOURCES if path.parts[0] == folder):
         for top, *rest in imports(path):
