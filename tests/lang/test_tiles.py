@@ -1,4 +1,4 @@
-"""Tiles: what the random kernels of fuzz/test_tiles.py leave out, and the errors."""
+"""Tiles: what the random kernels of fuzz/test_tiles.py leave out."""
 
 import json
 import math
@@ -11,20 +11,16 @@ import numpy as np
 import pytest
 from helpers.devices import compile_cuda, need
 from helpers.fuzz.tiles import compiled, make_case
+from helpers.tiles import kernel_of
 
 from anydevice import lang as al
 from anydevice import modules
 from anydevice.devices import Target
 from anydevice.lang import ir
 from anydevice.lang.ir import serial
-from anydevice.registry import CompileError, DeviceError, FormatError, LimitError
+from anydevice.registry import DeviceError, FormatError, LimitError
 
 HOPPER = Target(features={"mma", "wgmma"}, max_shared_bytes=227 * 1024)
-
-
-def kernel_of(body, block=32, dtype="f32"):
-    lines = "\n".join(f"    {line}" for line in body.strip().splitlines())
-    return al.compile(f"@al.kernel(block={block})\ndef k(x: Array2D[{dtype}], y: Array2D[f32]):\n{lines}")["k"]
 
 
 def run(device, body, x, shape=None, **options):
@@ -210,45 +206,6 @@ def test_debug_finds_two_blocks_that_store_one_tile(open_device):
         kernel_of("al.store_tile(y, (0, al.block_id()), al.arange(2))")(
             debug.alloc((1, 1)), debug.alloc((1, 4)), grid=2
         )
-
-
-T = "t = al.load_tile(x, (0, 0), (8, 4))\n"
-REFUSED = {
-    "al.zeros((2, 2, 2))": "one or two sizes",
-    "al.zeros(len(x))": "known at compile time",
-    "al.zeros((2048, 1024))": "at most 1,048,576 items",
-    "al.arange(0)": "empty",
-    "al.arange(al.block_id(), 8)": r"k \+ al.arange",
-    "al.load_tile(x, 0, 4)": "an index for each axis",
-    "al.load_tile(x[0], 0, (4, 4))": "does not lie in one",
-    "al.load_tile(x, (0, 0.5), 4)": "an index is an integer",
-    "al.load_tile(al.local(4, f32), 0, 4)": "a buffer or a shared array",
-    "al.load_tile(x, (al.global_id(), 0), 4)": "can differ between its threads",
-    "al.store_tile(y, (0, 0), 1.0)": "a tile is needed",
-    T + "al.store_tile(al.shared((8, 4), i32), (0, 0), t)": "cast it",
-    T + "t * al.local_id()": "can differ between its threads",
-    T + "if al.local_id() < 4:\n    t.sum()": "not all threads of a block may reach this work on a tile",
-    T + "t @ t": "Is a .T missing",
-    T + "al.i32(t) @ t.T": "takes f32, f16, bf16 or i8, not i32",
-    T + "t @ x": "takes two tiles",
-    T + "t - t.max(axis=1)": "keepdims=True",
-    T + "t + al.vec4(0)": "tiles and numbers",
-    T + "t.sum(axis=2)": "no axis 2",
-    T + "t[0, 0]": "takes only the indices",
-    T + "t[0, 0] = 1": "cannot be assigned",
-    T + "t.mean()": "has no .mean. It has: T",
-    T + "y[0, 0] = t": "al.store_tile",
-    T + "if t > 0:\n    pass": "neither true nor false",
-    T + "total = 0.0\nfor k in range(len(x)):\n    total += t": "Start it as such a tile",
-    T + "for k in range(len(x)):\n    t = t.T": "a tile of 8 x 4 f32 before this loop, and a tile of 4 x 8 f32 after",
-}
-
-
-@pytest.mark.parametrize("body", REFUSED)
-def test_a_mistake_is_refused_with_its_line(body):
-    with pytest.raises(CompileError, match=REFUSED[body]) as caught:
-        kernel_of(body)
-    assert re.search(r"line \d", str(caught.value))
 
 
 PRODUCT = "al.store_tile(y, (0, 0), al.load_tile(x, (0, 0), ({0}, {1})) @ al.load_tile(x, (0, 0), ({1}, {2})))"

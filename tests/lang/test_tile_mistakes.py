@@ -1,0 +1,46 @@
+"""What a newcomer to tiles gets wrong, and what the compiler then says."""
+
+import re
+
+import pytest
+from helpers.tiles import kernel_of
+
+from anydevice.registry import CompileError
+
+T = "t = al.load_tile(x, (0, 0), (8, 4))\n"
+REFUSED = {
+    "al.zeros((2, 2, 2))": "one or two sizes",
+    "al.zeros(len(x))": "known at compile time",
+    "al.zeros((2048, 1024))": "at most 1,048,576 items",
+    "al.arange(0)": "empty",
+    "al.arange(al.block_id(), 8)": r"k \+ al.arange",
+    "al.load_tile(x, 0, 4)": "an index for each axis",
+    "al.load_tile(x[0], 0, (4, 4))": "does not lie in one",
+    "al.load_tile(x, (0, 0.5), 4)": "an index is an integer",
+    "al.load_tile(al.local(4, f32), 0, 4)": "a buffer or a shared array",
+    "al.load_tile(x, (al.global_id(), 0), 4)": "can differ between its threads",
+    "al.store_tile(y, (0, 0), 1.0)": "a tile is needed",
+    T + "al.store_tile(al.shared((8, 4), i32), (0, 0), t)": "cast it",
+    T + "t * al.local_id()": "can differ between its threads",
+    T + "if al.local_id() < 4:\n    t.sum()": "not all threads of a block may reach this work on a tile",
+    T + "t @ t": "Is a .T missing",
+    T + "al.i32(t) @ t.T": "takes f32, f16, bf16 or i8, not i32",
+    T + "t @ x": "takes two tiles",
+    T + "t - t.max(axis=1)": "keepdims=True",
+    T + "t + al.vec4(0)": "tiles and numbers",
+    T + "t.sum(axis=2)": "no axis 2",
+    T + "t[0, 0]": "takes only the indices",
+    T + "t[0, 0] = 1": "cannot be assigned",
+    T + "t.mean()": "has no .mean. It has: T",
+    T + "y[0, 0] = t": "al.store_tile",
+    T + "if t > 0:\n    pass": "neither true nor false",
+    T + "total = 0.0\nfor k in range(len(x)):\n    total += t": "Start it as such a tile",
+    T + "for k in range(len(x)):\n    t = t.T": "a tile of 8 x 4 f32 before this loop, and a tile of 4 x 8 f32 after",
+}
+
+
+@pytest.mark.parametrize("body", REFUSED)
+def test_a_mistake_is_refused_with_its_line(body):
+    with pytest.raises(CompileError, match=REFUSED[body]) as caught:
+        kernel_of(body)
+    assert re.search(r"line \d", str(caught.value))
