@@ -29,7 +29,7 @@ def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value
     if isinstance(function, Intrinsic):
         return _intrinsic(b, function, function in _OF_NUMBERS, args, kwargs)
     if callable(function) and isinstance(function, Hashable):
-        if args and isinstance(args[0], Tile) and function in tile_functions.NAMESAKES:
+        if tiles.has_tile(args[: 2 if function is divmod else 1]) and function in tile_functions.NAMESAKES:
             return intrinsics.call(b, tile_functions.NAMESAKES[function], args, kwargs)
         if ours := FUNCTIONS.get(function):
             of_tiles = tiles.has_tile(args) and getattr(function, "__self__", None) is math
@@ -54,7 +54,10 @@ def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value
 
 def _intrinsic(b: Builder, function: Intrinsic, of_numbers: bool, args: list[Value], kwargs: dict[str, Value]) -> Value:
     """One that is `of_numbers` takes vectors and tiles item by item."""
-    if of_numbers and not (function in (maths.min, maths.max) and len(args) == 1):
+    if function in (maths.min, maths.max) and len(args) == 1:
+        of_numbers = type(args[0]) is tuple and tiles.has_tile(args[0]) and len(args[0]) > 1
+        args = list(args[0]) if of_numbers else args
+    if of_numbers:
         if has_array(given := [*args, *kwargs.values()]) or tiles.has_tile(given):
             count = len(args)
 

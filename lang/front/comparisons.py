@@ -58,7 +58,7 @@ def _comparable(b: Builder, *sides: Value) -> tuple[Value, ...]:
 
 
 def _equal(b: Builder, left: Value, right: Value) -> ir.Expr:
-    if isinstance(result := compare(b, ast.Eq(), left, right), Vector):
+    if isinstance(result := compare(b, ast.Eq(), left, right), Vector | Tile):
         raise Refusal("this compares arrays, which gives an array and not one answer: compare their items.")
     return result
 

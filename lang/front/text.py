@@ -54,7 +54,7 @@ def _modules() -> dict[str, Namespace]:
         for name, m in chosen.items()
     }
     spaces["typing"] = Namespace("typing", {"TypeVar": TypeVar, "NamedTuple": NamedTuple})
-    vars(spaces["numpy"]).update(linalg=spaces["numpy.linalg"])
+    vars(spaces["numpy"]).update(linalg=spaces["numpy.linalg"], newaxis=None)
     vars(spaces["dataclasses"]).update(dataclass=dataclasses.dataclass)
     vars(spaces["builtins"]).update(property=property)
     return spaces | {"anydevice": Namespace("anydevice", {"lang": spaces["anydevice.lang"]})}

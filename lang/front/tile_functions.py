@@ -13,6 +13,7 @@ from .arithmetic import apply, cast, convert, shared_form, truth
 from .builder import Builder
 from .choices import select
 from .intrinsics import Intrinsic, call
+from .operators import operate
 from .source import Refusal
 from .types import BY_DTYPE, f32
 from .values import Chosen, Tile, Value, constant_dtype, constant_int, default_type, describe, parts_of
@@ -129,6 +130,9 @@ _PRODUCT = Intrinsic(tiles.product, "matmul")
 NAMESAKES = {getattr(np, name): _METHODS[name] for name in ("sum", "min", "max")} | {
     np.matmul: _PRODUCT,
     np.dot: _PRODUCT,
+    np.transpose: Intrinsic(lambda b, /, tile: attribute(tile, "T"), "transpose"),
+    len: Intrinsic(lambda b, /, tile: tile.shape[0], "len"),
+    divmod: Intrinsic(lambda b, /, x, y: (operate(b, "floordiv", x, y), operate(b, "mod", x, y)), "divmod"),
 }
 
 

@@ -23,6 +23,8 @@ REFUSED = {
     T + "al.store_tile(al.shared((8, 4), i32), (0, 0), t)": "cast it",
     T + "t * al.local_id()": "can differ between its threads",
     T + "if al.local_id() < 4:\n    t.sum()": "not all threads of a block may reach this work on a tile",
+    T + "(t, 1) == (t, 1)": "not one answer",
+    T + "1.0 in (t, t)": "not one answer",
     T + "t @ t": "Is a .T missing",
     T + "al.i32(t) @ t.T": "takes f32, f16, bf16 or i8, not i32",
     T + "t @ x": "takes two tiles",

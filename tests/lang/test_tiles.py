@@ -1,5 +1,6 @@
 """Tiles: what the random kernels of fuzz/test_tiles.py leave out."""
 
+import dataclasses
 import json
 import math
 import pickle
@@ -78,6 +79,42 @@ def test_what_lies_beside_a_factor_stays_out_of_the_product(device, dtype):
         dtype=dtype,
     )
     np.testing.assert_array_equal(y, np.pad(np.full((4, 4), 14.0), (0, 1), constant_values=np.inf))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.transpose(t)",
+        "t * len(t) + len(t.T)",
+        "divmod(t, 3)[0] + divmod(100, t)[1]",
+        "max((t, 9, 20 - t))",
+        "t - np.min(t, axis=1)[:, np.newaxis]",
+    ],
+)
+def test_a_namesake_means_what_it_does_for_arrays(device, expression):
+    x = np.arange(1, 16, dtype="float32").reshape(3, 5)
+    expected = eval(expression, {"np": np, "t": x, "max": lambda each: np.max(np.broadcast_arrays(*each), axis=0)})
+    body = f"t = al.load_tile(x, (0, 0), (3, 5))\nal.store_tile(y, (0, 0), {expression})"
+    np.testing.assert_array_equal(run(device, body, x, expected.shape), expected)
+
+
+def test_records_carry_tiles_through_a_loop(device):
+    @dataclasses.dataclass
+    class State:
+        step: object
+        total: object
+
+    @al.kernel(block=16)
+    def walk(x: al.Array2D[al.i32]):
+        state = State(al.load_tile(x, (0, 0), (4, 4)), al.zeros((4, 4), al.i32))
+        for _ in range(len(x) - 2):
+            before = state
+            state.total += state.step
+            state.step = before.total.T + state.step
+        al.store_tile(x, (0, 0), state.step)
+
+    walk(x := device.upload(start := np.arange(16, dtype="int32").reshape(4, 4)), grid=1)
+    np.testing.assert_array_equal(x.read(), start.T + start)
 
 
 def test_extremes_keep_nan(device):
