@@ -13,7 +13,7 @@ from ...devices.info import MAX_PARAMS, FunctionInfo, Param
 from ...registry import CompileError
 from .. import ir
 from ..ir import serial, uniformity
-from ..ir.build import int32
+from ..ir.build import int32, op
 from ..ir.tiles import OnTiles
 from ..ir.walk import Body, array_of, byte_count, each_body, nesting, site_of, subexpressions, written_arrays
 from ..passes import collectives, simplify
@@ -106,6 +106,12 @@ def assemble(
     return kernel
 
 
+def _with_probe(body: Body, atomic: ir.Atomic) -> Body:
+    """With barriers in its place, which are safe only if all threads come there with the same operands."""
+    probe = [ir.If(op("eq", each, each), (ir.Barrier(),)) for each in (*atomic.indices, *atomic.values)]
+    return each_body(body, lambda stmts: (new for old in stmts for new in (probe if old is atomic else [old])))
+
+
 def _shared_bytes(arrays: Sequence[ir.Array], stmts: Sequence[ir.Stmt], threads: int) -> int:
     """With the most scratch that a generator takes for reductions, since wgpu does not check a device's limit."""
     own = sum(byte_count(array) for array in arrays if array.space == "shared")
@@ -130,6 +136,8 @@ class _Assembly:
         whole = Unpruned((*b.ids.values(), *guard, *b.body), b)
         body = simplify.scalarise(whole.body, b.arrays, self._item_of)
         body = simplify.prune(self._with_uniform_barriers(body))
+        if b.tiles and math.prod(b.block) > 1:
+            self._warn_of_repeated_sums(body)
         if nesting(body) > serial.MAX_NESTING:
             raise Refusal(f"with its helpers, this has over {serial.MAX_NESTING} nested `if`s and loops: flatten them.")
         stmts = list(ir.statements(body))
@@ -240,6 +248,18 @@ class _Assembly:
                 "that branch or loop, and guard the other work with `if` in place of an early `return` or `break`."
             )
         return body
+
+    def _warn_of_repeated_sums(self, body: Body) -> None:
+        """Code of tiles reads as if a block ran it once, and so does an atomic sum that all its threads make alike."""
+        b, threads = self._b, math.prod(self._b.block)
+        sums = [each for each in ir.statements(body) if isinstance(each, ir.Atomic) and each.op == "add"]
+        for atomic in {each.location: each for each in sums if each.target is None}.values():
+            if atomic.location and not uniformity.divergent(_with_probe(body, atomic), threads):
+                b.place = atomic.location.origin
+                b.warn(
+                    f"each of the block's {threads} threads adds this same number to the same item. To add it once, "
+                    "work it out first, and put the atomic under `if al.local_id() == 0:`."
+                )
 
     def _relabelled(self, body: Body, params: dict[str, Any]) -> tuple[Body, tuple[Any, ...]]:
         """The body with its arrays as the parameters have them, and only the sites that are left, renumbered."""

@@ -11,7 +11,7 @@ from .choices import opened
 from .definition import path_of
 from .expressions import Expressions
 from .source import Refusal
-from .values import NUMBER, Complex, Record, Row, Tile, Value, Vector, like
+from .values import NUMBER, Complex, Record, Row, Tile, Value, Vector, describe, like
 
 
 class Assignments(Expressions):
@@ -47,11 +47,17 @@ class Assignments(Expressions):
 
     def _augassign(self, node: ast.AugAssign) -> None:
         def changed(old: Value) -> Value:
-            return self.binary(node, node.op, old, self.value(node.value))
+            new = self.binary(node, node.op, old, self.value(node.value))
+            if isinstance(old, Tile) and getattr(new, "shape", ()) != old.shape:  # NumPy refuses it too.
+                raise Refusal(
+                    f"this would turn {describe(old)} into {describe(new)}: start it with that shape, or check "
+                    "keepdims and [:, None] on the right."
+                )
+            return new
 
         if not isinstance(node.target, ast.Name):
             return self._set_part(node.target, changed, reads=True)
-        if isinstance(value := changed(self.value(node.target)), Vector) and self.scope.has(node.target.id):
+        if isinstance(value := changed(self.value(node.target)), Vector | Tile) and self.scope.has(node.target.id):
             self._warn_if_lost(node.target)
         self.assign(node.target, self._steady(value))
 

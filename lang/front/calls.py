@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import replace
 
+from .. import ir
 from . import algebra, attributes, complexes, intrinsics, maths, namesakes, tile_functions, tiles
 from .arithmetic import cast
 from .builder import Builder
@@ -27,6 +28,12 @@ _OF_NUMBERS = frozenset(each for each in vars(maths).values() if isinstance(each
 
 def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value], types: Types) -> Value:
     if isinstance(function, Intrinsic):
+        if function in (maths.min, maths.max) and len(args) == 2 and isinstance(tile := args[0], Tile):
+            if type(args[1]) is int and -2 <= args[1] < 2 and ir.value_type(tile.dtype) in ir.FLOATS:
+                b.warn(  # In Triton and cuTile, the same call reduces.
+                    f"this compares each item with {args[1]}: if that is meant, write {args[1]}.0. For an axis, write "
+                    f"t.{function.__name__}(axis={args[1]})."
+                )
         return _intrinsic(b, function, function in _OF_NUMBERS, args, kwargs)
     if callable(function) and isinstance(function, Hashable):
         if tiles.has_tile(args[: 2 if function is divmod else 1]) and function in tile_functions.NAMESAKES:

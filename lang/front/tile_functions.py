@@ -48,7 +48,7 @@ def where(b: Builder, /, condition: Value, x: Value, y: Value) -> Value:
 
 
 @Intrinsic
-def load_tile(b: Builder, /, array: Value, index: Value, shape: Value, fill: Value = 0) -> Value:
+def load_tile(b: Builder, /, array: Value, index: Value, shape: Value, *, fill: Value = 0) -> Value:
     """The tile of `shape` that lies along the last axes of `array` from `index`. Past an edge it has `fill`."""
     sizes = tiles.constant_shape(shape)
     whole, indices = _corner(b, array, index, sizes)

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from helpers.tiles import kernel_of
 
@@ -25,6 +26,8 @@ REFUSED = {
     T + "if al.local_id() < 4:\n    t.sum()": "not all threads of a block may reach this work on a tile",
     T + "(t, 1) == (t, 1)": "not one answer",
     T + "1.0 in (t, t)": "not one answer",
+    T + "total = al.zeros(8)\ntotal += t.sum(1, keepdims=True)": "turn a tile of 8 f32 into a tile of 8 x 8",
+    "al.load_tile(x, (0, 0), 8, 4)": r"too many positional arguments: write load_tile\(array, index, shape, \*",
     T + "t @ t": "Is a .T missing",
     T + "al.i32(t) @ t.T": "takes f32, f16, bf16 or i8, not i32",
     T + "t @ x": "takes two tiles",
@@ -46,3 +49,34 @@ def test_a_mistake_is_refused_with_its_line(body):
     with pytest.raises(CompileError, match=REFUSED[body]) as caught:
         kernel_of(body)
     assert re.search(r"line \d", str(caught.value))
+
+
+DOUBTED = {
+    "al.store_tile(y, (0, 0), t - al.max(t, 1))": r"t.max\(axis=1\)",
+    "t += 1": "nothing reads 't' afterwards",
+    "al.atomic_add(y, (0, 0), t.sum())": "each of the block's 32 threads",
+    "for k in range(len(x)):\n    al.atomic_sub(y, (k, al.block_id()), 1)": "each of the block's 32 threads",
+}
+
+
+@pytest.mark.parametrize("body", DOUBTED)
+def test_what_means_another_thing_in_other_languages_gets_a_warning(body):
+    with pytest.warns(RuntimeWarning, match=DOUBTED[body]) as caught:
+        kernel_of(T + body)
+    assert [each.lineno for each in caught] == [4 + body.count("\n")]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("body", "total"),
+    [
+        ("al.store_tile(y, (0, 0), al.max(t, 0.0) + max(t, 0))", 64),
+        ("total = t.sum()\nif al.local_id() == 0:\n    al.atomic_add(y, (0, 0), total)", 32),
+        ("al.atomic_add(y, (al.global_id() % 8, 0), t.max())", 32),
+        ("y[al.atomic_add(al.shared(1, i32), 0, 1) // 4, 0] = t.max()", 8),
+        ("al.atomic_add(y, (0, 0), t.max() * al.local_id())", 496),
+    ],
+)
+def test_its_remedy_gets_none(device, body, total):
+    kernel_of(T + body)(device.upload(np.ones((8, 4), "float32")), y := device.alloc((8, 4)), grid=1)
+    assert y.read().sum() == total
