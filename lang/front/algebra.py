@@ -16,7 +16,7 @@ from .operators import matmul, operate, sum_of_products
 from .promotion import common_type
 from .source import Refusal
 from .types import MAX_COMPONENTS, Plain, mat, vec
-from .values import Complex, Value, Vector, constant_dtype, constant_int, describe, items, shape_of
+from .values import Complex, Tile, Value, Vector, constant_dtype, constant_int, describe, items, shape_of
 from .vectors import by_items
 
 _MOST_ROWS = 4  # Past this, cofactors are too many, and too inexact.
@@ -34,7 +34,8 @@ def as_vector(value: Value) -> Value:
 def _vectors(b: Builder, *values: Value) -> tuple[Vector, ...]:
     for value in values:
         if len(shape_of(value)) != 1 or not value:
-            raise Refusal(f"a vector is needed here, not {describe(value)}: make one, as with al.vec3(x, y, z).")
+            hint = "write a @ b, or a[:, None] * b" if isinstance(value, Tile) else "make one, as with al.vec3(x, y, z)"
+            raise Refusal(f"a vector is needed here, not {describe(value)}: {hint}.")
     return shared_form(b, tuple(map(as_vector, values)))
 
 
@@ -166,7 +167,10 @@ def _zeros(b: Builder, /, shape: Value, dtype: Value = None) -> Value:
 
 def _size(size: Value) -> int:
     if not 1 <= (count := constant_int(size, "a size")) <= MAX_COMPONENTS:
-        raise Refusal(f"each size of a vector or a matrix is from 1 to {MAX_COMPONENTS}: for more, use al.local.")
+        raise Refusal(
+            f"each size of a vector or a matrix is from 1 to {MAX_COMPONENTS}: for more, use al.local, or al.zeros "
+            "for a tile."
+        )
     return count
 
 

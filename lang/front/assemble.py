@@ -234,7 +234,8 @@ class _Assembly:
             if tests and tests[0] is stmt and stmt.location:
                 raise stmt.location.origin.error(
                     "a tile belongs to the whole block, and a number here can differ between its threads: it comes "
-                    "from a thread's id, or from an array that the kernel writes. Use al.block_id and al.arange."
+                    "from a thread's id, an atomic, or an array that the kernel writes. Use al.block_id and al.arange, "
+                    "or take one thread's with al.shuffle(value, 0)."
                 )
             # Branches that the compiler adds have the place of a whole statement.
             places = [test.location.origin for test in tests if test.location]

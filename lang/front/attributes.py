@@ -21,6 +21,7 @@ from .maths import max as greatest
 from .maths import min as least
 from .promotion import count
 from .random import Generator
+from .recipes import recipe
 from .source import Refusal
 from .types import BY_DTYPE, Shaped, dtype_of
 from .values import (
@@ -92,7 +93,8 @@ def attribute(b: Builder, owner: Value, name: str, closed: bool) -> Value:
     if isinstance(owner, Generator) and name not in Generator.METHODS:
         raise Refusal(f"a generator has no {name!r}. It has: {', '.join(Generator.METHODS)}.")
     if (found := getattr(owner, name, UNSET)) is UNSET:
-        raise Refusal(f"{describe(owner)} has no attribute {name!r}.{suggestion(name, dir(owner))}")
+        hint = recipe(name) if getattr(owner, "__name__", "") in ("anydevice.lang", "numpy") else ""
+        raise Refusal(f"{describe(owner)} has no attribute {name!r}.{hint or suggestion(name, dir(owner))}")
     return b.capture(found)
 
 
@@ -111,7 +113,8 @@ def _of_array(b: Builder, array: ir.Array, name: str) -> Value:
     shape = tuple([count(b, extent) for extent in array.shape])
     facts = {"shape": shape, "ndim": len(array.shape), "dtype": parts_of(array)[2] or BY_DTYPE[array.dtype]}
     if name not in facts:
-        raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: loop over its items.")
+        hint = "swap its indices, or take .T of a tile or of the argument" if name == "T" else "loop over its items"
+        raise Refusal(f"an array has .shape, .size, .ndim and .dtype, but no .{name}: {hint}.")
     return facts[name]
 
 

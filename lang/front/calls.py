@@ -13,6 +13,7 @@ from .builder import Builder
 from .classes import record_type
 from .conversions import Types, new_record, new_shaped
 from .intrinsics import Intrinsic
+from .recipes import recipe
 from .source import Refusal
 from .types import dtype_of, shaped_of
 from .values import Complex, Tile, Value, describe
@@ -53,6 +54,8 @@ def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value
         return new_shaped(b, replace(shaped, scalar=types.get(shaped.scalar, shaped.scalar)), args, kwargs)
     if kind := record_type(function):
         return new_record(b, kind, args, kwargs)
+    if tiles.has_tile(args) and (hint := recipe(getattr(function, "__name__", ""))):
+        raise Refusal(f"a kernel cannot call {describe(function)}, which is no @al.func.{hint}")
     may_be_one = callable(function) or isinstance(function, attributes.Namespace)
     advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
     advice = "write an f-string" if any(function is each for each in (str, repr, format)) else advice

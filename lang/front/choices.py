@@ -34,6 +34,8 @@ def _alike(b: Builder, values: Sequence[Value]) -> Sequence[Value]:
         are_tuples or are_tiles or all(isinstance(value, NUMBER) for value in values) or switches.are_alike(values)
     ):
         kinds = " or ".join(dict.fromkeys(map(describe, values)))
+        if tiles.has_tile(values):
+            raise Refusal(f"this gives {kinds}, as decided at run time: give all one shape and type, or use al.where.")
         raise Refusal(
             f"this gives {kinds}, as decided at run time. Only numbers, tuples of one length, and tiles or arrays of "
             "one type (or like rows of such) can be chosen so: move what uses the value into each branch."

@@ -12,7 +12,7 @@ from .choices import opened
 from .classes import Factory, Known, RecordType, record_type
 from .source import Refusal
 from .types import CHOICES, Array, ArrayType, Shaped, TypeParameter, dtype_of, shaped_of
-from .values import NUMBER, Complex, Record, Value, Vector, describe, is_plain, kind_of, shape_of, type_of_array
+from .values import NUMBER, Complex, Record, Tile, Value, Vector, describe, is_plain, kind_of, shape_of, type_of_array
 
 Types = Mapping[TypeParameter, str]
 
@@ -61,6 +61,11 @@ def field_type(b: Builder, kind: RecordType, name: str) -> Any:
 def conformed(b: Builder, value: Value, expected: Any, what: str) -> Value:
     if expected is None or isinstance(expected, TypeParameter):
         return value
+    if isinstance(value, Tile):
+        raise Refusal(
+            f"{what} is given {describe(value)}, and no annotation stands for a tile: leave it out, or for a field "
+            "write `object`."
+        )
     if isinstance(expected, str):
         return convert(b, value, expected, what)
     if isinstance(expected, ArrayType):

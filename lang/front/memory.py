@@ -23,6 +23,7 @@ from .values import (
     Chosen,
     Complex,
     Row,
+    Tile,
     Value,
     Vector,
     Weak,
@@ -145,6 +146,8 @@ class _Place(NamedTuple):
 def no_array(value: Value) -> Refusal:
     hint = "drop this index, or pass an array that has an axis for it"
     hint = "for items that change, use al.local(size, dtype), or a vector" if isinstance(value, tuple) else hint
+    if isinstance(value, tuple) and Tile in map(type, value):
+        hint = "make a new tuple, or give each tile a name"
     return Refusal(f"an array is needed here, not {describe(value)}: {hint}.")
 
 
@@ -159,6 +162,11 @@ def _place(b: Builder, array: Value, index: Value, fewer: bool = False) -> _Plac
         if leading:
             raise Refusal(f"this row needs one index for each of its axes, of which it has {ndim or most}.")
         raise Refusal(f"{label} needs one index for each axis: write {label}[{', '.join('ijklmn'[:ndim])}].")
+    if Tile in map(type, given):
+        raise Refusal(
+            "a tile is no index: give al.load_tile or al.store_tile the place of its first item. To gather or scatter, "
+            "store the indices in an al.shared array, and let each thread take some."
+        )
     indices = [*leading, *given]
     for axis, extent in enumerate(item.shape if item else (), len(whole.shape) - len(item.shape if item else ())):
         if axis < len(indices) and isinstance(indices[axis], int) and -extent <= indices[axis] < 0:
@@ -231,6 +239,8 @@ def _stored(b: Builder, array: ir.Array, values: tuple[Value, ...]) -> tuple[ir.
 
 
 def store(b: Builder, array: Value, index: Value, value: Value) -> None:
+    if isinstance(value, Tile):
+        raise Refusal("an assignment stores one item: write al.store_tile(array, index, tile), or take its .sum().")
     place = _place(b, array, index, fewer=isinstance(value, Vector))
     if isinstance(value, Vector) and len(place.indices) + len(place.rest) < len(place.whole.shape):
         place = _Place(*parts_of(as_item(b, Row.of(*place), shape_of(value))))
@@ -274,6 +284,10 @@ def atomic(b: Builder, op: str, array: Value, index: Value, *values: Value) -> V
         b.emit(ir.Atomic(target, name, operands, array, indices, site))
         return [target]
 
+    if Tile in map(type, values):
+        raise Refusal(
+            f"atomic_{op} takes no tile: store it in an al.shared array, and let each thread take some items."
+        )
     place = _place(b, array, index)
     if place.rest and (op == "cas" or (place.item and place.item.is_complex and op not in ("add", "sub"))):
         raise Refusal(f"atomic_{op} takes one real number, and not an {place.item}: use an array of numbers.")

@@ -14,7 +14,7 @@ from .choices import opened
 from .intrinsics import Intrinsic
 from .source import Refusal
 from .types import dtype_of
-from .values import NUMBER, Complex, Record, Value, Vector, Weak, describe
+from .values import NUMBER, Complex, Record, Tile, Value, Vector, Weak, describe
 
 _MOST_CHARACTERS = 4096
 _CONVERSIONS = {"": lambda value: value, "s": str, "r": repr, "a": ascii}
@@ -68,7 +68,8 @@ def formatted(b: Builder, value: Value, spec: str | Text = "", conversion: str =
         raise Refusal(f"{describe(value)} cannot be shown as {spec!r:.40}: {error}.") from None
     if dtype := dtype_of(value):
         return str(dtype)
-    raise Refusal(f"a kernel shows numbers, strings and what is made of those, not {describe(value)}: pass its items.")
+    hint = "store it, or stop at a breakpoint() on the device debug" if isinstance(value, Tile) else "pass its items"
+    raise Refusal(f"a kernel shows numbers, strings and what is made of those, not {describe(value)}: {hint}.")
 
 
 def _inner(b: Builder, value: Value, spec: str) -> str | Text:

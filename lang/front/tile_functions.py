@@ -14,9 +14,10 @@ from .builder import Builder
 from .choices import select
 from .intrinsics import Intrinsic, call
 from .operators import operate
+from .recipes import recipe
 from .source import Refusal
 from .types import BY_DTYPE, f32
-from .values import Chosen, Tile, Value, constant_dtype, constant_int, default_type, describe, parts_of
+from .values import NUMBER, Chosen, Tile, Value, constant_dtype, constant_int, default_type, describe, parts_of
 
 
 @Intrinsic
@@ -52,7 +53,7 @@ def load_tile(b: Builder, /, array: Value, index: Value, shape: Value, *, fill: 
     """The tile of `shape` that lies along the last axes of `array` from `index`. Past an edge it has `fill`."""
     sizes = tiles.constant_shape(shape)
     whole, indices = _corner(b, array, index, sizes)
-    value = convert(b, fill, whole.dtype, "an item of this tile")
+    value = convert(b, fill, whole.dtype, "the fill of this array")
     value = b.reusable(cast(b, value, whole.dtype) if whole.dtype in ir.NARROW else value)
     result, at = b.tile(whole.dtype, sizes), b.place.location()
     _for_each(b, whole, lambda each: nodes.LoadTile(result.view.tile, (), each, indices(each), value, location=at))
@@ -63,7 +64,9 @@ def load_tile(b: Builder, /, array: Value, index: Value, shape: Value, *, fill: 
 def store_tile(b: Builder, /, array: Value, index: Value, tile: Value) -> None:
     """Write a tile along the last axes of `array` from `index`, less any items that are past an edge."""
     if not isinstance(tile, Tile):
-        raise Refusal(f"a tile is needed here, not {describe(tile)}: to spread a number, add it to al.zeros(shape).")
+        hint = "to spread a number, add it to al.zeros(shape)"
+        hint = hint if isinstance(tile, NUMBER) else "write store_tile(array, index, tile)"
+        raise Refusal(f"a tile is needed here, not {describe(tile)}: {hint}.")
     whole, indices = _corner(b, array, index, tile.shape)
     dtype, what = whole.dtype, f"an item of {b.labels.get(whole.name, 'this array')}"
     if DTYPES[dtype].is_float:
@@ -95,7 +98,10 @@ def _corner(
     if len(given) != len(array.shape):
         raise Refusal(f"a tile's first item needs an index for each axis: {len(array.shape)} here, not {len(given)}.")
     if len(shape) > len(given):
-        raise Refusal(f"a tile of two axes does not lie in one: load one of {shape[-1]}, and index it with [:, None].")
+        raise Refusal(
+            "a tile of two axes does not lie in one: after a load, add an axis with [:, None], and before a store, "
+            "drop one with .sum(axis)."
+        )
     for place, extent in zip(leading, whole.shape, strict=False):
         inside = b.op("and", apply(b, "ge", place, 0), apply(b, "lt", place, extent))
         b.require(inside, "index", f"an index of {label!r} is out of range. Guard the access, or launch fewer blocks.")
@@ -105,6 +111,8 @@ def _corner(
 
 def _place(b: Builder, value: Value, dtype: str) -> ir.Expr:
     """One that the type cannot hold becomes the type's end, which is as far out of range."""
+    if isinstance(value, Tile):
+        raise Refusal("a tile is no index: give the place of the first item, and the others follow it.")
     if (kind := default_type(value)) not in ir.INTEGERS:
         raise Refusal(f"an index is an integer, not {describe(value)}: cast it, with al.i32(...).")
     least, most = DTYPES[dtype].ends
@@ -143,5 +151,5 @@ def attribute(tile: Tile, name: str) -> Value:
     facts = {"T": flipped, "shape": tile.shape, "ndim": len(tile.shape), "dtype": BY_DTYPE[tile.dtype]}
     facts["size"] = math.prod(tile.shape)
     if name not in facts:
-        raise Refusal(f"a tile has no .{name}. It has: {', '.join([*facts, *_METHODS])}.")
+        raise Refusal(f"a tile has no .{name}. It has: {', '.join([*facts, *_METHODS])}.{recipe(name)}")
     return facts[name]

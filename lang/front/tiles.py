@@ -22,7 +22,8 @@ def mapped(b: Builder, one: Callable[..., Value], *args: Value, dtype: str = "")
     """What `one` gives for each item, with NumPy's broadcasting. With a `dtype`, it gives what such a tile takes."""
     given = [arg for arg in args if isinstance(arg, Tile)]
     if wrong := [arg for arg in args if isinstance(arg, tuple | ir.Array)]:
-        raise Refusal(f"a tile works with tiles and numbers, not with {describe(wrong[0])}: use al.load_tile.")
+        hint = "use al.load_tile" if isinstance(wrong[0], ir.Array) else "take its parts, or load them from an array"
+        raise Refusal(f"a tile works with tiles and numbers, not with {describe(wrong[0])}: {hint}.")
     shape = _broadcast([each.shape for each in given])
     items = [b.variable(ir.value_type(each.dtype), "item") for each in given]
     numbers = iter(items)
@@ -84,7 +85,7 @@ def fold(b: Builder, op: str, tile: Tile, axis: Value, keepdims: Value) -> Value
     if not all(-count <= (number := constant_int(each, "an axis")) < count for each in given):
         raise Refusal(f"{describe(tile)} has no axis {number}.")  # pyright: ignore[reportPossiblyUnboundVariable]
     if not isinstance(keepdims, ir.Const | int):
-        raise Refusal(f"keepdims is True or False, not {describe(keepdims)}.")
+        raise Refusal(f"keepdims must be True or False at compile time, not {describe(keepdims)}.")
     axes = {constant_int(each, "an axis") % count + 2 - count for each in given}
     if (wide := ir.value_type(tile.dtype)) not in FOLDED:
         wide = "int32" if wide == "bool" else "float32"

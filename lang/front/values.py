@@ -309,6 +309,7 @@ def items(value: Value) -> tuple[Value, ...]:
         value = capture(list(value), ())
     if not isinstance(value, tuple) or isinstance(value, Complex):
         hint = ": write `for i in range(a.shape[0])`" if isinstance(value, ir.Array) else ""
+        hint = ": use its .sum(), .max() or .min(), or al.where" if isinstance(value, Tile) else hint
         raise Refusal(f"a tuple or a range is needed here, not {describe(value)}{hint}.")
     return value
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers.tiles import kernel_of
 
+from anydevice import lang as al
 from anydevice.registry import CompileError
 
 T = "t = al.load_tile(x, (0, 0), (8, 4))\n"
@@ -28,6 +29,24 @@ REFUSED = {
     T + "1.0 in (t, t)": "not one answer",
     T + "total = al.zeros(8)\ntotal += t.sum(1, keepdims=True)": "turn a tile of 8 f32 into a tile of 8 x 8",
     "al.load_tile(x, (0, 0), 8, 4)": r"too many positional arguments: write load_tile\(array, index, shape, \*",
+    T + "t.argmax(1)": r"For tiles, write al.where\(t == t.max",
+    T + "np.mean(t)": r"For tiles, write t.sum\(axis\) / count",
+    "al.full((8, 4), 1.0)": r"For tiles, write al.zeros\(shape, dtype\) \+ value",
+    "np.zeros((64, 64))": "al.zeros for a tile",
+    "al.load_tile(x.T, (0, 0), 4)": "take .T of a tile",
+    T + "al.dot(t, t.T)": "write a @ b",
+    T + "max(t)": r"use its .sum\(\), .max\(\)",
+    T + "print(t)": "on the device debug",
+    "x[al.arange(4)]": "a tile is no index",
+    "al.load_tile(x, (al.arange(4), 0), 4)": "a tile is no index",
+    T + "y[0] = t.sum(0)": "write al.store_tile",
+    T + "al.store_tile(y, t, (0, 0))": r"write store_tile\(array, index, tile\)",
+    T + "al.store_tile(y[0], 0, t.sum(1, keepdims=True))": "before a store, drop one",
+    T + "al.atomic_add(y, (0, 0), t)": "takes no tile: store it in an al.shared array",
+    T + "pair = [t, t]\npair[0] = t": "give each tile a name",
+    T + "u: f32 = t": "no annotation stands for a tile",
+    T + "u = t if len(x) else 0.0": "or use al.where",
+    "al.load_tile(x, (int(al.atomic_add(y, (0, 0), 1)), 0), 4)": "al.shuffle",
     T + "t @ t": "Is a .T missing",
     T + "al.i32(t) @ t.T": "takes f32, f16, bf16 or i8, not i32",
     T + "t @ x": "takes two tiles",
@@ -80,3 +99,27 @@ def test_what_means_another_thing_in_other_languages_gets_a_warning(body):
 def test_its_remedy_gets_none(device, body, total):
     kernel_of(T + body)(device.upload(np.ones((8, 4), "float32")), y := device.alloc((8, 4)), grid=1)
     assert y.read().sum() == total
+
+
+def test_a_function_of_numpy_that_takes_no_tile_has_a_recipe():
+    with pytest.raises(CompileError, match=r"cannot call `mean`.*For tiles, write t.sum"):
+
+        @al.kernel
+        def average(x: al.Array[al.f32]):
+            x[0] = np.mean(al.load_tile(x, 0, 8))
+
+
+def test_blocks_take_their_tiles_from_a_queue(device):
+    @al.kernel(block=32)
+    def double(x: al.Array[al.f32], taken: al.Array[al.i32]):
+        while True:
+            start = 0
+            if al.local_id() == 0:
+                start = al.atomic_add(taken, 0, 8)
+            start = al.shuffle(start, 0)
+            if start >= len(x):
+                break
+            al.store_tile(x, start, al.load_tile(x, start, 8) * 2)
+
+    double(x := device.upload(np.arange(50, dtype="float32")), device.alloc(1, "int32"), grid=3)
+    assert x.read().tolist() == list(range(0, 100, 2))
