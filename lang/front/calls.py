@@ -29,12 +29,8 @@ _OF_NUMBERS = frozenset(each for each in vars(maths).values() if isinstance(each
 
 def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value], types: Types) -> Value:
     if isinstance(function, Intrinsic):
-        if function in (maths.min, maths.max) and len(args) == 2 and isinstance(tile := args[0], Tile):
-            if type(args[1]) is int and -2 <= args[1] < 2 and ir.value_type(tile.dtype) in ir.FLOATS:
-                b.warn(  # In Triton and cuTile, the same call reduces.
-                    f"this compares each item with {args[1]}: if that is meant, write {args[1]}.0. For an axis, write "
-                    f"t.{function.__name__}(axis={args[1]})."
-                )
+        if function in (maths.min, maths.max) and len(args) == 2:
+            _warn_if_axis(b, function.__name__, *args)
         return _intrinsic(b, function, function in _OF_NUMBERS, args, kwargs)
     if callable(function) and isinstance(function, Hashable):
         if tiles.has_tile(args[: 2 if function is divmod else 1]) and function in tile_functions.NAMESAKES:
@@ -60,6 +56,12 @@ def call(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value
     advice = "decorate it with @al.func if it is yours, call it above the kernel, or use the functions of `al`"
     advice = "write an f-string" if any(function is each for each in (str, repr, format)) else advice
     raise Refusal(f"a kernel cannot call {describe(function)}{f': {advice}' if may_be_one else ''}.")
+
+
+def _warn_if_axis(b: Builder, name: str, tile: Value, other: Value) -> None:
+    """Triton's `tl.max(t, 1)` reduces."""
+    if isinstance(tile, Tile) and ir.value_type(tile.dtype) in ir.FLOATS and type(other) is int and -2 <= other < 2:
+        b.warn(f"this compares each item with {other}: write {other}.0 for that, or t.{name}(axis={other}) to reduce.")
 
 
 def _intrinsic(b: Builder, function: Intrinsic, of_numbers: bool, args: list[Value], kwargs: dict[str, Value]) -> Value:
