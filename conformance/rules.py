@@ -111,6 +111,7 @@ LANGUAGE = {
         "kernel-tiles": "Tiles load and store at any edge, and their products, sums and extremes are NumPy's.",
         "kernel-blocks": "Shared and local arrays start as zeros, and barriers and reductions join a whole block.",
         "kernel-atomics": "Atomics lose no update, and return the old value.",
+        "kernel-ops": "The sums, scans, sorts and products of `anydevice.ops` are NumPy's.",
         "kernel-checks": "An index out of range touches no memory, and raises `IndexError` with kernel and line.",
         "kernel-features": "A type that the device does not declare is refused by name.",
     },

@@ -5,6 +5,7 @@
 import functools
 import math
 import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _MOST_AXES = 6
 
 
 class Call:
-    """`inputs` are its arguments as arrays on `device`."""
+    """`inputs` are its arguments as arrays on `device`. Its launches belong in a `with` block."""
 
     def __init__(self, name: str, device: Device | str | None, out: Any, *given: Any) -> None:
         self._name, self._out, self._gives_scalar = name, out, False
@@ -38,23 +39,33 @@ class Call:
         self.dtypes = [as_dtype(each.dtype) for each in self.inputs]
         self._waits = not all(homes)
         self._target = None if out is None else self._shared(out, homes[-1])
+        theirs = _side_stream([*self.inputs, self._target])
+        self._stream = theirs and self.device.stream(theirs)
+
+    def __enter__(self) -> "Call":
+        if self._stream:  # A launch on scratch buffers alone would not find the library's stream, or its graph.
+            self._stream.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._stream:
+            self._stream.__exit__()
 
     def _here(self, array: Any, home: Device | None) -> Array:
-        if isinstance(array, Buffer) or (home and _keeps_its_stream(array)):
+        if isinstance(array, Buffer) or (home and _library(type(array))):
             return array
         if isinstance(array, np.ma.MaskedArray):
             raise ArgumentTypeError(f"{self._name}: a device cannot see a mask: pass the array's .filled().")
         if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
             return self.device.from_dlpack(array.detach() if hasattr(array, "detach") else array)
         array = np.asarray(array)
-        as_dtype(array.dtype.newbyteorder("=") if not array.dtype.isnative else array.dtype)
-        return self.device.from_dlpack(array)
+        return self.device.from_dlpack(array.astype(as_dtype(array.dtype.newbyteorder("=")), copy=False))
 
     def _shared(self, out: Any, home: Device | None) -> Array | None:
         """`out` as an array that kernels can work in, if it can be had as one."""
         if not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic):
             raise ArgumentTypeError(f"{self._name}: out is an array or a Buffer, not {out!r:.100}.")
-        if isinstance(out, Buffer) or (home and _keeps_its_stream(out)):
+        if isinstance(out, Buffer) or (home and _library(type(out))):
             return out
         try:
             return self.device.from_dlpack(out, copy=False) if type(out) is np.ndarray and out.flags.writeable else None
@@ -79,7 +90,7 @@ class Call:
         target = self._target
         fits = target is not None and (strided or is_contiguous(target))
         is_direct = fits and not any(may_overlap(target, each) for each in self.inputs)
-        self._result = target if is_direct else self.device.empty(shape, dtype)
+        self._result: Array = target if is_direct else self.device.empty(shape, dtype)
         return self._result
 
     def finish(self) -> Any:
@@ -116,8 +127,21 @@ def unravelled(number, shape):  # noqa: ANN201
     return tuple(number // math.prod(shape[axis + 1 :]) % shape[axis] for axis in range(len(shape)))
 
 
-def _keeps_its_stream(array: Any) -> bool:
-    return any(each.__module__.partition(".")[0] in ("torch", "cupy") for each in type(array).__mro__)
+@functools.lru_cache(64)
+def _library(kind: type) -> str | None:
+    """One that has a current stream. Its arrays go to the kernels as they are."""
+    return next((name for each in kind.__mro__ if (name := each.__module__.split(".")[0]) in ("torch", "cupy")), None)
+
+
+def _side_stream(arrays: list[Array]) -> Any:
+    for array in arrays:
+        if (library := _library(type(array))) == "torch":
+            stream = sys.modules[library].cuda.current_stream(array.device)
+            return stream if stream.cuda_stream else None
+        if library:
+            stream = sys.modules[library].cuda.get_current_stream(array.device.id)
+            return stream if stream.ptr else None
+    return None
 
 
 def _home(array: Any) -> Device | None:

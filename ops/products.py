@@ -171,7 +171,11 @@ def _promoted(dtypes: set[np.dtype]) -> np.dtype:
 
 def matmul(a: Any, b: Any, /, out: Any = None, *, dtype: Any = None, device: Any = None) -> Any:
     """`a @ b`, for matrices, stacks of them and vectors, with any strides. Sums are never narrower than 32 bits."""
-    call = Call("matmul", device, out, a, b)
+    with Call("matmul", device, out, a, b) as call:
+        return _product(call, dtype)
+
+
+def _product(call: Call, dtype: Any) -> Any:
     (left, right), natural = call.inputs, _promoted(set(call.dtypes))
     result = as_dtype(dtype) if dtype is not None else call.out_dtype
     result = result if result is not None else natural if is_float(natural) else widened(natural)

@@ -4,6 +4,7 @@ In each pass the parts of a row count their bytes, a scan of the counts says whe
 moved there. No block waits for another.
 """
 
+# pyright: reportInvalidTypeForm=false
 # ruff: noqa: ANN001, ANN202
 
 import functools
@@ -200,15 +201,17 @@ def sort_rows(device: Device, dtype: np.dtype, x: Array, out: Array, finds: bool
         held, threads, length = 0, 1, _SERIAL_PARTS[style]
     lines, parts = shape[0] * shape[1], blocks(shape[2], length)
     counts, ends = (device.empty((lines, parts, _DIGITS), counted) for _ in range(2))
+    spare_items = [device.empty(shape, dtype) for _ in shifts[1:3]]
+    spare_sources = [device.empty(shape, as_dtype(out.dtype)) for _ in shifts[1:3]] if finds else spare_items
     sources = x
-    for shift in shifts:
-        step = _Pass(dtype, finds, shift == shifts[0] and finds, shift == shifts[-1] and finds, index)
-        is_last, flip = shift == shifts[-1], 128 if shift == shifts[-1] and dtype.kind not in "ub" else 0
+    for turn, shift in enumerate(shifts):
+        is_last = shift == shifts[-1]
+        flip = 128 if is_last and dtype.kind not in "ub" else 0
         _counting(dtype, threads, length, index)(x, counts, shift, flip, grid=lines * parts)
         if parts > 1:
             scan_rows(device, Reduction("sum", counted, counted), swapped(counts), swapped(ends))
-        moved = out if is_last else device.empty(shape, dtype)
-        moved_sources = moved if is_last or not finds else device.empty(shape, as_dtype(out.dtype))
+        moved, moved_sources = (out, out) if is_last else (spare_items[turn % 2], spare_sources[turn % 2])
+        step = _Pass(dtype, finds, finds and not turn, finds and is_last, index)
         kernel = _moving_together(step, held) if held else _moving_in_turn(step, length)
         kernel(x, sources, ends if parts > 1 else counts, moved, moved_sources, shift, flip, grid=lines * parts)
         x, sources = moved, moved_sources

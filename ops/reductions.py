@@ -187,14 +187,14 @@ def sum(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, device: Any = None
 ) -> Any:
     """The sum along an axis, several, or all. Bools and narrow integers give int32, and 16-bit floats float32."""
-    call = Call("sum", device, out, a)
-    return _reduced(call, *summing(call, dtype), axis, keepdims)
+    with Call("sum", device, out, a) as call:
+        return _reduced(call, *summing(call, dtype), axis, keepdims)
 
 
 def _extreme(name: str, finds: bool, a: Any, axis: Any, out: Any, keepdims: bool, device: Any) -> Any:
-    call = Call("arg" * finds + name, device, out, a)
-    [dtype] = call.dtypes
-    return _reduced(call, Reduction(name, dtype, widened(dtype), finds), dtype, axis, keepdims)
+    with Call("arg" * finds + name, device, out, a) as call:
+        [dtype] = call.dtypes
+        return _reduced(call, Reduction(name, dtype, widened(dtype), finds), dtype, axis, keepdims)
 
 
 def min(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, *, device: Any = None) -> Any:

@@ -112,12 +112,12 @@ def scan_rows(device: Device, reduction: Reduction, x: Array, out: Array) -> Non
 
 def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None, *, device: Any = None) -> Any:
     """The running sums along an axis, or of the flattened array. Their type is as that of `sum`."""
-    call = Call("cumsum", device, out, a)
-    [x], (reduction, result) = call.inputs, summing(call, dtype)
-    if axis is None:
-        rows = as_rows(x, 0, x.ndim), as_rows(call.result((math.prod(x.shape),), result), 0, 1)
-    else:
-        first = axis_of(axis, x.ndim)
-        rows = (as_rows(each, first, first + 1) for each in (x, call.result(tuple(x.shape), result)))
-    scan_rows(call.device, reduction, *rows)
-    return call.finish()
+    with Call("cumsum", device, out, a) as call:
+        [x], (reduction, result) = call.inputs, summing(call, dtype)
+        if axis is None:
+            rows = as_rows(x, 0, x.ndim), as_rows(call.result((math.prod(x.shape),), result), 0, 1)
+        else:
+            first = axis_of(axis, x.ndim)
+            rows = (as_rows(each, first, first + 1) for each in (x, call.result(tuple(x.shape), result)))
+        scan_rows(call.device, reduction, *rows)
+        return call.finish()

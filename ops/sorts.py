@@ -47,14 +47,14 @@ def _sort_rows(device: Device, dtype: np.dtype, x: Array, out: Array, finds: boo
 def _sorted(name: str, a: Any, axis: int | None, kind: str | None, out: Any, device: Any) -> Any:
     if kind not in _KINDS:
         raise ArgumentError(f"{name}: kind is None or one of {_KINDS[1:]}, not {kind!r:.100}.")
-    call, finds = Call(name, device, out, a), name == "argsort"
-    [x], [dtype] = call.inputs, call.dtypes
-    first = 0 if axis is None else axis_of(axis, x.ndim)
-    shape = (math.prod(x.shape),) if axis is None else tuple(x.shape)
-    indices = np.dtype("int64" if shape[first] > 2**31 or call.out_dtype == "int64" else "int32")
-    result = as_rows(call.result(shape, indices if finds else dtype), first, first + 1)
-    _sort_rows(call.device, dtype, as_rows(x, first, x.ndim if axis is None else first + 1), result, finds)
-    return call.finish()
+    with Call(name, device, out, a) as call:
+        [x], [dtype], finds = call.inputs, call.dtypes, name == "argsort"
+        first = 0 if axis is None else axis_of(axis, x.ndim)
+        shape = (math.prod(x.shape),) if axis is None else tuple(x.shape)
+        indices = np.dtype("int64" if shape[first] > 2**31 or call.out_dtype == "int64" else "int32")
+        result = as_rows(call.result(shape, indices if finds else dtype), first, first + 1)
+        _sort_rows(call.device, dtype, as_rows(x, first, x.ndim if axis is None else first + 1), result, finds)
+        return call.finish()
 
 
 def sort(
