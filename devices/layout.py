@@ -127,11 +127,13 @@ def retyped(shape: Shape, strides: Strides | None, old: np.dtype, new: np.dtype)
 def reshaped(shape: Shape, given: tuple[Any, ...]) -> Shape:
     """The shape that the arguments of `reshape` give."""
     extents = given[0] if len(given) == 1 and type(given[0]) is tuple else given
-    if not all(type(extent) is int and extent > 0 for extent in extents) or math.prod(extents) != math.prod(shape):
-        try:  # NumPy knows the other rules, and a broadcast array takes no memory.
-            extents = np.broadcast_to(False, shape).reshape(*given).shape
-        except (TypeError, ValueError) as error:
-            raise ArgumentError(f"cannot give a buffer of shape {shape} that shape: {error}.") from None
+    is_usual = len(extents) <= 64 and set(map(type, extents)) == {int} and min(extents) > 0
+    if is_usual and math.prod(extents) == math.prod(shape):
+        return extents
+    try:  # NumPy knows the other rules, and a broadcast array takes no memory.
+        extents = np.broadcast_to(False, shape).reshape(*given).shape
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"cannot give a buffer of shape {shape} that shape: {error}.") from None
     return as_shape(extents)
 
 

@@ -6,109 +6,140 @@ import functools
 import math
 import os
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from .. import devices
 from .. import lang as al
-from ..devices import Buffer, Device
+from ..devices import Attrs, Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound
-from .arrays import Array, Shape, as_dtype, index_type, is_contiguous, may_overlap
+from . import tuning
+from .arguments import as_dtype
+from .plans import Layout, Plan, index_type
 
 _DLPACK_CUDA = (2, 13)  # The second is managed memory.
 _MOST_AXES = 6
+_AS_IT_IS = nullcontext()
 
 
-class Call:
-    """`inputs` are its arguments as arrays on `device`. Its launches belong in a `with` block."""
+def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[Any, ...], out: Any, device: Any) -> Any:
+    """`planner` takes a Plan, an Operand for each array that is `given`, and the `options`."""
+    if out is not None and (not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic)):
+        raise ArgumentTypeError(f"out is an array or a Buffer, not {out!r:.100}.")
+    homes = [_home(each) for each in (given if out is None else (*given, out))]
+    device = _chosen(device, homes)
+    inputs = [_on(device, each, home) for each, home in zip(given, homes, strict=False)]
+    target = None if out is None else _shared(device, out, homes[-1])
+    if target is not None and any(_may_overlap(target, each) for each in inputs):
+        target = None
+    wanted = (
+        None
+        if out is None
+        else Layout.dense(tuple(out.shape), as_dtype(out.dtype))
+        if target is None
+        else _layout(target)
+    )
+    plan = _planned(planner, device.attrs, tuning.style_of(device.attrs), tuple(map(_layout, inputs)), wanted, options)
+    gives_scalar = False
+    if out is None and not any(homes):
+        out, gives_scalar = np.empty(plan.shape, plan.dtype), not plan.shape
+        target = _shared(device, out, None)
+    elif not plan.takes_out:
+        target = None
+    result = device.empty(plan.shape, plan.dtype) if target is None else target
+    with _stream_of(device, [*inputs, out] if homes[-1] else inputs):
+        plan.run(device, result, inputs)
+        if out is not None and target is None:
+            _write(result, out)
+    if not all(homes):
+        device.sync()
+    return result if out is None else out[()] if gives_scalar else out
 
-    def __init__(self, name: str, device: Device | str | None, out: Any, *given: Any) -> None:
-        self._name, self._out, self._gives_scalar = name, out, False
-        homes = [_home(each) for each in (*given, *[out] * (out is not None))]
-        self._is_on_host, home = not any(homes), next(filter(None, homes), None)
-        if not isinstance(device, Device | str | None):
-            raise ArgumentTypeError(f"{name}: device is a Device or its name, not {device!r:.100}.")
-        if device is None and home and not all(homes) and "host_view" not in home.attrs.features:
-            raise ArgumentTypeError(
-                f"{name}: one array is on the host, and another on {home.name}. Copy it there once, with "
-                "dev.upload(array), or name the device, with device=."
-            )
-        self.device = devices.get(device) if isinstance(device, str) else device or home or _for_host_arrays()
-        self.inputs = [self._here(each, home) for each, home in zip(given, homes, strict=False)]
-        self.dtypes = [as_dtype(each.dtype) for each in self.inputs]
-        self._waits = not all(homes)
-        self._target = None if out is None else self._shared(out, homes[-1])
-        theirs = _side_stream([*self.inputs, self._target])
-        self._stream = theirs and self.device.stream(theirs)
 
-    def __enter__(self) -> "Call":
-        if self._stream:  # A launch on scratch buffers alone would not find the library's stream, or its graph.
-            self._stream.__enter__()
-        return self
+@functools.lru_cache(1024)
+def _planned(
+    planner: Callable[..., None],
+    attrs: Attrs,
+    style: tuning.Style,
+    inputs: tuple[Layout, ...],
+    out: Layout | None,
+    options: tuple[Any, ...],
+) -> Plan:
+    plan = Plan(attrs, style, inputs, out)
+    planner(plan, *plan.inputs, *options)
+    return plan
 
-    def __exit__(self, *_: object) -> None:
-        if self._stream:
-            self._stream.__exit__()
 
-    def _here(self, array: Any, home: Device | None) -> Array:
-        if isinstance(array, Buffer) or (home and _library(type(array))):
-            return array
-        if isinstance(array, np.ma.MaskedArray):
-            raise ArgumentTypeError(f"{self._name}: a device cannot see a mask: pass the array's .filled().")
-        if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
-            return self.device.from_dlpack(array.detach() if hasattr(array, "detach") else array)
-        array = np.asarray(array)
-        return self.device.from_dlpack(array.astype(as_dtype(array.dtype.newbyteorder("=")), copy=False))
+def _chosen(device: Any, homes: list[Device | None]) -> Device:
+    if device is not None:
+        if not isinstance(device, Device | str):
+            raise ArgumentTypeError(f"device is a Device or its name, not {device!r:.100}.")
+        return devices.get(device) if isinstance(device, str) else device
+    home = next(filter(None, homes), None)
+    if home and not all(homes) and "host_view" not in home.attrs.features:
+        raise ArgumentTypeError(
+            f"one array is on the host, and another on {home.name}. Copy it there once, with dev.upload(array), or "
+            "name the device, with device=."
+        )
+    return home or _for_host_arrays()
 
-    def _shared(self, out: Any, home: Device | None) -> Array | None:
-        """`out` as an array that kernels can work in, if it can be had as one."""
-        if not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic):
-            raise ArgumentTypeError(f"{self._name}: out is an array or a Buffer, not {out!r:.100}.")
-        if isinstance(out, Buffer) or (home and _library(type(out))):
-            return out
-        try:
-            return self.device.from_dlpack(out, copy=False) if type(out) is np.ndarray and out.flags.writeable else None
-        except Error:
-            return None
 
-    @property
-    def out_dtype(self) -> np.dtype | None:
-        return None if self._out is None else as_dtype(self._out.dtype)
+def _on(device: Device, array: Any, home: Device | None) -> Any:
+    if isinstance(array, Buffer) and home is not device:
+        raise ArgumentError(f"a buffer is on {array.device}, but the call is on another, {device}: move it with to().")
+    if isinstance(array, Buffer) or (home and _library(type(array))):
+        return array
+    if isinstance(array, np.ma.MaskedArray):
+        raise ArgumentTypeError("a device cannot see a mask: pass the array's .filled().")
+    if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
+        return device.from_dlpack(array.detach() if hasattr(array, "detach") else array)
+    array = np.asarray(array)
+    return device.from_dlpack(array.astype(as_dtype(array.dtype.newbyteorder("=")), copy=False))
 
-    def result(self, shape: Shape, dtype: np.dtype, strided: bool = False) -> Array:
-        """The array to work in. It overlaps no input, and is contiguous unless it may be `strided`."""
-        if self._out is None and self._is_on_host:
-            self._out, self._gives_scalar = np.empty(shape, dtype), not shape
-            self._target = self._shared(self._out, None)
-        if self._out is not None and tuple(self._out.shape) != shape:
-            raise ArgumentError(
-                f"{self._name}: out must have the result's shape, {shape}, not {tuple(self._out.shape)}."
-            )
-        if self._out is not None and self.out_dtype != dtype:
-            raise ArgumentTypeError(f"{self._name}: out must be of {dtype}, as the result is, not of {self.out_dtype}.")
-        target = self._target
-        fits = target is not None and (strided or is_contiguous(target))
-        is_direct = fits and not any(may_overlap(target, each) for each in self.inputs)
-        self._result: Array = target if is_direct else self.device.empty(shape, dtype)
-        return self._result
 
-    def finish(self) -> Any:
-        """What the caller gets."""
-        out, result = self._out, self._result
-        if out is not None and result is not self._target:
-            if isinstance(out, Buffer):
-                out.write(result)
-            elif type(out) is np.ndarray and out.flags.writeable:
-                out[...] = result.read() if not is_contiguous(out) or not out.dtype.isnative else result.read(out)
-            elif result.ndim > _MOST_AXES:
-                raise ArgumentError(f"{self._name}: this out has over {_MOST_AXES} axes: pass a contiguous Buffer.")
-            else:  # A kernel knows each library's rules for being written to.
-                source, target = (result, out) if result.ndim else (result[None], out[None])
-                _copier(index_type(result))(source, target, threads=result.size, device=self.device)
-        if self._waits:
-            self.device.sync()
-        return result if out is None else out[()] if self._gives_scalar else out
+def _shared(device: Device, out: Any, home: Device | None) -> Any:
+    """`out` as an array that kernels can work in, if it can be had as one."""
+    if isinstance(out, Buffer) or (home and _library(type(out))):
+        return _on(device, out, home)
+    try:
+        return device.from_dlpack(out, copy=False) if type(out) is np.ndarray and out.flags.writeable else None
+    except Error:
+        return None
+
+
+def _layout(array: Any) -> Layout:
+    strides = array.strides if hasattr(array, "strides") else tuple(step * array.itemsize for step in array.stride())
+    return Layout(tuple(array.shape), strides, as_dtype(array.dtype))
+
+
+def _may_overlap(a: Any, b: Any) -> bool:
+    if isinstance(a, Buffer) and isinstance(b, Buffer):
+        return a.overlaps(b)
+    (a_low, a_end), (b_low, b_end) = _span(a), _span(b)
+    return a_low < b_end and b_low < a_end
+
+
+def _span(array: Any) -> tuple[int, int]:
+    """Of an array on CUDA."""
+    shape, strides, dtype = _layout(array)
+    first = array.data_ptr() if hasattr(array, "data_ptr") else array.__cuda_array_interface__["data"][0]
+    reaches = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return first + sum(min(each, 0) for each in reaches), first + sum(max(each, 0) for each in reaches) + dtype.itemsize
+
+
+def _write(result: Buffer, out: Any) -> None:
+    if isinstance(out, Buffer):
+        out.write(result)
+    elif type(out) is np.ndarray and out.flags.writeable:
+        out[...] = result.read(out) if out.flags.c_contiguous else result.read()
+    elif result.ndim > _MOST_AXES:
+        raise ArgumentError(f"this out has over {_MOST_AXES} axes: pass a contiguous Buffer.")
+    else:  # A kernel knows each library's rules for being written to.
+        source, target = (result, out) if result.ndim else (result[None], out[None])
+        _copier(index_type(result))(source, target, threads=result.size, device=result.device)
 
 
 @functools.cache
@@ -133,15 +164,16 @@ def _library(kind: type) -> str | None:
     return next((name for each in kind.__mro__ if (name := each.__module__.split(".")[0]) in ("torch", "cupy")), None)
 
 
-def _side_stream(arrays: list[Array]) -> Any:
+def _stream_of(device: Device, arrays: list[Any]) -> AbstractContextManager[Any]:
+    """A launch on scratch buffers alone would not find the library's stream, or the graph that it is capturing."""
     for array in arrays:
         if (library := _library(type(array))) == "torch":
             stream = sys.modules[library].cuda.current_stream(array.device)
-            return stream if stream.cuda_stream else None
+            return device.stream(stream) if stream.cuda_stream else _AS_IT_IS
         if library:
             stream = sys.modules[library].cuda.get_current_stream(array.device.id)
-            return stream if stream.ptr else None
-    return None
+            return device.stream(stream) if stream.ptr else _AS_IT_IS
+    return _AS_IT_IS
 
 
 def _home(array: Any) -> Device | None:

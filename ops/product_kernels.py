@@ -1,4 +1,4 @@
-"""The kernels of `matmul`. Each takes stacks of matrices, and gives a product for each `length` of the inner axis."""
+"""The kernels of `matmul`. Each takes stacks of matrices, and gives a product for each part of the inner axis."""
 
 # ruff: noqa: ANN001, ANN202
 
@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import lang as al
-from .arrays import TYPES
+from .arguments import TYPES
 from .calls import unravelled
 
+AHEAD = 4  # Loads that a thread has under way.
 _BAND = 8  # Rows of tiles whose blocks run together, and so share their factors in the cache.
 
 
@@ -38,13 +39,18 @@ def _share(a, b, parts, length):
     return _matrix(a, place), _matrix(b, place), product, number, start, start + min(length, a.shape[-1] - start)
 
 
+@al.func
+def _loaded(matrix, row, column, run, type):
+    return [type(item) for item in (al.load4(matrix, (row, column)) if run == 4 else (matrix[row, column],))]
+
+
 @functools.cache
 def in_tiles(tiling: Tiling, total: np.dtype, index: Any) -> al.Kernel:
     (rows, columns, depth, threads), type = tiling, TYPES[total]
 
     @al.kernel(block=threads, checked=False, index=index)
-    def matmul_in_tiles(a, b, parts, length: int):
-        left, right, product, number, start, stop = _share(a, b, parts, length)
+    def matmul_in_tiles(a, b, parts, turns: int):
+        left, right, product, number, start, stop = _share(a, b, parts, turns * depth)
         band, place = divmod(number, _BAND * ((product.shape[1] - 1) // columns + 1))
         across, down = divmod(place, min(_BAND, (product.shape[0] - 1) // rows + 1 - band * _BAND))
         i, j = (band * _BAND + down) * rows, across * columns
@@ -57,23 +63,32 @@ def in_tiles(tiling: Tiling, total: np.dtype, index: Any) -> al.Kernel:
 
 
 @functools.cache
-def across(rows: int, threads: int, total: np.dtype, index: Any) -> al.Kernel:
-    """Each thread has one column of a few rows."""
+def across(rows: int, run: int, threads: int, total: np.dtype, index: Any) -> al.Kernel:
+    """Each thread has a run of columns of a few rows."""
     type = TYPES[total]
 
+    @al.func
+    def add(sums, left, own, k, items):
+        for r in al.unroll(rows):
+            for j in al.unroll(run):
+                sums[r, j] += type(left[own[r], k]) * items[j]
+
     @al.kernel(block=threads, checked=False, index=index)
-    def matmul_across(a, b, parts, length: int):
-        left, right, product, number, start, stop = _share(a, b, parts, length)
-        down, j = divmod(number * threads + al.local_id(), product.shape[1])
+    def matmul_across(a, b, parts, turns: int):
+        left, right, product, number, start, stop = _share(a, b, parts, turns * AHEAD)
+        down, place = divmod(number * threads + al.local_id(), product.shape[1] // run)
         if down * rows < len(product):
-            own, sums = [min(down * rows + r, len(product) - 1) for r in range(rows)], al.local(rows, type)
-            for k in range(start, stop):
-                item = type(right[k, j])
-                for r in al.unroll(rows):
-                    sums[r] += type(left[own[r], k]) * item
+            own, sums = [min(down * rows + r, len(product) - 1) for r in range(rows)], al.local((rows, run), type)
+            rest = start + (stop - start) // AHEAD * AHEAD
+            for first in range(start, rest, AHEAD):
+                for k, items in enumerate([_loaded(right, first + k, place * run, run, type) for k in range(AHEAD)]):
+                    add(sums, left, own, first + k, items)
+            for k in range(rest, stop):
+                add(sums, left, own, k, _loaded(right, k, place * run, run, type))
             for r in al.unroll(rows):
-                if down * rows + r < len(product):
-                    product[own[r], j] = parts.dtype(sums[r])
+                for j in al.unroll(run):
+                    if down * rows + r < len(product):
+                        product[own[r], place * run + j] = parts.dtype(sums[r, j])
 
     return matmul_across
 
@@ -81,24 +96,19 @@ def across(rows: int, threads: int, total: np.dtype, index: Any) -> al.Kernel:
 @functools.cache
 def along(rows: int, warps: int, run: int, total: np.dtype, index: Any) -> al.Kernel:
     """Each warp has one column of a few rows, and its threads share the inner axis. It takes `b` transposed."""
-    type, ahead = TYPES[total], 4
-    chunk = 32 * run * ahead
-
-    @al.func
-    def loaded(matrix, row, k):
-        return [type(item) for item in (al.load4(matrix, (row, k)) if run == 4 else (matrix[row, k],))]
+    type, chunk = TYPES[total], 32 * run * AHEAD
 
     @al.kernel(block=32 * warps, checked=False, index=index)
-    def matmul_along(a, b, parts, length: int):
-        left, right, product, number, start, stop = _share(a, b, parts, length)
+    def matmul_along(a, b, parts, turns: int):
+        left, right, product, number, start, stop = _share(a, b, parts, turns * chunk)
         (warp, lane), (down, place) = divmod(al.local_id(), 32), divmod(number, (len(right) - 1) // warps + 1)
         own, sums = [min(down * rows + r, len(left) - 1) for r in range(rows)], al.local(rows, type)
         j, rest = min(place * warps + warp, len(right) - 1), start + (stop - start) // chunk * chunk
         for first in range(start, rest, chunk):
-            ks = [first + (each * 32 + lane) * run for each in range(ahead)]
-            items = [item for k in ks for item in loaded(right, j, k)]
+            ks = [first + (each * 32 + lane) * run for each in range(AHEAD)]
+            items = [item for k in ks for item in _loaded(right, j, k, run, type)]
             for r in al.unroll(rows):
-                factors = [item for k in ks for item in loaded(left, own[r], k)]
+                factors = [item for k in ks for item in _loaded(left, own[r], k, run, type)]
                 sums[r] += sum([x * y for x, y in zip(factors, items, strict=True)])
         for k in range(rest + lane, stop, 32):
             for r in al.unroll(rows):
@@ -112,10 +122,14 @@ def along(rows: int, warps: int, run: int, total: np.dtype, index: Any) -> al.Ke
 
 
 @functools.cache
-def copying(index: Any) -> al.Kernel:
-    @al.kernel(checked=False, index=index)
+def copying(block: int, index: Any) -> al.Kernel:
+    @al.kernel(block=block, checked=False, index=index)
     def copy_matrices(source, target):
-        at = *unravelled(al.global_id(2), target.shape[:-2]), al.global_id(1), al.global_id(0)
-        target[at] = source[at]
+        """Each thread has one column of eight rows."""
+        which, rows = unravelled(al.global_id(2), target.shape[:-2]), [8 * al.global_id(1) + k for k in range(8)]
+        items = [source[*which, min(row, target.shape[-2] - 1), al.global_id(0)] for row in rows]
+        for row, item in zip(rows, items, strict=True):
+            if row < target.shape[-2]:
+                target[*which, row, al.global_id(0)] = item
 
     return copy_matrices

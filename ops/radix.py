@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import lang as al
-from ..devices import Device
 from . import tuning
-from .arrays import BFLOAT16, TYPES, Array, as_dtype, blocks, index_type, is_float, swapped, widened
+from .arguments import BFLOAT16, TYPES, is_float, widened
+from .plans import Operand, Plan, blocks, index_type
 from .reductions import Reduction
 from .scans import scan_rows
 
@@ -190,28 +190,30 @@ def _shifts(dtype: np.dtype) -> range:
     )
 
 
-def sort_rows(device: Device, dtype: np.dtype, x: Array, out: Array, finds: bool) -> None:
-    style, index, shape, shifts = tuning.style_of(device.attrs), index_type(x), tuple(x.shape), _shifts(dtype)
+def sort_rows(plan: Plan, x: Operand, out: Operand, finds: bool) -> None:
+    style, index, shape, dtype, shifts = plan.style, index_type(x), x.shape, x.dtype, _shifts(x.dtype)
     counted = np.dtype("int64" if index is al.i64 else "int32")
     if style is tuning.GPU:
-        room = (device.attrs.max_shared_bytes - 48 * _DIGITS) // (_DIGITS * (widened(dtype).itemsize + 4 * finds))
+        room = (plan.attrs.max_shared_bytes - 48 * _DIGITS) // (_DIGITS * (widened(dtype).itemsize + 4 * finds))
         held = _MOST_HELD if min(room, 2 * shape[2] // _DIGITS) >= _MOST_HELD else 4
         threads, length = _DIGITS, _DIGITS * held
     else:
         held, threads, length = 0, 1, _SERIAL_PARTS[style]
     lines, parts = shape[0] * shape[1], blocks(shape[2], length)
-    counts, ends = (device.empty((lines, parts, _DIGITS), counted) for _ in range(2))
-    spare_items = [device.empty(shape, dtype) for _ in shifts[1:3]]
-    spare_sources = [device.empty(shape, as_dtype(out.dtype)) for _ in shifts[1:3]] if finds else spare_items
+    counts, ends = (plan.empty((lines, parts, _DIGITS), counted) for _ in range(2))
+    spare_items = [plan.empty(shape, dtype) for _ in shifts[1:3]]
+    spare_sources = [plan.empty(shape, out.dtype) for _ in shifts[1:3]] if finds else spare_items
     sources = x
     for turn, shift in enumerate(shifts):
         is_last = shift == shifts[-1]
         flip = 128 if is_last and dtype.kind not in "ub" else 0
-        _counting(dtype, threads, length, index)(x, counts, shift, flip, grid=lines * parts)
+        plan.launch(_counting(dtype, threads, length, index), (x, counts), shift, flip, grid=lines * parts)
         if parts > 1:
-            scan_rows(device, Reduction("sum", counted, counted), swapped(counts), swapped(ends))
+            scan_rows(plan, Reduction("sum", counted, counted), counts.swapped(), ends.swapped())
         moved, moved_sources = (out, out) if is_last else (spare_items[turn % 2], spare_sources[turn % 2])
         step = _Pass(dtype, finds, finds and not turn, finds and is_last, index)
         kernel = _moving_together(step, held) if held else _moving_in_turn(step, length)
-        kernel(x, sources, ends if parts > 1 else counts, moved, moved_sources, shift, flip, grid=lines * parts)
+        plan.launch(
+            kernel, (x, sources, ends if parts > 1 else counts, moved, moved_sources), shift, flip, grid=lines * parts
+        )
         x, sources = moved, moved_sources

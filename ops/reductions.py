@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import lang as al
-from ..devices import Device
 from ..registry import ArgumentError, ArgumentTypeError
 from . import tuning
-from .arrays import TYPES, Array, as_dtype, as_rows, axis_of, blocks, index_type, is_float, strides_of, swapped, widened
-from .calls import Call
+from .arguments import TYPES, as_axis, as_dtype, axis_among, is_float, total_for, widened
+from .calls import call
+from .plans import Operand, Plan, blocks, index_type
 
-_AHEAD = 4  # Loads that a thread has under way.
+_AHEAD = 8  # Loads that a thread has under way.
 
 
 class Reduction(NamedTuple):
@@ -36,17 +36,10 @@ class Cut(NamedTuple):
 def _kernel(reduction: Reduction, threads: int, run: int, block: int, is_first: bool, index: Any) -> al.Kernel:
     """Writes each part's result to `values` and `places`. A later stage has the earlier one's places in `found`."""
     name, finds, item, total = reduction.name, reduction.finds, TYPES[reduction.item], TYPES[reduction.total]
-    ends = (
-        (-math.inf, math.inf)
-        if is_float(reduction.total)
-        else (np.iinfo(reduction.total).min, np.iinfo(reduction.total).max)
-    )
-    nothing, chunk = {"sum": 0, "max": ends[0], "min": ends[1]}[name], threads * run * _AHEAD
-    together, adds, rises = (
-        {"sum": al.block_sum, "min": al.block_min, "max": al.block_max}[name],
-        name == "sum",
-        name == "max",
-    )
+    bounds = None if is_float(reduction.total) else np.iinfo(reduction.total)
+    least, greatest = (bounds.min, bounds.max) if bounds else (-math.inf, math.inf)
+    nothing, together = {"sum": (0, al.block_sum), "min": (greatest, al.block_min), "max": (least, al.block_max)}[name]
+    adds, rises, chunk = name == "sum", name == "max", threads * run * _AHEAD
 
     @al.func
     def joined(best, place, value, at):
@@ -94,13 +87,13 @@ def _kernel(reduction: Reduction, threads: int, run: int, block: int, is_first: 
     return reduce_across if threads == 1 else reduce_along
 
 
-def runs_across(style: tuning.Style, x: Array) -> bool:
+def runs_across(style: tuning.Style, x: Operand) -> bool:
     """Whether each thread should have a row of its own: as rows are short, or their items lie between one another's."""
-    (_, rows, count), (_, row_stride, stride) = x.shape, strides_of(x)
+    (_, rows, count), (_, row_stride, stride) = x.shape, x.strides
     return style.threads == 1 or count < 64 or (rows >= 16 and abs(row_stride) < abs(stride))
 
 
-def cut_across(style: tuning.Style, x: Array) -> Cut:
+def cut_across(style: tuning.Style, x: Operand) -> Cut:
     """A CPU keeps few rows of memory under way at once."""
     if style is tuning.CPU:
         return Cut(1, 64)
@@ -108,7 +101,7 @@ def cut_across(style: tuning.Style, x: Array) -> Cut:
     return Cut(1, builtins.min(builtins.max(blocks(x.shape[2], parts), 64), style.longest))
 
 
-def _cut(style: tuning.Style, x: Array) -> Cut:
+def _cut(style: tuning.Style, x: Operand) -> Cut:
     if runs_across(style, x):
         return cut_across(style, x)
     threads = builtins.min(style.threads, builtins.max(32, 1 << (x.shape[2] // 16).bit_length() - 1))
@@ -116,102 +109,105 @@ def _cut(style: tuning.Style, x: Array) -> Cut:
     return Cut(threads, builtins.min(blocks(x.shape[2], parts * chunk) * chunk, threads * style.longest))
 
 
-def scratch(device: Device, x: Array, cut: Cut, dtype: np.dtype) -> Array:
+def scratch(plan: Plan, x: Operand, cut: Cut, dtype: np.dtype) -> Operand:
     """For the result of each part, in the order in which threads write them."""
     (outer, rows, _), parts = x.shape, blocks(x.shape[2], cut.length)
     if cut.threads == 1 and rows > 1:
-        return swapped(device.empty((outer, parts, rows), dtype))
-    return device.empty((outer, rows, parts), dtype)
+        return plan.empty((outer, parts, rows), dtype).swapped()
+    return plan.empty((outer, rows, parts), dtype)
 
 
 def reduce_parts(
-    device: Device, reduction: Reduction, cut: Cut, x: Array, values: Array, places: Array = None, found: Array = None
+    plan: Plan,
+    reduction: Reduction,
+    cut: Cut,
+    x: Operand,
+    values: Operand,
+    places: Operand | None = None,
+    found: Operand | None = None,
 ) -> None:
-    style, (outer, rows, parts) = tuning.style_of(device.attrs), values.shape
-    kernel = _kernel(reduction, cut.threads, style.run, tuning.plain_block(device.attrs), found is None, index_type(x))
-    arrays = x, x if found is None else found, values, values if places is None else places
-    if cut.threads == 1:
-        kernel(*arrays, cut.length, threads=(rows, parts, outer))
-    else:
-        kernel(*arrays, cut.length, grid=outer * rows * parts)
+    outer, rows, parts = values.shape
+    kernel = _kernel(reduction, cut.threads, plan.style.run, plan.block, not found, index_type(x))
+    size = {"threads": (rows, parts, outer)} if cut.threads == 1 else {"grid": values.size}
+    plan.launch(kernel, (x, found or x, values, places or values), cut.length, **size)
 
 
-def reduce_rows(device: Device, reduction: Reduction, x: Array, out: Array) -> None:
+def reduce_rows(plan: Plan, reduction: Reduction, x: Operand, out: Operand) -> None:
     """`out` is contiguous, with an item for each row."""
-    style, found, out = tuning.style_of(device.attrs), None, out.reshape((*x.shape[:2], 1))
-    while (cut := _cut(style, x)).length < x.shape[2]:
-        values = scratch(device, x, cut, reduction.total)
-        places = scratch(device, x, cut, as_dtype(out.dtype)) if reduction.finds else None
-        reduce_parts(device, reduction, cut, x, values, places, found)
+    found, out = None, out.reshape(*x.shape[:2], 1)
+    while (cut := _cut(plan.style, x)).length < x.shape[2]:
+        values, places = (
+            scratch(plan, x, cut, reduction.total),
+            scratch(plan, x, cut, out.dtype) if reduction.finds else None,
+        )
+        reduce_parts(plan, reduction, cut, x, values, places, found)
         x, found, reduction = values, places, reduction._replace(item=reduction.total)
-    values, places = (device.empty(tuple(out.shape), reduction.total), out) if reduction.finds else (out, None)
-    reduce_parts(device, reduction, cut, x, values, places, found)
+    values, places = (plan.empty(out.shape, reduction.total), out) if reduction.finds else (out, None)
+    reduce_parts(plan, reduction, cut, x, values, places, found)
 
 
-def summing(call: Call, dtype: Any) -> tuple[Reduction, np.dtype]:
+def summing(plan: Plan, x: Operand, dtype: np.dtype | None) -> tuple[Reduction, np.dtype]:
     """With the type of the result."""
-    item = call.dtypes[0] if dtype is None else as_dtype(dtype)
-    result = call.out_dtype if call.out_dtype is not None else widened(item) if dtype is None else item
-    if dtype is None and is_float(item) and not is_float(result):
+    item = x.dtype if dtype is None else dtype
+    result = dtype if dtype is not None else plan.out.dtype if plan.out else widened(item)
+    if is_float(item) and not is_float(result):
         raise ArgumentTypeError(f"an out of {result} cannot hold sums of {item}: to cast each item first, give dtype=.")
-    total = widened(result) if is_float(result) != is_float(item) or result.itemsize > 4 else widened(item)
-    return Reduction("sum", item, total), result if dtype is None else item
+    return Reduction("sum", item, total_for(item, result)), result
 
 
-def _reduced(call: Call, reduction: Reduction, dtype: np.dtype, axis: Any, keepdims: bool) -> Any:
-    [x] = call.inputs
-    given = range(x.ndim) if axis is None else axis if isinstance(axis, tuple) and not reduction.finds else [axis]
-    if len(axes := {axis_of(each, x.ndim) for each in given}) < len(given):
+def _plan(plan: Plan, x: Operand, name: str, axis: tuple[int, ...] | None, dtype: Any, keepdims: bool) -> None:
+    axes = {axis_among(each, x.ndim) for each in (range(x.ndim) if axis is None else axis)}
+    if axis and len(axes) < len(axis):
         raise ArgumentError(f"the axes {axis} name one twice.")
-    if reduction.name != "sum" and any(x.shape[each] == 0 for each in axes):
-        raise ArgumentError(f"an empty axis has no {reduction.name}: this array's shape is {tuple(x.shape)}.")
-    if reduction.finds:
-        is_long = math.prod(x.shape[each] for each in axes) > 2**31
-        dtype = np.dtype("int64" if is_long or call.out_dtype == "int64" else "int32")
-    shape = [1 if k in axes else extent for k, extent in enumerate(x.shape)]
-    out = call.result(tuple(extent for k, extent in enumerate(shape) if keepdims or k not in axes), dtype)
-    if axis is None and x.ndim == 2 and not reduction.finds and abs(strides_of(x)[0]) < abs(strides_of(x)[1]):
-        x = swapped(x)
-    runs = [
-        (k, next(end for end in range(k, x.ndim + 1) if end not in axes)) for k in sorted(axes) if k - 1 not in axes
-    ]
+    length = math.prod(x.shape[each] for each in axes)
+    if name == "sum":
+        reduction, dtype = summing(plan, x, dtype)
+    elif not length:
+        raise ArgumentError(f"an empty axis has no {name}: this array's shape is {x.shape}.")
+    else:
+        reduction = Reduction(name[-3:], x.dtype, widened(x.dtype), finds=name.startswith("arg"))
+        dtype = plan.places_among(length) if reduction.finds else x.dtype
+    shape = tuple(1 if k in axes else extent for k, extent in enumerate(x.shape) if keepdims or k not in axes)
+    out = plan.result(shape, dtype)
+    if len(axes) == x.ndim == 2 and not reduction.finds and abs(x.strides[0]) < abs(x.strides[1]):
+        x = x.swapped()
+    firsts, ends = sorted(k for k in axes if k - 1 not in axes), sorted(k + 1 for k in axes if k + 1 not in axes)
+    runs = list(zip(firsts, ends, strict=True)) or [(0, 0)]
     for first, end in runs[:0:-1]:
-        partial = call.device.empty((*x.shape[:first], *x.shape[end:]), reduction.total)
-        reduce_rows(call.device, reduction, as_rows(x, first, end), partial)
+        partial = plan.empty((*x.shape[:first], *x.shape[end:]), reduction.total)
+        reduce_rows(plan, reduction, x.rows(first, end), partial)
         x, reduction = partial, reduction._replace(item=reduction.total)
-    reduce_rows(call.device, reduction, as_rows(x, *(runs[0] if runs else (0, 0))), out)
-    return call.finish()
+    reduce_rows(plan, reduction, x.rows(*runs[0]), out)
+
+
+def _reduced(name: str, a: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, device: Any) -> Any:
+    are_several = isinstance(axis, tuple) and not name.startswith("arg")
+    axes = None if axis is None else tuple(map(as_axis, axis if are_several else [axis]))
+    return call(_plan, (a,), (name, axes, None if dtype is None else as_dtype(dtype), bool(keepdims)), out, device)
 
 
 def sum(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, device: Any = None
 ) -> Any:
     """The sum along an axis, several, or all. Bools and narrow integers give int32, and 16-bit floats float32."""
-    with Call("sum", device, out, a) as call:
-        return _reduced(call, *summing(call, dtype), axis, keepdims)
-
-
-def _extreme(name: str, finds: bool, a: Any, axis: Any, out: Any, keepdims: bool, device: Any) -> Any:
-    with Call("arg" * finds + name, device, out, a) as call:
-        [dtype] = call.dtypes
-        return _reduced(call, Reduction(name, dtype, widened(dtype), finds), dtype, axis, keepdims)
+    return _reduced("sum", a, axis, dtype, out, keepdims, device)
 
 
 def min(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, *, device: Any = None) -> Any:
     """The least item along an axis, several, or all. It is NaN if any is."""
-    return _extreme("min", False, a, axis, out, keepdims, device)
+    return _reduced("min", a, axis, None, out, keepdims, device)
 
 
 def max(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, *, device: Any = None) -> Any:
     """The greatest item along an axis, several, or all. It is NaN if any is."""
-    return _extreme("max", False, a, axis, out, keepdims, device)
+    return _reduced("max", a, axis, None, out, keepdims, device)
 
 
 def argmin(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False, device: Any = None) -> Any:
     """The index of the first least item, or of the first NaN, along an axis or in the flattened array."""
-    return _extreme("min", True, a, axis, out, keepdims, device)
+    return _reduced("argmin", a, axis, None, out, keepdims, device)
 
 
 def argmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool = False, device: Any = None) -> Any:
     """The index of the first greatest item, or of the first NaN, along an axis or in the flattened array."""
-    return _extreme("max", True, a, axis, out, keepdims, device)
+    return _reduced("argmax", a, axis, None, out, keepdims, device)

@@ -6,14 +6,15 @@ That reads the row twice, but no block waits for another.
 # ruff: noqa: ANN001, ANN202
 
 import functools
-import math
 from typing import Any
 
+import numpy as np
+
 from .. import lang as al
-from ..devices import Device
 from . import tuning
-from .arrays import TYPES, Array, as_rows, axis_of, blocks, index_type
-from .calls import Call
+from .arguments import TYPES, as_axis, as_dtype, axis_among
+from .calls import call
+from .plans import Operand, Plan, blocks, index_type
 from .reductions import Cut, Reduction, cut_across, reduce_parts, runs_across, scratch, summing
 
 _WARP = 32
@@ -84,8 +85,8 @@ def _along(reduction: Reduction, threads: int, rounds: int, index: Any) -> al.Ke
     return scan_along
 
 
-def scan_rows(device: Device, reduction: Reduction, x: Array, out: Array) -> None:
-    style, (outer, rows, count) = tuning.style_of(device.attrs), x.shape
+def scan_rows(plan: Plan, reduction: Reduction, x: Operand, out: Operand) -> None:
+    style, (outer, rows, count) = plan.style, x.shape
     if 0 in x.shape:
         return
     if is_across := runs_across(style, x):
@@ -98,26 +99,31 @@ def scan_rows(device: Device, reduction: Reduction, x: Array, out: Array) -> Non
         cut = Cut(threads, 4 * threads * (_ROUNDS if count > 8 * threads else 2))
     ends = x  # With one part it is not read.
     if cut.length < count:
-        sums, ends = (scratch(device, x, cut, reduction.total) for _ in range(2))
-        reduce_parts(device, reduction, cut, x, sums)
-        scan_rows(device, reduction._replace(item=reduction.total), sums, ends)
+        sums, ends = (scratch(plan, x, cut, reduction.total) for _ in range(2))
+        reduce_parts(plan, reduction, cut, x, sums)
+        scan_rows(plan, reduction._replace(item=reduction.total), sums, ends)
     parts = blocks(count, cut.length)
     if is_across or style is tuning.CPU:
-        block = tuning.plain_block(device.attrs) if is_across else 1
-        _across(reduction, block, index_type(x))(x, ends, out, cut.length, threads=(rows, parts, outer))
+        kernel = _across(reduction, plan.block if is_across else 1, index_type(x))
+        plan.launch(kernel, (x, ends, out), cut.length, threads=(rows, parts, outer))
     else:
         kernel = _along(reduction, cut.threads, cut.length // (4 * cut.threads), index_type(x))
-        kernel(x, ends, out, grid=outer * rows * parts)
+        plan.launch(kernel, (x, ends, out), grid=outer * rows * parts)
+
+
+def along_axis(plan: Plan, x: Operand, axis: int | None, dtype: np.dtype) -> tuple[Operand, Operand]:
+    """The rows of `x`, and those of a result that has an item for each of its own."""
+    if axis is None:
+        return x.rows(0, x.ndim), plan.result((x.size,), dtype).rows(0, 1)
+    first = axis_among(axis, x.ndim)
+    return x.rows(first, first + 1), plan.result(x.shape, dtype).rows(first, first + 1)
+
+
+def _plan(plan: Plan, x: Operand, axis: int | None, dtype: np.dtype | None) -> None:
+    reduction, dtype = summing(plan, x, dtype)
+    scan_rows(plan, reduction, *along_axis(plan, x, axis, dtype))
 
 
 def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None, *, device: Any = None) -> Any:
     """The running sums along an axis, or of the flattened array. Their type is as that of `sum`."""
-    with Call("cumsum", device, out, a) as call:
-        [x], (reduction, result) = call.inputs, summing(call, dtype)
-        if axis is None:
-            rows = as_rows(x, 0, x.ndim), as_rows(call.result((math.prod(x.shape),), result), 0, 1)
-        else:
-            first = axis_of(axis, x.ndim)
-            rows = (as_rows(each, first, first + 1) for each in (x, call.result(tuple(x.shape), result)))
-        scan_rows(call.device, reduction, *rows)
-        return call.finish()
+    return call(_plan, (a,), (as_axis(axis), None if dtype is None else as_dtype(dtype)), out, device)

@@ -25,8 +25,3 @@ def style_of(attrs: Attrs) -> Style:
         return CPU
     is_small = min(attrs.max_threads, attrs.max_block[0]) < GPU.threads or attrs.max_shared_bytes < 2**14
     return PLAIN if attrs.software or is_small else GPU
-
-
-def plain_block(attrs: Attrs) -> int:
-    """For a kernel whose threads never work together."""
-    return min(256, attrs.max_threads, attrs.max_block[0])
