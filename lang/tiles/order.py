@@ -34,20 +34,20 @@ def _ordered(body: Sequence[ir.Stmt], before: _Kinds, after: _Kinds) -> Body:
     """`before` are the accesses that may have come since the last barrier, and `after` those that may follow the body.
 
     Only a tile's statement is sure to be reached by all threads, so a barrier goes just before one or just after it. A
-    loop that only reads has none inside, where it would hold up the loads of later turns.
+    loop's first loads may be made before it, so what they wait for is met there. One that only reads has no barrier
+    inside, where it would hold up the loads of later turns.
     """
     kinds, ordered, owed = [_kinds([stmt]) for stmt in body], list[ir.Stmt](), _Kinds()
     later = list(itertools.accumulate(reversed(kinds[1:]), _Kinds.union, initial=after))[::-1]
     for k, (stmt, own, rest) in enumerate(zip(body, kinds, later, strict=False)):
-        if isinstance(stmt, OnTiles) or (isinstance(stmt, ir.For) and not _clash(own, own) and _has_tiles(stmt)):
-            if _clash(own, before):
-                ordered.append(ir.Barrier())
-                before = owed = _Kinds()
+        is_a_loop_of_tiles = isinstance(stmt, ir.For) and _has_tiles(stmt)
+        if (isinstance(stmt, OnTiles) or is_a_loop_of_tiles) and _clash(own, before):
+            ordered.append(ir.Barrier())
+            before = owed = _Kinds()
+        if isinstance(stmt, OnTiles) or (is_a_loop_of_tiles and not _clash(own, own)):
             ordered.append(stmt)
             before, owed = before | own, owed | own
-            following = next(
-                (each for each in itertools.islice(body, k + 1, None) if not isinstance(each, ir.Assign)), None
-            )
+            following = next((body[j] for j in range(k + 1, len(body)) if not isinstance(body[j], ir.Assign)), None)
             if not isinstance(following, OnTiles) and _clash(owed, _Kinds(kind for kind in rest if not kind[2])):
                 ordered.append(ir.Barrier())
                 before = owed = _Kinds()
