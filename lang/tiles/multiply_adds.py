@@ -6,12 +6,14 @@ that is just loaded is a *stream*: it is never whole, and its next slice is on t
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeGuard
 
 from ...devices import Target
 from .. import ir
 from ..ir.build import cast, int32, op, select
 from ..ir.tiles import LoadTile, Product, Tile, View
+from ..ir.walk import map_operands
 from .ahead import Turns, lasting
 from .layouts import Axis, Digit, Layout, blocked, power_above
 from .registers import Getter, InRegisters, Slots
@@ -133,17 +135,10 @@ class MultiplyAdds(InRegisters):
         self.fetch(stream.held, stream.layout, stream.shape, window, fill)
 
     def statement(self, stmt: ir.Stmt) -> None:
-        if isinstance(stmt, ir.For) and any(on_tiles(stmt.body)):
-            stmt = replace(
-                stmt,
-                **{
-                    end: self.let(getattr(stmt, end), end)
-                    for end in ("start", "stop", "step")
-                    if not isinstance(getattr(stmt, end), ir.Const)
-                },
-            )
-            return self.loop(stmt, Turns(stmt))
-        super().statement(stmt)
+        if not is_a_loop_of_tiles(stmt):
+            return super().statement(stmt)
+        loop = map_operands(stmt, lambda end: end if isinstance(end, ir.Const) else self.let(end, "end"))
+        self.loop(loop, Turns(loop))
 
     def loop(self, loop: ir.For, turns: Turns) -> None:
         """Its ends are constants, or variables that nothing changes."""
@@ -241,6 +236,10 @@ class MultiplyAdds(InRegisters):
         run = 4 if axis.run % 4 == 0 else 1
         loads = (self.load(array, half, k, plus(self.first(axis), offset), count=run) for offset in axis.offsets[::run])
         return dict(zip(axis.offsets, [item for items in loads for item in items], strict=True))
+
+
+def is_a_loop_of_tiles(stmt: ir.Stmt) -> TypeGuard[ir.For]:
+    return isinstance(stmt, ir.For) and any(on_tiles(stmt.body))
 
 
 def _factors(stmt: Product) -> tuple[View, View]:

@@ -16,7 +16,7 @@ from ..ir.tiles import Arange, LoadTile, Map, Product, Tile, View
 from ..passes.nodes import Call, Residents, Strided
 from . import ptx
 from .ahead import Turns
-from .multiply_adds import MultiplyAdds
+from .multiply_adds import MultiplyAdds, is_a_loop_of_tiles
 from .simplify import on_tiles
 from .writer import Index, Window, fitting, padded, plus, times
 
@@ -100,7 +100,7 @@ class InPanels(MultiplyAdds):
         self.lagging: Product | None = None
         self._taken: dict[object, range] = {}
         self._top = 0
-        self._is_copying = False  # Whether a load outside a pipeline may be under way.
+        self._is_copying = False  # Whether loads are under way outside a pipeline, with no product since a barrier.
         self._prefetch: Callable[[], None] | None = None  # That of this turn, until it is written.
         self._prefetches: dict[int, Callable[[], None]] = {}  # By the id of a loop's body.
         self._unread = {tile: len(readers) for tile, readers in self.uses.readers.items()}
@@ -164,7 +164,8 @@ class InPanels(MultiplyAdds):
             self._prefetch = self._prefetches.pop(id(body), None)
             for stmt in body:
                 self.location = stmt.location
-                if not isinstance(stmt, ir.Assign | LoadTile | Map | Arange | Product | ir.For):
+                # All threads run a loop of tiles, which awaits copies itself. Any other they may run apart.
+                if not isinstance(stmt, ir.Assign | LoadTile | Map | Arange | Product) and not is_a_loop_of_tiles(stmt):
                     self.await_copies()
                 self.statement(stmt)
                 own += [stmt.tile] if isinstance(stmt, LoadTile) and stmt.tile in self._taken else []
@@ -244,11 +245,8 @@ class InPanels(MultiplyAdds):
         if not loads or (pipeline := self._pipeline(loop, loads)).stages < 2:
             self.await_copies()
             return super().loop(loop, turns)
-        stage, was_copying, sizes = (
-            self.let(int32(0), "stage"),
-            self._is_copying,
-            [self.resident[load.tile].nbytes for load in loads],
-        )
+        stage, was_copying = self.let(int32(0), "stage"), self._is_copying
+        sizes = [self.resident[load.tile].nbytes for load in loads]
 
         def copy(counter: ir.Expr, ahead: Index, to: ir.Expr) -> None:
             counter = self.let(op("add", counter, op("mul", loop.step, ahead)), "later")
@@ -286,7 +284,8 @@ class InPanels(MultiplyAdds):
             if lagging:
                 self.await_product(list(self.slots(lagging.tile).values()))
             self.call(ptx.AWAIT_COPIES.of(0))
-        self._is_copying = was_copying  # There may have been no turn.
+        if was_copying:  # There may have been no turn to publish those copies.
+            self.publish()
 
     def await_product(self, sums: Sequence[ir.Var]) -> None:
         self.call(ptx.AWAIT_WGMMA.of(0))

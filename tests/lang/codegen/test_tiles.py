@@ -54,3 +54,35 @@ for k in range(n):
     al.store_tile(kept, (0, 0), t @ t)
 al.store_tile(y, (4, 4), al.load_tile(kept, (0, 0), (4, 4)))"""
     assert (run(open_device("debug"), kernel_of(body, 16), 2)[4:8, 4:8] == 16).all()
+
+
+BESIDE_A_LOOP = """
+t = al.load_tile(x, (0, 0), (64, 64))
+for i in range(al.local_id(), n):
+    y[127, al.local_id()] += 1
+al.store_tile(y, (0, 0), t @ t)"""
+AFTER_A_LOOP = """
+t, acc = al.load_tile(x, (0, 0), (64, 64)), al.zeros((64, 64))
+for k in range(n):
+    acc += t @ al.load_tile(x, (k, 0), (64, 64))
+al.store_tile(y, (0, 0), acc + t @ al.load_tile(x, (64, 64), (64, 64)))"""
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_copies_are_awaited_before_a_loop_that_threads_run_apart(gpu):
+    found = steps(tiles.for_cuda(ir_of(kernel_of(BESIDE_A_LOOP)), GPUS[gpu]).body)
+    assert re.search(r"copy commit_copies await_copies (show_to_wgmma )?barrier for\( \)", found)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_the_buffers_of_a_loop_are_reused_only_after_a_barrier(gpu):
+    found = steps(tiles.for_cuda(ir_of(kernel_of(AFTER_A_LOOP)), GPUS[gpu]).body)
+    assert re.search(r"\) (\w+ )*await_copies (show_to_wgmma )?barrier copy", found)
+
+
+@pytest.mark.parametrize("n", [0, 5])
+def test_factors_are_whole_around_loops(device, n):
+    t = X[:64, :64]
+    np.testing.assert_array_equal(run(device, kernel_of(BESIDE_A_LOOP), n)[:64, :64], t @ t)
+    expected = t @ (sum(X[k : k + 64, :64] for k in range(n)) + X[64:, 64:])
+    np.testing.assert_array_equal(run(device, kernel_of(AFTER_A_LOOP), n)[:64, :64], expected)
