@@ -95,7 +95,7 @@ class InRegisters(Writer, ABC):
         return self._slots[tile]
 
     def values(self, view: View, layout: Layout, unrounded: bool = False) -> Getter:
-        """What each slot of a layout has of a view, which is broadcast to it."""
+        """What each slot of a layout has of a view. Along an axis with no digits, all have the same."""
         own, slots = self.layouts.of(view), self.slots(view.tile)
         slots = {(row, column): slot for (column, row), slot in slots.items()} if view.transposed else slots
         if not own.serves(layout, view.shape):
@@ -205,7 +205,9 @@ class InRegisters(Writer, ABC):
 
     def _map(self, stmt: Map) -> None:
         layout, slots, (rows, columns) = self.layouts[stmt.tile], self.slots(stmt.tile), stmt.tile.shape
-        getters, inside = [self.values(view, layout) for view in stmt.views], list(ir.statements(stmt.body))
+        # An axis of one item may be padded just as a longer one is dealt out, yet only its first slot has the item.
+        getters = [self.values(v, layout if v.shape == (rows, columns) else layout.over(v.shape)) for v in stmt.views]
+        inside = list(ir.statements(stmt.body))
         own, is_plain = {var for each in inside for var in ir.assigned(each)}, set(map(type, inside)) <= {ir.Assign}
         for (row, column), slot in slots.items():
             names: dict[ir.Var, ir.Expr] = {var: self.variable(var.type) for var in sorted(own, key=repr)}

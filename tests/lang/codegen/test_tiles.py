@@ -86,3 +86,18 @@ def test_factors_are_whole_around_loops(device, n):
     np.testing.assert_array_equal(run(device, kernel_of(BESIDE_A_LOOP), n)[:64, :64], t @ t)
     expected = t @ (sum(X[k : k + 64, :64] for k in range(n)) + X[64:, 64:])
     np.testing.assert_array_equal(run(device, kernel_of(AFTER_A_LOOP), n)[:64, :64], expected)
+
+
+BROADCAST = """
+square = al.load_tile(x, (0, 0), (16, 16))
+line = al.load_tile(x, (20, 0), 16)
+al.store_tile(y, (0, 0), (square @ square) * {})"""
+LINES = {"(line @ square)": X[20, :16] @ X[:16, :16], "(square @ line)[:, None]": X[:16, :16] @ X[20, :16, None]}
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_a_product_of_one_row_or_column_is_broadcast(device, line):
+    kernel = kernel_of(BROADCAST.format(line), 32)
+    np.testing.assert_array_equal(run(device, kernel, 0)[:16, :16], X[:16, :16] @ X[:16, :16] * LINES[line])
+    lowered = tiles.for_cuda(ir_of(kernel), GPUS["mma"])
+    assert [array.name for array in lowered.arrays] == ["exchange_1"], "tensor cores leave it in a few threads"
