@@ -4,6 +4,7 @@ They do so in slices along the inner axis, through two buffers in turn, so that 
 that is just loaded is a *stream*: it is never whole, and its next slice is on the way while this one is multiplied.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,6 @@ from .writer import Window, fitting, multiply_add, plus
 _DEPTHS = (16, 8, 4, 2, 1)  # Of a slice.
 _MOST_WRITTEN_OUT = 2048  # Multiply-adds.
 _PADDING = 4  # It spreads a column of a buffer over the banks.
-_RESERVED = 4096  # Bytes of shared memory, for exchanges between threads.
 
 
 @dataclass
@@ -91,12 +91,18 @@ class MultiplyAdds(InRegisters):
 
         return min((split(self.active >> k) for k in range(self.active.bit_length())), key=cost)
 
+    @functools.cached_property
+    def _room_for_a_product(self) -> int:
+        """In shared memory, where products of one kind have the same buffers."""
+        kinds = {(stmt.tile[1:], stmt.views[0].shape) for stmt in self.products if self.is_plain(stmt)}
+        exchanges = self.exchange_bytes(tile for tile in self.layouts if not self._is_streamed(tile))
+        return (self.target.max_shared_bytes - self.kernel.info.shared_bytes - exchanges) // len(kinds)
+
     def _depth(self, stmt: Product) -> int:
         if id(stmt) not in self._depths:
             layout, inner = self.layout_for(stmt), stmt.views[0].shape[1]
             each = 2 * 4 * (layout.rows.extent + layout.columns.extent + 2 * _PADDING)
-            kinds = len({(p.tile[1:], p.views[0].shape) for p in self.products if self.is_plain(p)})
-            room = (self.target.max_shared_bytes - self.kernel.info.shared_bytes - _RESERVED) // kinds
+            room = self._room_for_a_product
             if each > room:
                 size = fitting(stmt.tile.shape, lambda rows, columns: 8 * (rows + columns + 2 * _PADDING) <= room)
                 raise self.too_large(

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...devices import Target
@@ -126,9 +126,13 @@ class InRegisters(Writer, ABC):
 
     # Between threads.
 
+    def exchange_bytes(self, tiles: Iterable[Tile]) -> int:
+        """The most shared memory that it takes to pass those between threads."""
+        dtypes = {_exchanged_as(tile.dtype) for tile in tiles}
+        return max(_EXCHANGED, self.active) * sum(DTYPES[dtype].itemsize for dtype in dtypes)
+
     def _exchange(self, type: str) -> ir.Array:
-        dtype = "int32" if type == "bool" else str(DTYPES[type].compute)
-        if dtype not in self._exchanges:
+        if (dtype := _exchanged_as(type)) not in self._exchanges:
             self._exchanges[dtype] = self.scratch(self.fresh("exchange"), dtype, max(_EXCHANGED, self.active))
             if self.room < 0:
                 raise self.too_large(f"its tiles need {-self.room:,} more bytes of shared memory: use smaller arrays.")
@@ -318,6 +322,10 @@ class InRegisters(Writer, ABC):
                 for k in range(0, len(offsets), run):
                     with self.when(*tests[offsets[k]]):
                         make(window.at(row, offsets[k]), row, offsets[k : k + run])
+
+
+def _exchanged_as(dtype: str) -> str:
+    return "int32" if dtype == "bool" else str(DTYPES[dtype].compute)
 
 
 def _run(layout: Layout, shape: tuple[int, int], window: Window) -> int:

@@ -101,3 +101,12 @@ def test_a_product_of_one_row_or_column_is_broadcast(device, line):
     np.testing.assert_array_equal(run(device, kernel, 0)[:16, :16], X[:16, :16] @ X[:16, :16] * LINES[line])
     lowered = tiles.for_cuda(ir_of(kernel), GPUS["mma"])
     assert [array.name for array in lowered.arrays] == ["exchange_1"], "tensor cores leave it in a few threads"
+
+
+@pytest.mark.parametrize("sums_first", [False, True])
+def test_a_product_leaves_room_for_the_sums_of_each_type(sums_first):
+    product = "al.store_tile(y, (0, 0), t @ t)"
+    sums = "u = al.load_tile(y, (0, 0), (64, 64))\nal.store_tile(y, (64, 0), u.sum(0) + (u > 0).sum(0))"
+    body = "\n".join(["t = al.load_tile(x, (0, 0), (64, 64))", *((sums, product) if sums_first else (product, sums))])
+    lowered = tiles.for_any(ir_of(kernel_of(body)), Target(max_shared_bytes=2**14))
+    assert 2**13 < sum(map(byte_count, lowered.arrays)) <= 2**14
