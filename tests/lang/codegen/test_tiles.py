@@ -57,10 +57,11 @@ al.store_tile(y, (4, 4), al.load_tile(kept, (0, 0), (4, 4)))"""
 
 
 BESIDE_A_LOOP = """
-t = al.load_tile(x, (0, 0), (64, 64))
+t, total = al.load_tile(x, (0, 0), (64, 64)), 0
 for i in range(al.local_id(), n):
-    y[127, al.local_id()] += 1
-al.store_tile(y, (0, 0), t @ t)"""
+    total += i
+al.store_tile(y, (0, 0), t @ t)
+y[127, al.local_id()] = total"""
 AFTER_A_LOOP = """
 t, acc = al.load_tile(x, (0, 0), (64, 64)), al.zeros((64, 64))
 for k in range(n):
@@ -110,3 +111,29 @@ def test_a_product_leaves_room_for_the_sums_of_each_type(sums_first):
     body = "\n".join(["t = al.load_tile(x, (0, 0), (64, 64))", *((sums, product) if sums_first else (product, sums))])
     lowered = tiles.for_any(ir_of(kernel_of(body)), Target(max_shared_bytes=2**14))
     assert 2**13 < sum(map(byte_count, lowered.arrays)) <= 2**14
+
+
+LONG = {
+    "chain": "t = t * 2 + 1",
+    "copies": "al.store_tile(y, (k, 0), al.load_tile(x, (k, 0), (4, 4)) + 1)",
+    "products": "t += al.load_tile(x, (k, 0), (4, 4)) @ al.load_tile(x, (k, 1), (4, 4))",
+}
+
+
+@pytest.mark.parametrize("lower", [tiles.for_cpu, tiles.for_cuda])
+@pytest.mark.parametrize("step", LONG)
+def test_the_work_is_linear_in_the_count_of_tiles(lower, step):
+    def calls(count):
+        body = f"t = al.zeros((4, 4))\nfor k in al.unroll({count}):\n    {LONG[step]}\nal.store_tile(y, (0, 0), t)"
+        kernel, profile = ir_of(kernel_of(body, 32)), cProfile.Profile()
+        profile.runcall(lower, kernel, GPUS["mma"])
+        return pstats.Stats(profile).total_calls
+
+    assert calls(120) < 3.5 * calls(40)
+
+
+@pytest.mark.parametrize("format", ["wat", "wgsl", "cuda"])
+def test_saved_code_may_read_a_tile_that_it_never_sets(format):
+    module = kernel_of("al.store_tile(y, (0, 0), al.arange(4))\nal.store_tile(y, (1, 0), al.zeros(4))").module
+    text, count = re.subn(r'\["map","\w+",\[\],\[\],\[\],\["float32",0.0\]\],', "", module.source("k", "ir"))
+    assert count == 1 and modules.Module(module.fmap, {"ir": {"k": text}}).source("k", format)
