@@ -49,9 +49,8 @@ class Turns:
 
     def _early(self, expr: ir.Expr) -> ir.Expr | None:
         expr = substituted(expr, self._known)
-        return (
-            expr if self._changed.isdisjoint(variables_in(expr)) and len(subexpressions(expr)) <= _MOST_SIZE else None
-        )
+        is_known = self._changed.isdisjoint(variables_in(expr))
+        return expr if is_known and len(subexpressions(expr)) <= _MOST_SIZE else None
 
     def allows(self, array: ir.Array) -> bool:
         """Whether every turn runs to its end, and an array's items stay as they are."""

@@ -7,7 +7,8 @@ thread's own slots. Threads that differ only in bits that no digit has hold the 
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import ir
@@ -101,30 +102,32 @@ class Layouts(dict[Tile, Layout]):
     """Each tile takes the layout of those that it meets, so that few items have to pass between threads."""
 
     def __init__(self, stmts: Sequence[OnTiles], wishes: Sequence[Mapping[View, Layout]], threads: int) -> None:
-        self._stmts = [stmt for stmt in stmts if isinstance(stmt, Map | Fold | Product)]
+        self._meetings = defaultdict[Tile, list[OnTiles]](list)
+        for stmt in stmts:
+            for tile in filter(None, (stmt.tile, *(view.tile for view in stmt.views))):
+                self._meetings[tile] += [stmt] if isinstance(stmt, Map | Fold | Product) else []
         for some in wishes:
-            self._spread([self._wish(*pair) for pair in some.items()])
-        for tile in sorted(dict.fromkeys(s.tile for s in stmts if s.tile), key=lambda tile: -math.prod(tile.shape)):
-            self._spread([self._wish(View(tile), blocked(tile.shape, threads))])
+            self._spread(some.items())
+        for tile in sorted(self._meetings, key=lambda tile: -math.prod(tile.shape)):
+            self._spread([(View(tile), blocked(tile.shape, threads))])
 
     def of(self, view: View) -> Layout:
         return self[view.tile].T if view.transposed else self[view.tile]
 
-    def _wish(self, view: View, layout: Layout) -> bool:
-        if view.tile in self:
-            return False
-        self[view.tile] = layout.T if view.transposed else layout
-        return True
+    def _spread(self, wishes: Iterable[tuple[View, Layout]]) -> None:
+        """Each tile keeps the first that it is given."""
+        todo = deque(wishes)
+        while todo:
+            view, layout = todo.popleft()
+            if view.tile not in self:
+                self[view.tile] = layout.T if view.transposed else layout
+                todo += (wish for stmt in self._meetings[view.tile] for wish in self._meet(stmt))
 
-    def _spread(self, changes: list[bool]) -> None:
-        while any(changes):
-            changes = [change for stmt in (*self._stmts, *self._stmts[::-1]) for change in self._meet(stmt)]
-
-    def _meet(self, stmt: OnTiles) -> Iterator[bool]:
+    def _meet(self, stmt: OnTiles) -> Iterator[tuple[View, Layout]]:
         views = stmt.views[2:] if isinstance(stmt, Product) else stmt.views
         for view in views:
             if view.tile in self and (isinstance(stmt, Fold) or view.shape == stmt.tile.shape):
                 whole = self.of(view)
-                yield self._wish(View(stmt.tile), whole.over(stmt.tile.shape) if isinstance(stmt, Fold) else whole)
+                yield View(stmt.tile), whole.over(stmt.tile.shape) if isinstance(stmt, Fold) else whole
         if stmt.tile in self and not isinstance(stmt, Fold):
-            yield from (self._wish(view, self[stmt.tile].over(view.shape)) for view in views)
+            yield from ((view, self[stmt.tile].over(view.shape)) for view in views)

@@ -17,7 +17,7 @@ from ..ir.build import cast, int32, op, select
 from ..ir.nodes import Collective, Report
 from ..ir.serial import MAX_BYTES
 from ..ir.tiles import Arange, Fold, LoadTile, Map, Only, Product, StoreTile, Tile, View
-from ..ir.walk import byte_count, map_operands, subexpressions
+from ..ir.walk import map_operands, subexpressions
 from ..passes.arithmetic import identity
 from ..passes.faults import thread_of
 from ..passes.nodes import GANG, has_rows
@@ -51,28 +51,25 @@ class InMemory(Writer):
             if self._processor.is_wasm and self._is_a_loaded_left(tile):
                 turned = not self.uses.readers[tile][0].views[0].transposed
             turned &= self._lanes > 1 and not any(isinstance(each, Product) for each in self.uses.setters[tile])
-            rows, columns = View(tile, turned).shape
-            pitch = padded(columns, self._lanes)
-            pitch += 16 if self._lanes > 1 and rows > 1 and pitch % _CLASHING == 0 else 0
-            self._places[tile] = self.scratch(tile.name, str(DTYPES[tile.dtype].compute), rows, pitch), turned
-            if (taken := sum(byte_count(array) for array, _ in self._places.values())) > _MOST_BYTES:
-                size = fitting(tile.shape, lambda *shape: 64 * math.prod(shape) <= math.prod(tile.shape))
-                raise self.too_large(
-                    f"its tiles take {taken:,} bytes or more, and a block here has {_MOST_BYTES:,}. Unroll less, or "
-                    f"loop over smaller ones, such as {size}."
-                )
+            self._allot(tile, turned)
         return self._places[tile]
 
+    def _allot(self, tile: Tile, turned: bool = False) -> None:
+        rows, columns = View(tile, turned).shape
+        pitch = padded(columns, self._lanes)
+        pitch += 16 if self._lanes > 1 and rows > 1 and pitch % _CLASHING == 0 else 0
+        self._places[tile] = self.scratch(tile.name, str(DTYPES[tile.dtype].compute), rows, pitch), turned
+        if self.scratch_bytes > _MOST_BYTES:
+            size = fitting(tile.shape, lambda *shape: 64 * math.prod(shape) <= math.prod(tile.shape))
+            raise self.too_large(
+                f"its tiles take {self.scratch_bytes:,} bytes or more, and a block here has {_MOST_BYTES:,}. Unroll "
+                f"less, or loop over smaller ones, such as {size}."
+            )
+
     def _is_a_loaded_left(self, tile: Tile) -> bool:
-        readers = self.uses.readers[tile]
-        lefts = [
-            each for each in readers if isinstance(each, Product) and each.views[0].tile == tile != each.views[1].tile
-        ]
-        return (
-            isinstance(self.uses.only_setter(tile), LoadTile)
-            and 0 < len(lefts) == len(readers)
-            and min(tile.shape) >= 4
-        )
+        readers, is_loaded = self.uses.readers[tile], isinstance(self.uses.only_setter(tile), LoadTile)
+        lefts = [s for s in readers if isinstance(s, Product) and s.views[0].tile == tile != s.views[1].tile]
+        return is_loaded and 0 < len(lefts) == len(readers) and min(tile.shape) >= 4
 
     def _is_along(self, view: View) -> bool:
         """Whether the items of its rows are neighbours."""
@@ -177,13 +174,8 @@ class InMemory(Writer):
 
     # Sums.
 
-    def _temporary(self, dtype: str, shape: tuple[int, int], turned: bool = False) -> View:
-        tile = Tile(self.fresh("tile"), dtype, shape)
-        rows, columns = View(tile, turned).shape
-        self._places[tile] = (
-            self.scratch(tile.name, str(DTYPES[dtype].compute), rows, padded(columns, self._lanes)),
-            turned,
-        )
+    def _temporary(self, dtype: str, shape: tuple[int, int]) -> View:
+        self._allot(tile := Tile(self.fresh("tile"), dtype, shape))
         return View(tile)
 
     def _copy(self, source: View, target: View) -> View:
@@ -209,11 +201,9 @@ class InMemory(Writer):
         type = ir.value_type(source.tile.dtype)
         with self._step(), self._each_item(result) as (top, column):
             total = self.let(evaluate.constant(identity(name, type), type), "total")
-            by_fours = not self._is_along(source) and rows % 4 == 0 and columns > 1
-            with self.counting(rows, 4 if by_fours else 1) as row:
-                items = self.load(
-                    self._place(source.tile)[0], *self._indices(source, row, column), count=4 if by_fours else 1
-                )
+            run = 4 if not self._is_along(source) and rows % 4 == 0 and columns > 1 else 1
+            with self.counting(rows, run) as row:
+                items = self.load(self._place(source.tile)[0], *self._indices(source, row, column), count=run)
                 self.emit(ir.Assign(total, op(name, total, _tree(name, items))))
             self._set(result, top, column, total)
         return result

@@ -191,9 +191,8 @@ class MultiplyAdds(InRegisters):
                 window, fill = self._windows[stream.load.tile]
                 self._hold(stream, window.corner, fill)
         rows = itertools.groupby(sums, key=lambda slot: slot[0])
-        slots = [
-            slot for k, (_, row) in enumerate(rows) for slot in list(row)[:: -1 if k % 2 else 1]
-        ]  # A factor stays.
+        # To and fro, so that each multiply-add shares a factor with the one before.
+        slots = [slot for k, (_, row) in enumerate(rows) for slot in list(row)[:: -1 if k % 2 else 1]]
         for start in self._starts(inner, depth, len(sums)):
             self.emit(ir.Assign(turns, op("add", turns, 1)))
             half = self.let(op("and", turns, 1), "half")
@@ -227,11 +226,10 @@ class MultiplyAdds(InRegisters):
         depth, offsets = array.shape[1], layout.columns.offsets
         run = 4 if layout.columns.run % 4 == shape[1] % 4 == 0 else 1
         first = self.let(op("sub", self.first(layout.rows), start))
+        is_one_slice = int32(layout.rows.extent) == depth == int32(shape[0])
         for row in layout.rows.offsets:
             k = self.let(plus(first, row), "k")
-            with self.when(
-                *() if int32(layout.rows.extent) == depth == int32(shape[0]) else (op("ge", k, 0), op("lt", k, depth))
-            ):
+            with self.when(*() if is_one_slice else (op("ge", k, 0), op("lt", k, depth))):
                 for some in (offsets[j : j + run] for j in range(0, len(offsets), run)):
                     with self.when(*self.within(layout.columns, some[0], shape[1])):
                         values = tuple(cast(get(row, column), array.dtype) for column in some)

@@ -46,10 +46,9 @@ class Panels(NamedTuple):
         """Of the items at constant distances from one, where those have no bit in common with its own place."""
         width, shift = self.width, self.width.bit_length() - 1
         line = times(plus(times(op("shr", byte, shift), self.height), row), width)
+        permuted = op("xor", op("and", byte, width - 1), op("and", times(row, width // 8), width - 16))
         with b.nested(b.opening):
-            own = b.let(
-                plus(line, op("xor", op("and", byte, width - 1), op("and", times(row, width // 8), width - 16)))
-            )
+            own = b.let(plus(line, permuted))
 
         def address(down: int, across: int) -> ir.Expr:
             flipped = across % width ^ down * width // 8 & width - 16
@@ -72,9 +71,8 @@ def strides_of(array: ir.Array) -> tuple[ir.Expr, Sequence[ir.Expr]]:
     if isinstance(array, Strided):
         return cast(array.origin, "int64"), [cast(stride, "int64") for stride in array.strides]
     extents = [cast(extent, "int64") for extent in array.shape[:0:-1]]
-    return ir.Const("int64", 0), [*itertools.accumulate(extents, functools.partial(op, "mul"))][::-1] + [
-        ir.Const("int64", 1)
-    ]
+    strides = [ir.Const("int64", 1), *itertools.accumulate(extents, functools.partial(op, "mul"))]
+    return ir.Const("int64", 0), strides[::-1]
 
 
 def offset_of(origin: ir.Expr, indices: Sequence[ir.Expr], strides: Sequence[ir.Expr]) -> ir.Expr:
@@ -145,10 +143,9 @@ class InPanels(MultiplyAdds):
 
     def take(self, key: object, nbytes: int) -> ir.Expr:
         """The first gap that is long enough. A barrier must come before it is written."""
-        ends = sorted({0, *(each.stop for each in self._taken.values())})
-        start = next(
-            at for at in ends if all(at >= each.stop or at + nbytes <= each.start for each in self._taken.values())
-        )
+        start = 0
+        for each in sorted(self._taken.values(), key=lambda each: each.start):
+            start = start if start + nbytes <= each.start else each.stop
         self._taken[key], self._top = range(start, start + nbytes), max(self._top, start + nbytes)
         return plus(self.base, start)
 
@@ -171,8 +168,9 @@ class InPanels(MultiplyAdds):
                 own += [stmt.tile] if isinstance(stmt, LoadTile) and stmt.tile in self._taken else []
                 for view in getattr(stmt, "views", ()):
                     self._unread[view.tile] -= 1
-                for tile in (tile for tile in own if not self._unread.get(tile)):
-                    self._taken.pop(tile, None)
+                for tile in [tile for tile in own if not self._unread[tile]]:
+                    own.remove(tile)
+                    del self._taken[tile]
             self.prefetch()
             self.await_copies()
         self.location, self._prefetch = outer, prefetch
@@ -257,9 +255,8 @@ class InPanels(MultiplyAdds):
             self.call(ptx.COMMIT_COPIES)
 
         def following(gap: int) -> ir.Expr:
-            return select(
-                op("lt", stage, pipeline.stages - gap), op("add", stage, gap), op("sub", stage, pipeline.stages - gap)
-            )
+            rest = pipeline.stages - gap
+            return select(op("lt", stage, rest), op("add", stage, gap), op("sub", stage, rest))
 
         with self.borrowing():
             buffers = [

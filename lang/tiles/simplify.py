@@ -13,6 +13,7 @@ from ..passes import bfloat16
 from ..passes.nodes import Strided, has_rows
 
 _Tiles = frozenset[Tile]
+_MOST_INLINED = 64  # Statements. Each step of a longer chain would walk them all again.
 
 
 def on_tiles(body: Sequence[ir.Stmt]) -> Iterator[OnTiles]:
@@ -58,13 +59,13 @@ def inlined(kernel: ir.Kernel) -> ir.Kernel:
     def merge(first: OnTiles, then: OnTiles, k: int) -> OnTiles | None:
         if not (isinstance(first, Map) and isinstance(then, Map) and then.views[k] == View(first.tile)):
             return None
-        if (first.tile.shape != then.tile.shape and first.views) or View(then.tile, True) in first.views:
+        is_repeated = first.views and first.tile.shape != then.tile.shape
+        if is_repeated or View(then.tile, True) in first.views or len(first.body) > _MOST_INLINED:
             return None
         with b.nested() as joint:
             b.emit(ir.Assign(then.items[k], rounded(b, first.value, first.tile.dtype)))
-        views, items = (
-            a + each[:k] + each[k + 1 :] for a, each in ((first.views, then.views), (first.items, then.items))
-        )
+        views = (*first.views, *then.views[:k], *then.views[k + 1 :])
+        items = (*first.items, *then.items[:k], *then.items[k + 1 :])
         return replace(then, views=views, items=items, body=(*first.body, *joint, *then.body))
 
     kernel = _merged(kernel, merge)
@@ -86,6 +87,8 @@ def _merged(kernel: ir.Kernel, merge: Callable[[OnTiles, OnTiles, int], OnTiles 
                     break
                 del waiting[kept[at].tile]
                 kept[at], stmt = None, both
+            for view in getattr(stmt, "views", ()):
+                waiting.pop(view.tile, None)
             inside = list(ir.statements([stmt]))
             changed = {var for each in inside for var in (*ir.assigned(each), getattr(each, "tile", None))}
             waiting = {tile: entry for tile, entry in waiting.items() if entry[1].isdisjoint(changed)}
@@ -104,7 +107,7 @@ def _started(first: OnTiles, then: OnTiles, k: int) -> OnTiles | None:
     start, kind = then.views[1 - k], (first.tile.shape, first.tile.dtype)
     if then.body or then.value not in sums or then.views[k].transposed or (start.shape, start.tile.dtype) != kind:
         return None
-    is_safe = all(view.tile != then.tile for view in first.views) and then.tile.shape == first.tile.shape
+    is_safe = all(view.tile != then.tile for view in first.views) and then.tile[1:] == first.tile[1:]
     return replace(first, tile=then.tile, views=(*first.views, start)) if is_safe else None
 
 
@@ -152,9 +155,7 @@ def _live(
 
 def _along_rows(kernel: ir.Kernel) -> ir.Kernel:
     """Swaps the last axes of each array whose columns are contiguous, and transposes its tiles to match."""
-    arrays = (
-        each for each in kernel.params if isinstance(each, Strided) and len(each.shape) > 1 and not has_rows(each)
-    )
+    arrays = (a for a in kernel.params if isinstance(a, Strided) and len(a.shape) > 1 and not has_rows(a))
     swapped = {each.name: replace(each, shape=_swap(each.shape), strides=_swap(each.strides)) for each in arrays}
     swapped = {name: array for name, array in swapped.items() if has_rows(array)}
     uses = Uses(kernel.body)

@@ -113,9 +113,8 @@ class TensorCores(InPanels):
         return {k: stmt.tile.dtype != "int32" and own.rows.run > own.columns.run for k, own in layouts.items()}
 
     def staged_bytes(self, stmt: Product) -> int:
-        return (
-            0 if self.is_plain(stmt) else sum(self._panels(stmt, *each).nbytes for each in self._to_stage(stmt).items())
-        )
+        sides = {} if self.is_plain(stmt) else self._to_stage(stmt)
+        return sum(self._panels(stmt, side, turned).nbytes for side, turned in sides.items())
 
     def _staged(self, stmt: Product, side: int, turned: bool) -> _Factor:
         view, panels = _outer_first(stmt, side), self._panels(stmt, side, turned)
@@ -153,9 +152,8 @@ class TensorCores(InPanels):
         match others:
             case [Product(views=[left, right, start]) as stmt] if any(stmt is each for each in loop.body):
                 in_place = start == View(stmt.tile) and self.layouts[stmt.tile] == self.layout_for(stmt)
-                return (
-                    stmt if in_place and self._by_wgmma(stmt) and {left.tile, right.tile} <= {*self.resident} else None
-                )
+                if in_place and self._by_wgmma(stmt) and left.tile in self.resident and right.tile in self.resident:
+                    return stmt
         return None
 
     def _product(self, stmt: Product) -> None:
@@ -292,10 +290,8 @@ class TensorCores(InPanels):
             first = self.let(offset_of(corner, [self.first(axis) for axis in layout], (pitch, ir.Const("int64", 1))))
 
             def store(_: object, row: int, columns: Sequence[int]) -> None:
-                pair, at = (
-                    [get(row, column) for column in columns],
-                    plus(op("add", first, op("mul", pitch, row)), columns[0]),
-                )
+                pair = [get(row, column) for column in columns]
+                at = plus(op("add", first, op("mul", pitch, row)), columns[0])
                 if array.dtype in ptx.PACK:
                     self.call(ptx.STORE_PACKED, pointer_to(array), at, self._packed(array.dtype, pair))
                 else:

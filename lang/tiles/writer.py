@@ -103,10 +103,11 @@ class Writer(Rewriter):
         self.threads = math.prod(self.block)
         self.me = self.variable("int32", "me")  # The thread's place in its block.
         self.opening: list[ir.Stmt] = []  # What comes first in the kernel, after that.
+        self.scratch_bytes = 0
 
     @property
     def shared_bytes(self) -> int:
-        return self.kernel.info.shared_bytes + sum(map(byte_count, self.arrays[len(self.kernel.arrays) :]))
+        return self.kernel.info.shared_bytes + self.scratch_bytes
 
     def lowered(self) -> ir.Kernel:
         body = self.rewrite(self.kernel.body)
@@ -124,6 +125,7 @@ class Writer(Rewriter):
 
     def scratch(self, name: str, dtype: str, *shape: int) -> ir.Array:
         self.arrays.append(Scratch(name, dtype, "shared", tuple(map(int32, shape))))
+        self.scratch_bytes += byte_count(self.arrays[-1])
         return self.arrays[-1]
 
     def load(self, array: ir.Array, *indices: ir.Expr, count: int = 1) -> tuple[ir.Var, ...]:

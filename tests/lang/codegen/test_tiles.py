@@ -1,16 +1,19 @@
 """How tiles are lowered: the barriers, waits and room that a run on a GPU would seldom find wanting."""
 
 import cProfile
+import itertools
 import pstats
+import random
 import re
 
 import numpy as np
 import pytest
+from helpers.fuzz import panels
 
 from anydevice import lang as al
 from anydevice import modules
 from anydevice.devices import Target
-from anydevice.lang import ir, tiles
+from anydevice.lang import tiles
 from anydevice.lang.ir.walk import byte_count
 
 GPUS = {
@@ -34,16 +37,6 @@ def ir_of(kernel):
     return kernel.module._generated["k"].decoded.kernel
 
 
-def steps(body):
-    """The loops, barriers and calls of lowered code, in words."""
-    words = []
-    for stmt in body:
-        inner = [steps(each) for each in ir.walk.bodies(stmt)]
-        name = "barrier" if isinstance(stmt, ir.Barrier) else getattr(stmt, "function", "").partition("<")[0]
-        words += ["for(", *inner, ")"] if isinstance(stmt, ir.For) else [name, *inner]
-    return " ".join(filter(None, words))
-
-
 def test_loads_that_are_made_before_a_loop_wait_for_earlier_stores(open_device, monkeypatch):
     monkeypatch.setattr(tiles, "for_debug", tiles.for_any)  # So that debug looks for races in a GPU's code.
     body = """
@@ -56,29 +49,70 @@ al.store_tile(y, (4, 4), al.load_tile(kept, (0, 0), (4, 4)))"""
     assert (run(open_device("debug"), kernel_of(body, 16), 2)[4:8, 4:8] == 16).all()
 
 
-BESIDE_A_LOOP = """
+# A thread's own store to a buffer would bring a barrier after each load.
+KEEP_TOTAL = """
+kept = al.shared(128, i32)
+kept[al.local_id()] = total
+al.store_tile(y, (127, 0), al.load_tile(kept, 0, 128))"""
+BESIDE_A_LOOP = f"""
 t, total = al.load_tile(x, (0, 0), (64, 64)), 0
 for i in range(al.local_id(), n):
     total += i
-al.store_tile(y, (0, 0), t @ t)
-y[127, al.local_id()] = total"""
+al.store_tile(y, (0, 0), t @ t){KEEP_TOTAL}"""
 AFTER_A_LOOP = """
 t, acc = al.load_tile(x, (0, 0), (64, 64)), al.zeros((64, 64))
 for k in range(n):
     acc += t @ al.load_tile(x, (k, 0), (64, 64))
 al.store_tile(y, (0, 0), acc + t @ al.load_tile(x, (64, 64), (64, 64)))"""
+LAGGING = """
+acc = al.zeros((128, 128))
+for k in range(n):
+    acc += al.load_tile(x, (0, k), (128, 128)) @ al.load_tile(x, (k, 0), (128, 128))
+al.store_tile(y, (0, 0), acc)"""
+NAMED = {"beside": BESIDE_A_LOOP, "after": AFTER_A_LOOP, "lagging": LAGGING}
+
+
+def random_loops(seed):
+    """Products among loads, loops, branches and jumps, nested in one another."""
+    rng, names = random.Random(seed), itertools.count()
+
+    def block(numbers, loaded, depth=0, in_a_loop=False):
+        def load():
+            return f"al.load_tile(x, ({rng.choice(numbers)}, {rng.choice(numbers)}), (64, 64))"
+
+        def nested(*counter):
+            inner = block([*numbers, *counter], loaded[:], depth + 1, in_a_loop or bool(counter))
+            return [f"    {line}" for line in inner]
+
+        for _ in range(rng.randint(1, 3 if depth else 5)):
+            name, number = f"v{next(names)}", rng.choice(numbers)
+            kinds = ["load", "product", "product", "apart", *["for", "for", "if"] * (depth < 3), *["jump"] * in_a_loop]
+            match rng.choice(kinds):
+                case "load":
+                    yield f"{name} = {load()}"
+                    loaded.append(name)
+                case "product":
+                    yield "acc += {} @ {}".format(*rng.choices([load(), load(), "al.bf16(acc)", *loaded * 2], k=2))
+                case "apart":
+                    yield from (f"for {name} in range(al.local_id(), n):", f"    total += {name}")
+                case "for":
+                    ends = rng.choice(["2", "n, 0, -2", f"{number} % 4", "0, n, n % 2 + 1"])
+                    yield from (f"for {name} in range({ends}):", *nested(name))
+                case "if":
+                    yield from (f"if {number} % 2:", *nested())
+                case "jump":
+                    yield from (f"if {number} == 1:", "    " + rng.choice(["break", "continue", "return"]))
+
+    ending = "al.store_tile(y, (0, 0), acc)", KEEP_TOTAL
+    return "\n".join(["acc, total = al.zeros((64, 64)), 0", *block(["n"], []), *ending])
 
 
 @pytest.mark.parametrize("gpu", GPUS)
-def test_copies_are_awaited_before_a_loop_that_threads_run_apart(gpu):
-    found = steps(tiles.for_cuda(ir_of(kernel_of(BESIDE_A_LOOP)), GPUS[gpu]).body)
-    assert re.search(r"copy commit_copies await_copies (show_to_wgmma )?barrier for\( \)", found)
-
-
-@pytest.mark.parametrize("gpu", GPUS)
-def test_the_buffers_of_a_loop_are_reused_only_after_a_barrier(gpu):
-    found = steps(tiles.for_cuda(ir_of(kernel_of(AFTER_A_LOOP)), GPUS[gpu]).body)
-    assert re.search(r"\) (\w+ )*await_copies (show_to_wgmma )?barrier copy", found)
+@pytest.mark.parametrize("case", [*NAMED, *range(12)])
+def test_no_factor_is_read_early_or_overwritten(gpu, case):
+    lowered = tiles.for_cuda(ir_of(kernel_of(NAMED.get(case) or random_loops(case))), GPUS[gpu])
+    for n in (0, 1, 5):
+        assert not panels.hazards(lowered, n)
 
 
 @pytest.mark.parametrize("n", [0, 5])
