@@ -120,7 +120,7 @@ class InPanels(MultiplyAdds):
             kernel = replace(kernel, body=(Residents(2), *kernel.body))
         if not self._top:
             return kernel
-        self._check(self._top)
+        self.check_room()
         start = ptx.start(self._top + _ALIGNMENT)
         return replace(kernel, body=(Call(start.name, start.definitions, (self.base,), ()), *kernel.body))
 
@@ -129,8 +129,8 @@ class InPanels(MultiplyAdds):
     def _free_bytes(self) -> int:
         return self._capacity - _ALIGNMENT - self.shared_bytes
 
-    def _check(self, needed: int) -> None:
-        if needed > (free := self._free_bytes()):
+    def check_room(self) -> None:
+        if (needed := self._top) > (free := self._free_bytes()):
             largest = max(self.products, key=lambda stmt: sum(map(_nbytes, stmt.views[:2])))
             (rows, inner), (_, columns) = (view.shape for view in largest.views[:2])
             most = (rows + columns) * inner * free // needed

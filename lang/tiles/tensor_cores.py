@@ -173,6 +173,7 @@ class TensorCores(InPanels):
                 if view.tile in self.resident:
                     turned = _outer_first(stmt, side).transposed
                     factors[side] = _Factor(self.places[view.tile], self.resident[view.tile], turned)
+            self.check_room()  # Before an instruction is written for each step.
             left = factors.get(0) or self._from_registers(stmt, steps)
             (self._wgmma if self._by_wgmma(stmt) else self._mma)(stmt, layout, sums, left, factors[1], steps)
         self.put(stmt.tile, sums, layout)

@@ -67,7 +67,8 @@ class _Thread:
                     self.call(stmt)
 
     def loop(self, loop):
-        for self.values[loop.var.name] in range(*map(self.value, ir.operands(loop))):
+        for counter in range(*map(self.value, ir.operands(loop))):
+            self.values[loop.var.name] = counter
             try:
                 self.run(loop.body)
             except _Jump as jump:

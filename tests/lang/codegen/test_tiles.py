@@ -15,6 +15,7 @@ from anydevice import modules
 from anydevice.devices import Target
 from anydevice.lang import tiles
 from anydevice.lang.ir.walk import byte_count
+from anydevice.registry import LimitError
 
 GPUS = {
     "mma": Target(features={"mma"}, max_shared_bytes=163 * 1024),
@@ -145,6 +146,12 @@ def test_a_product_leaves_room_for_the_sums_of_each_type(sums_first):
     body = "\n".join(["t = al.load_tile(x, (0, 0), (64, 64))", *((sums, product) if sums_first else (product, sums))])
     lowered = tiles.for_any(ir_of(kernel_of(body)), Target(max_shared_bytes=2**14))
     assert 2**13 < sum(map(byte_count, lowered.arrays)) <= 2**14
+
+
+def test_very_long_factors_are_refused_for_their_size():
+    kernel = kernel_of("y[0, 0] = al.load_tile(x, (0, 0), 2**20) @ al.load_tile(x, (1, 0), 2**20)")
+    with pytest.raises(LimitError, match=r"shared memory.* Tiles of 1 x \d+ and \d+ x 1 fit"):
+        kernel.module.source("k", "cuda", target=GPUS["mma"])
 
 
 LONG = {
