@@ -96,7 +96,8 @@ class MultiplyAdds(InRegisters):
         """In shared memory, where products of one kind have the same buffers."""
         kinds = {(stmt.tile[1:], stmt.views[0].shape) for stmt in self.products if self.is_plain(stmt)}
         exchanges = self.exchange_bytes(tile for tile in self.layouts if not self._is_streamed(tile))
-        return (self.target.max_shared_bytes - self.kernel.info.shared_bytes - exchanges) // len(kinds)
+        free = self.target.max_shared_bytes - self.kernel.info.shared_bytes
+        return max(free - exchanges, free // 2) // len(kinds)  # Tiles of many types are seldom all exchanged.
 
     def _depth(self, stmt: Product) -> int:
         if id(stmt) not in self._depths:

@@ -148,6 +148,11 @@ def test_a_product_leaves_room_for_the_sums_of_each_type(sums_first):
     assert 2**13 < sum(map(byte_count, lowered.arrays)) <= 2**14
 
 
+def test_types_that_are_never_exchanged_leave_room_for_a_product():
+    product = "t = al.load_tile(x, (0, 0), (64, 64))\nal.store_tile(y, (0, 0), al.f64(al.i64(al.u32(t @ t))))"
+    assert tiles.for_any(ir_of(kernel_of(product)), Target(max_shared_bytes=2**14)).info.shared_bytes <= 2**14
+
+
 def test_very_long_factors_are_refused_for_their_size():
     kernel = kernel_of("y[0, 0] = al.load_tile(x, (0, 0), 2**20) @ al.load_tile(x, (1, 0), 2**20)")
     with pytest.raises(LimitError, match=r"shared memory.* Tiles of 1 x \d+ and \d+ x 1 fit"):
