@@ -4,14 +4,17 @@ They do so in slices along the inner axis, through two buffers in turn, so that 
 that is just loaded is a *stream*: it is never whole, and its next slice is on the way while this one is multiplied.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeGuard
 
 from ...devices import Target
 from .. import ir
 from ..ir.build import cast, int32, op, select
 from ..ir.tiles import LoadTile, Product, Tile, View
+from ..ir.walk import map_operands
 from .ahead import Turns, lasting
 from .layouts import Axis, Digit, Layout, blocked, power_above
 from .registers import Getter, InRegisters, Slots
@@ -21,7 +24,6 @@ from .writer import Window, fitting, multiply_add, plus
 _DEPTHS = (16, 8, 4, 2, 1)  # Of a slice.
 _MOST_WRITTEN_OUT = 2048  # Multiply-adds.
 _PADDING = 4  # It spreads a column of a buffer over the banks.
-_RESERVED = 4096  # Bytes of shared memory, for exchanges between threads.
 
 
 @dataclass
@@ -89,12 +91,19 @@ class MultiplyAdds(InRegisters):
 
         return min((split(self.active >> k) for k in range(self.active.bit_length())), key=cost)
 
+    @functools.cached_property
+    def _room_for_a_product(self) -> int:
+        """In shared memory, where products of one kind have the same buffers."""
+        kinds = {(stmt.tile[1:], stmt.views[0].shape) for stmt in self.products if self.is_plain(stmt)}
+        exchanges = self.exchange_bytes(tile for tile in self.layouts if not self._is_streamed(tile))
+        free = self.target.max_shared_bytes - self.kernel.info.shared_bytes
+        return max(free - exchanges, free // 2) // len(kinds)  # Tiles of many types are seldom all exchanged.
+
     def _depth(self, stmt: Product) -> int:
         if id(stmt) not in self._depths:
             layout, inner = self.layout_for(stmt), stmt.views[0].shape[1]
             each = 2 * 4 * (layout.rows.extent + layout.columns.extent + 2 * _PADDING)
-            kinds = len({(p.tile[1:], p.views[0].shape) for p in self.products if self.is_plain(p)})
-            room = (self.target.max_shared_bytes - self.kernel.info.shared_bytes - _RESERVED) // kinds
+            room = self._room_for_a_product
             if each > room:
                 size = fitting(stmt.tile.shape, lambda rows, columns: 8 * (rows + columns + 2 * _PADDING) <= room)
                 raise self.too_large(
@@ -133,17 +142,10 @@ class MultiplyAdds(InRegisters):
         self.fetch(stream.held, stream.layout, stream.shape, window, fill)
 
     def statement(self, stmt: ir.Stmt) -> None:
-        if isinstance(stmt, ir.For) and any(on_tiles(stmt.body)):
-            stmt = replace(
-                stmt,
-                **{
-                    end: self.let(getattr(stmt, end), end)
-                    for end in ("start", "stop", "step")
-                    if not isinstance(getattr(stmt, end), ir.Const)
-                },
-            )
-            return self.loop(stmt, Turns(stmt))
-        super().statement(stmt)
+        if not is_a_loop_of_tiles(stmt):
+            return super().statement(stmt)
+        loop = map_operands(stmt, lambda end: end if isinstance(end, ir.Const) else self.let(end, "end"))
+        self.loop(loop, Turns(loop))
 
     def loop(self, loop: ir.For, turns: Turns) -> None:
         """Its ends are constants, or variables that nothing changes."""
@@ -190,9 +192,8 @@ class MultiplyAdds(InRegisters):
                 window, fill = self._windows[stream.load.tile]
                 self._hold(stream, window.corner, fill)
         rows = itertools.groupby(sums, key=lambda slot: slot[0])
-        slots = [
-            slot for k, (_, row) in enumerate(rows) for slot in list(row)[:: -1 if k % 2 else 1]
-        ]  # A factor stays.
+        # To and fro, so that each multiply-add shares a factor with the one before.
+        slots = [slot for k, (_, row) in enumerate(rows) for slot in list(row)[:: -1 if k % 2 else 1]]
         for start in self._starts(inner, depth, len(sums)):
             self.emit(ir.Assign(turns, op("add", turns, 1)))
             half = self.let(op("and", turns, 1), "half")
@@ -226,11 +227,10 @@ class MultiplyAdds(InRegisters):
         depth, offsets = array.shape[1], layout.columns.offsets
         run = 4 if layout.columns.run % 4 == shape[1] % 4 == 0 else 1
         first = self.let(op("sub", self.first(layout.rows), start))
+        is_one_slice = int32(layout.rows.extent) == depth == int32(shape[0])
         for row in layout.rows.offsets:
             k = self.let(plus(first, row), "k")
-            with self.when(
-                *() if int32(layout.rows.extent) == depth == int32(shape[0]) else (op("ge", k, 0), op("lt", k, depth))
-            ):
+            with self.when(*() if is_one_slice else (op("ge", k, 0), op("lt", k, depth))):
                 for some in (offsets[j : j + run] for j in range(0, len(offsets), run)):
                     with self.when(*self.within(layout.columns, some[0], shape[1])):
                         values = tuple(cast(get(row, column), array.dtype) for column in some)
@@ -241,6 +241,10 @@ class MultiplyAdds(InRegisters):
         run = 4 if axis.run % 4 == 0 else 1
         loads = (self.load(array, half, k, plus(self.first(axis), offset), count=run) for offset in axis.offsets[::run])
         return dict(zip(axis.offsets, [item for items in loads for item in items], strict=True))
+
+
+def is_a_loop_of_tiles(stmt: ir.Stmt) -> TypeGuard[ir.For]:
+    return isinstance(stmt, ir.For) and any(on_tiles(stmt.body))
 
 
 def _factors(stmt: Product) -> tuple[View, View]:

@@ -16,7 +16,7 @@ from ..ir.tiles import Arange, LoadTile, Map, Product, Tile, View
 from ..passes.nodes import Call, Residents, Strided
 from . import ptx
 from .ahead import Turns
-from .multiply_adds import MultiplyAdds
+from .multiply_adds import MultiplyAdds, is_a_loop_of_tiles
 from .simplify import on_tiles
 from .writer import Index, Window, fitting, padded, plus, times
 
@@ -46,10 +46,9 @@ class Panels(NamedTuple):
         """Of the items at constant distances from one, where those have no bit in common with its own place."""
         width, shift = self.width, self.width.bit_length() - 1
         line = times(plus(times(op("shr", byte, shift), self.height), row), width)
+        permuted = op("xor", op("and", byte, width - 1), op("and", times(row, width // 8), width - 16))
         with b.nested(b.opening):
-            own = b.let(
-                plus(line, op("xor", op("and", byte, width - 1), op("and", times(row, width // 8), width - 16)))
-            )
+            own = b.let(plus(line, permuted))
 
         def address(down: int, across: int) -> ir.Expr:
             flipped = across % width ^ down * width // 8 & width - 16
@@ -72,9 +71,8 @@ def strides_of(array: ir.Array) -> tuple[ir.Expr, Sequence[ir.Expr]]:
     if isinstance(array, Strided):
         return cast(array.origin, "int64"), [cast(stride, "int64") for stride in array.strides]
     extents = [cast(extent, "int64") for extent in array.shape[:0:-1]]
-    return ir.Const("int64", 0), [*itertools.accumulate(extents, functools.partial(op, "mul"))][::-1] + [
-        ir.Const("int64", 1)
-    ]
+    strides = [ir.Const("int64", 1), *itertools.accumulate(extents, functools.partial(op, "mul"))]
+    return ir.Const("int64", 0), strides[::-1]
 
 
 def offset_of(origin: ir.Expr, indices: Sequence[ir.Expr], strides: Sequence[ir.Expr]) -> ir.Expr:
@@ -100,7 +98,7 @@ class InPanels(MultiplyAdds):
         self.lagging: Product | None = None
         self._taken: dict[object, range] = {}
         self._top = 0
-        self._is_copying = False  # Whether a load outside a pipeline may be under way.
+        self._is_copying = False  # Whether loads are under way outside a pipeline, with no product since a barrier.
         self._prefetch: Callable[[], None] | None = None  # That of this turn, until it is written.
         self._prefetches: dict[int, Callable[[], None]] = {}  # By the id of a loop's body.
         self._unread = {tile: len(readers) for tile, readers in self.uses.readers.items()}
@@ -122,7 +120,7 @@ class InPanels(MultiplyAdds):
             kernel = replace(kernel, body=(Residents(2), *kernel.body))
         if not self._top:
             return kernel
-        self._check(self._top)
+        self.check_room()
         start = ptx.start(self._top + _ALIGNMENT)
         return replace(kernel, body=(Call(start.name, start.definitions, (self.base,), ()), *kernel.body))
 
@@ -131,8 +129,8 @@ class InPanels(MultiplyAdds):
     def _free_bytes(self) -> int:
         return self._capacity - _ALIGNMENT - self.shared_bytes
 
-    def _check(self, needed: int) -> None:
-        if needed > (free := self._free_bytes()):
+    def check_room(self) -> None:
+        if (needed := self._top) > (free := self._free_bytes()):
             largest = max(self.products, key=lambda stmt: sum(map(_nbytes, stmt.views[:2])))
             (rows, inner), (_, columns) = (view.shape for view in largest.views[:2])
             most = (rows + columns) * inner * free // needed
@@ -145,10 +143,9 @@ class InPanels(MultiplyAdds):
 
     def take(self, key: object, nbytes: int) -> ir.Expr:
         """The first gap that is long enough. A barrier must come before it is written."""
-        ends = sorted({0, *(each.stop for each in self._taken.values())})
-        start = next(
-            at for at in ends if all(at >= each.stop or at + nbytes <= each.start for each in self._taken.values())
-        )
+        start = 0
+        for each in sorted(self._taken.values(), key=lambda each: each.start):
+            start = start if start + nbytes <= each.start else each.stop
         self._taken[key], self._top = range(start, start + nbytes), max(self._top, start + nbytes)
         return plus(self.base, start)
 
@@ -164,14 +161,16 @@ class InPanels(MultiplyAdds):
             self._prefetch = self._prefetches.pop(id(body), None)
             for stmt in body:
                 self.location = stmt.location
-                if not isinstance(stmt, ir.Assign | LoadTile | Map | Arange | Product | ir.For):
+                # All threads run a loop of tiles, which awaits copies itself. Any other they may run apart.
+                if not isinstance(stmt, ir.Assign | LoadTile | Map | Arange | Product) and not is_a_loop_of_tiles(stmt):
                     self.await_copies()
                 self.statement(stmt)
                 own += [stmt.tile] if isinstance(stmt, LoadTile) and stmt.tile in self._taken else []
                 for view in getattr(stmt, "views", ()):
                     self._unread[view.tile] -= 1
-                for tile in (tile for tile in own if not self._unread.get(tile)):
-                    self._taken.pop(tile, None)
+                for tile in [tile for tile in own if not self._unread[tile]]:
+                    own.remove(tile)
+                    del self._taken[tile]
             self.prefetch()
             self.await_copies()
         self.location, self._prefetch = outer, prefetch
@@ -244,11 +243,8 @@ class InPanels(MultiplyAdds):
         if not loads or (pipeline := self._pipeline(loop, loads)).stages < 2:
             self.await_copies()
             return super().loop(loop, turns)
-        stage, was_copying, sizes = (
-            self.let(int32(0), "stage"),
-            self._is_copying,
-            [self.resident[load.tile].nbytes for load in loads],
-        )
+        stage, was_copying = self.let(int32(0), "stage"), self._is_copying
+        sizes = [self.resident[load.tile].nbytes for load in loads]
 
         def copy(counter: ir.Expr, ahead: Index, to: ir.Expr) -> None:
             counter = self.let(op("add", counter, op("mul", loop.step, ahead)), "later")
@@ -259,9 +255,8 @@ class InPanels(MultiplyAdds):
             self.call(ptx.COMMIT_COPIES)
 
         def following(gap: int) -> ir.Expr:
-            return select(
-                op("lt", stage, pipeline.stages - gap), op("add", stage, gap), op("sub", stage, pipeline.stages - gap)
-            )
+            rest = pipeline.stages - gap
+            return select(op("lt", stage, rest), op("add", stage, gap), op("sub", stage, rest))
 
         with self.borrowing():
             buffers = [
@@ -286,7 +281,8 @@ class InPanels(MultiplyAdds):
             if lagging:
                 self.await_product(list(self.slots(lagging.tile).values()))
             self.call(ptx.AWAIT_COPIES.of(0))
-        self._is_copying = was_copying  # There may have been no turn.
+        if was_copying:  # There may have been no turn to publish those copies.
+            self.publish()
 
     def await_product(self, sums: Sequence[ir.Var]) -> None:
         self.call(ptx.AWAIT_WGMMA.of(0))

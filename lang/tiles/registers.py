@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...devices import Target
@@ -95,7 +95,7 @@ class InRegisters(Writer, ABC):
         return self._slots[tile]
 
     def values(self, view: View, layout: Layout, unrounded: bool = False) -> Getter:
-        """What each slot of a layout has of a view, which is broadcast to it."""
+        """What each slot of a layout has of a view. Along an axis with no digits, all have the same."""
         own, slots = self.layouts.of(view), self.slots(view.tile)
         slots = {(row, column): slot for (column, row), slot in slots.items()} if view.transposed else slots
         if not own.serves(layout, view.shape):
@@ -126,9 +126,13 @@ class InRegisters(Writer, ABC):
 
     # Between threads.
 
+    def exchange_bytes(self, tiles: Iterable[Tile]) -> int:
+        """The most shared memory that it takes to pass those between threads."""
+        dtypes = {_exchanged_as(tile.dtype) for tile in tiles}
+        return max(_EXCHANGED, self.active) * sum(DTYPES[dtype].itemsize for dtype in dtypes)
+
     def _exchange(self, type: str) -> ir.Array:
-        dtype = "int32" if type == "bool" else str(DTYPES[type].compute)
-        if dtype not in self._exchanges:
+        if (dtype := _exchanged_as(type)) not in self._exchanges:
             self._exchanges[dtype] = self.scratch(self.fresh("exchange"), dtype, max(_EXCHANGED, self.active))
             if self.room < 0:
                 raise self.too_large(f"its tiles need {-self.room:,} more bytes of shared memory: use smaller arrays.")
@@ -205,7 +209,9 @@ class InRegisters(Writer, ABC):
 
     def _map(self, stmt: Map) -> None:
         layout, slots, (rows, columns) = self.layouts[stmt.tile], self.slots(stmt.tile), stmt.tile.shape
-        getters, inside = [self.values(view, layout) for view in stmt.views], list(ir.statements(stmt.body))
+        # An axis of one item may be padded just as a longer one is dealt out, yet only its first slot has the item.
+        getters = [self.values(v, layout if v.shape == (rows, columns) else layout.over(v.shape)) for v in stmt.views]
+        inside = list(ir.statements(stmt.body))
         own, is_plain = {var for each in inside for var in ir.assigned(each)}, set(map(type, inside)) <= {ir.Assign}
         for (row, column), slot in slots.items():
             names: dict[ir.Var, ir.Expr] = {var: self.variable(var.type) for var in sorted(own, key=repr)}
@@ -316,6 +322,10 @@ class InRegisters(Writer, ABC):
                 for k in range(0, len(offsets), run):
                     with self.when(*tests[offsets[k]]):
                         make(window.at(row, offsets[k]), row, offsets[k : k + run])
+
+
+def _exchanged_as(dtype: str) -> str:
+    return "int32" if dtype == "bool" else str(DTYPES[dtype].compute)
 
 
 def _run(layout: Layout, shape: tuple[int, int], window: Window) -> int:
