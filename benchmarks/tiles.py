@@ -8,7 +8,7 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import ml_dtypes
@@ -44,6 +44,7 @@ ON_CPUS = {
 HEADS, TOKENS, LAUNCHES = 32, 4096, 10
 
 
+@cache
 def normal(*shape: int, dtype: Any = "float32") -> np.ndarray:
     return np.random.default_rng(shape).standard_normal(shape, "float32").astype(dtype)
 
