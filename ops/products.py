@@ -17,13 +17,11 @@ from .reductions import Reduction, reduce_rows
 
 _FACTORS = {np.dtype(each) for each in ("float32", "float16", BFLOAT16, "int8")}  # Those that tiles take.
 _MOST_BATCH_AXES = 3
-_PITCH = 16
 _FEW = 4  # Rows, which each thread keeps sums for.
 
 # Each tiling's speed on a large product, beside the best.
 _ON_HOPPER = {
     Tiling(128, 256, 64, 256): 1.0,
-    Tiling(128, 192, 64, 256): 0.95,
     Tiling(128, 128, 64, 128): 0.91,
     Tiling(64, 128, 64, 128): 0.65,
     Tiling(64, 64, 64, 128): 0.45,
@@ -31,6 +29,7 @@ _ON_HOPPER = {
 }
 _ON_TENSOR_CORES = {tiling: speed for tiling, speed in _ON_HOPPER.items() if tiling.threads == 128}
 _ON_A_GPU = {Tiling(128, 128, 32, 128): 1.0, Tiling(64, 64, 32, 128): 0.85, Tiling(16, 64, 32, 128): 0.35}
+_ON_HOPPER_IN_F32 = {Tiling(128, 256, 16, 256): 1.05, **_ON_A_GPU}
 _ON_A_CPU = {
     Tiling(256, 256, 128, 16): 1.0,
     Tiling(128, 128, 64, 16): 0.95,
@@ -54,8 +53,10 @@ class _Choice(NamedTuple):
 
 
 def _tilings(plan: Plan, on_tensor_cores: bool) -> dict[Tiling, float]:
+    if plan.style is tuning.GPU and "wgmma" in plan.attrs.features:
+        return _ON_HOPPER if on_tensor_cores else _ON_HOPPER_IN_F32
     if plan.style is tuning.GPU and on_tensor_cores:
-        return _ON_HOPPER if "wgmma" in plan.attrs.features else _ON_TENSOR_CORES
+        return _ON_TENSOR_CORES
     if plan.style is tuning.PLAIN:
         return {Tiling(32, 32, 16, min(64, plan.block)): 1.0}
     return _ON_A_GPU if plan.style is tuning.GPU else _ON_A_CPU
@@ -75,12 +76,12 @@ def _choice(plan: Plan, tiling: Tiling, speed: float, c: Operand, inner: int) ->
     return _Choice(blocks(count, units) * each, tiling, 1, rows)
 
 
-def _aligned(plan: Plan, factor: Operand) -> Operand:
-    """Tensor cores are several times quicker on rows that start at multiples of 16 bytes, which is worth a copy."""
+def _aligned(plan: Plan, factor: Operand, multiple: int) -> Operand:
+    """It, or a copy, with rows that start at multiples of that many bytes."""
     (*outer, length), (*_, pitch, step) = factor.shape, factor.strides
     if abs(pitch) < abs(step):
-        return _aligned(plan, factor.swapped()).swapped()
-    if pitch % _PITCH == 0 and step == factor.dtype.itemsize:
+        return _aligned(plan, factor.swapped(), multiple).swapped()
+    if pitch % multiple == 0 and step == factor.dtype.itemsize:
         return factor
     _copy(plan, factor, copy := plan.empty((*outer, blocks(length, 64) * 64), factor.dtype)[..., :length])
     return copy
@@ -99,7 +100,8 @@ def _in_tiles(plan: Plan, a: Operand, b: Operand, c: Operand, total: np.dtype) -
     (rows, inner), columns = a.shape[-2:], b.shape[-1]
     on_tensor_cores = "mma" in plan.attrs.features and _promoted(a, b).itemsize < 4
     if on_tensor_cores and min(rows, columns) >= 512 and inner:
-        a, b = _aligned(plan, a), _aligned(plan, b)
+        # Whole lines of the cache are a quarter quicker, and 16 bytes several times quicker than fewer.
+        a, b = (_aligned(plan, each, 128 if min(rows, columns) >= 2048 else 16) for each in (a, b))
     _, tiling, parts, served = min(_choice(plan, *each, c, inner) for each in _tilings(plan, on_tensor_cores).items())
     if served < rows:
         _multiply(plan, a[..., served:, :], b, c[..., served:, :], total)

@@ -97,8 +97,6 @@ def generated_for(device: Any, attrs: Attrs) -> Target:
         features.add("narrow_subgroups")
     if info["vendor"] == "llvmpipe":
         features.add("ordered_subgroups")
-    if (info["backend_type"], info["vendor"]) == ("Vulkan", "NVIDIA"):
-        features.add("subgroups_of_32")
     return dataclasses.replace(attrs.target, features=features)
 
 

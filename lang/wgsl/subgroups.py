@@ -15,8 +15,6 @@ _WARP = 32
 _NARROW_WARP = 8  # For a target that has "narrow_subgroups". A wrong guess costs only speed.
 # A driver that is known to fill subgroups in order. lavapipe runs both arms of each branch that it cannot decide.
 _ORDERED = "ordered_subgroups"
-# A driver whose subgroups all have 32 threads. Told so, it drops the code for shared memory.
-_FIXED = "subgroups_of_32"
 
 
 def warp_for(target: Target, block: tuple[int, int, int]) -> int:
@@ -39,10 +37,7 @@ class Subgroups:
 
         self._thread, self._size = builtin("local_invocation_index"), builtin("subgroup_size")
         self._lane, self.opening = builtin("subgroup_invocation_id"), list[str]()
-        if _FIXED in target.features:
-            self._thread, self._size = f"({builtin('subgroup_id')} * 32u + {self._lane})", "32u"
-            self._lane = f"({self._lane} & 31u)"
-        elif _ORDERED not in target.features:
+        if _ORDERED not in target.features:
             full, thread, size = names.new("full"), names.new("thread"), names.new("full_size")
             count, number = builtin("num_subgroups"), builtin("subgroup_id")
             self.opening = [

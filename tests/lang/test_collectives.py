@@ -302,15 +302,6 @@ def test_shared_bytes_covers_the_scratch(block):
     assert all(declared)
 
 
-def test_code_for_subgroups_of_32_is_valid_and_never_asks_their_size(open_device):
-    if "subgroups" not in (device := open_device("webgpu")).attrs.features:
-        pytest.skip("this adapter has no subgroups")
-    kernel = kernel_of(source_of((16, 4), "i32", everything([32])))
-    text = wgsl.generate(kernel, devices.Target(features=("subgroups", "subgroups_of_32"), quirks=()))
-    assert "subgroupBallot" in text and text.count("subgroup_size") == 2 and "num_subgroups" not in text
-    assert device.api.load("wgsl", text, kernel.info)
-
-
 def test_a_plugin_gets_only_the_nodes_of_version_1():
     kernel = baseline.lower(kernel_of(source_of((16, 4), "f16", everything([4, 32, 64]))))
     verify(kernel)
