@@ -35,7 +35,7 @@ SHAPES = {
     "max_position_embeddings": 8192,
     "tie_word_embeddings": True,
 }
-SHORT, LONG, STEPS, ROUNDS = 64, 2048, 32, 3
+SHORT, LONG, STEPS, ROUNDS = 64, 2048, 16, 3
 Generate = Callable[[list[int]], Iterator[int]]
 
 

@@ -34,14 +34,17 @@ Integers, Words = al.Array[al.i32], al.Array3D[al.u32]
 
 
 class Tuning(NamedTuple):
+    """`threads`, `lanes` and `splits` are powers of two."""
+
     threads: int  # In a block of a linear layer.
-    columns: float  # The most that a thread takes of a row. A longer row is shared by more threads.
+    lanes: int  # The most of those that share a pair of rows.
+    unroll: int  # The most loads of weights that a thread has under way.
     keys: int  # In a tile of attention.
     splits: int  # The blocks that share one head's keys.
 
 
-GPU = Tuning(threads=128, columns=20, keys=32, splits=32)
-CPU = Tuning(threads=32, columns=math.inf, keys=64, splits=4)
+GPU = Tuning(threads=128, lanes=128, unroll=12, keys=32, splits=32)
+CPU = Tuning(threads=32, lanes=1, unroll=1, keys=64, splits=4)
 NARROW_CPU = CPU._replace(threads=16)  # With vectors of 128 bits, as on wasm, more sums do not fit the registers.
 
 
@@ -89,17 +92,22 @@ def store(out: Table, token: int, pair: int, y: al.vec2) -> None:
 
 
 @functools.cache
-def make_linear(pairs: int, width: int, threads: int, lanes: int, epsilon: float | None, finish: Any) -> al.Kernel:
-    """A kernel that hands `finish` the products of x with each pair of rows, after an RMS norm if it has an epsilon."""
+def make_linear(pairs: int, width: int, tuning: Tuning, epsilon: float | None, finish: Any) -> tuple[al.Kernel, int]:
+    """A kernel that hands `finish` the products of x with each pair of rows, after an RMS norm if it has an epsilon.
+
+    With it comes the count of pairs that a block takes.
+    """
+    threads, lanes = tuning.threads, math.gcd(width // 4, tuning.lanes)  # No remainder, and so no branch.
+    unroll = max(n for n in range(1, tuning.unroll + 1) if width % (4 * lanes * n) == 0)
 
     @al.kernel(block=threads, checked=False)  # Llama checks each shape as it loads.
     def linear(x: Table, gain: Row, words: Words, out: Heads if finish is rotate else Table) -> None:
         token, panel = al.block_id(0), al.block_id(1)
         row, lane = divmod(al.local_id(), lanes)
         y, squares = al.vec2(0), 0.0
-        for start in range(0, width, 4 * lanes):
-            k = start + 4 * lane
-            if width % (4 * lanes) == 0 or k < width:
+        for start in range(0, width, 4 * lanes * unroll):
+            for turn in al.unroll(unroll):
+                k = start + 4 * (turn * lanes + lane)
                 values = al.vec4(al.load4(x, (token, k)))
                 if epsilon is not None:
                     squares += al.dot(values, values)
@@ -112,27 +120,23 @@ def make_linear(pairs: int, width: int, threads: int, lanes: int, epsilon: float
         if lane == 0 and pair < pairs:
             finish(out, token, pair, y)
 
-    return linear
+    return linear, threads // lanes
 
 
 class Linear:
     """A matrix in pairs of rows, those that `finish` needs together. A word has one bf16 of each."""
 
     def __init__(self, model: "Llama", first: np.ndarray, second: np.ndarray, finish: Any, gain: Any = None) -> None:
-        (pairs, width), (threads, columns, *_), lanes = first.shape, model.tuning, 1
-        while width > lanes * columns and lanes < threads:
-            lanes *= 2
-        rows = threads // lanes
+        (pairs, width), self.threads = first.shape, model.tuning.threads
+        self.kernel, rows = make_linear(pairs, width, model.tuning, None if gain is None else model.epsilon, finish)
         words = np.zeros((pairs + -pairs % rows, width), "uint32")
         words[: len(second)] = second.view("uint16")
         words <<= 16
         words[:pairs] |= first.view("uint16")
         # Each block has a panel of rows, laid out so that its threads read it in order.
-        order = (0, 2, 1) if lanes == 1 else (0, 1, 2)
+        order = (0, 2, 1) if rows == self.threads else (0, 1, 2)
         self.words = model.dev.upload(words.reshape(-1, rows, width).transpose(order)).transpose(order)
         self.gain = model.dev.upload([1] if gain is None else gain, "float32")
-        self.kernel = make_linear(pairs, width, threads, lanes, None if gain is None else model.epsilon, finish)
-        self.threads = threads
 
     def __call__(self, x: devices.Buffer, out: devices.Buffer | Heads) -> None:
         self.kernel(x, self.gain, self.words, out, threads=(len(x) * self.threads, len(self.words)))
@@ -161,13 +165,15 @@ def make_attention(group: int, size: int, keys: int, splits: int) -> tuple[al.Ke
         al.store_tile(parts[token, split], (head * group, 0), acc / total)
         al.store_tile(log_totals, (token, head * group, split), peak + al.log(total))
 
-    @al.kernel(block=128)
+    @al.kernel(block=(splits, 128 // splits))
     def merge(parts: Table4D, log_totals: Table3D, out: Table) -> None:
-        head, token = al.block_id(0), al.block_id(1)
-        logs = al.load_tile(log_totals, (token, head, 0), splits)[:, None]
-        shares = al.exp(logs - logs.max())
-        acc = (shares * al.load_tile(parts[token, head], (0, 0), (splits, size))).sum(axis=0)
-        al.store_tile(out, (token, head * size), acc / shares.sum())
+        split, i, token = al.local_id(0), al.global_id(1), al.block_id(2)
+        head, channel = divmod(min(i, out.shape[1] - 1), size)
+        log, part = log_totals[token, head, split], parts[token, split, head, channel]
+        share = al.exp(log - al.block_max(log, splits))
+        acc, total = al.block_sum((share * part, share), splits)
+        if split == 0 and i < out.shape[1]:
+            out[token, i] = acc / total
 
     return attend, merge
 
@@ -254,7 +260,7 @@ class Llama:
         if not config.get("tie_word_embeddings"):
             self.head = linear(take("lm_head", self.vocabulary, width), store, norm)
 
-        _, _, keys, splits = self.tuning
+        *_, keys, splits = self.tuning
         self.attend, self.merge = make_attention(heads // kv_heads, size, keys, splits)
         shapes = (width,), (heads, size), (splits, heads, size), (heads, splits), (heads * size,), (inner,)
         self.activations = [dev.alloc((CHUNK, *shape)) for shape in shapes]
@@ -272,7 +278,7 @@ class Llama:
             layer = Heads(queries, cache, self.rope, self.position)
             qkv(x, layer)
             self.attend(layer, parts, log_totals, grid=(self.tuning.splits, len(cache) // 2, count))
-            self.merge(parts.transpose(0, 2, 1, 3), log_totals, attended, grid=(queries.shape[1], count))
+            self.merge(parts, log_totals, attended, threads=(self.tuning.splits, attended.shape[1], count))
             output(attended, x)
             gate_up(x, inner)
             down(inner, x)

@@ -81,16 +81,16 @@ def test_a_tiny_model_in_shards(device, tiny):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("device", ["webgpu"], indirect=True)
-def test_the_launch_shapes_of_a_gpu(device, tiny):
-    assert_agrees(chat.load(device, tiny, 300, chat.GPU), reference(tiny), PROMPT[:33], 3)
+def test_the_launch_shapes_of_a_gpu(device, tmp_path):
+    save_tiny(tmp_path, hidden_size=192, intermediate_size=1024, head_dim=64, initializer_range=0.05)
+    assert_agrees(chat.load(device, tmp_path, 300, chat.GPU), reference(tmp_path), PROMPT[:33], 3)
 
 
 @pytest.mark.slow
 def test_nvrtc_takes_the_kernels():
-    threads, _, keys, splits = chat.GPU
-    layers = [(576, 32, 1e-5, finish) for finish in (chat.rotate, chat.swiglu)] + [(1536, threads, None, chat.add)]
-    kernels = [chat.make_linear(288, width, threads, *more) for width, *more in layers]
-    for kernel in (*kernels, *chat.make_attention(3, 64, keys, splits), chat.embed):
+    layers = (576, 1e-5, chat.rotate), (576, 1e-5, chat.swiglu), (1536, None, chat.add), (576, 1e-5, chat.store)
+    kernels = [chat.make_linear(288, width, chat.GPU, *more)[0] for width, *more in layers]
+    for kernel in (*kernels, *chat.make_attention(3, 64, chat.GPU.keys, chat.GPU.splits), chat.embed):
         assert compile_cuda(kernel.module.source(kernel.__name__, "cuda"))
 
 
