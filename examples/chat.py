@@ -24,7 +24,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, decoders
 
-from anydevice import devices, ops
+from anydevice import devices, ops, registry
 from anydevice import lang as al
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -191,6 +191,7 @@ def advance(position: Integers, count: int) -> None:
 
 
 def rope_table(config: dict[str, Any], size: int, context: int) -> np.ndarray:
+    """In f32, as transformers has it. Its version 5 writes `rope_parameters`, and earlier ones `rope_scaling`."""
     rope = {"rope_theta": 10000} | config | (config.get("rope_scaling") or config.get("rope_parameters") or {})
     kind = rope.get("rope_type", rope.get("type", "default"))
     require("rope_type", kind, "default", "linear", "llama3")
@@ -266,7 +267,7 @@ class Llama:
         self.activations = [dev.alloc((CHUNK, *shape)) for shape in shapes]
         self.logits = dev.alloc((1, self.vocabulary + self.vocabulary % 2))
         self.tokens, self.position = dev.alloc(CHUNK, "int32"), dev.alloc(1, "int32")
-        self.cached: list[int] = []
+        self.cached: list[int] = []  # The tokens whose keys and values the cache has.
         with dev.capture() as self.step:
             self.forward(1)
 
@@ -283,7 +284,7 @@ class Llama:
             gate_up(x, inner)
             down(inner, x)
         self.head(x[-1:], self.logits)
-        ops.argmax(self.logits[0, : self.vocabulary], out=self.tokens[0, ...])
+        ops.argmax(self.logits[0, : self.vocabulary], out=self.tokens[0])
         advance(self.position, count, threads=1)
 
     def generate(self, prompt: list[int]) -> Iterator[int]:
@@ -300,7 +301,7 @@ class Llama:
             self.forward(len(chunk))
             self.cached += chunk
         while True:
-            yield (token := self.tokens[0, ...].item())
+            yield (token := self.tokens[0].item())
             self.check_room(len(self.cached) + 1)
             self.step.replay()
             self.cached.append(token)
@@ -333,9 +334,7 @@ class Chat:
         settings, file = read_json(folder / "tokenizer_config.json"), folder / "chat_template.jinja"
         template = file.read_text("utf-8") if file.exists() else settings.get("chat_template")
         if not isinstance(template, str):
-            raise ValueError(
-                f"{folder} has no single chat template: choose an instruction-tuned model, or write {file.name}"
-            )
+            raise ValueError(f"this model has no single chat template: choose an instruct model, or write {file}")
         names = {key: settings.get(key) or "" for key in ("bos_token", "eos_token")}
         names = {key: each["content"] if isinstance(each, dict) else each for key, each in names.items()}
         jinja = SandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
@@ -346,7 +345,7 @@ class Chat:
     def reply(self, text: str, max_tokens: int) -> Iterator[str]:
         """Pieces of the reply, each of whole characters."""
         self.messages.append({"role": "user", "content": text})
-        prompt = self.template.render(messages=self.messages, add_generation_prompt=True)
+        prompt = self.template.render(messages=self.messages, add_generation_prompt=True, tools=None)
         tokens = self.model.generate(self.tokenizer.encode(prompt, add_special_tokens=False).ids)
         self.messages.append(reply := {"role": "assistant", "content": ""})
         stream = decoders.DecodeStream(skip_special_tokens=True)
@@ -368,12 +367,15 @@ def main() -> None:
         parser.error("--context and --max-tokens must be 1 or more")
     try:
         folder = locate(options.model)
+    except (OSError, ValueError) as error:
+        parser.error(f"--model must be a folder, or a name that the Hub serves: {error}")
+    try:
         chat = Chat(load(devices.get(options.device), folder, options.context), folder)
         for text in sys.stdin if options.prompt is None else [options.prompt]:
             for piece in chat.reply(text.rstrip("\n"), options.max_tokens):
                 print(piece, end="", flush=True)
             print(flush=True)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, registry.Error) as error:
         sys.exit(f"\n{error}")
 
 
