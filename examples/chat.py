@@ -44,8 +44,7 @@ class Tuning(NamedTuple):
 
 
 GPU = Tuning(threads=128, lanes=128, unroll=12, keys=32, splits=32)
-CPU = Tuning(threads=32, lanes=1, unroll=1, keys=64, splits=4)
-NARROW_CPU = CPU._replace(threads=16)  # With vectors of 128 bits, as on wasm, more sums do not fit the registers.
+CPU = Tuning(threads=16, lanes=1, unroll=1, keys=64, splits=4)
 
 
 class Heads(NamedTuple):
@@ -225,8 +224,7 @@ class Llama:
         for name, count in {"hidden_size": width, "intermediate_size": inner, "head_dim": size}.items():
             require(f"{name} % 4", count % 4, 0)
         require("num_attention_heads % num_key_value_heads", heads % kv_heads, 0)
-        on_cpu, is_narrow = dev.attrs.vector_bits or dev.attrs.software, dev.attrs.vector_bits == 128
-        self.dev, self.tuning = dev, tuning or (NARROW_CPU if is_narrow else CPU if on_cpu else GPU)
+        self.dev, self.tuning = dev, tuning or (CPU if dev.attrs.vector_bits or dev.attrs.software else GPU)
         self.vocabulary, self.epsilon = config["vocab_size"], config["rms_norm_eps"]
         self.context = min(context, config["max_position_embeddings"], config.get("sliding_window") or context)
         self.rope = dev.upload(rope_table(config, size, self.context))
