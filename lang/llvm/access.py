@@ -12,7 +12,7 @@ from ..analysis.steps import NEAR
 from .code import Value, number, numbers, poison, zeros
 from .place import Place
 
-_LINE, _AHEAD = 64, 16384  # Bytes.
+_LINE = 64  # Bytes.
 _ANY_ALIGNMENT = number("i32", 1)
 
 
@@ -41,7 +41,7 @@ class AccessWriter(Place):
         v, lanes = self.v, self._passing()
         spacing = v.divergence.stride_of(self.access.index)
         stride = spacing.stride if spacing and self._items <= abs(spacing.stride) <= NEAR else 0
-        if stride > 0 and self.access.leads:
+        if stride > 0 and self.access.ahead:
             self._prefetch(stride)
         # From beyond the cache, a masked load is half as fast as a plain one on AMD's Zen 5, unless it is prefetched.
         if stride == 1 and "avx512" in v.features and (values or not self.access.streams):
@@ -62,10 +62,16 @@ class AccessWriter(Place):
         return self._giving(tests, lambda: self._whole(stride, values), edge)
 
     def _prefetch(self, stride: int) -> None:
-        """What later gangs will want, into the second cache. That has room for more misses at once than the first."""
+        """What later gangs or turns will want, into the second cache, which can have more misses under way."""
         v, here = self.v, self._at(self.v.scalar(self.access.index))
         for offset in range(0, stride * v.lanes * DTYPES[self._dtype].itemsize, _LINE):
-            v.call("prefetch.p0", "void", 0, v.at(here, "i8", _AHEAD + offset), *(number("i32", k) for k in (0, 2, 1)))
+            v.call(
+                "prefetch.p0",
+                "void",
+                0,
+                v.at(here, "i8", self.access.ahead + offset),
+                *(number("i32", k) for k in (0, 2, 1)),
+            )
 
     def _has_masks(self) -> bool:
         return "avx512" in self.v.features or ("avx2" in self.v.features and DTYPES[self._dtype].bits >= 32)

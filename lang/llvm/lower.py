@@ -17,6 +17,7 @@ from ..simd.lower import GangLowering
 from ..simd.nodes import Widened
 
 _MOST_ROWS = 12
+_AHEAD, _AHEAD_IN_A_LOOP = 16384, 4096  # Bytes. What lies further on than a loop goes is often another core's.
 
 
 @node
@@ -30,8 +31,8 @@ class ItemOp(Statement, operands="index *values ?valid *shown", targets="*target
     site: int | None
     targets: tuple[ir.Var, ...]
     values: tuple[ir.Expr, ...]
-    leads: bool = False  # It is the first to go along its row of a global array, outside the loops of one gang.
-    streams: bool = False  # It is of a global array, in code that leaves all prefetching to the processor.
+    ahead: int = 0  # The bytes by which to prefetch, for the first to go along its row of a global array.
+    streams: bool = False  # It is of a global array, in a loop or in code that leaves prefetching to the processor.
     bounds: Bounds | None = None  # These two are as `OutOfRange` has them.
     shown: tuple[ir.Expr, ...] = ()
 
@@ -82,14 +83,13 @@ class Lowering(GangLowering):
     def _streams(self, access: Access) -> bool:
         return access.array.space == "global" and (self._loops > 0 or self._is_light)
 
-    def _leads(self, access: Access) -> bool:
+    def _ahead(self, access: Access) -> int:
         row = access.array.name, access.indices[:-1], frozenset(variables_in(access.indices[-1]))
-        if self._streams(access) or access.array.space != "global":
-            return False
-        if row in self._rows or len(self._rows) == _MOST_ROWS:
-            return False
+        gains = access.op == "load" if self._loops else not self._is_light
+        if not gains or access.array.space != "global" or row in self._rows or len(self._rows) == _MOST_ROWS:
+            return 0
         self._rows.add(row)
-        return True
+        return _AHEAD_IN_A_LOOP if self._loops else _AHEAD
 
     def access(self, access: Access, indices: Sequence[ir.Expr], valid: ir.Expr | None) -> None:
         array, targets, index, apart = access.array, access.targets, indices[0], 1
@@ -104,7 +104,7 @@ class Lowering(GangLowering):
             index = op("add", op("mul", op("add", op("mul", self.gangs.number, item_count(array)), index), apart), LANE)
             array = replace(array, shape=(int32(item_count(array) * apart * self.gangs.count),))
         values = tuple(map(self.value, access.values))
-        hints, fault = (self._leads(access), self._streams(access)), (access.bounds, access.shown)
+        hints, fault = (self._ahead(access), self._streams(access)), (access.bounds, access.shown)
         whole = ItemOp(access.op, array, index, valid, access.site, targets, values, *hints, *fault)
         if private := self.privatised.get(array.name):
             self.emit(ir.If(private.in_use, (replace(whole, array=private_copy(array)),), (whole,)))
