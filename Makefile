@@ -30,7 +30,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
-	for name in launch arrays values collectives tiles ops checks memory kernels ordinary debug bitnet tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in launch arrays values collectives tiles ops checks memory kernels ordinary debug bitnet chat tvmweb; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info .pytest_cache .ruff_cache .hypothesis

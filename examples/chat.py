@@ -43,7 +43,7 @@ class Tuning(NamedTuple):
     splits: int  # The blocks that share one head's keys.
 
 
-GPU = Tuning(threads=128, lanes=128, unroll=12, keys=32, splits=32)
+GPU = Tuning(threads=32, lanes=32, unroll=12, keys=32, splits=16)
 CPU = Tuning(threads=16, lanes=1, unroll=1, keys=64, splits=4)
 
 

@@ -22,7 +22,7 @@ from .scans import scan_rows
 _DIGITS = 256  # A block on a GPU has a thread for each.
 _WARP = 32
 _WARPS = _DIGITS // _WARP
-_MOST_HELD = 16  # Items, by each thread.
+_HELD_ON_CUDA, _HELD = (16, 4), (24, 16, 4)  # Items, by each thread: the best first.
 _SERIAL_PARTS = {tuning.CPU: 2**16, tuning.PLAIN: 2**13}
 
 
@@ -195,7 +195,8 @@ def sort_rows(plan: Plan, x: Operand, out: Operand, finds: bool) -> None:
     counted = np.dtype("int64" if index is al.i64 else "int32")
     if style is tuning.GPU:
         room = (plan.attrs.max_shared_bytes - 48 * _DIGITS) // (_DIGITS * (widened(dtype).itemsize + 4 * finds))
-        held = _MOST_HELD if min(room, 2 * shape[2] // _DIGITS) >= _MOST_HELD else 4
+        choices = _HELD_ON_CUDA if "cuda" in plan.attrs.formats else _HELD
+        held = next((each for each in choices if each <= min(room, 2 * shape[2] // _DIGITS)), choices[-1])
         threads, length = _DIGITS, _DIGITS * held
     else:
         held, threads, length = 0, 1, _SERIAL_PARTS[style]

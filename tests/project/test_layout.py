@@ -135,7 +135,7 @@ def test_what_ci_requires_is_here():
     compilers = {name for name in required if name.startswith("nvrtc")}
     for name in compilers:
         nvrtc_or_skip(int(name.removeprefix("nvrtc") or 13))
-    libraries = required & {"torch", "cupy", "jax", "tvm_ffi"}
+    libraries = required & {"torch", "cupy", "jax", "tvm_ffi", "transformers"}
     for name in libraries:
         library_or_skip(name, load=False)
     assert required - compilers - libraries <= set(devices.available())
