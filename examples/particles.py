@@ -3,8 +3,8 @@
     pip install pillow
     python examples/particles.py [--particles N] [--frames N] [--output FILE.gif] [--device NAME]
 
-It shows a neighbour grid: `ops.argsort` puts the particles of each cell together, and `ops.cumsum` finds where each cell's
-end. Lengths are in units of the distance at which particles feel each other, which is also the side of a cell.
+It shows a neighbour grid: `ops.argsort` puts the particles of each cell together, and `ops.cumsum` finds where each
+cell's end. Lengths are in units of the distance at which particles feel each other, which is also the side of a cell.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from PIL import Image
 from anydevice import devices, ops
 from anydevice import lang as al
 
-SPACING = 0.45  # Between particles at rest.
+SPACING = 0.48  # Between particles at rest.
 REST, STIFFNESS, NEAR_STIFFNESS, VISCOSITY, TICK = 1.6, 0.25, 0.5, 0.06, 0.35
 PICTURE = 270, 480
 Vectors, Integers = al.Array[al.vec2], al.Array[al.i32]
