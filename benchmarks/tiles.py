@@ -23,9 +23,10 @@ Shape = tuple[int, int, int]  # Rows, columns, and the inner size.
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": ml_dtypes.bfloat16}
 # Rows, columns, inner size and threads.
 TILINGS = {
-    "f32": (128, 128, 32, 128),
+    "f32": (128, 256, 16, 256),
     "f16": (128, 256, 64, 256),
     "bf16": (128, 256, 64, 256),
+    "webgpu": (128, 128, 32, 128),
     "cpu": (128, 128, 64, 128),
 }
 SKINNY = 16, 64, 128, 128
@@ -150,8 +151,9 @@ def on_cuda(dev: devices.Device) -> None:
 def beside_cuda(dev: devices.Device) -> None:
     for cuda in opened(["cuda"]):
         for kind, (m, n, k) in ON_GPUS.items():
-            a, b, tiling = normal(m, k), normal(k, n), SKINNY if kind == "skinny" else TILINGS["f32"]
-            mine, theirs = best_of(*(repeated(product(each, a, b, tiling), each.sync) for each in (dev, cuda)))
+            a, b, tilings = normal(m, k), normal(k, n), {dev: TILINGS["webgpu"], cuda: TILINGS["f32"]}
+            launches = {each: product(each, a, b, SKINNY if kind == "skinny" else tilings[each]) for each in tilings}
+            mine, theirs = best_of(*(repeated(launch, each.sync) for each, launch in launches.items()))
             report(
                 f"f32, {m} x {n} x {k}",
                 mine / LAUNCHES,
