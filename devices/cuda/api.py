@@ -12,7 +12,6 @@ from ...registry import ArgumentError, DeviceLost
 from .. import quirks
 from ..api import Attrs, Command, DeviceAPI, Launcher
 from ..info import FunctionInfo
-from ..target import Target
 from .driver import Lent, Owned, primary_context
 from .graphs import build_graph
 from .kernels import Kernel
@@ -30,7 +29,7 @@ _EVENT_TIMED, _EVENT_UNTIMED = 0, 2
 
 _FEATURES = frozenset({"f16", "f64", "i64", "atomic_i64", "atomic_f64"})
 _FEATURES |= {"streams", "graphs", "pinned", "wrap", "dlpack", "addresses"}
-_DYNAMIC_SHARED = re.compile(r"// Dynamic shared bytes: (\d+)$", re.MULTILINE)  # For the factors of tiles.
+_DYNAMIC_SHARED = re.compile(r"// Dynamic shared bytes: (\d{1,7})$", re.MULTILINE)  # For the factors of tiles.
 
 
 class CudaAPI(DeviceAPI):
@@ -85,10 +84,6 @@ class CudaAPI(DeviceAPI):
             self._context.call("cuStreamSynchronize", stream.handle)
 
     def load(self, format: str, code: str | bytes, info: FunctionInfo) -> Launcher:
-        return Kernel(self._context, *self._loader.find(format, code, info.entry), info).launcher()
-
-    def load_generated(self, format: str, generate: Callable[[Target], str | bytes], info: FunctionInfo) -> Launcher:
-        code = generate(self.attrs.target)
         dynamic = _DYNAMIC_SHARED.search(code) if isinstance(code, str) else None
         found = self._loader.find(format, code, info.entry)
         return Kernel(self._context, *found, info, int(dynamic[1]) if dynamic else 0).launcher()
