@@ -3,16 +3,14 @@
 Each side makes its own result, and ours is checked. On a GPU a time is that of one call among several in a row.
 """
 
-import importlib.util
-import sys
 import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from harness import best_of, heading, is_cpu, is_gpu, opened, report
-from tiles import DTYPES, ON_CPUS, ON_GPUS, beside, check, normal, repeated, to_torch
+from harness import best_of, opened, report
+from tiles import DTYPES, ON_CPUS, ON_GPUS, beside, check, normal, on_each_device, repeated, to_torch
 
 from anydevice import devices, ops
 
@@ -28,8 +26,7 @@ def checked(dev: devices.Device, name: str, x: np.ndarray, axis: int = 0) -> Cal
     call = partial(getattr(ops, name), dev.upload(x), axis)
     got = call().read()
     if name in ("sum", "cumsum"):
-        some = (slice(None, None, 997),) * got.ndim
-        is_right = np.allclose(got[some], getattr(np, name)(x, axis, "float64")[some], rtol=1e-5, atol=0)
+        is_right = np.allclose(got, getattr(np, name)(x, axis, "float64"), rtol=1e-5, atol=0)
     elif name == "argsort":
         steps, ordered = np.diff(got), x[got]
         is_right = np.array_equal(ordered, np.sort(x)) and (steps[np.diff(ordered) == 0] > 0).all()
@@ -42,10 +39,8 @@ def checked(dev: devices.Device, name: str, x: np.ndarray, axis: int = 0) -> Cal
 
 def product(dev: devices.Device, a: np.ndarray, b: np.ndarray, turned: bool = False) -> Callable[[], Any]:
     """Our call. Some rows of its result have been checked."""
-    call, rows = (
-        partial(ops.matmul, dev.upload(a), dev.upload(b.T).T if turned else dev.upload(b)),
-        slice(None, None, 251),
-    )
+    call = partial(ops.matmul, dev.upload(a), dev.upload(b.T).T if turned else dev.upload(b))
+    rows = [*range(0, a.shape[-2], 251), -1]
     check(call().read()[..., rows, :], np.einsum("...ik,...kj->...ij", np.float64(a[..., rows, :]), np.float64(b)))
     return call
 
@@ -68,21 +63,17 @@ def on_a_cpu(dev: devices.Device) -> None:
     for name, power in [("sum", 26), ("cumsum", 26), ("argsort", 22), ("sort", 22)]:
         x = uniform(2**power)
         theirs = partial(getattr(np, name), x, **({"stable": True} if "sort" in name else {}))
-        beside_numpy(
-            f"{name} of 2^{power}", checked(dev, name, x), theirs, 1.5 if is_native and name != "sort" else None
-        )
+        target = 1.5 if is_native and name != "sort" else None
+        beside_numpy(f"{name} of 2^{power}", checked(dev, name, x), theirs, target)
     for name, shape, axis in OTHERS:
-        x = uniform(*shape)
-        beside_numpy(
-            f"{name} of {shape}, axis {axis}", checked(dev, name, x, axis), partial(getattr(x, name), axis), None
-        )
+        theirs = partial(getattr(x := uniform(*shape), name), axis)
+        beside_numpy(f"{name} of {shape}, axis {axis}", checked(dev, name, x, axis), theirs, None)
     for kind, (m, n, k) in [("large", (512,) * 3), ("large", (1024,) * 3), *ON_CPUS.items(), ("one row", ONE_ROW)]:
         a, b, target = normal(m, k), normal(k, n), None if m <= 16 else 0.7 if is_native else 0.25
         for turned in (False, True)[: 1 + (kind == "one row")]:
-            theirs, count = partial(np.matmul, a, np.asfortranarray(b) if turned else b), max(1, 2**26 // (m * n * 32))
-            beside_numpy(
-                f"matmul, {m} x {n} x {k}{', b.T' * turned}", product(dev, a, b, turned), theirs, target, min(count, 8)
-            )
+            theirs, count = partial(np.matmul, a, np.asfortranarray(b) if turned else b), max(1, 2**21 // (m * n))
+            what = f"matmul, {m} x {n} x {k}{', b.T' * turned}"
+            beside_numpy(what, product(dev, a, b, turned), theirs, target, min(count, 8))
 
 
 def on_cuda(dev: devices.Device) -> None:
@@ -115,35 +106,17 @@ def on_cuda(dev: devices.Device) -> None:
 
 
 def beside_cuda(dev: devices.Device) -> None:
+    def compare(what: str, calls: dict[devices.Device, Any], target: float | None) -> None:
+        mine, theirs = best_of(*(repeated(call, each.sync, CALLS) for each, call in calls.items()), rounds=3)
+        report(what, mine / CALLS, "our cuda", theirs / CALLS, target)
+
     for cuda in opened(["cuda"]):
-        cases = {
-            f"{name} of 2^26": (partial(checked, name=name, x=uniform(2**26)), 0.6)
-            for name in ("sum", "cumsum", "sort")
-        }
+        for name in ("sum", "cumsum", "sort"):
+            compare(f"{name} of 2^26", {each: checked(each, name, uniform(2**26)) for each in (dev, cuda)}, 0.6)
         for m, n, k in [*ON_GPUS.values(), ONE_ROW]:
-            cases[f"matmul, f32, {m} x {n} x {k}"] = (
-                partial(product, a=normal(m, k), b=normal(k, n)),
-                0.7 if m > 16 else None,
-            )
-        for what, (call_on, target) in cases.items():
-            mine, theirs = best_of(*(repeated(call_on(each), each.sync, CALLS) for each in (dev, cuda)), rounds=3)
-            report(what, mine / CALLS, "our cuda", theirs / CALLS, target)
-
-
-def main() -> None:
-    for dev in opened(sys.argv[1:]):
-        heading(f"ops on {dev.name}: {dev.attrs.name}")
-        if is_cpu(dev):
-            on_a_cpu(dev)
-        elif not is_gpu(dev):
-            print("It is passed over, as it is no GPU.")
-        elif "cuda" not in dev.attrs.formats:
-            beside_cuda(dev)
-        elif importlib.util.find_spec("torch") and importlib.util.find_spec("cupy"):
-            on_cuda(dev)
-        else:
-            print("It is passed over: install PyTorch and CuPy.")
+            calls = {each: product(each, normal(m, k), normal(k, n)) for each in (dev, cuda)}
+            compare(f"matmul, f32, {m} x {n} x {k}", calls, 0.7 if m > 16 else None)
 
 
 if __name__ == "__main__":
-    main()
+    on_each_device("ops", on_a_cpu, on_cuda, beside_cuda, ["torch", "cupy"])

@@ -163,20 +163,20 @@ def beside_cuda(dev: devices.Device) -> None:
             )
 
 
-def main() -> None:
+def on_each_device(title: str, on_a_cpu: Any, on_cuda: Any, beside_cuda: Any, peers: list[str]) -> None:
     for dev in opened(sys.argv[1:]):
-        heading(f"Tiles on {dev.name}: {dev.attrs.name}")
+        heading(f"{title} on {dev.name}: {dev.attrs.name}")
         if is_cpu(dev):
             on_a_cpu(dev)
         elif not is_gpu(dev):
             print("It is passed over, as it is no GPU.")
         elif "cuda" not in dev.attrs.formats:
             beside_cuda(dev)
-        elif importlib.util.find_spec("torch") and importlib.util.find_spec("triton"):
+        elif all(map(importlib.util.find_spec, peers)):
             on_cuda(dev)
         else:
-            print("It is passed over: install PyTorch and Triton.")
+            print(f"It is passed over: install {' and '.join(peers)}.")
 
 
 if __name__ == "__main__":
-    main()
+    on_each_device("Tiles", on_a_cpu, on_cuda, beside_cuda, ["torch", "triton"])

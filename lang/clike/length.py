@@ -60,7 +60,8 @@ def check(kernel: ir.Kernel, patience: Patience) -> None:
             for stmt in stmts:
                 lines[stmt.location] += count([stmt], subexpressions(stmt))
             cause = f"{total:,} {what}, once it is written out"
-            _warn(kernel, patience, lines.most_common(1)[0][0], cause, "Unroll less, with `range` for `al.unroll`")
+            remedy = "Unroll less, with `range` for `al.unroll`, or give any tiles more threads"
+            _warn(kernel, patience, lines.most_common(1)[0][0], cause, remedy)
             return
 
 

@@ -11,7 +11,7 @@ from ..ir import evaluate
 from ..ir.build import cast, int32
 from .nodes import Strided, address_type
 
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "/", "mod": "%", "shl": "<<", "shr": ">>"}
+SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "/", "mod": "%", "shl": "<<", "shr": ">>"}
 _FOLD = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
 
 
@@ -31,7 +31,7 @@ def plainest(op: str, args: Sequence[ir.Expr], intervals: Sequence[Interval], ex
             is_plain = exact is not None and (op == "shr" or (no_overflow and a.low >= 0))
         case _:
             is_plain = op in ("floordiv", "mod") and a.low >= 0 and b.low > 0
-    return ir.Op(type, _SYMBOLS[op] if is_plain else op, tuple(args))
+    return ir.Op(type, SYMBOLS[op] if is_plain else op, tuple(args))
 
 
 def _negated(op: str, args: Sequence[ir.Expr], a: Interval, b: Interval) -> ir.Expr | None:

@@ -12,7 +12,7 @@ from .. import ir
 from ..ir.build import LoopRewriter, Rewriter, int32, op
 from ..ir.nodes import Collective
 from ..ir.walk import map_operands, subexpressions
-from .arithmetic import index_op, thread_index
+from .arithmetic import SYMBOLS, index_op, thread_index
 from .context import Context
 from .nodes import Access, Item, Sync
 from .warp_nodes import FULL, InWarp, scratch_items
@@ -20,7 +20,7 @@ from .warp_nodes import FULL, InWarp, scratch_items
 FAN_IN = 8  # Values that one thread combines between two barriers.
 
 _LANE = ir.Id("lane", 0)  # A thread's place in its gang or subgroup.
-_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "floordiv", "%": "mod", "<<": "shl", ">>": "shr"}
+_NAMES = {symbol: name for name, symbol in SYMBOLS.items()}
 
 
 def store(array: ir.Array, index: ir.Expr, value: ir.Expr) -> Access:
