@@ -21,14 +21,16 @@ TYPES: dict[np.dtype, Any] = {
 
 
 def as_dtype(given: Any) -> np.dtype:
-    """PyTorch's too."""
+    """PyTorch's too, and in the host's byte order."""
     try:
         dtype = np.dtype(str(given)[6:] if type(given).__module__ == "torch" else given)
-    except TypeError:
-        dtype = None
-    if dtype is None or dtype not in TYPES:
-        raise ArgumentTypeError(f"ops takes {', '.join(map(str, TYPES))}, not {given!s:.100}: convert it first.")
-    return dtype
+    except (TypeError, ValueError, SyntaxError):
+        problem = f"{given!r:.100}, which is no dtype of NumPy's"
+    else:
+        if dtype in TYPES or (not dtype.isnative and (dtype := dtype.newbyteorder()) in TYPES):
+            return dtype
+        problem = f"{dtype!s:.100}: convert it first"
+    raise ArgumentTypeError(f"ops takes {', '.join(map(str, TYPES))}, not {problem}.")
 
 
 def is_float(dtype: np.dtype) -> bool:
@@ -53,7 +55,9 @@ def as_axis(given: Any) -> int | None:
 
 
 def axis_among(axis: int | None, ndim: int) -> int:
-    if axis is None or not -ndim <= axis < ndim:
+    if axis is None:
+        raise ArgumentTypeError("an axis in a tuple is an integer, not None: for all axes, give axis=None.")
+    if not -ndim <= axis < ndim:
         raise _AxisError(f"axis {axis} is out of bounds for an array of {ndim} axes.")
     return axis % ndim
 

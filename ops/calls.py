@@ -4,9 +4,10 @@
 
 import functools
 import math
+import numbers
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -14,27 +15,32 @@ import numpy as np
 
 from .. import devices
 from .. import lang as al
-from ..devices import Attrs, Buffer, Device
-from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound
+from ..devices import Attrs, Buffer, Device, libraries
+from ..devices.convert import as_array
+from ..devices.dlpack import CUDA, HOST
+from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError
 from . import tuning
 from .arguments import as_dtype
 from .plans import Layout, Plan, index_type
 
-_DLPACK_CUDA = (2, 13)  # The second is managed memory.
 _MOST_AXES = 6
 _AS_IT_IS = nullcontext()
 
 
 def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[Any, ...], out: Any, device: Any) -> Any:
     """`planner` takes a Plan, an Operand for each array that is `given`, and the `options`."""
-    if out is not None and (not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic)):
-        raise ArgumentTypeError(f"out is an array or a Buffer, not {out!r:.100}.")
+    if out is not None and not isinstance(out, Buffer):
+        _check_out(out)
     homes = [_home(each) for each in (given if out is None else (*given, out))]
-    device = _chosen(device, homes)
+    device, waits = _chosen(device, homes), not all(homes)
+    if waits and device._queue.mode.get().recorder:
+        raise StateError(
+            "a call on the host's arrays waits for its result, and so cannot be captured in a graph. Pass Buffers, "
+            "from a dev.upload(array) before the `with dev.capture()` block."
+        )
     inputs = [_on(device, each, home) for each, home in zip(given, homes, strict=False)]
     target = None if out is None else _shared(device, out, homes[-1])
-    if target is not None and any(_may_overlap(target, each) for each in inputs):
-        target = None
+    overlaps = target is not None and any(_may_overlap(target, each) for each in inputs)
     wanted = (
         None
         if out is None
@@ -42,19 +48,20 @@ def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[An
         if target is None
         else _layout(target)
     )
-    plan = _planned(planner, device.attrs, tuning.style_of(device.attrs), tuple(map(_layout, inputs)), wanted, options)
+    layouts = tuple(map(_layout, inputs))
+    plan = _planned(planner, device.attrs, tuning.style_of(device.attrs), layouts, wanted, overlaps, options)
     gives_scalar = False
     if out is None and not any(homes):
         out, gives_scalar = np.empty(plan.shape, plan.dtype), not plan.shape
         target = _shared(device, out, None)
-    elif not plan.takes_out:
+    elif overlaps or not plan.takes_out:
         target = None
     result = device.empty(plan.shape, plan.dtype) if target is None else target
     with _stream_of(device, [*inputs, out] if homes[-1] else inputs):
         plan.run(device, result, inputs)
         if out is not None and target is None:
             _write(result, out)
-    if not all(homes):
+    if waits:
         device.sync()
     return result if out is None else out[()] if gives_scalar else out
 
@@ -66,11 +73,33 @@ def _planned(
     style: tuning.Style,
     inputs: tuple[Layout, ...],
     out: Layout | None,
+    overlaps: bool,
     options: tuple[Any, ...],
 ) -> Plan:
+    if out:
+        _check_distinct(out.shape, out.strides)
+        out = Layout.dense(out.shape, out.dtype) if overlaps else out
     plan = Plan(attrs, style, inputs, out)
     planner(plan, *plan.inputs, *options)
     return plan
+
+
+def _check_out(out: Any) -> None:
+    place = libraries.place_of(out)
+    if place is None or not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic):
+        raise ArgumentTypeError(f"out is an array or a Buffer, not {out!r:.100}.")
+    if place == HOST:
+        as_dtype(out.dtype)
+        found = libraries.describe(out, place, written=True)
+        if found.read_only or libraries.is_immutable(out):
+            raise ArgumentError(f"out is a read-only {type(out).__name__}: pass a writable array, or take the result.")
+        libraries.check_write(out)
+        _check_distinct(found.shape, found.strides)
+
+
+def _check_distinct(shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
+    if all(shape) and any(extent > 1 and not stride for extent, stride in zip(shape, strides, strict=True)):
+        raise ArgumentError("out is broadcast, so its items share memory: pass a copy, or take the result.")
 
 
 def _chosen(device: Any, homes: list[Device | None]) -> Device:
@@ -92,12 +121,20 @@ def _on(device: Device, array: Any, home: Device | None) -> Any:
         raise ArgumentError(f"a buffer is on {array.device}, but the call is on another, {device}: move it with to().")
     if isinstance(array, Buffer) or (home and _library(type(array))):
         return array
-    if isinstance(array, np.ma.MaskedArray):
-        raise ArgumentTypeError("a device cannot see a mask: pass the array's .filled().")
-    if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
-        return device.from_dlpack(array.detach() if hasattr(array, "detach") else array)
-    array = np.asarray(array)
-    return device.from_dlpack(array.astype(as_dtype(array.dtype.newbyteorder("=")), copy=False))
+    if isinstance(array, np.ndarray):
+        as_dtype(array.dtype)
+    elif _library(type(array)) == "torch":
+        libraries.check_untraced(array)
+        array = libraries.describe(array.detach(), HOST).array() if array.is_cpu else array.detach()
+    elif (place := libraries.place_of(array)) == HOST and not hasattr(array, "__dlpack__"):
+        array = libraries.describe(array, HOST).array()
+    elif place is None:
+        if not isinstance(array, Sequence | numbers.Number):
+            raise ArgumentTypeError(
+                f"ops takes arrays, lists and numbers, not a {type(array).__name__}: make a dense array of it first."
+            )
+        array = as_array(array)
+    return device.from_dlpack(array)
 
 
 def _shared(device: Device, out: Any, home: Device | None) -> Any:
@@ -105,7 +142,7 @@ def _shared(device: Device, out: Any, home: Device | None) -> Any:
     if isinstance(out, Buffer) or (home and _library(type(out))):
         return _on(device, out, home)
     try:
-        return device.from_dlpack(out, copy=False) if type(out) is np.ndarray and out.flags.writeable else None
+        return device.from_dlpack(out, copy=False) if isinstance(out, np.ndarray) else None
     except Error:
         return None
 
@@ -133,8 +170,8 @@ def _span(array: Any) -> tuple[int, int]:
 def _write(result: Buffer, out: Any) -> None:
     if isinstance(out, Buffer):
         out.write(result)
-    elif type(out) is np.ndarray and out.flags.writeable:
-        out[...] = result.read(out) if out.flags.c_contiguous else result.read()
+    elif isinstance(out, np.ndarray):
+        result.read(out)
     elif result.ndim > _MOST_AXES:
         raise ArgumentError(f"this out has over {_MOST_AXES} axes: pass a contiguous Buffer.")
     else:  # A kernel knows each library's rules for being written to.
@@ -180,10 +217,8 @@ def _home(array: Any) -> Device | None:
     """None for the host."""
     if isinstance(array, Buffer):
         return array.device
-    if hasattr(array, "__dlpack_device__"):
-        kind, index = array.__dlpack_device__()
-        return devices.get(f"cuda:{index}" if index else "cuda") if kind in _DLPACK_CUDA else None
-    return devices.get("cuda") if hasattr(array, "__cuda_array_interface__") else None
+    kind, index = libraries.place_of(array) or HOST
+    return devices.get(f"cuda:{index}" if index > 0 else "cuda") if kind == CUDA else None
 
 
 def _for_host_arrays() -> Device:

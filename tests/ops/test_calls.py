@@ -1,6 +1,7 @@
 """What an operation takes, where it runs, and what it gives."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -37,6 +38,8 @@ HOST = {
     "big-endian": lambda x: x.astype(">f4"),
     "reversed": lambda x: x[::-1, ::-1].copy()[::-1, ::-1],
     "memoryview": memoryview,
+    "matrix": lambda x: x.view(np.matrix),
+    "only __array__": lambda x: SimpleNamespace(__array__=lambda *_, **__: x),
     "torch": lambda x: library_or_skip("torch").tensor(x, requires_grad=True),
     "jax": lambda x: (jax := library_or_skip("jax")).device_put(x, jax.devices("cpu")[0]),
 }
@@ -51,6 +54,7 @@ def test_host_arrays_give_numpy_s(make):
 
 def test_lists_and_numbers():
     assert ops.argsort([3, 1, 2]).tolist() == [1, 2, 0] and ops.max(2.5) == 2.5
+    assert ops.sum(range(4)) == 6 and ops.sort(b"ba").tolist() == [97, 98]
 
 
 def test_host_arrays_run_on_the_device_that_is_named(device):
@@ -83,9 +87,53 @@ def test_out_may_be_strided_or_an_input(device):
 
 
 def test_out_may_be_the_host_s(device):
-    for out in [np.zeros(3, "f4"), np.zeros(6, "f4")[::-2], library_or_skip("torch").zeros(3)]:
+    for out in [np.zeros(3, "f4"), np.zeros(3, ">f4"), np.zeros(6, "f4")[::-2], library_or_skip("torch").zeros(3)]:
         assert ops.max(device.upload(X), 1, out=out, device=device) is out
         np.testing.assert_array_equal(out, X.max(1))
+
+
+def test_out_may_be_a_subclass_with_many_axes(tmp_path):
+    x = X.ravel()[:128].reshape((2,) * 7)
+    np.testing.assert_array_equal(ops.sort(x, out=np.memmap(tmp_path / "out", "f4", "w+", shape=x.shape)), np.sort(x))
+
+
+def test_a_broadcast_out_is_refused(open_device):
+    cpu, row = open_device("cpu"), X[0].copy()
+    same = np.lib.stride_tricks.as_strided(row, row.shape, (0,))
+    for out in [same, cpu.from_dlpack(same), library_or_skip("torch").zeros(1).expand(300)]:
+        for x in (X[0], row):
+            with pytest.raises(registry.ArgumentError, match="out is broadcast"):
+                ops.cumsum(x, out=out, device=cpu)
+    assert ops.sort(X[:0], out=np.empty((0, 300), "f4")).shape == (0, 300)
+
+
+def test_an_out_that_its_library_protects_is_refused():
+    with pytest.raises(registry.ArgumentError, match="out is a read-only"):
+        ops.sort(X, out=HOST["jax"](X))
+    with pytest.raises(registry.StateError, match="^this is a leaf that requires grad"):
+        ops.sort(X, out=HOST["torch"](X))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace")
+def test_tensors_that_cannot_be_read_are_refused():
+    torch = library_or_skip("torch")
+    for call, words in [
+        (lambda x: ops.sum(x.to("meta")), "where its memory is"),
+        (lambda x: ops.sum(x.to_sparse()), "to_dense"),
+        (torch.vmap(ops.sum), "custom_op"),
+        (lambda x: torch.jit.trace(lambda x: x * float(ops.sum(x)), x), "PyTorch is tracing"),
+    ]:
+        with pytest.raises(registry.Error, match=words):
+            call(torch.tensor(X))
+
+
+def test_host_arrays_leave_nothing_in_a_graph(device):
+    x = device.upload(X)
+    with device.capture() as graph:
+        for given, out in [(X, None), (x, np.empty((), "f4"))]:
+            with pytest.raises(registry.StateError, match="dev.upload"):
+                ops.sum(given, out=out, device=device)
+    assert len(graph) == 0
 
 
 def test_out_may_widen_indices_and_sums():
@@ -98,13 +146,21 @@ REFUSED = [
     (lambda: ops.sum(X, (0, -2)), ValueError, "name one twice"),
     (lambda: ops.argmax(X, (0, 1)), TypeError, "an axis is an integer"),
     (lambda: ops.sum(X.astype("complex64")), TypeError, "not complex64: convert it first"),
-    (lambda: ops.sort(["a"]), TypeError, "convert it first"),
+    (lambda: ops.sum(X, (0, None)), TypeError, "give axis=None"),
+    (lambda: ops.sum(X.astype(object)), TypeError, "not object: convert it first"),
+    (lambda: ops.sort(X.astype("T")), TypeError, "not StringDType(): convert it first"),
+    (lambda: ops.sum(X, dtype="bf16"), TypeError, "'bf16', which is no dtype"),
+    (lambda: ops.sum(X, dtype="f4,,"), TypeError, "'f4,,', which is no dtype"),
+    (lambda: ops.sort(["a"]), TypeError, "cannot read ['a'] as numbers"),
+    (lambda: ops.sum([[1], [2, 3]]), TypeError, "cannot read this list"),
+    (lambda: ops.sum(None), TypeError, "not a NoneType"),
+    (lambda: ops.sum(each for each in X), TypeError, "not a generator"),
     (lambda: ops.sum(np.ma.array(X)), TypeError, "filled()"),
     (lambda: ops.sum(X, 0, out=np.empty(3, "f4")), ValueError, "shape, (300,), not (3,)"),
     (lambda: ops.sum(X, out=np.empty((), "i4")), TypeError, "give dtype="),
     (lambda: ops.sort(X, out=X.astype("f8")), TypeError, "out must be of float32"),
     (lambda: ops.sort(X, out=[]), TypeError, "out is an array"),
-    (lambda: ops.sort(X, out=read_only(X)), registry.Error, "read-only"),
+    (lambda: ops.sort(X, out=read_only(X)), ValueError, "out is a read-only ndarray"),
     (lambda: ops.sort(X, kind="quick"), ValueError, "kind is None or one of"),
     (lambda: ops.sum(X, device=0), TypeError, "device is a Device or its name"),
     (lambda: ops.matmul(X, X), ValueError, "(3, 300) and (3, 300) do not suit"),
