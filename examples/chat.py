@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import safetensors.numpy
 from huggingface_hub import snapshot_download
 from jinja2.sandbox import SandboxedEnvironment
-from safetensors.numpy import load_file
 from tokenizers import Tokenizer, decoders
 
 from anydevice import devices, ops, registry
@@ -320,9 +320,9 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def load(dev: devices.Device, folder: Path, context: int, tuning: Tuning | None = None) -> Llama:
-    config = json.loads((folder / "config.json").read_bytes())
-    weights = {name: each for path in folder.glob("model*.safetensors") for name, each in load_file(path).items()}
-    return Llama(dev, config, weights, context, tuning)
+    shards = map(safetensors.numpy.load_file, folder.glob("model*.safetensors"))
+    weights = {name: each for shard in shards for name, each in shard.items()}
+    return Llama(dev, json.loads((folder / "config.json").read_bytes()), weights, context, tuning)
 
 
 class Chat:
@@ -370,10 +370,10 @@ def main() -> None:
     try:
         chat = Chat(load(devices.get(options.device), folder, options.context), folder)
         for text in sys.stdin if options.prompt is None else [options.prompt]:
-            for piece in chat.reply(text.rstrip("\n"), options.max_tokens):
+            for piece in chat.reply(text.rstrip("\n").encode(errors="surrogateescape").decode(), options.max_tokens):
                 print(piece, end="", flush=True)
             print(flush=True)
-    except (OSError, ValueError, registry.Error) as error:
+    except (OSError, ValueError, KeyboardInterrupt, registry.Error, safetensors.SafetensorError) as error:
         sys.exit(f"\n{error}")
 
 

@@ -4,7 +4,7 @@
     python examples/particles.py [--particles N] [--frames N] [--output FILE.gif] [--device NAME]
 
 It shows a neighbour grid: `ops.argsort` puts the particles of each cell together, and `ops.cumsum` finds where each
-cell's end. Lengths are in units of the distance at which particles feel each other, which is also the side of a cell.
+cell ends. Lengths are in units of the distance at which particles feel each other, which is also the side of a cell.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from anydevice import devices, ops
+from anydevice import devices, ops, registry
 from anydevice import lang as al
 
 SPACING = 0.48  # Between particles at rest.
@@ -80,8 +80,7 @@ def move(old: Particles, ends: al.Array2D[al.i32], pressures: Vectors, gravity: 
                 force += away / distance * closeness * (pressure.x + pressure.y * closeness)
                 force += VISCOSITY * closeness * (old.velocities[j] - old.velocities[i])
     wanted = old.places[i] + TICK * (old.velocities[i] + TICK * force)
-    corner = al.vec2(ends.shape[1], ends.shape[0]) - 2.01
-    inside = al.min(al.max(wanted, 0), corner)
+    inside = al.min(al.max(wanted, 0), al.vec2(ends.shape[1], ends.shape[0]) - 2.01)
     new.places[i] = inside + (inside - wanted) / 4  # Not on the wall, where a layer of them would stay.
     new.velocities[i] = (inside - old.places[i]) / TICK
 
@@ -102,10 +101,9 @@ def simulate(dev: devices.Device, total: int) -> Iterator[tuple[Particles, np.nd
     width, gravity = math.ceil(height * PICTURE[1] / PICTURE[0]), 0.1 / height
     lattice = np.stack(divmod(np.arange(total), side)[::-1], 1) + np.random.default_rng(0).uniform(0.4, 0.6, (total, 2))
     now = Particles(dev.upload((0, height) + lattice * (SPACING, -SPACING), "float32"), dev.alloc(total, al.vec2))
-    ordered, pressures = Particles(*(dev.empty(total, al.vec2) for _ in now)), dev.empty(total, al.vec2)
-    cells = dev.empty(total, "int32")
+    ordered, cells = Particles(*(each.copy() for each in now)), dev.empty(total, "int32")
     with dev.capture() as step:
-        counts = dev.alloc((height + 2, width + 2), "int32")
+        counts, pressures = dev.alloc((height + 2, width + 2), "int32"), dev.empty(total, al.vec2)
         count(now.places, cells, counts, threads=total)
         gather(ops.argsort(cells), now, ordered, threads=total)
         ends = ops.cumsum(counts).reshape(counts.shape)
@@ -129,12 +127,14 @@ def main() -> None:
     if min(options.particles, options.frames) < 1:
         parser.error("--particles and --frames must be 1 or more")
     palette = np.vstack([(12, 16, 32), np.linspace((20, 90, 200), (235, 250, 255), 63)]).astype("uint8").tobytes()
-    dev, frames, start = devices.get(options.device), [], time.perf_counter()
-    with open(options.output, "wb") as file:
-        for _, (_, picture) in zip(range(options.frames), simulate(dev, options.particles), strict=False):
-            frames.append(Image.fromarray(picture))
-            frames[-1].putpalette(palette)
-        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=40, loop=0)
+    try:
+        dev, frames, start = devices.get(options.device), [], time.perf_counter()
+        with open(options.output, "wb") as file:
+            for _, (_, picture) in zip(range(options.frames), simulate(dev, options.particles), strict=False):
+                frames.append(Image.fromarray(picture))
+            frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], palette=palette, duration=40, loop=0)
+    except (OSError, registry.Error) as error:
+        parser.error(str(error))
     print(f"{options.output}: {len(frames)} frames on {dev.name}, in {time.perf_counter() - start:.1f} s")
 
 

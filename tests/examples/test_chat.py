@@ -153,6 +153,15 @@ def test_the_ends_of_the_context(device, tmp_path):
             next(model.generate(prompt))
 
 
+@on_cpu
+def test_cut_weights_are_a_message(device, tiny, tmp_path, monkeypatch):
+    shard = next(shutil.copytree(tiny, tmp_path / "copy").glob("*.safetensors"))
+    shard.write_bytes(shard.read_bytes()[:-9])
+    monkeypatch.setattr(sys, "argv", ["chat.py", "hi", f"--model={shard.parent}", "--device=cpu"])
+    with pytest.raises(SystemExit, match="deserializing"):
+        chat.main()
+
+
 @pytest.fixture(scope="module")
 def smol():
     try:
@@ -190,6 +199,14 @@ def test_a_chat_of_two_turns_as_a_user_runs_it(device, smol, peer):
     done = subprocess.run([*command, "--max-tokens", "16"], input=lines, capture_output=True, encoding="utf-8")
     assert done.stdout == "".join(f"{reply}\n" for reply in replies)
     assert done.returncode == 1 and "do not fit a context of 128" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+@on_cpu
+def test_a_prompt_that_is_not_utf_8_is_a_message(device, smol, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["chat.py", "caf\udce9", f"--model={smol}", "--device=cpu"])
+    with pytest.raises(SystemExit, match="can't decode byte 0xe9"):
+        chat.main()
 
 
 @on_cpu

@@ -40,7 +40,18 @@ def test_the_column_falls_and_spreads_over_the_floor(device, example):
     assert last[:, 0].max() > 2 * first[:, 0].max() and last[:, 1].mean() > first[:, 1].mean() + 1
 
 
+@pytest.mark.parametrize(
+    ("option", "words"), [("--device=nope", "no device is called"), ("--output=absent/a.gif", "absent/a.gif")]
+)
+def test_a_bad_option_is_a_message(tmp_path, option, words):
+    done = subprocess.run(
+        [sys.executable, SCRIPT, "--device=cpu", option], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and words in done.stderr and not any(tmp_path.iterdir())
+
+
 def test_it_writes_an_animation(tmp_path):
     subprocess.run([sys.executable, SCRIPT, "--particles=300", "--frames=5", "--device=cpu"], cwd=tmp_path, check=True)
     with Image.open(tmp_path / "particles.gif") as animation:
         assert (animation.n_frames, animation.size) == (5, (480, 270))
+        assert animation.convert("RGB").getpixel((479, 0)) == (12, 16, 32)
