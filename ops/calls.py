@@ -4,10 +4,9 @@
 
 import functools
 import math
-import numbers
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -15,14 +14,13 @@ import numpy as np
 
 from .. import devices
 from .. import lang as al
-from ..devices import Attrs, Buffer, Device, libraries
-from ..devices.convert import as_array
-from ..devices.dlpack import CUDA, HOST
+from ..devices import Attrs, Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError
 from . import tuning
 from .arguments import as_dtype
 from .plans import Layout, Plan, index_type
 
+_DLPACK_CUDA = (2, 13)  # The second is managed memory.
 _MOST_AXES = 6
 _AS_IT_IS = nullcontext()
 
@@ -33,13 +31,10 @@ def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[An
         _check_out(out)
     homes = [_home(each) for each in (given if out is None else (*given, out))]
     device, waits = _chosen(device, homes), not all(homes)
-    if waits and device._queue.mode.get().recorder:
-        raise StateError(
-            "a call on the host's arrays waits for its result, and so cannot be captured in a graph. Pass Buffers, "
-            "from a dev.upload(array) before the `with dev.capture()` block."
-        )
     inputs = [_on(device, each, home) for each, home in zip(given, homes, strict=False)]
     target = None if out is None else _shared(device, out, homes[-1])
+    if waits:
+        _check_can_wait(device)
     overlaps = target is not None and any(_may_overlap(target, each) for each in inputs)
     wanted = (
         None
@@ -84,17 +79,31 @@ def _planned(
     return plan
 
 
+def _check_can_wait(device: Device) -> None:
+    """Before any step is left in a graph that is being captured."""
+    try:
+        device.sync()
+    except StateError as error:
+        raise StateError(
+            f"{error} Or pass only Buffers, from dev.upload(array): a call on those does not wait."
+        ) from None
+
+
 def _check_out(out: Any) -> None:
-    place = libraries.place_of(out)
-    if place is None or not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic):
+    if not (hasattr(out, "shape") and hasattr(out, "dtype")) or isinstance(out, np.generic):
         raise ArgumentTypeError(f"out is an array or a Buffer, not {out!r:.100}.")
-    if place == HOST:
-        as_dtype(out.dtype)
-        found = libraries.describe(out, place, written=True)
-        if found.read_only or libraries.is_immutable(out):
-            raise ArgumentError(f"out is a read-only {type(out).__name__}: pass a writable array, or take the result.")
-        libraries.check_write(out)
-        _check_distinct(found.shape, found.strides)
+    if isinstance(out, np.ndarray):
+        _check_unmasked(out)
+        if not out.flags.writeable:
+            raise ArgumentError("out is read-only: pass a writable array, or take the result.")
+        _check_distinct(out.shape, out.strides)
+    elif _library(type(out)) == "torch" and out.is_cpu and out.layout is sys.modules["torch"].strided:
+        _check_distinct(out.shape, out.stride())
+
+
+def _check_unmasked(array: Any) -> None:
+    if isinstance(array, np.ma.MaskedArray):
+        raise ArgumentTypeError("a device cannot see a mask: pass the array's .filled().")
 
 
 def _check_distinct(shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
@@ -121,20 +130,19 @@ def _on(device: Device, array: Any, home: Device | None) -> Any:
         raise ArgumentError(f"a buffer is on {array.device}, but the call is on another, {device}: move it with to().")
     if isinstance(array, Buffer) or (home and _library(type(array))):
         return array
-    if isinstance(array, np.ndarray):
-        as_dtype(array.dtype)
-    elif _library(type(array)) == "torch":
-        libraries.check_untraced(array)
-        array = libraries.describe(array.detach(), HOST).array() if array.is_cpu else array.detach()
-    elif (place := libraries.place_of(array)) == HOST and not hasattr(array, "__dlpack__"):
-        array = libraries.describe(array, HOST).array()
-    elif place is None:
-        if not isinstance(array, Sequence | numbers.Number):
-            raise ArgumentTypeError(
-                f"ops takes arrays, lists and numbers, not a {type(array).__name__}: make a dense array of it first."
-            )
-        array = as_array(array)
-    return device.from_dlpack(array)
+    _check_unmasked(array)
+    if _library(type(array)) == "torch":
+        if sys.modules["torch"].jit.is_tracing():
+            raise StateError("PyTorch is tracing, and cannot see a launch. Wrap the call with torch.library.custom_op.")
+        return device.from_dlpack(array.detach())
+    if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
+        return device.from_dlpack(array)
+    if hasattr(array, "__array__") or hasattr(array, "__array_interface__"):
+        array = np.asarray(array)
+        return device.from_dlpack(array.astype(as_dtype(array.dtype), copy=False))
+    if hasattr(array, "toarray"):
+        raise ArgumentTypeError(f"this {type(array).__name__} is sparse: pass its .toarray().")
+    return device.upload(array)
 
 
 def _shared(device: Device, out: Any, home: Device | None) -> Any:
@@ -217,8 +225,13 @@ def _home(array: Any) -> Device | None:
     """None for the host."""
     if isinstance(array, Buffer):
         return array.device
-    kind, index = libraries.place_of(array) or HOST
-    return devices.get(f"cuda:{index}" if index > 0 else "cuda") if kind == CUDA else None
+    if hasattr(array, "__dlpack_device__"):
+        try:
+            kind, index = array.__dlpack_device__()
+        except (BufferError, RuntimeError, TypeError, ValueError):  # The device says why, when it is given the array.
+            return None
+        return devices.get(f"cuda:{index}" if index else "cuda") if kind in _DLPACK_CUDA else None
+    return devices.get("cuda") if hasattr(array, "__cuda_array_interface__") else None
 
 
 def _for_host_arrays() -> Device:

@@ -108,9 +108,9 @@ def test_a_broadcast_out_is_refused(open_device):
 
 
 def test_an_out_that_its_library_protects_is_refused():
-    with pytest.raises(registry.ArgumentError, match="out is a read-only"):
+    with pytest.raises(registry.ArgumentError, match="read-only"):
         ops.sort(X, out=HOST["jax"](X))
-    with pytest.raises(registry.StateError, match="^this is a leaf that requires grad"):
+    with pytest.raises(registry.StateError, match="this is a leaf that requires grad"):
         ops.sort(X, out=HOST["torch"](X))
 
 
@@ -120,7 +120,7 @@ def test_tensors_that_cannot_be_read_are_refused():
     for call, words in [
         (lambda x: ops.sum(x.to("meta")), "where its memory is"),
         (lambda x: ops.sum(x.to_sparse()), "to_dense"),
-        (torch.vmap(ops.sum), "custom_op"),
+        (torch.vmap(ops.sum), "where its memory is"),
         (lambda x: torch.jit.trace(lambda x: x * float(ops.sum(x)), x), "PyTorch is tracing"),
     ]:
         with pytest.raises(registry.Error, match=words):
@@ -153,14 +153,16 @@ REFUSED = [
     (lambda: ops.sum(X, dtype="f4,,"), TypeError, "'f4,,', which is no dtype"),
     (lambda: ops.sort(["a"]), TypeError, "cannot read ['a'] as numbers"),
     (lambda: ops.sum([[1], [2, 3]]), TypeError, "cannot read this list"),
-    (lambda: ops.sum(None), TypeError, "not a NoneType"),
-    (lambda: ops.sum(each for each in X), TypeError, "not a generator"),
+    (lambda: ops.sum(library_or_skip("scipy.sparse").csr_array(X)), TypeError, "pass its .toarray()"),
+    (lambda: ops.sort(X, out=np.ma.array(X)), TypeError, "cannot see a mask"),
+    (lambda: ops.sum(None), TypeError, "cannot read None as numbers"),
+    (lambda: ops.sum(each for each in X), TypeError, "cannot read <generator"),
     (lambda: ops.sum(np.ma.array(X)), TypeError, "filled()"),
     (lambda: ops.sum(X, 0, out=np.empty(3, "f4")), ValueError, "shape, (300,), not (3,)"),
     (lambda: ops.sum(X, out=np.empty((), "i4")), TypeError, "give dtype="),
     (lambda: ops.sort(X, out=X.astype("f8")), TypeError, "out must be of float32"),
     (lambda: ops.sort(X, out=[]), TypeError, "out is an array"),
-    (lambda: ops.sort(X, out=read_only(X)), ValueError, "out is a read-only ndarray"),
+    (lambda: ops.sort(X, out=read_only(X)), ValueError, "out is read-only"),
     (lambda: ops.sort(X, kind="quick"), ValueError, "kind is None or one of"),
     (lambda: ops.sum(X, device=0), TypeError, "device is a Device or its name"),
     (lambda: ops.matmul(X, X), ValueError, "(3, 300) and (3, 300) do not suit"),
