@@ -79,7 +79,7 @@ def _counting(dtype: np.dtype, threads: int, length: int, index: Any) -> al.Kern
     def count_digits(x, counts, shift: al.i32, flip: al.i32):
         (outer, row, line, part), me = _part_of(x, counts), al.local_id()
         start, seen = part * length, al.shared(_DIGITS, al.i32)
-        if threads > 1 and x.shape[2] - start >= length:
+        if threads > 1 and each % 4 == 0 and x.shape[2] - start >= length:
             for four in [al.load4(x, (outer, row, start + 4 * (k * threads + me))) for k in range(each // 4)]:
                 for value in four:
                     al.atomic_add(seen, digit_of(value, shift, flip), 1)
@@ -190,13 +190,18 @@ def _shifts(dtype: np.dtype) -> range:
     )
 
 
+def _held(plan: Plan, x: Operand, finds: bool) -> int:
+    """The items for each thread. In shared memory a thread needs up to 48 bytes beside them."""
+    room = (plan.attrs.max_shared_bytes // _DIGITS - 48) // (widened(x.dtype).itemsize + 4 * finds)
+    choices = _HELD_ON_CUDA if "cuda" in plan.attrs.formats else _HELD
+    return next((each for each in choices if each <= min(room, 2 * x.shape[2] // _DIGITS)), min(room, choices[-1]))
+
+
 def sort_rows(plan: Plan, x: Operand, out: Operand, finds: bool) -> None:
     style, index, shape, dtype, shifts = plan.style, index_type(x), x.shape, x.dtype, _shifts(x.dtype)
     counted = np.dtype("int64" if index is al.i64 else "int32")
     if style is tuning.GPU:
-        room = (plan.attrs.max_shared_bytes - 48 * _DIGITS) // (_DIGITS * (widened(dtype).itemsize + 4 * finds))
-        choices = _HELD_ON_CUDA if "cuda" in plan.attrs.formats else _HELD
-        held = next((each for each in choices if each <= min(room, 2 * shape[2] // _DIGITS)), choices[-1])
+        held = _held(plan, x, finds)
         threads, length = _DIGITS, _DIGITS * held
     else:
         held, threads, length = 0, 1, _SERIAL_PARTS[style]

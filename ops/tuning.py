@@ -20,8 +20,7 @@ PLAIN = Style(threads=1, run=1, units=1, busy=1, longest=1024)
 
 
 def style_of(attrs: Attrs) -> Style:
-    """A GPU that is imitated, or that has small blocks, gets the shortest code."""
-    if attrs.vector_bits:
-        return CPU
-    is_small = min(attrs.max_threads, attrs.max_block[0]) < GPU.threads or attrs.max_shared_bytes < 2**14
-    return PLAIN if attrs.software or is_small else GPU
+    """A GPU that is imitated, or any device that has small blocks, gets the shortest code."""
+    style = CPU if attrs.vector_bits else PLAIN if attrs.software else GPU
+    is_small = min(attrs.max_threads, attrs.max_block[0]) < style.threads or attrs.max_shared_bytes < 2**14
+    return PLAIN if is_small else style
