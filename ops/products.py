@@ -1,6 +1,8 @@
 """`matmul`: its shapes and types, and which of `product_kernels` does it."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +41,8 @@ _ON_A_CPU = {
 
 
 class _Launch(NamedTuple):
-    kernel: al.Kernel
+    kernel: Callable[[np.dtype, Any], al.Kernel]  # For the types of the sums and of the ids.
+    threads: int  # In a block.
     blocks: int  # For each matrix and part.
     step: int  # Along the inner axis,
     turns: int  # and how many of them each part has.
@@ -109,14 +112,13 @@ def _in_tiles(plan: Plan, a: Operand, b: Operand, c: Operand, total: np.dtype) -
     turns = blocks(max(inner, 1), parts * tiling.depth)
     turns = min(turns, plan.style.longest) if plan.style is tuning.PLAIN else turns
     count = blocks(served, tiling.rows) * blocks(columns, tiling.columns)
-    _launch(
-        plan, _Launch(kernels.in_tiles(tiling, total, index_type(a, b, c)), count, tiling.depth, turns), a, b, c, total
-    )
+    launch = _Launch(partial(kernels.in_tiles, tiling), tiling.threads, count, tiling.depth, turns)
+    _launch(plan, launch, a, b, c, total)
 
 
 def _by_threads(plan: Plan, a: Operand, b: Operand, c: Operand, total: np.dtype) -> None:
     """Threads in a row read neighbours in `b`."""
-    (*outer, rows, columns), inner, style, index = c.shape, a.shape[-1], plan.style, index_type(a, b, c)
+    (*outer, rows, columns), inner, style = c.shape, a.shape[-1], plan.style
     some, (*_, pitch, step) = 1 if rows == 1 else _FEW, b.strides
 
     def turns(threads: int, step: int, least: int) -> int:
@@ -126,29 +128,28 @@ def _by_threads(plan: Plan, a: Operand, b: Operand, c: Operand, total: np.dtype)
     if style.threads > 1 and inner >= 128 and (abs(pitch) < abs(step) or columns < 16):
         warps, step = style.threads // 32, 32 * style.run * kernels.AHEAD
         count = blocks(rows, some) * blocks(columns, warps)
-        launch = _Launch(
-            kernels.along(some, warps, style.run, total, index),
-            count,
-            step,
-            turns(4 * count * style.threads, step, 2048),
-        )
+        each = turns(4 * count * style.threads, step, 2048)
+        launch = _Launch(partial(kernels.along, some, warps, style.run), style.threads, count, step, each)
         _launch(plan, launch, a, b.swapped(), c, total)
         return
     run = style.run if columns % style.run == 0 and columns >= 128 else 1
     threads = min(plan.block, 32 if rows * columns <= 32 * some * run else 128)
     count, step = blocks(blocks(rows, some) * columns // run, threads), kernels.AHEAD
-    is_streamed = style is tuning.CPU and rows <= _FEW and columns >= 256  # A CPU keeps few rows under way at once.
+    # A CPU keeps few rows under way at once. But the parts must not outgrow a `b` that is much repeated.
+    is_streamed = style is tuning.CPU and rows <= _FEW and columns >= 256 and c.size * inner <= 64 * b.size
     each = 64 // step if is_streamed else turns(count * threads, step, 32)
-    _launch(plan, _Launch(kernels.across(some, run, threads, total, index), count, step, each), a, b, c, total)
+    _launch(plan, _Launch(partial(kernels.across, some, run, threads), threads, count, step, each), a, b, c, total)
 
 
 def _launch(plan: Plan, launch: _Launch, a: Operand, b: Operand, c: Operand, total: np.dtype) -> None:
     parts = max(blocks(a.shape[-1], launch.step * launch.turns), 1)
-    partial = c[None] if parts == 1 else plan.empty((parts, *c.shape), total)
-    plan.launch(launch.kernel, (a, b, partial), launch.turns, grid=(launch.blocks * math.prod(c.shape[:-2]), parts))
+    products = c[None] if parts == 1 else plan.empty((parts, *c.shape), total)
+    count = launch.blocks * math.prod(c.shape[:-2])
+    index = al.i64 if count * launch.threads >= 2**31 else index_type(a, b, c)  # Threads may far outnumber items.
+    plan.launch(launch.kernel(total, index), (a, b, products), launch.turns, grid=(count, parts))
     if parts > 1:
         sums = c if c.is_contiguous else plan.empty(c.shape, c.dtype)
-        reduce_rows(plan, Reduction("sum", total, total), partial.rows(0, 1), sums)
+        reduce_rows(plan, Reduction("sum", total, total), products.rows(0, 1), sums)
         if sums is not c:
             _copy(plan, sums, c)
 

@@ -127,7 +127,7 @@ def reduce_parts(
     found: Operand | None = None,
 ) -> None:
     outer, rows, parts = values.shape
-    kernel = _kernel(reduction, cut.threads, plan.style.run, plan.block, not found, index_type(x))
+    kernel = _kernel(reduction, cut.threads, plan.style.run, plan.block, not found, index_type(x, values))
     size = {"threads": (rows, parts, outer)} if cut.threads == 1 else {"grid": values.size}
     plan.launch(kernel, (x, found or x, values, places or values), cut.length, **size)
 
