@@ -29,7 +29,11 @@ def main() -> None:
     ticks = [0.2, 0.5, 1, 2, 5, 10, 20, 50]
     axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
     axes.set_yticks(places, labels)
-    axes.set(xlabel="the peer's time over ours (log scale)", ylim=(-1, len(rows)), xlim=(min(ratios) * 0.8, max(ratios) * 1.6))
+    axes.set(
+        xlabel="the peer's time over ours (log scale)",
+        ylim=(-1, len(rows)),
+        xlim=(min(ratios) * 0.8, max(ratios) * 1.6),
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
