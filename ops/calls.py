@@ -36,18 +36,13 @@ def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[An
     if waits:
         _check_can_wait(device)
     overlaps = target is not None and any(_may_overlap(target, each) for each in inputs)
-    wanted = (
-        None
-        if out is None
-        else Layout.dense(tuple(out.shape), as_dtype(out.dtype))
-        if target is None
-        else _layout(target)
-    )
+    wanted = None if target is None else _layout(target)
+    if out is not None and target is None:
+        wanted = Layout.dense(tuple(out.shape), as_dtype(out.dtype))
     layouts = tuple(map(_layout, inputs))
     plan = _planned(planner, device.attrs, tuning.style_of(device.attrs), layouts, wanted, overlaps, options)
-    gives_scalar = False
-    if out is None and not any(homes):
-        out, gives_scalar = np.empty(plan.shape, plan.dtype), not plan.shape
+    if makes_numpy := out is None and not any(homes):
+        out = np.empty(plan.shape, plan.dtype)
         target = _shared(device, out, None)
     elif overlaps or not plan.takes_out:
         target = None
@@ -58,7 +53,9 @@ def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[An
             _write(result, out)
     if waits:
         device.sync()
-    return result if out is None else out[()] if gives_scalar else out
+    if out is None:
+        return result
+    return out[()] if makes_numpy and not plan.shape else out
 
 
 @functools.lru_cache(1024)

@@ -64,14 +64,9 @@ class AccessWriter(Place):
     def _prefetch(self, stride: int) -> None:
         """What later gangs or turns will want, into the second cache, which can have more misses under way."""
         v, here = self.v, self._at(self.v.scalar(self.access.index))
-        for offset in range(0, stride * v.lanes * DTYPES[self._dtype].itemsize, _LINE):
-            v.call(
-                "prefetch.p0",
-                "void",
-                0,
-                v.at(here, "i8", self.access.ahead + offset),
-                *(number("i32", k) for k in (0, 2, 1)),
-            )
+        ahead = self.access.ahead
+        for offset in range(ahead, ahead + stride * v.lanes * DTYPES[self._dtype].itemsize, _LINE):
+            v.call("prefetch.p0", "void", 0, v.at(here, "i8", offset), *(number("i32", k) for k in (0, 2, 1)))
 
     def _has_masks(self) -> bool:
         return "avx512" in self.v.features or ("avx2" in self.v.features and DTYPES[self._dtype].bits >= 32)
