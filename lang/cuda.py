@@ -12,7 +12,7 @@ __all__ = ["generate"]
 def _nan_wins(op: str, relation: str) -> str:
     return f"""
         #if __CUDA_ARCH__ >= 800
-        asm("{op}.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+        asm("{op}.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
         return a;
         #else
         return a {relation} b || a != a ? a : b;

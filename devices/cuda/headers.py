@@ -106,8 +106,8 @@ _IMPLIED = ("stdint.h", "limits.h", "float.h", "math.h", "sys/types.h")
 _DEFINED = re.compile(r"^(?:#define|typedef [\w ]+) (\w+)", re.MULTILINE)
 # NVRTC 12.1 declares these but does not define them. By their symbols.
 _DP4A = (
-    '__device__ {0} __dp4a({0} a, {0} b, {0} c) {{ asm("dp4a.{1}.{1} %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b)); '
-    "return c; }}"
+    '__device__ {0} __dp4a({0} a, {0} b, {0} c) {{ asm("dp4a.{1}.{1} %0, %1, %2, %3;" '
+    ': "=r"(c) : "r"(a), "r"(b), "r"(c)); return c; }}'
 )
 _UNRESOLVED = {"_Z6__dp4aiii": _DP4A.format("int", "s32"), "_Z6__dp4ajjj": _DP4A.format("unsigned", "u32")}
 _PARTS = {

@@ -60,10 +60,6 @@ def _first() -> Toolkit:
     raise DeviceUnavailable(f"compiling CUDA C++ needs NVRTC, which was not found. Run {SERIES[13].install}.")
 
 
-def version() -> str:
-    return "{}.{}".format(*_first().version)
-
-
 def best_arch(capability: int, toolkit: Toolkit | None = None) -> str:
     """Machine code for that GPU, or PTX for the driver to finish where the GPU is newer than NVRTC."""
     known = (toolkit or _first()).archs

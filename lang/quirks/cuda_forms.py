@@ -10,9 +10,10 @@ def _ordering(op: str) -> str:
 FORMS = {
     # ptxas 13.0 drops a `neg` that it merges into a minimum or maximum of three, and takes the result of its `abs` to
     # be never negative, which that of the least integer is. With negation spelt so, it sees neither.
+    # No operand is both read and written ("+r"): NVRTC may give it the result's register, and not copy the value there.
     "lost_negation": {
-        "neg.int": 'asm("not.b32 %0, %0; add.s32 %0, %0, 1;" : "+r"(a));\nreturn a;',
-        "neg.int64": 'asm("neg.s64 %0, %0;" : "+l"(a));\nreturn a;',
+        "neg.int": '$R minus;\nasm("not.b32 %0, %1; add.s32 %0, %0, 1;" : "=r"(minus) : "r"(a));\nreturn minus;',
+        "neg.int64": '$R minus;\nasm("neg.s64 %0, %1;" : "=l"(minus) : "l"(a));\nreturn minus;',
         "abs.signed": "return max(a, $neg(a));",
     },
     # ptxas takes a plain `fabs(a) >= 0` or `a * a + 1 > 0` for true, as if there were no NaN. This costs the same.

@@ -209,3 +209,11 @@ def test_code_that_depends_on_a_constant_that_is_not_finite_still_runs(device, t
         out = device.upload(np.zeros(2, "float32"))
         kernel(device.upload(np.array([2, -2], "f4")), out, threads=2)
         assert_array_equal(out.read(), [eval(constant, {"math": np})] * 2)
+
+
+def test_a_maximum_in_one_arm_of_a_choice_gets_its_operand(device):
+    body = "t = al.global_id(); y[t] = 0; x[t] = al.max(x[t + 1], s) if y[t + 1] > 0 else min(x[t + 2], 0)"
+    kernel = al.compile(f"@al.kernel(checked=True)\ndef k(x: Array[f32], y: Array[f32], s: f32, n: int): {body}")["k"]
+    x = device.upload(np.array([0, 7, 3], "f4"))
+    kernel(x, device.upload(np.ones(2, "f4")), 2, 0, threads=1)
+    assert x.read()[0] == 7

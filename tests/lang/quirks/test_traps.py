@@ -1,13 +1,17 @@
 """Random kernels whose whole text it takes to show a driver's fault. Each is stored, with its arguments."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 from helpers import DATA
+from helpers.devices import compile_cuda
 from helpers.fuzz.kernels import Case
 from helpers.fuzz.reference import Run
 from helpers.fuzz.running import check, is_relaxed
+
+from anydevice import lang as al
 
 
 def stored(path):
@@ -26,3 +30,11 @@ def test_a_kernel_that_once_showed_a_fault_agrees_with_python(device, path):
     if case.together and run.unsure:
         pytest.skip("this device may rightly differ on these arguments")
     check(device, case, run)
+
+
+@pytest.mark.slow
+def test_nvrtc_passes_a_loaded_value_to_a_negation():
+    source = (DATA / "traps" / "operand_of_asm_never_copied.txt").read_text(encoding="utf-8")
+    ptx = compile_cuda(al.compile(source).source("fuzz", "cuda"), "compute_90").decode()
+    loaded = re.findall(r"ld\.global\.u32\s+(%r\d+)", ptx)
+    assert loaded and not [name for name in loaded if len(re.findall(rf"{name}\b", ptx)) == 1]
