@@ -127,6 +127,9 @@ class Widths:
                 users[source].append(node)
         _spread_tags(nodes, users)
         integers = {node for node in nodes if kind_of(node.tags) in (INT, BIG)}
+        for node, _, _ in self._merges:
+            if kind_of(node.tags) == "int64":  # No cast asks this of a source that is held in 64 bits already.
+                self._needed += node.sources
         needed = _reached(self._needed, lambda node: node.sources if node in integers else ())
         growing = [node for node in integers if node.held_as == "int64" or (node.grows and node in needed)]
         wide = _reached(growing, lambda node: integers.intersection(users[node]))

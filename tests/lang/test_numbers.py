@@ -90,6 +90,7 @@ LONGS = {
     "a variable": "big = 2**40\nif i: big = -(10**15)\nr = x + big",
     "a name used again": "bit = i32(i)\nbit = 1 << 31\nr = x + bit",
     "a shift": "r = x | 1 << i + 40",
+    "a shift chosen beside a wide int": "r = 1 << i + 40 if i else n * 10**10 // 7\nfor j in range(2): r += x",
     "powers": "r = 10 ** (i + 12) + 2 ** (i + 40) + n**3",
     "ids and shapes": "r = (i + len(xs)) * n * n // 7 % 10**11",
     "a counter": "r = 0\nfor j in range(n * n, n * n + 3): r += j * 2",
