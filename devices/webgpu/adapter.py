@@ -88,13 +88,15 @@ def attrs_of(device: Any) -> Attrs:
 
 
 def generated_for(device: Any, attrs: Attrs) -> Target:
-    """The device's target, with what only generated code is told of it. lang/wgsl/subgroups.py explains the hints."""
+    """The device's target, with what only generated code is told of it. lang/wgsl explains the hints."""
     info, features = device.adapter.info, {*attrs.features, "table_buffer"}
     # On Direct3D, wgpu works out a subgroup's number by guessing which threads it has.
     if info["backend_type"] == "D3D12" or attrs.max_block[0] < attrs.max_threads:
         features.discard("subgroups")
     if info["backend_type"] != "Metal" and info.get("vendor_id") not in _WIDE_SUBGROUPS:
         features.add("narrow_subgroups")
+    if info["backend_type"] == "Vulkan":
+        features.add("unproved_barriers")
     if info["vendor"] == "llvmpipe":
         features.add("ordered_subgroups")
     return dataclasses.replace(attrs.target, features=features)

@@ -10,7 +10,7 @@ from ...devices.cpu.seal import sealed
 from .. import ir, pipeline
 from ..analysis.definitions import Definitions
 from ..ir.build import Names
-from ..passes import softmath
+from ..passes import rare, softmath
 from ..passes.context import Context
 from ..passes.nodes import Table
 from ..simd import cost, passes
@@ -39,7 +39,8 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
     passes.check_length(kernel, "cpu")
     definitions, gangs = Definitions(kernel), Gangs(kernel, target.vector_bits)
-    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context._replace(warp=gangs.lanes))
+    steps = (*passes.LOOPS, *pipeline.LOWER, rare.flag_continues)
+    shared = pipeline.run(steps, kernel, context._replace(warp=gangs.lanes))
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
     plan = Plan(pipeline.run([lowering.for_gangs], shared, context).body, gangs, lowering.phased, straighten=True)
 

@@ -2,7 +2,8 @@
 
 from ...devices import templates
 from .. import ir
-from ..ir.walk import subexpressions, written_arrays
+from ..ir.declare import WAITS
+from ..ir.walk import has_effect, subexpressions, written_arrays
 from .context import Context
 
 _LEAST_CHOICES = 32
@@ -29,6 +30,14 @@ def take_turns(kernel: ir.Kernel, context: Context) -> ir.Kernel:
     from . import waits
 
     return waits.take_turns(kernel, context)
+
+
+def flag_continues(kernel: ir.Kernel, context: Context) -> ir.Kernel:
+    if ir.Continue not in map(type, ir.statements(kernel.body)) or not has_effect(kernel.body, WAITS):
+        return kernel
+    from . import continues
+
+    return continues.as_flags(kernel, context)
 
 
 def lower_reports(kernel: ir.Kernel, for_plugin: bool) -> ir.Kernel:

@@ -74,7 +74,7 @@ class _Rounds(Builder):
         self._numbers = {key: number for number, key in enumerate(found, 1)}  # In the order of the text.
         self._state, self._round = self.variable("int32", "state"), self.variable("int32", "round")
         self._running = op("eq", self._state, 0)
-        self._left: dict[type, None] = {}
+        self._left: set[type] = set()
         # It gets the number of each round in which a thread pauses. Whatever it starts as costs a round at most.
         self.flag = ir.Array(self.fresh("paused"), "int32", "shared", (int32(1),))
 
@@ -95,7 +95,7 @@ class _Rounds(Builder):
         return [stmt for stmt in ir.statements(body) if isinstance(stmt, ir.Loop) and id(stmt) in self._numbers]
 
     def _in_rounds(self, body: Body) -> Body:
-        self._left, seen, first = {}, self.variable("int32", "seen"), (int32(0),)
+        self._left, seen, first = set(), self.variable("int32", "seen"), (int32(0),)
         turn = (
             *self._resumable(body, _LEFT_BY),
             ir.If(self._running, (self._become(_FINISHED),)),
@@ -106,7 +106,10 @@ class _Rounds(Builder):
             ir.Load((seen,), self.flag, first, None),
             ir.If(op("ne", seen, self._round), (ir.Break(),)),
         )
-        leave = (ir.If(op("eq", self._state, _LEFT_BY[kind]), (kind(),)) for kind in self._left)
+        # `Continue` is last, as only some threads may take it, and all must come to the other two tests together.
+        leave = (
+            ir.If(op("eq", self._state, state), (kind(),)) for kind, state in _LEFT_BY.items() if kind in self._left
+        )
         spin = self._spins_in(body)[0]
         return self._become(0), ir.Loop(turn, spin.site, location=spin.location), *leave
 
@@ -142,7 +145,7 @@ class _Rounds(Builder):
         """What stands for a statement that `_stops`. This emits what must not be done again after a pause."""
         if JUMPS in effects(stmt):
             if jumps[type(stmt)] < 0:
-                self._left[type(stmt)] = None
+                self._left.add(type(stmt))
             return (self._become(jumps[type(stmt)]),)
         if isinstance(stmt, ir.If):
             kept = replace(stmt, condition=self.let(stmt.condition, "taken"))

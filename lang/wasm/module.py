@@ -9,28 +9,31 @@ from ...registry import CompileError
 from .. import ir, pipeline
 from ..analysis.definitions import Definitions
 from ..ir.build import Names
-from ..passes import softmath
+from ..passes import rare, softmath
 from ..passes.context import Context
 from ..simd import cost, passes
 from ..simd.gangs import Gangs
 from ..simd.plan import Plan
+from . import baseline
 from .blocks import BlockWriter
 from .instructions import SCALAR
 from .lower import Lowering
 from .values import BEGIN, END
 
-_SCRATCH_BYTES = SCRATCH_PAGES * PAGE - 256  # A whole load may end just past an array.
+_SLACK = 256  # A whole load may end just past an array.
+_SCRATCH_BYTES = SCRATCH_PAGES * PAGE - _SLACK
 _LONG = 12_000  # Instructions. A shorter function is left whole.
 _VECTOR_BITS = 128
 
 
 def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
-    """The WAT text of a module that exports the kernel. It is the same for every target."""
+    """The WAT text of a module that exports the kernel. It is the same for every target but the baseline."""
     context = Context(_has, Names(pattern="{hint}.{count}").numbered, simd=True)
     kernel = pipeline.run(pipeline.EXPAND, kernel, context)
     passes.check_length(kernel, "wasm")
     definitions, gangs = Definitions(kernel), Gangs(kernel, _VECTOR_BITS)
-    shared = pipeline.run((*passes.LOOPS, *pipeline.LOWER), kernel, context._replace(warp=gangs.lanes))
+    steps = (*passes.LOOPS, *pipeline.LOWER, rare.flag_continues)
+    shared = pipeline.run(steps, kernel, context._replace(warp=gangs.lanes))
     lowering = Lowering(shared, gangs, definitions, kernel.arrays)
     body = pipeline.run([lowering.for_gangs], shared, context).body
     block = BlockWriter(shared, lowering, gangs, Plan(body, gangs, lowering.phased))
@@ -52,9 +55,10 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     v.emit(v.scalar(cost.block_ns(kernel, definitions, gangs)))
     entry = _quoted(kernel.info.entry)
     params = " ".join(f"(param {name} {kind})" for name, kind in passed.items())
-    return f"""(module
+    scratch_bytes = lowering.top + _SLACK
+    text = f"""(module
   (import "env" "memory" (memory $data 1))
-  (import "env" "scratch" (memory $scratch 1))
+  (import "env" "scratch" (memory $scratch {-(-scratch_bytes // PAGE)}))
   (global (export "{PARALLEL_MARK}") i32 (i32.const 1))
   (func (export "{entry}") {params}
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
@@ -64,6 +68,8 @@ def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     {_declared(v.locals)}
 {_indented(v.lines)}))
 """
+    is_baseline = target and baseline.HINT in target.features
+    return baseline.for_baseline(text, kernel.info.name, scratch_bytes) if is_baseline else text
 
 
 def _has(op: str, type: str) -> bool:

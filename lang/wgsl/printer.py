@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from ...devices import Target, quirks
-from .. import ir
+from ...devices.dtypes import DTYPES
+from .. import ir, pipeline
 from ..clike import length
 from ..clike.values import braced
 from ..ir.build import Names, op
+from ..passes import rare
 from ..passes.context import Context
 from ..passes.warp_nodes import FULL
 from ..quirks import wgsl_forms
-from . import forms
+from . import aliases, endless, forms, uniformity
 from .memory import MemoryPrinter
 from .subgroups import Subgroups, warp_for
 
@@ -30,8 +32,16 @@ class WgslPrinter(MemoryPrinter):
         warp = warp_for(self._target, self._block)
         return Context(self._has, names.new, quirks, warp, warps_vary=bool(warp))
 
+    def _lowered(self, kernel: ir.Kernel, names: Names, quirks: frozenset[str]) -> ir.Kernel:
+        proofs = () if uniformity.NOT_ASKED in self._target.features else (rare.flag_continues, uniformity.prove)
+        lowered = super()._lowered(kernel, names, quirks)
+        sharing = [aliases.all_writable] if aliases.HINT in self._target.features else []
+        return pipeline.run((endless.add_exits, *sharing, *proofs), lowered, self._context(names, quirks))
+
     def _prepare(self, kernel: ir.Kernel) -> None:
         super()._prepare(kernel)
+        if aliases.HINT in self._target.features:
+            self._atomics = aliases.with_their_like(self._atomics, kernel)
         tests = (stmt for stmt in ir.statements(kernel.body) if isinstance(stmt, ir.If))
         if any(FULL in ir.operands(stmt.condition) for stmt in tests):
             self._subgroups = Subgroups(self._target, self._block, self._names)
@@ -83,6 +93,16 @@ class WgslPrinter(MemoryPrinter):
         x = f"{self._ids['block']}.x"
         return f"let {self._zero} = select(0u, ~{x}, {x} * {x} == 5u); // Always 0: it hides values from the driver."
 
+    def _other(self, stmt: ir.Stmt) -> None:
+        if not isinstance(stmt, uniformity.UniformLoad):
+            return super()._other(stmt)
+        self._assign(stmt.target, f"workgroupUniformLoad(&{stmt.array.name}[0])")
+
+    def _literal(self, const: ir.Const) -> str:
+        if const.type == "float32" and abs(const.value) == DTYPES["float32"].most:  # Its shortest decimal is above it.
+            return "-" * (const.value < 0) + "0x1.fffffep+127f"
+        return super()._literal(const)
+
     def _expr(self, expr: ir.Expr) -> str:
         if isinstance(expr, ir.Id):
             if self._subgroups and expr.of != "block":
@@ -108,4 +128,5 @@ class WgslPrinter(MemoryPrinter):
 
 def generate(kernel: ir.Kernel, target: Target | None = None) -> str:
     """WGSL for one kernel. In group 0, its i-th array is binding i, and the next is a uniform of its scalars."""
-    return WgslPrinter.generate(kernel, target)
+    text = WgslPrinter.generate(kernel, target)
+    return aliases.with_storage_barriers(text) if target and aliases.HINT in target.features else text

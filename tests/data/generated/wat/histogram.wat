@@ -1,6 +1,6 @@
 (module
   (import "env" "memory" (memory $data 1))
-  (import "env" "scratch" (memory $scratch 1))
+  (import "env" "scratch" (memory $scratch 2))
   (global (export "anydevice.parallel") i32 (i32.const 1))
   (func (export "histogram_kernel") (param $x_1 i32) (param $out_1 i32) (param $x_shape0_1 i32) (param $x_offset_1 i32) (param $out_shape0_1 i32) (param $out_offset_1 i32) (param $base_x_1 i32) (param $status_1 i32) (param $site_1 i32)
     (param $x i32) (param $end i32) (param $y i32) (param $z i32)
