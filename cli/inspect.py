@@ -34,17 +34,23 @@ def inspect(
 
     module = modules.load(file, format=loader, include_dirs=include_dirs)
     for name in names:
-        if name not in module.fmap:
+        if name not in module.fmap and name not in module._entries:
             module.source(name)  # Raises the error that lists the functions.
-    codes = {name: {only: module.source(name, only)} if only else held(module, name) for name in names or module.fmap}
+    entries = {name: params for name, params in module._entries.items() if name in names or not names}
+    kernels = [name for name in names or module.fmap if name in module.fmap or name not in entries]
+    codes = {name: {only: module.source(name, only)} if only else held(module, name) for name in kernels}
     source = source or only is not None
     if as_json:
         functions = {name: _record(module.fmap[name], code, source) for name, code in codes.items()}
-        return output.as_json({"kind": module.kind, "formats": module.formats, "functions": functions})
-    count = len(module.fmap)
-    output.line(
-        f"{file}: a {module.kind} module of {count} function{'s' * (count != 1)}, as {', '.join(module.formats)}"
-    )
+        model = {"model": entries} if module._entries else {}
+        return output.as_json({"kind": module.kind, "formats": module.formats, "functions": functions} | model)
+    count, formats = len(module.fmap), ", ".join(module.formats)
+    content = f"a {module.kind} module of {count} function{'s' * (count != 1)}, as {formats}"
+    output.line(f"{file}: {content if formats else 'host code alone'}")
+    if entries:
+        output.line("The model's functions, for relax.load:")
+    for name, params in entries.items():
+        output.line(f"  {name}({', '.join(params)})")
     if others := module._others():
         output.line(f"Templates, and kernels that need fmap=: {', '.join(others)}")
     printed: dict[str | bytes, str] = {}  # Functions of one source file each hold all of it.

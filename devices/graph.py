@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from .._plumbing.autograd import raise_versions
 from ..registry import StateError
 from .api import Command
 from .error_words import GraphPage, Page
-from .libraries import note_replay
 from .pool import Block, Pin
 from .queue import Queue
 
@@ -71,7 +71,7 @@ class Graph:
             if mode.theirs is not None:
                 queue.lent.check_not_capturing(mode.theirs, "replay a graph")
             if recording.written:
-                note_replay(recording.written)
+                raise_versions(recording.written)
             checks, pages = queue.checks, ()
             if recording.is_checked or (recording.pages and checks.may_hold_failure()):
                 pages = checks.replaying(recording.pages, mode.stream)

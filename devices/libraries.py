@@ -3,15 +3,14 @@
 None of them is imported here. Whoever has one of their arrays has done that.
 """
 
-import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from ..registry import ArgumentError, ArgumentTypeError, StateError
+from ..registry import ArgumentError, ArgumentTypeError
 from . import dlpack
 from .convert import as_dtype
 from .dlpack import CUDA, HOST, CannotShare, Foreign, Place
@@ -143,61 +142,3 @@ def on_its_device(array: Any) -> AbstractContextManager[Any]:
     if library == "torch" and array.is_cuda:
         return sys.modules["torch"].cuda.device(array.device)
     return array.device if library == "cupy" else nullcontext()
-
-
-def check_untraced(array: Any) -> None:
-    """A trace would leave the launch out."""
-    if library_of(array) == "torch":
-        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-        if sys.modules["torch"].jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
-            raise StateError("PyTorch is tracing, and cannot see a launch. Wrap the call with torch.library.custom_op.")
-
-
-def check_write(array: Any) -> None:
-    """Refuse what PyTorch would refuse of an operation in place."""
-    if library_of(array) != "torch":
-        return
-    torch = sys.modules["torch"]
-    if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
-        raise StateError("this is a dual tensor, whose tangent a write would leave as it is. Write to another tensor.")
-    is_leaf = array.is_leaf or (array._base is not None and array._base.is_leaf)
-    if is_leaf and array.requires_grad and torch.is_grad_enabled():
-        raise StateError(
-            "this is a leaf that requires grad, or a view of one, and would be written in place. Make the call under "
-            "torch.no_grad(), or write to another tensor."
-        )
-
-
-def note_writes(name: str, arrays: Sequence[Any]) -> None:
-    """Tell autograd of a function's outputs. One that is part of a graph can no longer be differentiated."""
-    for tensor in (each for each in arrays if library_of(each) == "torch"):
-        torch = sys.modules["torch"]
-        if tensor.requires_grad and torch.is_grad_enabled():
-            _no_gradient(torch).apply(tensor, name)
-        else:
-            torch.autograd.graph.increment_version(tensor)
-
-
-def note_replay(arrays: Sequence[Any]) -> None:
-    """As `note_writes`, for each later run of a launch that was captured."""
-    for tensor in (each for each in arrays if library_of(each) == "torch"):
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
-
-
-@functools.cache
-def _no_gradient(torch: Any) -> Any:
-    class WrittenByKernel(torch.autograd.Function):
-        @staticmethod
-        def forward(context: Any, tensor: Any, name: str) -> Any:
-            context.mark_dirty(tensor)
-            context.kernel = name
-            return tensor
-
-        @staticmethod
-        def backward(context: Any, *_: Any) -> Any:
-            raise StateError(
-                f"a tensor on the way to this gradient has been modified by an inplace operation, the kernel "
-                f"{context.kernel!r}, which has no backward. Give it one, with torch.library.custom_op."
-            )
-
-    return WrittenByKernel

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from .._plumbing.streams import capturing, diverting
 from ..registry import Error, StateError
 from . import tasks
 from .api import Command, Copy, DeviceAPI, Launch
@@ -135,10 +136,16 @@ class Queue:
         block = _With(changes, spans)
         try:
             self._blocks.add(weakref.ref(block, self._blocks.discard))
+            if "scope" not in changes:
+                diverting.add(block)
+            if "recorder" in changes:
+                capturing.add(block)
             self.recount(weakref.ref(block))
             yield
         finally:
             block.open = False  # Not simply the mode from before: a generator may end its block inside its caller's.
+            diverting.discard(block)
+            capturing.discard(block)
             self.recount()
 
     def recount(self, *entered: weakref.ref[_With]) -> None:

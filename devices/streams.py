@@ -1,18 +1,13 @@
 """Streams and events. On a device with one queue they all stand for that queue."""
 
-from contextlib import AbstractContextManager
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from .._plumbing.streams import entered
 from ..registry import ArgumentError, ArgumentTypeError
 from . import exchange, libraries
 
 if TYPE_CHECKING:
     from .device import Device
-
-# Per thread and task, as several may be inside one stream's `with` at once.
-_Entry = tuple["Stream", AbstractContextManager[None]]
-_entered: ContextVar[tuple[_Entry, ...]] = ContextVar("anydevice.streams", default=())  # The latest first.
 
 
 class Event:
@@ -61,12 +56,12 @@ class Stream:
     def __enter__(self) -> "Stream":
         manager = self.device._queue.within(stream=self._native, theirs=self._theirs)
         manager.__enter__()
-        _entered.set(((self, manager), *_entered.get()))
+        entered.set(((self, manager), *entered.get()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        if ours := next((entry for entry in _entered.get() if entry[0] is self), None):
-            _entered.set(tuple(entry for entry in _entered.get() if entry is not ours))
+        if ours := next((entry for entry in entered.get() if entry[0] is self), None):
+            entered.set(tuple(entry for entry in entered.get() if entry is not ours))
             ours[1].__exit__(None, None, None)
 
     def sync(self) -> None:
@@ -87,6 +82,8 @@ class Stream:
         queue.check_open()
         if other.device is not self.device:
             other.sync()
+        elif isinstance(other, Stream) and other._native is self._native:  # One stream, perhaps adopted twice.
+            return
         elif self._native is not None and not queue.mode.get().recorder:  # Else all is in order as it is.
             event = other.record() if isinstance(other, Stream) else other
             queue.api.wait_event(self._native, event._native)
@@ -97,6 +94,6 @@ class Stream:
 
 def leave_streams(device: "Device") -> None:
     """End the caller's `with stream:` blocks, as an interrupt may have skipped the end of one."""
-    for stream, _ in _entered.get():
+    for stream, _ in entered.get():
         if stream.device is device:
             stream.__exit__()

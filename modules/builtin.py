@@ -1,18 +1,17 @@
 """The built-in loaders, as a plugin. Each returns None for bytes that are not of its format."""
 
-import zlib
+import contextlib
 from collections.abc import Callable
 from functools import partial
 
 from .._plumbing import wasm
-from ..registry import FormatError, LimitError, hookimpl
+from .._plumbing.binary import Malformed
+from .._plumbing.tvm import library
+from ..registry import NotSupported, hookimpl
 from . import native, source, tvm, wasm_data
 from .module import Module
 
 _WEB_LIBRARY_EXPORT = b"TVMWasmAllocSpace"  # Every version of TVM's web runtime has it.
-_LIBRARY_SYMBOLS = (b"__tvm_dev_mblob", b"__tvm_ffi_library_bin", b"__tvm_ffi__library_bin")
-_GZIP_MAGIC = b"\x1f\x8b\x08"
-_MAX_UNPACKED_BYTES = 2**28
 
 
 def _load_native(data: bytes) -> Module | None:
@@ -21,25 +20,33 @@ def _load_native(data: bytes) -> Module | None:
 
 def _load_tvm(data: bytes, kinds: tuple[str, ...] = tvm.KINDS) -> Module | None:
     if data.startswith(wasm.MAGIC):
-        return Module(*tvm.search(wasm_data.initial_memory(data), kinds)) if _WEB_LIBRARY_EXPORT in data else None
-    is_packed = data.startswith(_GZIP_MAGIC)  # The .tar that TVM exports is compressed.
-    image = _unpack(data) if is_packed else data
-    if b"\0" in image[:512] and any(symbol in image for symbol in _LIBRARY_SYMBOLS):  # A .so, .dylib, .dll, .o or .tar.
-        return Module(*tvm.search(image, kinds))
+        return _from_library(wasm_data.initial_memory(data), kinds) if _is_wasm_library(data) else None
+    is_packed = data.startswith(library.GZIP_MAGIC)
+    image = library.unpack(data) if is_packed else data
+    # A .so, .dylib, .dll, .o or .tar.
+    if b"\0" in image[:512] and (library.has_blob(image) or (kinds is tvm.KINDS and library.is_plain(image))):
+        return _from_library(image, kinds)
     return Module(*tvm.parse(data, kinds)) if not is_packed and tvm.looks_like(data) else None
 
 
-def _unpack(data: bytes) -> bytes:
-    stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
+def _from_library(image: bytes, kinds: tuple[str, ...]) -> Module:
+    entries: library.Signatures = {}
+    with contextlib.suppress(NotSupported):  # The kernels of any version can be had.
+        entries = library.entries(library.program(image), library.host_functions(image))
     try:
-        image = stream.decompress(data, _MAX_UNPACKED_BYTES)
-    except zlib.error as error:
-        raise FormatError(f"the gzip stream at offset 0 is corrupt: {error}. Copy or build it again.") from None
-    if len(image) == _MAX_UNPACKED_BYTES:
-        raise LimitError(f"this archive unpacks past the limit of {_MAX_UNPACKED_BYTES:,} bytes: load its devc.o.")
-    if not stream.eof:
-        raise FormatError(f"the gzip stream is cut at offset {len(data)}. Copy or build it again.")
-    return image
+        module = Module(*tvm.search(image, kinds))
+    except (NotSupported, Malformed):  # A model for llvm may have the word "cuda" among its constants.
+        if entries and (kind := library.device_kind(image)) and kind not in tvm.KINDS:
+            raise NotSupported(f"this TVM library is for {kind}: compile it for {' or '.join(kinds)}.") from None
+        if not entries or kinds is not tvm.KINDS or library.launches(image):
+            raise
+        module = Module({}, {}, "llvm")
+    module._entries = entries
+    return module
+
+
+def _is_wasm_library(data: bytes) -> bool:
+    return _WEB_LIBRARY_EXPORT in data or library.has_blob(data)
 
 
 def _load_cuda(data: bytes) -> Module | None:
@@ -54,7 +61,7 @@ def _is_cuda_image(data: bytes) -> bool:
 
 
 def _load_wasm(data: bytes) -> Module | None:
-    is_kernel = data.startswith(wasm.MAGIC) and _WEB_LIBRARY_EXPORT not in data
+    is_kernel = data.startswith(wasm.MAGIC) and not _is_wasm_library(data)
     return Module(*source.parse(data, "wasm", None)) if is_kernel else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from ..devices import Attrs, FunctionInfo, Target
+from ..devices import Attrs, FunctionInfo, Param, Target
 from ..devices.api import Triple
 from ..devices.layout import Form
 from ..registry import NotFound
@@ -25,6 +25,13 @@ class Arrangement(NamedTuple):
     block: Triple
     fixed: tuple[tuple[int, int], ...]  # The index of each parameter that the code takes for a constant, and its value.
     spread: bool = False  # Whether the code shares out each thread's loops among the lanes of vectors.
+
+
+class Arranged(NamedTuple):
+    code: Code
+    info: FunctionInfo
+    arrangement: Arrangement
+    watched: list[int]
 
 
 class Arranger(Protocol):
@@ -85,6 +92,16 @@ class Generated:
         if key not in self._codes:
             self._codes[key] = generate(self.decoded.lowered(kernel, generate, target), **asked)
         return self._codes[key]
+
+    def arranged(self, format: str, attrs: Attrs, extent: int, size: Callable[[Param], int]) -> Arranged:
+        arranger = self.decoded.arranger(format, attrs)
+        watched = arranger.watched if arranger else []
+        sizes = [size(self.info.params[k]) for k in watched]
+        if not (arranger and (arrangement := arranger.choose((extent, extent, extent), sizes))):
+            as_written = Arrangement((0, 1, 2), self.info.block or (1, 1, 1), ())
+            return Arranged(self.code(format, attrs.target), self.info, as_written, watched)
+        kernel = arranger.kernel(arrangement)
+        return Arranged(self.code(format, attrs.target, (arrangement, kernel)), kernel.info, arrangement, watched)
 
 
 def _asks_for_target(generate: Callable[..., Any]) -> bool:

@@ -1,13 +1,13 @@
 """`load` and `from_source`: from a file, bytes or text to a `Module`."""
 
 import os
-import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from .._plumbing.files import read_whole
 from ..devices.info import FunctionInfo
-from ..registry import ArgumentTypeError, Error, FileError, FormatError, LimitError, MissingFile, NotFound
+from ..registry import ArgumentTypeError, Error, FileError, FormatError, MissingFile, NotFound
 from ..registry.manager import offered
 from . import includes, source, tvm
 from .module import Module
@@ -88,18 +88,11 @@ def _folders(include_dirs: Any) -> list[Path]:
 
 def _read(path: Path) -> bytes:
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):  # A pipe or a device could keep us waiting, or never end.
-            raise OSError("it is not a regular file")
-        if status.st_size <= MAX_FILE_BYTES:
-            return path.read_bytes()
-    except (OSError, ValueError) as error:
+        return read_whole(path, MAX_FILE_BYTES, "a module")
+    except FileError:
         if source.language(str(path)):
             raise MissingFile("modules.load takes a path or bytes: for source code, use modules.from_source.") from None
-        if isinstance(error, FileNotFoundError):
-            raise MissingFile(f"there is no file {path}: check the path, and the current folder.") from None
-        raise FileError(f"cannot read {str(path)!r:.300}: {getattr(error, 'strerror', None) or error}.") from None
-    raise LimitError(f"{path} has {status.st_size:,} bytes, past the limit of {MAX_FILE_BYTES:,} for a module.")
+        raise
 
 
 def _with_meta(path: Path, data: bytes, format: str | None) -> Module | None:

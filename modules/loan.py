@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._plumbing import autograd
 from ..devices import Buffer, Device, FunctionInfo, Param, exchange, libraries
 from ..devices.dlpack import HOST, CannotShare, Foreign, Place
 from ..devices.mapped_words import THREADS, MappedWord, error_in
@@ -81,9 +82,9 @@ class Loan:
         if written and array.read_only and (self._generated or place != HOST):
             how = "writes it" if self._generated else "writes it, or does not declare it constant"
             raise ArgumentError(f"this {type(value).__name__} is read-only, and the code {how}. Pass a writable copy.")
-        libraries.check_untraced(value)
+        autograd.check_untraced(value)
         if written:
-            libraries.check_write(value)
+            autograd.check_write(value)
         return array
 
     def _take_from_the_host(self, described: Mapping[int, Foreign], stack: ExitStack) -> None:
@@ -117,7 +118,7 @@ class Loan:
             elif exchange.reaches(queue.api, HOST):
                 self.word = THREADS.word
                 self.word.cell[0] = 0
-        libraries.note_writes(self._info.name, outputs := [self._given[k] for k in self._written])
+        autograd.note_writes(self._info.name, outputs := [self._given[k] for k in self._written])
         if mode.recorder:
             mode.recorder.written += outputs
         try:

@@ -14,14 +14,14 @@ import numpy as np
 
 from .. import devices
 from .._plumbing.files import write_whole
-from ..devices import Buffer, Device, DeviceAPI, FunctionInfo, Target
+from ..devices import Attrs, Buffer, Device, DeviceAPI, FunctionInfo, Param, Target
 from ..devices.buffer import over
 from ..devices.target import check_target
 from ..registry import ArgumentError, ArgumentTypeError, CompileError, Error, FileError, NotFound, NotSupported
 from ..registry.manager import offered
 from . import native, source, tvm
 from .function import Function
-from .generated import Code, Generated
+from .generated import Arranged, Code, Generated
 
 # What a saved kernel carries beside its IR. The list is fixed so that the bytes do not depend on installed plugins.
 _SAVED_FORMATS = ("wat", "wgsl", "cuda")
@@ -46,6 +46,7 @@ class Module:
         self._functions: dict[str, Function] = {}
         self._instances: dict[str, Function] = {}
         self._keepers: weakref.WeakKeyDictionary[DeviceAPI, set[object]] = weakref.WeakKeyDictionary()
+        self._entries: dict[str, tuple[str, ...]] = {}  # The parameters of the model's functions, in TVM's library.
         self._prebuilt: dict[str, Callable[..., Any]] = {}
 
     @property
@@ -175,10 +176,18 @@ class Module:
         return _unpickle, (native.dumps(self.fmap, self._smaps, self.kind),)
 
     def __repr__(self) -> str:
-        return f"<Module {self.kind}: {reprlib.repr(list(self.fmap))} as {', '.join(self._smaps)}>"
+        model = f"; for relax.load: {reprlib.repr(list(self._entries))}" if self._entries else ""
+        return f"<Module {self.kind}: {reprlib.repr(list(self.fmap))} as {', '.join(self._smaps) or 'no code'}{model}>"
 
     def _function(self, name: str) -> Function:
         return self._functions.get(name) or self._functions.setdefault(name, Function(self, name))
+
+    def _arranged(
+        self, name: str, format: str, attrs: Attrs, extent: int, size: Callable[[Param], int]
+    ) -> Arranged | None:
+        """A generated function as such a device would run it, for so many threads on each axis and such sizes."""
+        generated = self._generator(name, format)
+        return generated and generated.arranged(format, attrs, extent, size)
 
     def _cuda_source(self) -> str:
         """The CUDA C++ that this module was made from, or ""."""
@@ -224,6 +233,11 @@ class Module:
         }
 
     def _no_such(self, name: object) -> NotFound:
+        if isinstance(name, str) and name in self._entries:
+            return NotFound(
+                f"{name!r} is no kernel, but a function of the model. Use relax.load(path).call({name!r}, ...), "
+                "which runs the file's native code."
+            )
         names = [*self.fmap, *self._others()]
         more = f" and {len(names) - 30} more in .fmap" if len(names) > 30 else ""
         return NotFound(f"this module has no function {name!r}. It has: {', '.join(names[:30]) or 'none'}{more}.")

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Mapping
 
+from .._plumbing.binary import Reader, blob, u64, vector
 from ..devices.info import FunctionInfo
 from ..registry import FormatError
-from .binary import Reader, blob, u64, vector
 
 MAGIC = b"\x89ADM\r\n\x1a\n"  # As in PNG: a transfer that changes line ends, or drops the top bit, breaks it.
 VERSION = 2

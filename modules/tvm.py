@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from .._plumbing.binary import Malformed, Reader, blob, u64, vector
 from ..devices.info import MAX_PARAMS, FunctionInfo
 from ..registry import FormatError, NotSupported
 from . import tvm_records
-from .binary import Malformed, Reader, blob, u64, vector
 from .native import MAX_FUNCTIONS, Code, Parts
 from .tvm_records import Record
 

@@ -7,22 +7,22 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from .. import devices
 from .. import lang as al
+from .._plumbing.autograd import check_untraced
+from .._plumbing.streams import stream_of, streamed_library
 from ..devices import Attrs, Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError
 from . import tuning
 from .arguments import as_dtype
 from .plans import Layout, Plan, index_type
 
-_DLPACK_CUDA = (2, 13)  # The second is managed memory.
 _MOST_AXES = 6
-_AS_IT_IS = nullcontext()
+_ON_CUDA = (2, 13)  # DLPack's device types. The second is managed memory.
 
 
 def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[Any, ...], out: Any, device: Any) -> Any:
@@ -47,7 +47,7 @@ def call(planner: Callable[..., None], given: tuple[Any, ...], options: tuple[An
     elif overlaps or not plan.takes_out:
         target = None
     result = device.empty(plan.shape, plan.dtype) if target is None else target
-    with _stream_of(device, [*inputs, out] if homes[-1] else inputs):
+    with stream_of(device, [*inputs, out] if homes[-1] else inputs):
         plan.run(device, result, inputs)
         if out is not None and target is None:
             _write(result, out)
@@ -94,7 +94,7 @@ def _check_out(out: Any) -> None:
         if not out.flags.writeable:
             raise ArgumentError("out is read-only: pass a writable array, or take the result.")
         _check_distinct(out.shape, out.strides)
-    elif _library(type(out)) == "torch" and out.is_cpu and out.layout is sys.modules["torch"].strided:
+    elif streamed_library(type(out)) == "torch" and out.is_cpu and out.layout is sys.modules["torch"].strided:
         _check_distinct(out.shape, out.stride())
 
 
@@ -125,12 +125,11 @@ def _chosen(device: Any, homes: list[Device | None]) -> Device:
 def _on(device: Device, array: Any, home: Device | None) -> Any:
     if isinstance(array, Buffer) and home is not device:
         raise ArgumentError(f"a buffer is on {array.device}, but the call is on another, {device}: move it with to().")
-    if isinstance(array, Buffer) or (home and _library(type(array))):
+    if isinstance(array, Buffer) or (home and streamed_library(type(array))):
         return array
     _check_unmasked(array)
-    if _library(type(array)) == "torch":
-        if sys.modules["torch"].jit.is_tracing():
-            raise StateError("PyTorch is tracing, and cannot see a launch. Wrap the call with torch.library.custom_op.")
+    if streamed_library(type(array)) == "torch":
+        check_untraced(array)
         return device.from_dlpack(array.detach())
     if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
         return device.from_dlpack(array)
@@ -144,7 +143,7 @@ def _on(device: Device, array: Any, home: Device | None) -> Any:
 
 def _shared(device: Device, out: Any, home: Device | None) -> Any:
     """`out` as an array that kernels can work in, if it can be had as one."""
-    if isinstance(out, Buffer) or (home and _library(type(out))):
+    if isinstance(out, Buffer) or (home and streamed_library(type(out))):
         return _on(device, out, home)
     try:
         return device.from_dlpack(out, copy=False) if isinstance(out, np.ndarray) else None
@@ -200,24 +199,6 @@ def unravelled(number, shape):  # noqa: ANN201
     return tuple(number // math.prod(shape[axis + 1 :]) % shape[axis] for axis in range(len(shape)))
 
 
-@functools.lru_cache(64)
-def _library(kind: type) -> str | None:
-    """One that has a current stream. Its arrays go to the kernels as they are."""
-    return next((name for each in kind.__mro__ if (name := each.__module__.split(".")[0]) in ("torch", "cupy")), None)
-
-
-def _stream_of(device: Device, arrays: list[Any]) -> AbstractContextManager[Any]:
-    """A launch on scratch buffers alone would not find the library's stream, or the graph that it is capturing."""
-    for array in arrays:
-        if (library := _library(type(array))) == "torch":
-            stream = sys.modules[library].cuda.current_stream(array.device)
-            return device.stream(stream) if stream.cuda_stream else _AS_IT_IS
-        if library:
-            stream = sys.modules[library].cuda.get_current_stream(array.device.id)
-            return device.stream(stream) if stream.ptr else _AS_IT_IS
-    return _AS_IT_IS
-
-
 def _home(array: Any) -> Device | None:
     """None for the host."""
     if isinstance(array, Buffer):
@@ -227,7 +208,7 @@ def _home(array: Any) -> Device | None:
             kind, index = array.__dlpack_device__()
         except (BufferError, RuntimeError, TypeError, ValueError):  # The device says why, when it is given the array.
             return None
-        return devices.get(f"cuda:{index}" if index else "cuda") if kind in _DLPACK_CUDA else None
+        return devices.get(f"cuda:{index}" if index else "cuda") if kind in _ON_CUDA else None
     return devices.get("cuda") if hasattr(array, "__cuda_array_interface__") else None
 
 

@@ -1,7 +1,6 @@
 """The GPU as a library sees it: numbered buffers, copies and shaders, on top of our devices and modules."""
 
 import contextvars
-import dataclasses
 import itertools
 import json
 from collections.abc import Callable
@@ -27,17 +26,6 @@ class Typed(NamedTuple):
 
     layout: str
     function: Callable[..., Any]
-
-
-def untyped(module: modules.Module) -> modules.Module:
-    """The same kernels, taking buffers of any dtype: a library allocates bytes, and checks dtypes itself."""
-
-    def loosen(info: modules.FunctionInfo) -> modules.FunctionInfo:
-        params = [dataclasses.replace(p, dtype=None) if p.kind == "buffer" else p for p in info.params]
-        return dataclasses.replace(info, params=tuple(params))
-
-    smap = {name: module.source(name, "wgsl") for name in module.fmap}
-    return modules.Module({name: loosen(info) for name, info in module.fmap.items()}, {"wgsl": smap}, module.kind)
 
 
 class _Buffers(dict[int, Buffer]):

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from .. import devices, modules
+from .._plumbing.tvm.dtypes import CPU, WEBGPU
+from .._plumbing.tvm.kernels import untyped
 from ..registry import ArgumentTypeError, NotFound, NotSupported, StateError
-from . import gpu, library, weights
+from . import library, weights
 from .errors import GuestError
-from .objects import CPU, WEBGPU, Function, Object, Tensor
+from .objects import Function, Object, Tensor
 
 _POOLED = 2  # TVM's allocator that keeps what is freed.
 _WEIGHTS_PARAMETER = "packed_params"
@@ -40,7 +42,7 @@ class Model:
             raise ArgumentTypeError(f"device must be a Device or the name of one, not {device!r}.")
         if "wgsl" not in self.device.attrs.formats:
             raise NotSupported(f"a model library's kernels are WGSL, which {self.device} cannot run: use webgpu.")
-        self._kernels = gpu.untyped(self.module)
+        self._kernels = untyped(self.module)
         self._weights: list[devices.Buffer] | None = None
         self._registered: dict[str, Callable[..., Any]] = {}
         self._lock = threading.RLock()

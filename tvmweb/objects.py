@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._plumbing.tvm.dtypes import WEBGPU, numpy_dtype
 from ..devices import Buffer
 from ..registry import NotSupported
 from .errors import GuestError
@@ -12,9 +13,6 @@ from .errors import GuestError
 if TYPE_CHECKING:
     from .runtime import Runtime
 
-CPU, WEBGPU = 1, 15  # DLPack's device types.
-_FAMILIES = {0: "int", 1: "uint", 2: "float"}
-_BOOL = 6
 _MAX_DIMENSIONS = 64
 
 
@@ -94,11 +92,3 @@ class Layout:
             return self.buffer().read()
         content = self._runtime.sandbox.view(self._data + self._offset, self._nbytes)
         return np.frombuffer(content, self.dtype).reshape(self.shape).copy()
-
-
-def numpy_dtype(code: int, bits: int, lanes: int) -> np.dtype:
-    if lanes == 1 and (code == _BOOL or (code, bits) == (1, 1)):
-        return np.dtype(bool)
-    if lanes != 1 or code not in _FAMILIES or bits not in (8, 16, 32, 64) or (code, bits) == (2, 8):
-        raise NotSupported(f"the library used a dtype that NumPy lacks (code {code}, {bits} bits, {lanes} lanes).")
-    return np.dtype(f"{_FAMILIES[code]}{bits}")

@@ -11,11 +11,12 @@ import numpy as np
 import wasmtime
 
 from .. import modules
+from .._plumbing.tvm.dtypes import WEBGPU, numpy_dtype
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, LimitError, RangeError, StateError
 from .errors import GuestError
 from .gpu import Gpu, Typed
-from .objects import WEBGPU, Function, Layout, Object, numpy_dtype
+from .objects import Function, Layout, Object
 from .sandbox import Sandbox, interrupts_deferred
 
 _SCRATCH_BYTES = 2**16

@@ -42,8 +42,8 @@ def test_shared_code_is_stored_once():
 def test_the_bytes_depend_on_neither_order_nor_process():
     assert sample().to_bytes() == sample(-1).to_bytes()
     script = "import sys, test_native_format as t; sys.stdout.buffer.write(t.sample().to_bytes())"
-    environment = os.environ | {"PYTHONHASHSEED": "123", "PYTHONPATH": str(HERE.parent)}
-    other = subprocess.run([sys.executable, "-c", script], cwd=HERE, env=environment, capture_output=True)
+    environment = os.environ | {"PYTHONHASHSEED": "123", "PYTHONPATH": os.pathsep.join([str(HERE.parent), *sys.path])}
+    other = subprocess.run([sys.executable, "-c", script], cwd=HERE, env=environment, stdout=subprocess.PIPE)
     assert other.stdout == sample().to_bytes()
 
 

@@ -146,7 +146,7 @@ def as_wasm(blob):
 
 
 @pytest.mark.parametrize("wrap", [bytes, as_elf, as_tar, as_wasm])
-@pytest.mark.parametrize("before", [[], [LIB], [("relax.VMExecutable", string("webgpu") + b"\1\2\3"), LIB]])
+@pytest.mark.parametrize("before", [[], [LIB], [("relax.Executable", string("webgpu") + b"\1\2\3"), LIB]])
 @pytest.mark.parametrize(("frame", "new"), [(library_bin, True), (library_mblob, True), (library_mblob, False)])
 def test_every_container_and_layout_gives_the_same_functions(frame, new, before, wrap):
     webgpu, cuda = webgpu_module(ADD_FMAP, ADD_SMAP, new), cuda_module(MATMUL_FMAP, PTX, new=new)

@@ -200,7 +200,9 @@ def test_a_graph_replays_each_operation(device):
 @pytest.mark.slow
 @pytest.mark.parametrize("device_name", ["cpu", "cuda"])
 def test_more_items_than_32_bits_count(open_device, device_name):
-    x = open_device(device_name).alloc(2**31 + 9, "int8")
+    dev, count = open_device(device_name), 2**31 + 9
+    # NumPy's zeros take no memory until they are written.
+    x = dev.from_dlpack(np.zeros(count, "int8")) if device_name == "cpu" else dev.alloc(count, "int8")
     x[-4:].write(np.int8([1, 3, 3, 2]))
     assert (ops.argmax(x).item(), ops.sum(x).item()) == (2**31 + 6, 9)
 
@@ -222,6 +224,18 @@ def test_tensors_on_a_side_stream_are_in_order_with_their_library_s_work(cuda):
         ops.sort(x, out=x)
         assert x.tolist() == sorted(LONG)
     check_everything(results, LONG)
+
+
+def test_an_entered_stream_wins_over_a_library_s_and_is_in_order_with_it(cuda):
+    torch = library_or_skip("torch")
+    given = torch.tensor(LONG, device="cuda")
+    ops.sort(x := torch.zeros_like(given), out=x), torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()), cuda.stream(), cuda.profile() as profile:
+        torch.cuda._sleep(5 * 10**7)
+        cuda.alloc(4).copy()
+        ops.sort(x.copy_(given), out=x)
+        assert x.tolist() == sorted(LONG)
+    assert len({record.stream for record in profile.records}) == 1
 
 
 def test_pytorch_s_graph_replays_each_operation(cuda):
