@@ -14,6 +14,7 @@ from .build import build
 from .conformance import conformance
 from .devices import list_devices
 from .doctor import doctor
+from .export import export
 from .inspect import inspect
 from .output import printable
 
@@ -50,5 +51,5 @@ def main() -> None:
     """One API and one kernel for CPUs, wasm, WebGPU and CUDA."""
 
 
-for _command in (list_devices, doctor, conformance, inspect, build, bench):
+for _command in (list_devices, doctor, conformance, inspect, build, export, bench):
     main.add_command(_command)

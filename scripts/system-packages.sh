@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the CPU drivers that stand in for a GPU, where it may. Elsewhere it prints the command, and never fails.
-# Usage: system-packages.sh [vulkan] [opencl]
+# Installs the CPU drivers that stand in for a GPU, and a browser, where it may.
+# Elsewhere it prints the command, and never fails.
+# Usage: system-packages.sh [vulkan] [opencl] [chromium]
 [ "$(uname -s)" = Linux ] || exit 0
 
 missing=
@@ -10,6 +11,8 @@ for wanted; do
         ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 || missing="$missing mesa-vulkan-drivers libvulkan1" ;;
     opencl)
         ls /etc/OpenCL/vendors/*.icd >/dev/null 2>&1 || missing="$missing pocl-opencl-icd" ;;
+    chromium)
+        command -v "${ANYDEVICE_CHROMIUM:-chromium}" >/dev/null || missing="$missing chromium" ;;
     esac
 done
 [ -n "$missing" ] || exit 0

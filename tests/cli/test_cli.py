@@ -80,7 +80,8 @@ def offer():
 def test_version_and_help():
     assert process("--version").stdout == f"anydevice {anydevice.__version__}\n"
     listed = run("--help").partition("Commands:")[2].splitlines()
-    assert " ".join(line.split()[0] for line in listed if line) == "bench build conformance devices doctor inspect"
+    commands = " ".join(line.split()[0] for line in listed if line)
+    assert commands == "bench build conformance devices doctor export inspect"
 
 
 def test_devices_lists_what_works_and_why_the_rest_does_not(offer):

@@ -11,12 +11,14 @@ import tomllib
 
 import pytest
 from helpers import ROOT
+from helpers.browser import chromium_or_skip
 from helpers.devices import library_or_skip, nvrtc_or_skip
+from helpers.engines import node_or_skip
 
 from anydevice import devices
 
 LAYERS = {"registry": 0, "_plumbing": 1, "devices": 2, "modules": 3, "lang": 4}
-LAYERS |= {"ops": 5, "bitnet": 5, "tvmweb": 5, "conformance": 6, "cli": 7}
+LAYERS |= {"ops": 5, "relax": 5, "bitnet": 5, "tvmweb": 5, "web": 5, "conformance": 6, "cli": 7}
 COMPILER = [
     "ir",
     "analysis",
@@ -108,7 +110,7 @@ def test_the_simd_passes_know_nothing_of_wasm():
     assert [name for name, text in texts.items() if re.search(r"wasm|v128|\$(data|scratch)", text, re.I)] == []
 
 
-@pytest.mark.parametrize("folder", ["ops", "bitnet", "tvmweb"])
+@pytest.mark.parametrize("folder", ["ops", "relax", "bitnet", "tvmweb", "web"])
 def test_workloads_import_only_public_names(folder):
     for path in (path for path in SOURCES if path.parts[0] == folder):
         for top, *rest in imports(path):
@@ -138,4 +140,8 @@ def test_what_ci_requires_is_here():
     libraries = required & {"torch", "cupy", "jax", "tvm_ffi", "transformers"}
     for name in libraries:
         library_or_skip(name, load=False)
-    assert required - compilers - libraries <= set(devices.available())
+    if "node" in required:
+        node_or_skip(recent=False)
+    if "chromium" in required:
+        chromium_or_skip()
+    assert required - compilers - libraries - {"chromium", "node"} <= set(devices.available())
