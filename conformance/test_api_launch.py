@@ -1,5 +1,7 @@
 """The raw backend: loading code and launching it."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -113,11 +115,12 @@ def test_launches_and_copies_take_turns(raw, launch, own_stream):
 
 @rule("launch-order")
 def test_no_launch_is_left_after_a_sync(raw, launch):
-    extent = (128, 64, 16)
     y, x = (whole(raw, words(128 * 64 * 16, k)) for k in range(2))
-    steps = lambda: launch(y, x, 1, 0.0, extent), lambda: raw.get(y[0], 1)
-    count = 1 if repeats(*steps, seconds=0.4) == 1 else max(12, repeats(*steps))  # An interpreter takes that long.
-    raw.check_sync_waits(lambda: [launch(y, x, 1, 0.0, extent) for _ in range(count)], None, None)
+    small, large = (functools.partial(launch, y, x, 1, 0.0, (128, 64, depth)) for depth in (2, 16))
+    wait = functools.partial(raw.get, y[0], 1)
+    is_slow = repeats(small, wait, seconds=0.05) == 1  # An interpreter takes that long.
+    steps = [small] if is_slow else [large] * max(12, repeats(large, wait))
+    raw.check_sync_waits(lambda: [step() for step in steps], None, None)
 
 
 @rule("launch-order")

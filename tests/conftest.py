@@ -3,6 +3,8 @@ import os
 import pytest
 from helpers.devices import open_or_skip
 
+pytest_plugins = ["helpers.overheads"]
+
 os.environ.setdefault("ANYDEVICE_IR", "verify")  # After each pass, in the programs that tests start too.
 
 

@@ -17,14 +17,20 @@ from anydevice.conformance.rules import CONTRACT, RULES
 pytestmark = pytest.mark.slow
 
 KIT = ["--pyargs", "anydevice.conformance", "-p", "helpers.kit_backends", "-p", "no:cacheprovider", "-q"]
+KIT += ["--assert=plain"]  # Rewriting every installed plugin is much of a short run.
 QUICK = ["-k", "test_opens"]
 
-# Many runs to a process, as much of a short one is the start of Python and pytest.
+# Many runs to a process, as much of a short one is the start of Python and pytest. The tests of memory are the longest,
+# and cannot meet a fault in a method of kernels, events or graphs.
 EACH_FAULT = """
 import os, pytest, sys
 from helpers.kit_backends import FAULTS, KERNEL_FAULTS
+later = {"load", "arrange", "arguments", "wait_event", "elapsed", "build_graph"}
 for name in [*FAULTS, *KERNEL_FAULTS][int(os.environ["HALF"]) :: 2]:
-    only = ["-k", "test_kernel_"] if name in KERNEL_FAULTS else []
+    if name in KERNEL_FAULTS:
+        only = ["-k", "test_kernel_"]
+    else:
+        only = ["-k", "not test_api_memory"] if later & set(vars(FAULTS[name][0])) else []
     print("status", name, int(pytest.main([*sys.argv[1:], *only, "--device", name, f"--anydevice-json={name}.json"])))
 """
 
@@ -45,7 +51,7 @@ def kit(folder, *args, **environment):
 @pytest.fixture(scope="module")
 def faulty_runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    arguments = ["-c", EACH_FAULT, *KIT, "-x", "--tb=line", "--assert=plain"]
+    arguments = ["-c", EACH_FAULT, *KIT, "-x", "--tb=line", "-p", "no:unraisableexception"]
     with ThreadPoolExecutor(2) as threads:
         return folder, "".join(threads.map(lambda half: python(folder, *arguments, HALF=half).stdout, "01"))
 
@@ -76,7 +82,7 @@ def test_a_sound_backend_that_defers_all_work_passes(tmp_path):
 
 
 def test_one_device_can_fail_beside_one_that_passes(tmp_path):
-    options = ["--device=lazy,fills-whole-words", "-k", "test_fill", "--junitxml=junit.xml"]
+    options = ["--device=lazy,fills-whole-words", "-k", "test_fill", "--junitxml=junit.xml", "--assert=rewrite"]
     run, devices = kit(tmp_path, *options)
     assert run.returncode == 1
     assert re.search("^memory +passed +FAILED$", run.stdout, re.MULTILINE)

@@ -204,6 +204,7 @@ def test_no_byte_outside_an_array_is_touched(open_device, level):
         from helpers.guarded import guarded
         from anydevice import devices, lang as al
 
+        al.compile = functools.cache(al.compile)  # Each kernel runs twice.
         dev, first = devices.open("cpu", level="{level}"), int(os.environ.get("ANYDEVICE_FUZZ_SEED", 100))
         for seed in range(first, first + int(os.environ.get("ANYDEVICE_FUZZ_COUNT", 40))):
             print(seed, flush=True)

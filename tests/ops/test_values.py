@@ -131,10 +131,12 @@ def test_sorts_are_stable_along_each_axis(device, shape):
 
 @pytest.mark.slow
 @every_dtype
-def test_sorts_of_each_type(device, dtype):
+def test_sorts_of_each_type(device, opened, dtype):
     need(device, dtype.name)
-    for count in (50, 9001):
-        stably_sorted(device, anything(count, dtype), 0)
+    # Shorter rows get a GPU's kernels less unrolled, which cpu compiles far sooner. The widest type tests their room.
+    long = (4, 1100) if opened[1] and dtype != "float64" else 9001
+    for shape in (50, long):
+        stably_sorted(device, anything(shape, dtype), -1)
 
 
 @pytest.mark.parametrize("shape", [(0,), (0, 5), (5, 0), (2, 0, 300), ()], ids=str)

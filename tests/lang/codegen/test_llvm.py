@@ -14,6 +14,7 @@ from anydevice.devices import Target
 from anydevice.devices.cpu import processor
 
 ARM = "aarch64-unknown-linux-gnu"
+LEVELS = ["sse4", "avx2", "avx512", "neon"]
 SPECIAL = """
 def k(a: Array[i32], b: Array[i32], h: Array[f16], d: Array[f64], out: Array2D[i32]):
     i = al.global_id()
@@ -23,7 +24,7 @@ def k(a: Array[i32], b: Array[i32], h: Array[f16], d: Array[f64], out: Array2D[i
 """
 
 
-@pytest.fixture(params=["sse4", "avx2", "avx512", "neon"], scope="module")
+@pytest.fixture(params=LEVELS, scope="module")
 def forced(request):
     open_or_skip("cpu").close()
     try:
@@ -55,12 +56,14 @@ def test_a_random_kernel_is_right_at_every_level(forced, seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("lengths", [(0, 10**9), (0, 0)])
-def test_code_that_is_too_long_to_optimise_is_right(forced, lengths, monkeypatch, tmp_path):
+def test_code_that_is_too_long_to_optimise_is_right(forced, lengths, monkeypatch, tmp_path, request):
+    """Each seed meets each level, and each degree of optimisation at one level or another."""
     monkeypatch.setenv("ANYDEVICE_CACHE_DIR", str(tmp_path))
     for user in ("devices.cpu.compiler", "lang.llvm.module"):
         monkeypatch.setattr(f"anydevice.{user}.LONG", lengths)
     test_dot_products_and_halves(forced)
-    for seed in range(6):
+    first = (LEVELS.index(request.node.callspec.params["forced"]) + any(lengths)) % 2
+    for seed in range(first, 6, 2):
         ordinary.check(forced, ordinary.make_case(seed))
         test_a_random_kernel_is_right_at_every_level(forced, seed)
 
