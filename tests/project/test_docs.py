@@ -41,7 +41,7 @@ def test_the_headline_figures_are_those_of_the_performance_page():
         assert any(abs(float(each) - float(figure)) <= last_place * 0.501 for each in measured), figure
 
 
-@pytest.mark.parametrize("package", ["registry", "devices", "modules", "lang", "ops", "bitnet", "tvmweb"])
+@pytest.mark.parametrize("package", ["registry", "devices", "modules", "lang", "ops", "relax", "bitnet", "tvmweb"])
 def test_the_reference_has_every_public_name(package):
     pages = ["api", *["language", "values", "threads", "tiles"] * (package == "lang")]
     text = "".join((ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in pages)
