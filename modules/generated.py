@@ -32,6 +32,7 @@ class Arranged(NamedTuple):
     info: FunctionInfo
     arrangement: Arrangement
     watched: list[int]
+    whole_blocks: Places
 
 
 class Arranger(Protocol):
@@ -97,11 +98,11 @@ class Generated:
         arranger = self.decoded.arranger(format, attrs)
         watched = arranger.watched if arranger else []
         sizes = [size(self.info.params[k]) for k in watched]
-        if not (arranger and (arrangement := arranger.choose((extent, extent, extent), sizes))):
-            as_written = Arrangement((0, 1, 2), self.info.block or (1, 1, 1), ())
-            return Arranged(self.code(format, attrs.target), self.info, as_written, watched)
-        kernel = arranger.kernel(arrangement)
-        return Arranged(self.code(format, attrs.target, (arrangement, kernel)), kernel.info, arrangement, watched)
+        chosen = arranger.choose((extent, extent, extent), sizes) if arranger else None
+        variant = (chosen, arranger.kernel(chosen)) if arranger and chosen else None
+        arrangement = chosen or Arrangement((0, 1, 2), self.info.block or (1, 1, 1), ())
+        code, info = self.code(format, attrs.target, variant), variant[1].info if variant else self.info
+        return Arranged(code, info, arrangement, watched, self.decoded.whole_blocks)
 
 
 def _asks_for_target(generate: Callable[..., Any]) -> bool:

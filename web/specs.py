@@ -1,6 +1,7 @@
 """Functions as the runtime knows them. runtime/specs.d.ts has the forms."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..devices import Attrs, FunctionInfo, Param
@@ -68,13 +69,21 @@ def variants(module: Module, name: str, format: str, attrs: Attrs) -> Iterator[V
     def in_channels(count: int) -> Callable[[Param], int]:
         return lambda p: count if p.hidden == "shape" and p.axis >= 2 else _MIDDLING
 
+    shared = {"generated": True, "warnings": [_warning(info, *each) for each in general.whole_blocks.items()]}
     for size in (in_channels(3), in_channels(4), lambda _: _LONG):
-        code, own, (axes, block, fixed, spread), watched = (
+        code, own, (axes, block, fixed, spread), watched, _ = (
             module._arranged(name, format, attrs, _LARGE, size) or general
         )
         if when := [(k, value, value) for k, value in fixed] + [(k, _LONG, 2**31) for k in watched if spread]:
-            yield _variant(str(code), own, axes, block, generated=True, when=when, below=_HUGE)
-    yield _variant(str(general.code), general.info, *general.arrangement[:2], generated=True, when=[])
+            yield _variant(str(code), own, axes, block, when=when, below=_HUGE, **shared)
+    yield _variant(str(general.code), general.info, *general.arrangement[:2], when=[], **shared)
+
+
+def _warning(info: FunctionInfo, axis: int, place: tuple[str, int]) -> tuple[int, str]:
+    return axis, (
+        f"kernel {info.name!r} ({Path(place[0]).name}, line {place[1]}) may skip items: it counts in whole blocks, and "
+        f"{{ threads }} along axis {axis} runs only part of the last. Launch it with {{ grid }}."
+    )
 
 
 def _variant(code: str, info: FunctionInfo, axes: tuple[int, ...], block: Any, **more: Any) -> Variant:

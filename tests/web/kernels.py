@@ -73,6 +73,12 @@ def total(x: Floats, out: Floats):
         al.atomic_add(out, 0, whole)
 
 
+@al.kernel(block=64)
+def unrolled(x: Ints):
+    for n in al.unroll(2):
+        x[al.global_id(0) + n * 64 * al.grid_dim(0)] = 1
+
+
 @al.kernel
 def gather(table: al.Array2D[al.f32], rows: Ints, out: Floats):
     i = al.global_id(0)

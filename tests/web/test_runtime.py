@@ -240,6 +240,21 @@ def test_print(js, python, capsys):
     assert "\n".join(js(script, values)) + "\n" == capsys.readouterr().out
 
 
+def test_a_launch_that_may_skip_items_is_warned_of_once(js):
+    [number] = [k for k, line in enumerate(SOURCE.read_text().splitlines(), 1) if "n * 64 * al.grid_dim" in line]
+    script = """const x = dev.alloc(256, "int32"), counts = [], warn = console.warn;
+    console.warn = (line) => lines.push(line);
+    for (const size of [{ threads: 128 }, { grid: 2 }, { threads: 100 }, { threads: 101 }]) {
+      k.unrolled(x, size);
+      counts.push(lines.length);
+    }
+    console.warn = warn;
+    return [counts, lines[0]];"""
+    counts, line = js(script)
+    assert counts == [0, 0, 1, 1]
+    assert line.startswith(f"kernel 'unrolled' (kernels.py, line {number}) may skip items")
+
+
 BAD_CALLS = {
     "k.saxpy(1, x, x)": "ArgumentTypeError: saxpy takes 3 arguments (a, x, y) and then { threads }, but got 3",
     "k.saxpy(1, x, x, {})": "ArgumentTypeError: saxpy: say how much to run",

@@ -17,6 +17,7 @@ export function launcher(device, kernel, code) {
 	const { name, args, params } = kernel;
 	const obstacle = device.backend.obstacle(code);
 	const places = params.map((param) => `${name}: argument '${param.name}'`);
+	const warned = new Set();
 
 	/**
 	 * @param {Args} values
@@ -62,7 +63,14 @@ export function launcher(device, kernel, code) {
 			return least <= size && size <= greatest;
 		};
 		const variant = code.variants.find(({ below = 2 ** 31, when }) => most < below && when.every(holds));
-		if (variant && !threads.includes(0)) launch(device, kernel, variant, values, threads);
+		if (!variant || threads.includes(0)) return;
+		for (const [axis, text] of variant.warnings ?? []) {
+			if (threads[axis] % kernel.block[axis] && !warned.has(axis)) {
+				warned.add(axis);
+				console.warn(text);
+			}
+		}
+		launch(device, kernel, variant, values, threads);
 	};
 }
 

@@ -60,6 +60,8 @@ export interface Variant {
 	/** It serves launches whose parameters are within these ends, with fewer threads than `below` on each axis. */
 	when: [param: number, least: number, most: number][];
 	below?: number;
+	/** For a launch whose last block is short along that axis. */
+	warnings?: [axis: number, text: string][];
 	/** The same, for arguments that share a buffer. */
 	aliased?: Variant;
 	buffers: Binding[];
