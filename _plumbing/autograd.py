@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..registry import StateError
+from .libraries import library_of
 
 
 def check_untraced(array: Any) -> None:
@@ -52,7 +53,7 @@ def _is_leaf(tensor: Any) -> bool:
 
 
 def _is_tensor(array: Any) -> bool:
-    return isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return library_of(array) == "torch"
 
 
 @functools.cache

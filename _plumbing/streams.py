@@ -1,12 +1,13 @@
 """Where work goes, for the code that makes many launches of one call."""
 
-import functools
 import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
+
+from .libraries import library_of
 
 # The open `with` blocks of streams, captures and profiles, on all devices. With none, all work is in one order.
 diverting: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -15,12 +16,6 @@ capturing: weakref.WeakSet[Any] = weakref.WeakSet()  # Those of captures alone.
 entered: ContextVar[tuple[tuple[Any, AbstractContextManager[None]], ...]] = ContextVar("anydevice.streams", default=())
 
 _AS_IT_IS = nullcontext()
-
-
-@functools.lru_cache(64)
-def streamed_library(kind: type) -> str | None:
-    """The library of an array's class, if it is one that has a current stream."""
-    return next((name for each in kind.__mro__ if (name := each.__module__.split(".")[0]) in ("torch", "cupy")), None)
 
 
 def stream_of(device: Any, arrays: Iterable[Any]) -> AbstractContextManager[Any]:
@@ -34,10 +29,10 @@ def stream_of(device: Any, arrays: Iterable[Any]) -> AbstractContextManager[Any]
 def _side_stream(arrays: Iterable[Any]) -> Any:
     """The current stream of the first library among them, unless that is the default one."""
     for array in arrays:
-        if (library := streamed_library(type(array))) == "torch":
+        if (library := library_of(array)) == "torch":
             stream = sys.modules[library].cuda.current_stream(array.device)
             return stream if stream.cuda_stream else None
-        if library:
+        if library == "cupy":
             stream = sys.modules[library].cuda.get_current_stream(array.device.id)
             return stream if stream.ptr else None
     return None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from .._plumbing.libraries import library_of
 from ..registry import ArgumentError, ArgumentTypeError
 from . import dlpack, libraries
 from .api import DeviceAPI
@@ -65,7 +66,7 @@ def from_dlpack(device: "Device", tensor: Any, copy: bool | None) -> "Buffer":
     queue, place = device._queue, dlpack.place_of(tensor)
     if place is None:
         raise ArgumentTypeError(f"a {type(tensor).__name__} does not offer DLPack: use upload().")
-    is_tensor = libraries.library_of(tensor) == "torch"
+    is_tensor = library_of(tensor) == "torch"
     if is_tensor and tensor.requires_grad:
         raise CannotShare("this tensor requires grad: share its .detach(), or copy it with upload().")
     is_lazy = is_tensor and tensor.is_neg()  # Its capsule would have the other sign.
@@ -85,7 +86,7 @@ def from_dlpack(device: "Device", tensor: Any, copy: bool | None) -> "Buffer":
 
 
 def _shared(tensor: Any, place: Place, api: DeviceAPI, ours: int | None) -> Foreign:
-    if libraries.library_of(tensor) == "numpy":
+    if library_of(tensor) == "numpy":
         return libraries.describe(tensor, place)
     if hasattr(tensor, "__dlpack__"):
         with libraries.on_its_device(tensor):
@@ -99,7 +100,7 @@ def foreign_place(values: Any) -> Place | None:
     """Where another library's array is. None for what is best left to `np.asarray`."""
     if not hasattr(values, "__dlpack__") and not hasattr(values, "__cuda_array_interface__"):
         return None
-    if libraries.library_of(values) or not hasattr(values, "__array__"):
+    if library_of(values) or not hasattr(values, "__array__"):
         return libraries.place_of(values)
     try:
         place = dlpack.place_of(values)

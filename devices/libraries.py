@@ -10,20 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from .._plumbing.libraries import library_of
 from ..registry import ArgumentError, ArgumentTypeError
 from . import dlpack
 from .convert import as_dtype
 from .dlpack import CUDA, HOST, CannotShare, Foreign, Place
 
 DEFAULT_STREAM = 1  # DLPack's number for it. The libraries' own is 0.
-
-
-def library_of(array: Any) -> str | None:
-    """The name of NumPy, PyTorch or CuPy, whose arrays a launcher reads for itself."""
-    for name, kind in (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray")):
-        if isinstance(array, getattr(sys.modules.get(name), kind, ())):
-            return name
-    return None
 
 
 def is_immutable(array: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._plumbing import autograd
+from .._plumbing.libraries import library_of
 from ..devices import Buffer, Device, FunctionInfo, Param, exchange, libraries
 from ..devices.dlpack import HOST, CannotShare, Foreign, Place
 from ..devices.mapped_words import THREADS, MappedWord, error_in
@@ -47,15 +48,13 @@ class Loan:
             stack.enter_context(self._queue.between(streams))
         for k in self._gpu:
             with naming(info, shown[k]):
-                self.values[k] = exchange.borrowed(device, arrays.pop(k), briefly=bool(libraries.library_of(given[k])))
+                self.values[k] = exchange.borrowed(device, arrays.pop(k), briefly=bool(library_of(given[k])))
         self._take_from_the_host(arrays, stack)
 
     @property
     def is_direct(self) -> bool:
         """Whether a launcher could make such a call."""
-        return (
-            self._by_address and not self._copies and len({libraries.library_of(self._given[k]) for k in self._gpu}) < 2
-        )
+        return self._by_address and not self._copies and len({library_of(self._given[k]) for k in self._gpu}) < 2
 
     def _join_streams(self, places: Mapping[int, Place], stack: ExitStack) -> list[int]:
         """Go to the first library's stream, unless one of ours is entered. Returns all the libraries' streams."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._plumbing.libraries import library_of
 from ..devices import Buffer, FunctionInfo, Param, libraries
 from ..devices.dlpack import HOST
 from ..registry import ArgumentTypeError, FormatError
@@ -121,7 +122,7 @@ def _members(value: Any, where: str, steps: tuple[str | int, ...]) -> Sequence[A
 def _pairs(info: FunctionInfo, k: int, value: Any) -> Any:
     """A view of a complex array, whose last axis has the two parts of each number."""
     param: Param = info.params[k]
-    wanted, library = "complex64" if param.dtype == "float32" else "complex128", libraries.library_of(value)
+    wanted, library = "complex64" if param.dtype == "float32" else "complex128", library_of(value)
     if not library and not isinstance(value, Buffer):
         with naming(info, param):
             if libraries.place_of(value) != HOST:

@@ -15,7 +15,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..devices import Buffer, FunctionInfo, Param, libraries
+from .._plumbing.libraries import library_of
+from ..devices import Buffer, FunctionInfo, Param
 from ..devices.convert import as_dtype
 from ..devices.dtypes import DTYPES
 from ..devices.layout import Form, layout_of
@@ -79,7 +80,7 @@ def taken(info: FunctionInfo, given: Sequence[Any], forms: Forms) -> tuple[tuple
         if type(value) is Buffer:
             found.append((i, Taken(None, form)))
         elif param.kind == "buffer" or (param.kind == "either" and not isinstance(value, numbers.Number)):
-            library = libraries.library_of(value)
+            library = library_of(value)
             if not library or param.kind == "either" or param.stride or "complex" in str(value.dtype):
                 return None
             itemsize = value.element_size() if library == "torch" else value.itemsize

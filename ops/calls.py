@@ -14,7 +14,8 @@ import numpy as np
 from .. import devices
 from .. import lang as al
 from .._plumbing.autograd import check_untraced
-from .._plumbing.streams import stream_of, streamed_library
+from .._plumbing.libraries import STREAMED, library_of
+from .._plumbing.streams import stream_of
 from ..devices import Attrs, Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, DeviceUnavailable, Error, NotFound, StateError
 from . import tuning
@@ -94,7 +95,7 @@ def _check_out(out: Any) -> None:
         if not out.flags.writeable:
             raise ArgumentError("out is read-only: pass a writable array, or take the result.")
         _check_distinct(out.shape, out.strides)
-    elif streamed_library(type(out)) == "torch" and out.is_cpu and out.layout is sys.modules["torch"].strided:
+    elif library_of(out) == "torch" and out.is_cpu and out.layout is sys.modules["torch"].strided:
         _check_distinct(out.shape, out.stride())
 
 
@@ -125,10 +126,10 @@ def _chosen(device: Any, homes: list[Device | None]) -> Device:
 def _on(device: Device, array: Any, home: Device | None) -> Any:
     if isinstance(array, Buffer) and home is not device:
         raise ArgumentError(f"a buffer is on {array.device}, but the call is on another, {device}: move it with to().")
-    if isinstance(array, Buffer) or (home and streamed_library(type(array))):
+    if isinstance(array, Buffer) or (home and library_of(array) in STREAMED):
         return array
     _check_unmasked(array)
-    if streamed_library(type(array)) == "torch":
+    if library_of(array) == "torch":
         check_untraced(array)
         return device.from_dlpack(array.detach())
     if home or (hasattr(array, "__dlpack__") and not hasattr(array, "__array_interface__")):
@@ -143,7 +144,7 @@ def _on(device: Device, array: Any, home: Device | None) -> Any:
 
 def _shared(device: Device, out: Any, home: Device | None) -> Any:
     """`out` as an array that kernels can work in, if it can be had as one."""
-    if isinstance(out, Buffer) or (home and streamed_library(type(out))):
+    if isinstance(out, Buffer) or (home and library_of(out) in STREAMED):
         return _on(device, out, home)
     try:
         return device.from_dlpack(out, copy=False) if isinstance(out, np.ndarray) else None

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import devices
-from .._plumbing.streams import stream_of, streamed_library
+from .._plumbing.libraries import STREAMED, library_of
+from .._plumbing.streams import stream_of
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError, LimitError, RangeError
 from .packing import CODES
@@ -80,7 +81,7 @@ class Arguments:
         """Another library's, over the same memory."""
         if isinstance(value, np.ma.MaskedArray):
             raise ArgumentTypeError("a device cannot see a mask: pass the array's .filled().")
-        library = streamed_library(type(value)) if hasattr(value, "__dlpack__") else None
+        library = name if (name := library_of(value)) in STREAMED else None
         if library == "torch":
             self._tensors = self._tensors or Tensors(self._device.name == "cpu")
             self._tensors.add(len(self.arrays), value)
