@@ -3,12 +3,15 @@
 import functools
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, StateError
 from .arguments import Array
+
+_PIECE = 2**16  # Bytes.
 
 
 def is_ready(array: Array) -> bool:
@@ -70,9 +73,22 @@ class Copies:
         if type(before) is Buffer and k not in self._before and not _is_host(copy.device):
             return True  # To know would mean to wait.
         try:
-            return np.asarray(before, copy.dtype).tobytes() != copy.read().tobytes()
+            return not _is_same(_on_host(before), _on_host(copy))
         except StateError:  # In a capture, a buffer's copy goes back at each replay, and an array's never.
             return type(self._arrays[k]) is Buffer
+
+
+def _on_host(array: Array) -> np.ndarray:
+    if not isinstance(array, Buffer):
+        return array
+    return array.numpy() if array.nbytes > _PIECE and _is_host(array.device) else array.read()
+
+
+def _is_same(array: np.ndarray, copy: np.ndarray) -> bool:
+    """Bit for bit. Pieces stay in the cache, and the first that differs is the last."""
+    flags = "external_loop", "buffered", "zerosize_ok"
+    pieces: Any = np.nditer([array, copy], flags, op_dtypes=[copy.dtype] * 2, buffersize=_PIECE // copy.itemsize)
+    return all(ours.tobytes() == theirs.tobytes() for ours, theirs in pieces)
 
 
 def _is_host(device: Device) -> bool:

@@ -28,5 +28,6 @@ class Tensors:
                     autograd.raise_versions([tensor])
 
     def _has_changed(self, k: int) -> bool:
-        before = self._before.get(k)
-        return before is not None and not before.allclose(self._given[k].detach(), rtol=0, atol=0, equal_nan=True)
+        if (before := self._before.get(k)) is None or before.equal(now := self._given[k].detach()):
+            return False
+        return not before.allclose(now, rtol=0, atol=0, equal_nan=True)  # Far slower, but to it a NaN is the same.
