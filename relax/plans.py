@@ -33,6 +33,7 @@ class Plan:
         self._scratch = _share(steps, places)
         self._outputs, self._kept, self._numbers = list(outputs.values()), [slot.kept for slot in kept], list[Any]()
         self.scratch_bytes, self.output_bytes = sum(self._scratch), sum(slot.nbytes for slot in outputs)
+        self.output_count = len(outputs)
         first = len(given) + len(outputs) + len(kept) + len(self._scratch)
 
         def place_of(arg: Any) -> int:

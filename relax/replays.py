@@ -26,6 +26,8 @@ class Replay:
     def __init__(self, plan: Plan, arrays: Sequence[Array], fixed: Fixed) -> None:
         device, self.plan, self.outputs = plan.device, plan, plan.outputs()
         self._staged = {k: device.empty(a.shape, a.dtype) for k, a in enumerate(arrays) if k not in fixed}
+        # An array of the host's is copied anyway. A large buffer in its place need not be.
+        self._of_the_host = [k for k, a in enumerate(arrays) if type(a) is not Buffer and a.nbytes > _COPIED_BYTES]
         self._nothing = device.empty(0)
         with device.capture() as graph:
             plan.launch([self._staged.get(k, array) for k, array in enumerate(arrays)], self.outputs)  # type: ignore
@@ -35,6 +37,8 @@ class Replay:
 
     def serves(self, plan: Plan, arrays: Sequence[Array]) -> bool:
         if plan is not self.plan or any(each() is not arrays[k] for k, each in self._fixed.items()):
+            return False
+        if self._of_the_host and any(type(arrays[k]) is Buffer for k in self._of_the_host):
             return False
         for k in self._fixed:
             arrays[k].overlaps(self._nothing)  # type: ignore  # The quickest call that raises for a freed buffer.
@@ -82,6 +86,6 @@ class Replays:
 def _is_worth(plan: Plan, arrays: Sequence[Array], fixed: Fixed) -> bool:
     staged = [array for k, array in enumerate(arrays) if k not in fixed]
     copies = [array.nbytes for array in staged if type(array) is Buffer]
-    cost = len(copies) + 2 + (sum(copies) + plan.output_bytes) / _COPIED_BYTES  # In launches.
+    cost = 1 + len(copies) + plan.output_count + (sum(copies) + plan.output_bytes) / _COPIED_BYTES  # In launches.
     held = plan.scratch_bytes + sum(array.nbytes for array in staged)
     return cost < plan.launches and held <= _MOST_SCRATCH_BYTES and plan.returned <= fixed.keys()

@@ -339,6 +339,26 @@ def test_a_graph_holds_no_copy_of_a_large_argument(block, replays, monkeypatch):
     assert not replays
 
 
+def test_a_graph_that_was_made_for_an_array_copies_no_large_buffer(block, replays):
+    for _ in range(3):
+        block.call("forward", x := rows(520))
+    replays.clear()
+    assert_forward(block.call("forward", block.device.upload(x)), x)
+    assert not replays
+    assert_forward(block.call("forward", x), x)
+    assert replays
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f4"])
+@pytest.mark.parametrize("step", [1, -2])
+def test_the_least_change_to_a_long_array_comes_back(plain, dtype, step):
+    x, y = np.full(50_000, -0.0, dtype), np.full(100_000, -0.0, dtype)[::step][:50_000]
+    x[-1] = 0.0
+    x.flags.writeable = False  # So it is an error to take this one for changed.
+    plain.call("saxpy", 1, x, y)
+    assert np.flatnonzero(~np.signbit(y)).tolist() == [49_999]
+
+
 @pytest.mark.parametrize("name", ["norm.bias", "out.bias"])  # Only the first is in one launch with x.
 def test_arguments_that_a_graph_cannot_hold(block, name):
     whole = block.device.upload(rows(2).ravel())
