@@ -31,11 +31,12 @@ export async function instantiate({ memory, modules, entries, scratchPages }) {
  * @param {number} end
  */
 function runBlocks({ run }, args, grid, first, end) {
+	const bound = run.bind(null, ...args); // To spread them for each row would take as long as a short row.
 	for (let at = first; at < end; ) {
 		const x = at % grid[0];
 		const row = (at - x) / grid[0];
 		const count = Math.min(end - at, grid[0] - x);
-		run(...args, x, x + count, row % grid[1], Math.floor(row / grid[1]));
+		bound(x, x + count, row % grid[1], Math.floor(row / grid[1]));
 		at += count;
 	}
 }
