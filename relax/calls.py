@@ -59,13 +59,13 @@ class Calls:
         if not diverting and not replays.lock.locked():
             with replays.lock:
                 if replay := replays.find(plan, arrays):
-                    arguments.written = replay.run(self._host, arrays)
+                    said, arguments.written = replay.run(self._host, arrays)
                     outputs = replay.outputs if waits else [each.copy() for each in replay.outputs]
-                    return self._finished(plan.result(arrays, outputs), waits)
+                    return self._finished(plan.result(arrays, outputs, said), waits)
         copies, outputs = Copies.of(plan.device, arrays), plan.outputs()
-        plan.launch(copies.buffers, outputs)
+        said = plan.launch(copies.buffers, outputs)
         arguments.written = copies.write_back(plan.written)
-        return self._finished(plan.result(copies.buffers, outputs), waits)
+        return self._finished(plan.result(copies.buffers, outputs, said), waits)
 
     def _check_device(self) -> None:
         try:

@@ -38,8 +38,8 @@ class CpuHost(Host):
             info = FunctionInfo("tasks", tuple(Param(f"a{k}", "scalar", "uint64") for k in range(5)))
             self._launch_tasks = device.api.load("llvm-cpu", cpu_kernels.SOURCE, info)
 
-    def replay(self, replay: Callable[[], None]) -> None:
-        _listening(self._listener, replay)
+    def replay(self, replay: Callable[[], None]) -> Any:
+        return _listening(self._listener, replay)
 
     def work(self, name: str, args: Sequence[Any]) -> Work:
         count = sum(isinstance(arg, Tensor) for arg in args)

@@ -67,9 +67,9 @@ class Host:
         answer: Any = weakref.WeakMethod(self._answer)
         self._linked = Linked(image, [library.PREFIX + name for name in self.signatures], lambda *a: answer()(*a))
 
-    def replay(self, replay: Callable[[], None]) -> None:
-        """Replay a graph of its launches."""
-        replay()
+    def replay(self, replay: Callable[[], None]) -> Any:
+        """Replay a graph of its launches. Only on cpu can one of them give a value."""
+        return replay()
 
     def work(self, name: str, args: Sequence[Any]) -> Work:
         """What it does to the host's arrays among `args`, it does now."""

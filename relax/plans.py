@@ -53,14 +53,18 @@ class Plan:
     def outputs(self) -> list[Buffer]:
         return [self.device.empty(*each) for each in self._outputs]
 
-    def launch(self, given: Sequence[Buffer], outputs: list[Buffer]) -> None:
-        device = self.device
+    def launch(self, given: Sequence[Buffer], outputs: list[Buffer]) -> Any:
+        """It gives what the last launch does."""
+        device, said = self.device, None
         values = [*given, *outputs, *self._kept, *[device.empty(n, "uint8") for n in self._scratch], *self._numbers]
         for kernel, take in self._steps:
-            kernel(*take(values), device=device)
+            said = kernel(*take(values), device=device)
+        return said
 
-    def result(self, given: Sequence[Any], outputs: list[Buffer]) -> Any:
+    def result(self, given: Sequence[Any], outputs: list[Buffer], said: Any) -> Any:
         """A constant or a bound weight comes as a copy, which the caller may change."""
+        if self._result is None:  # A PrimFunc that gave nothing when it was traced may give a value now.
+            return said
         wholes = [*given, *outputs, *self._kept]
 
         def value(leaf: Any) -> Any:

@@ -5,6 +5,7 @@ import contextvars
 import threading
 import weakref
 from collections.abc import Sequence
+from typing import Any
 
 from ..devices import Buffer, Graph
 from ..registry import OutOfMemory, StateError
@@ -15,6 +16,7 @@ from .plans import Plan
 
 _COPIED_BYTES = 2**15  # To copy so many on a device costs about what one launch does.
 _MOST_SCRATCH_BYTES = 2**28  # Kernels that need more are long, and a graph would hold it all.
+_STAGED_BYTES = 2**20  # For each launch. Beside the copying of more, what a graph saves is not worth their memory.
 _LEAST_PATIENCE, _MOST_PATIENCE = 2, 64
 
 Fixed = dict[int, weakref.ref[Buffer]]
@@ -30,7 +32,7 @@ class Replay:
         self._of_the_host = [k for k, a in enumerate(arrays) if type(a) is not Buffer and a.nbytes > _COPIED_BYTES]
         self._nothing = device.empty(0)
         with device.capture() as graph:
-            plan.launch([self._staged.get(k, array) for k, array in enumerate(arrays)], self.outputs)  # type: ignore
+            plan.launch(self._buffers(arrays), self.outputs)
         held = self._graph = list[Graph]([graph])
         # The graph would keep the memory of a buffer that the caller has dropped.
         self._fixed = {k: weakref.ref(arrays[k], lambda _: held.clear()) for k in fixed}
@@ -45,14 +47,17 @@ class Replay:
         every = range(len(arrays))
         return not any(overlaps(arrays, k, every if k in plan.written else plan.written) for k in self._staged)
 
-    def run(self, host: Host, arrays: Sequence[Array]) -> list[int]:
-        """It gives the places of the arguments that it has copied back."""
+    def run(self, host: Host, arrays: Sequence[Array]) -> tuple[Any, list[int]]:
+        """It gives what its launches do, and the places of the arguments that it has copied back."""
         for k, buffer in self._staged.items():
             buffer.write(arrays[k])
-        host.replay(self._graph[0].replay)
+        said = host.replay(self._graph[0].replay)
         if not (written := self.plan.written.intersection(self._staged)):
-            return []
-        return Copies(arrays, [self._staged.get(k, array) for k, array in enumerate(arrays)], {}).write_back(written)  # type: ignore
+            return said, []
+        return said, Copies(arrays, self._buffers(arrays), {}).write_back(written)
+
+    def _buffers(self, arrays: Sequence[Array]) -> list[Any]:
+        return [self._staged.get(k, array) for k, array in enumerate(arrays)]
 
 
 class Replays:
@@ -87,5 +92,5 @@ def _is_worth(plan: Plan, arrays: Sequence[Array], fixed: Fixed) -> bool:
     staged = [array for k, array in enumerate(arrays) if k not in fixed]
     copies = [array.nbytes for array in staged if type(array) is Buffer]
     cost = 1 + len(copies) + plan.output_count + (sum(copies) + plan.output_bytes) / _COPIED_BYTES  # In launches.
-    held = plan.scratch_bytes + sum(array.nbytes for array in staged)
-    return cost < plan.launches and held <= _MOST_SCRATCH_BYTES and plan.returned <= fixed.keys()
+    room = min(_MOST_SCRATCH_BYTES - plan.scratch_bytes, _STAGED_BYTES * plan.launches)
+    return cost < plan.launches and sum(array.nbytes for array in staged) <= room and plan.returned <= fixed.keys()

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from .._plumbing import autograd
+from ..registry import ArgumentError
 
 
 class Tensors:
@@ -14,6 +15,8 @@ class Tensors:
 
     def add(self, place: int, tensor: Any) -> None:
         autograd.check_untraced(tensor)
+        if tensor.is_neg():  # It would be copied, and a write to it lost.
+            raise ArgumentError("this tensor is a lazy negation, as part of a conjugate is: pass its .resolve_neg().")
         self._given[place] = tensor
         if self._in_place and tensor.requires_grad:
             self._before[place] = tensor.detach().clone()

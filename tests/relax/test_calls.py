@@ -138,6 +138,7 @@ def test_tensors_that_cannot_be_read_are_refused(block):
     for x, words in [
         (torch.tensor(rows(2)).to_sparse().requires_grad_(), "to_dense"),
         (torch.empty(2, 16, device="meta", requires_grad=True), "where its memory is"),
+        (torch.zeros(2, 16, dtype=torch.complex64).conj().imag, "resolve_neg"),
         (torch.float32, "cannot take a dtype"),
     ]:
         with pytest.raises(registry.Error, match=words):
@@ -339,6 +340,13 @@ def test_a_graph_holds_no_copy_of_a_large_argument(block, replays, monkeypatch):
     assert not replays
 
 
+def test_a_graph_of_few_launches_holds_no_large_array(plain, replays):
+    x, y = np.ones((2, 2**19), "f4")
+    for _ in range(4):
+        plain.call("saxpy", 1, x, y)
+    assert not replays and (y == 5).all()
+
+
 def test_a_graph_that_was_made_for_an_array_copies_no_large_buffer(block, replays):
     for _ in range(3):
         block.call("forward", x := rows(520))
@@ -411,6 +419,14 @@ def test_what_only_code_for_llvm_can_do(plain):
         with pytest.raises(registry.DeviceError, match="check failed one of its checks"):
             plain.device.sync()
         x.zero()
+
+
+def test_a_primfunc_that_only_sometimes_gives_a_value(device, replays):
+    if TARGETS[device.name] != "llvm":
+        pytest.skip("a GPU's host code cannot see its tensors")
+    model, places = load("search", device), [None, 2, 0, None, 3]
+    assert [model.call("find", np.float32([-(k == place) for k in range(4)])) for place in places] == places
+    assert replays
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")

@@ -255,6 +255,19 @@ def plain(target):
     return OnCpu if target == "llvm" else OnGpu
 
 
+@I.ir_module
+class Search:
+    @T.prim_func(s_tir=True)
+    def find(x: T.Buffer((4,), "float32")):
+        for i in range(4):
+            if x[i] < 0:
+                return i
+
+
+def search(_target):
+    return Search
+
+
 def foreign(_target):
     build = relax.BlockBuilder()
     emit(build, "forward", {"x": tensor((4,))}, lambda x: R.call_pure_packed("my.twice", x, ty_args=tensor((4,))))
