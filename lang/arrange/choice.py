@@ -72,14 +72,15 @@ class _Arranger(ABC):
 
 
 class _ForWarps(_Arranger):
-    """The block keeps its size. Where an axis is too short for it, the next axis has the rest."""
+    """The block keeps its size. Where an axis is too short for it, the next axes have the rest."""
 
     def _best(self, extents: Sequence[int], known: Mapping[str, int], rough: Mapping[str, int]) -> Arrangement:
         a, b, c = self._by_traffic(extents, known)
         x, y, z = sorted(self._block, reverse=True)
-        while x % 2 == 0 and x // 2 >= max(extents[a], 4) and y < extents[b]:
+        depth = min(extents[c], self._attrs.max_block[2])
+        while x % 2 == 0 and x // 2 >= max(extents[a], 4) and y < extents[b] * max(depth // z, 1):
             x, y = x // 2, y * 2
-        while y % 2 == 0 and y // 2 >= extents[b] and z < extents[c]:
+        while y % 2 == 0 and y // 2 >= extents[b] and z < depth:
             y, z = y // 2, z * 2
         if any(size > most for size, most in zip((x, y, z), self._attrs.max_block, strict=True)):
             return Arrangement(_AS_WRITTEN, self._block, ())

@@ -61,6 +61,15 @@ def test_a_short_axis_does_not_leave_threads_idle():
     assert chosen(copy, CPU, (10**6, 2, 1), [2, 2])[:2] == ((0, 1, 2), (32, 1, 1))
 
 
+@pytest.mark.parametrize(("shape", "block"), [((999, 3, 3), (4, 4, 16)), ((99, 8, 8), (8, 8, 4))])
+def test_nor_do_two_short_axes(device, shape, block):
+    source = f"def k(x: Array3D[i32]): {IDS}; x[i, j, al.global_id(2)] += i"
+    fill = al.compile(source)["k"]
+    assert chosen(fill, GPU, shape)[:2] == ((2, 1, 0), block)
+    fill(x := device.alloc(shape, "int32"), threads=shape)
+    assert (x.read() == np.indices(shape)[0]).all()
+
+
 @pytest.mark.parametrize(
     "line",
     [
