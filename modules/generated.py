@@ -94,11 +94,11 @@ class Generated:
             self._codes[key] = generate(self.decoded.lowered(kernel, generate, target), **asked)
         return self._codes[key]
 
-    def arranged(self, format: str, attrs: Attrs, extent: int, size: Callable[[Param], int]) -> Arranged:
+    def arranged(self, format: str, attrs: Attrs, threads: Triple, size: Callable[[Param], int]) -> Arranged:
         arranger = self.decoded.arranger(format, attrs)
         watched = arranger.watched if arranger else []
         sizes = [size(self.info.params[k]) for k in watched]
-        chosen = arranger.choose((extent, extent, extent), sizes) if arranger else None
+        chosen = arranger.choose(threads, sizes) if arranger else None
         variant = (chosen, arranger.kernel(chosen)) if arranger and chosen else None
         arrangement = chosen or Arrangement((0, 1, 2), self.info.block or (1, 1, 1), ())
         code, info = self.code(format, attrs.target, variant), variant[1].info if variant else self.info

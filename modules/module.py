@@ -183,11 +183,11 @@ class Module:
         return self._functions.get(name) or self._functions.setdefault(name, Function(self, name))
 
     def _arranged(
-        self, name: str, format: str, attrs: Attrs, extent: int, size: Callable[[Param], int]
+        self, name: str, format: str, attrs: Attrs, threads: tuple[int, int, int], size: Callable[[Param], int]
     ) -> Arranged | None:
-        """A generated function as such a device would run it, for so many threads on each axis and such sizes."""
+        """A generated function as such a device would run it, for so many threads and such sizes."""
         generated = self._generator(name, format)
-        return generated and generated.arranged(format, attrs, extent, size)
+        return generated and generated.arranged(format, attrs, threads, size)
 
     def _cuda_source(self) -> str:
         """The CUDA C++ that this module was made from, or ""."""

@@ -1,6 +1,7 @@
 """Functions as the runtime knows them. runtime/specs.d.ts has the forms."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,33 +57,51 @@ def arguments(info: FunctionInfo) -> dict[str | int, Any]:
 
 
 def variants(module: Module, name: str, format: str, attrs: Attrs) -> Iterator[Variant]:
-    """A kernel that is held as IR is arranged for images, for long loops, and last for any large launch."""
+    """A kernel that is held as IR is arranged for images, for long loops, for short rows, and last for any launch."""
     info = module.fmap[name]
     if info.result:
         raise ObstacleError("it returns a value, which a page cannot wait for: store that in an array")
     if any(param.hidden not in _ROLES or param.fields for param in info.params):
         raise ObstacleError("it has a kind of parameter that JavaScript cannot pass")
-    if not (general := module._arranged(name, format, attrs, _HUGE, lambda _: _MIDDLING)):
+    if not (general := module._arranged(name, format, attrs, (_HUGE, _HUGE, _HUGE), lambda _: _MIDDLING)):
         yield _variant(str(module.source(name, format)), info, (0, 1, 2), info.block, generated=False, when=[])
         return
+
+    def arranged(short: dict[int, int], size: Callable[[Param], int] = lambda _: _MIDDLING) -> Any:
+        x, y, z = (short.get(axis, _LARGE) for axis in range(3))
+        return module._arranged(name, format, attrs, (x, y, z), size)
+
+    def variant(found: Any, **conditions: Any) -> Variant:
+        warnings = [_warning(info, *each) for each in found.whole_blocks.items()]
+        more = {"generated": True, "warnings": warnings, "when": []} | conditions
+        return _variant(str(found.code), found.info, *found.arrangement[:2], **more)
 
     def in_channels(count: int) -> Callable[[Param], int]:
         return lambda p: count if p.hidden == "shape" and p.axis >= 2 else _MIDDLING
 
-    shared = {"generated": True, "warnings": [_warning(info, *each) for each in general.whole_blocks.items()]}
-    for size in (in_channels(3), in_channels(4), lambda _: _LONG):
-        code, own, (axes, block, fixed, spread), watched, _ = (
-            module._arranged(name, format, attrs, _LARGE, size) or general
-        )
-        if when := [(k, value, value) for k, value in fixed] + [(k, _LONG, 2**31) for k in watched if spread]:
-            yield _variant(str(code), own, axes, block, when=when, below=_HUGE, **shared)
-    yield _variant(str(general.code), general.info, *general.arrangement[:2], when=[], **shared)
+    for found in (arranged({}, size) for size in (in_channels(3), in_channels(4), lambda _: _LONG)):
+        *_, fixed, spread = found.arrangement
+        if when := [(k, value, value) for k, value in fixed] + [(k, _LONG, 2**31) for k in found.watched if spread]:
+            yield variant(found, when=when, most=[_HUGE - 1] * 3)
+    used = [axis for axis in general.arrangement.axes if f"blockIdx.{'xyz'[axis]}" in info.launch_tags]
+    shorts, unused = _short_axes(used), {axis: 1 for axis in range(3) if axis not in used}
+    for short, (found, later) in zip(shorts, pairwise([*(arranged(s | unused) for s in shorts), general]), strict=True):
+        if found.arrangement != later.arrangement:
+            yield variant(found, most=[short.get(axis, _HUGE - 1) for axis in range(3)])
+    yield variant(general)
+
+
+def _short_axes(axes: list[int]) -> list[dict[int, int]]:
+    """The extents of launches that would leave most lanes of a block idle, the least first. Lanes run along axes[0]."""
+    rows = [{axes[0]: extent} for extent in (1, 4, 16, 64) if len(axes) > 1]
+    return [{axes[0]: 4, axes[1]: 4}, *rows] if len(axes) > 2 else rows
 
 
 def _warning(info: FunctionInfo, axis: int, place: tuple[str, int]) -> tuple[int, str]:
     return axis, (
-        f"kernel {info.name!r} ({Path(place[0]).name}, line {place[1]}) may skip items: it counts in whole blocks, and "
-        f"{{ threads }} along axis {axis} runs only part of the last. Launch it with {{ grid }}."
+        f"kernel {info.name!r} ({Path(place[0]).name}, line {place[1]}) may skip items: it counts in whole blocks of "
+        f"{(info.block or (1, 1, 1))[axis]}, and {{ threads }} along axis {axis} runs only part of the last. "
+        "Launch it with { grid }."
     )
 
 

@@ -34,6 +34,12 @@ def number(image: al.Array3D[al.u8], first: al.u32):
         image[y, x, c] = al.i32(first) + 10 * y + 3 * x + c
 
 
+@al.kernel
+def volume(x: al.Array3D[al.i32]):
+    i, j, k = al.global_id(0), al.global_id(1), al.global_id(2)
+    x[i, j, k] += (i * x.shape[1] + j) * x.shape[2] + k
+
+
 @al.kernel(block=1)
 def count(out: Ints):
     al.atomic_add(out, 0, 1)

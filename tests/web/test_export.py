@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from helpers import DATA, ROOT
@@ -80,6 +81,19 @@ def test_it_says_what_keeps_a_kernel_off_webgpu(tmp_path):
     assert (notes["eight"], notes["halves"]) == ("", "On WebGPU it needs the feature shader-f16.")
     assert notes["doubles"].endswith(". A page does not follow the format '.1%'.") and "8.3f'" not in said
     assert notes["doubles"].startswith("Not on WebGPU: WGSL has no f64")
+
+
+@pytest.mark.parametrize("build", ["webgpu", "wasm"])
+def test_a_short_last_axis_leaves_few_lanes_idle(tmp_path, build):
+    source = "def k(x: Array3D[f32]): x[al.global_id(0), al.global_id(1), al.global_id(2)] = 1"
+    al.compile(source).save(tmp_path / "k.adm")
+    export(tmp_path / "k.adm", tmp_path / "out")
+    variants = json.loads((tmp_path / "out" / "code" / f"{build}.js").read_text().splitlines()[2][:-1])["variants"]
+    for threads in np.array([(512, 512, 3), (512, 512, 1), (9999, 3, 3), (512, 512, 20), (512, 512, 512)]):
+        chosen = next(each for each in variants if all(threads <= each.get("most", threads)))
+        extents, block = threads[chosen["axes"]], chosen["block"]
+        assert threads.prod() * 4 > np.prod(-(-extents // block) * block)
+        assert build == "webgpu" or extents[0] > 16  # A row is a call from JavaScript.
 
 
 def test_a_saved_module_with_any_names(tmp_path):

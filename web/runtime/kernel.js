@@ -50,19 +50,20 @@ export function launcher(device, kernel, code) {
 		device.check();
 		if (obstacle) throw error("NotSupported", `${name} cannot run on ${device.name}: ${obstacle}.`);
 		if (given.length !== args.length + 1 && (given.length !== args.length || kernel.needsGrid)) {
-			const wanted = `${args.length} arguments (${args.map(([label]) => label).join(", ")})`;
-			throw error("ArgumentTypeError", `${name} takes ${wanted} and then { threads }, but got ${given.length} in all.`);
+			const wanted = [...args.map(([label]) => label), "{ threads }"].join(", ");
+			throw error("ArgumentTypeError", `${name} takes ${args.length + 1} arguments (${wanted}), not ${given.length}.`);
 		}
 		/** @type {Args} */
 		const values = [];
 		for (let k = 0; k < args.length; k++) take(values, args[k][1], given[k], args[k][0]);
 		const threads = threadsOf(kernel, given[args.length] ?? {});
-		const most = Math.max(...threads);
 		const holds = (/** @type {number[]} */ [k, least, greatest]) => {
 			const size = params[k].role ? values[params[k].of].shape[params[k].axis] : values[k];
 			return least <= size && size <= greatest;
 		};
-		const variant = code.variants.find(({ below = 2 ** 31, when }) => most < below && when.every(holds));
+		const variant = code.variants.find(
+			({ most, when }) => !most?.some((count, axis) => threads[axis] > count) && when.every(holds),
+		);
 		if (!variant || threads.includes(0)) return;
 		for (const [axis, text] of variant.warnings ?? []) {
 			if (threads[axis] % kernel.block[axis] && !warned.has(axis)) {

@@ -57,9 +57,9 @@ export interface Variant {
 	/** For each axis of its grid, that of the launch. */
 	axes: number[];
 	block: number[];
-	/** It serves launches whose parameters are within these ends, with fewer threads than `below` on each axis. */
+	/** It serves launches whose parameters are within these ends, and that have at `most` so many threads. */
 	when: [param: number, least: number, most: number][];
-	below?: number;
+	most?: number[];
 	/** For a launch whose last block is short along that axis. */
 	warnings?: [axis: number, text: string][];
 	/** The same, for arguments that share a buffer. */
