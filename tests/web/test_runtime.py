@@ -22,6 +22,11 @@ def wide(x: al.Array[al.i64], y: al.Array[al.f64], by: al.i64):
     i = al.global_id(0)
     x[i] *= by
     y[i] = al.f64(x[i]) / 3
+
+@al.kernel
+def rounded(y: al.Array[al.f64]):
+    value = y[al.global_id(0)]
+    print(f"{value:.0f} {value:.1f} {value:.2f} {value:.0e} {value:.1e}")
 """
 BY_HAND = """
 struct Params { scale: f32, shift: vec2<f32>, count: u32 }
@@ -116,6 +121,16 @@ def test_axes_and_bytes(js):
         return list(image);
     """
     assert js(script) == [0] * 63 + (7 + 10 * y + 3 * x + c).ravel().tolist() + [0] * 63
+
+
+def test_axes_of_any_length(js):
+    shapes = [(300, 3, 4), (2, 70, 1), (3, 70, 3), (2, 20, 5), (2, 9, 64), (2, 3, 300), (1, 1, 1)]
+    script = """return Promise.all(given.map((shape) => {
+        const x = dev.alloc(shape[0] * shape[1] * shape[2], "int32").reshape(...shape);
+        k.volume(x, { threads: x.shape });
+        return list(x);
+    }));"""
+    assert js(script, shapes) == [[*range(np.prod(shape))] for shape in shapes]
 
 
 def test_slices_of_bytes_leave_their_neighbours(js):
@@ -256,7 +271,7 @@ def test_a_launch_that_may_skip_items_is_warned_of_once(js):
 
 
 BAD_CALLS = {
-    "k.saxpy(1, x, x)": "ArgumentTypeError: saxpy takes 3 arguments (a, x, y) and then { threads }, but got 3",
+    "k.saxpy(1, x, x)": "ArgumentTypeError: saxpy takes 4 arguments (a, x, y, { threads }), not 3",
     "k.saxpy(1, x, x, {})": "ArgumentTypeError: saxpy: say how much to run",
     "k.saxpy(1, x, x, 4)": "ArgumentTypeError: saxpy: say how much to run",
     "k.saxpy(1, x, x, { threads: 1, grid: 1 })": "ArgumentTypeError: saxpy: say how much to run",
@@ -343,6 +358,16 @@ def test_types_of_64_bits_fall_back_to_wasm(engine):
     assert (refusal or "").startswith("NotSupported: wide cannot run on webgpu: WGSL has no") == (
         engine.name == "webgpu"
     )
+
+
+def test_only_an_exact_tie_is_printed_to_even(engine):
+    values = [0.05, 0.025, 0.45, 0.125, 0.25, 2.5, 3.5, 250.0, 0.0, 1.25e-7, 1.005]
+    script = """const on = await open("wasm");
+    on.kernels.rounded(on.upload(given, "float64"), { threads: given.length });
+    await on.sync();
+    return lines.join("\\n");"""
+    wanted = [f"{value:.0f} {value:.1f} {value:.2f} {value:.0e} {value:.1e}" for value in values]
+    assert engine("wide", script, values).splitlines() == wanted
 
 
 def test_the_page_s_own_device_and_a_buffer_to_draw(on_gpu):

@@ -99,9 +99,12 @@ export class Buffer {
 		);
 	}
 
-	/** @param {Shape} shape */
-	reshape(shape) {
-		const extents = extentsOf(shape);
+	/**
+	 * @param {Shape} shape
+	 * @param {number[]} more
+	 */
+	reshape(shape, ...more) {
+		const extents = extentsOf(more.length ? [Number(shape), ...more] : shape);
 		if (product(extents) !== this.size) {
 			throw error("ArgumentError", `cannot give a buffer of shape ${tuple(this.shape)} the shape ${tuple(extents)}.`);
 		}

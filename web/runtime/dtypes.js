@@ -43,6 +43,12 @@ export function dtypeOf(values) {
 	return DTYPES.find((dtype) => dtype === name);
 }
 
+// To look one up is far quicker than `**`.
+const POWERS = Float64Array.from({ length: 280 }, (_, k) => 2 ** (k - 140));
+
+/** @param {number} exponent */
+const twoTo = (exponent) => POWERS[exponent + 140];
+
 /**
  * The bits of the nearest float of 16 bits, with ties to even.
  * @param {number} x
@@ -50,12 +56,12 @@ export function dtypeOf(values) {
  */
 export function toBits(x, dtype) {
 	const digits = dtype === "float16" ? 10 : 7;
-	const bias = 2 ** (14 - digits) - 1;
+	const bias = (1 << (14 - digits)) - 1;
 	const infinity = (2 * bias + 1) << digits;
 	const size = Math.abs(x);
 	if (Number.isNaN(x)) return infinity | (1 << (digits - 1));
 	const exponent = Math.min(Math.max(Math.floor(Math.log2(size)), 1 - bias), bias + 1);
-	const units = size / 2 ** (exponent - digits);
+	const units = size / twoTo(exponent - digits);
 	const rounded = units % 2 === 0.5 ? units - 0.5 : Math.round(units);
 	const bits = Math.min(((exponent + bias - 1) << digits) + rounded, infinity);
 	return bits | (x < 0 || Object.is(x, -0) ? 0x8000 : 0);
@@ -67,10 +73,10 @@ export function toBits(x, dtype) {
  */
 function fromBits(bits, dtype) {
 	const digits = dtype === "float16" ? 10 : 7;
-	const bias = 2 ** (14 - digits) - 1;
+	const bias = (1 << (14 - digits)) - 1;
 	const exponent = (bits & 0x7fff) >> digits;
-	const fraction = (bits % 2 ** digits) / 2 ** digits;
-	const finite = exponent ? (1 + fraction) * 2 ** (exponent - bias) : fraction * 2 ** (1 - bias);
+	const fraction = (bits % (1 << digits)) / (1 << digits);
+	const finite = exponent ? (1 + fraction) * twoTo(exponent - bias) : fraction * twoTo(1 - bias);
 	const size = exponent <= 2 * bias ? finite : fraction ? Number.NaN : Number.POSITIVE_INFINITY;
 	return bits & 0x8000 ? -size : size;
 }
@@ -124,5 +130,5 @@ export function encode(values, dtype) {
  */
 export function decode(bytes, dtype) {
 	if (!isHalf(dtype)) return new STORED[dtype](bytes);
-	return Float32Array.from(new Uint16Array(bytes), (bits) => fromBits(bits, dtype));
+	return new Float32Array(new Uint16Array(bytes)).map((bits) => fromBits(bits, dtype));
 }

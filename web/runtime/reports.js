@@ -122,8 +122,9 @@ function formatted(value, dtype, spec) {
 	if (!Number.isFinite(real)) text = real ? "inf" : "nan";
 	else if (/[ef]/i.test(type)) {
 		const method = /f/i.test(type) ? "toFixed" : "toExponential";
-		const longer = real[method](digits + 1);
-		const isEvenTie = Number(longer) === real && /[02468]\.?5(e|$)/.test(longer); // JavaScript would round it up.
+		const exact = real[method](100).replace(/0+(?=e|$)/, "");
+		// JavaScript would round this one up.
+		const isEvenTie = exact === real[method](digits + 1) && /[02468]\.?5(e|$)/.test(exact);
 		text = (isEvenTie ? real * (1 - 2 ** -52) : real)[method](digits);
 	} else if (dtype.includes("float")) text = shortest(real, dtype);
 	text = text.replace(/(e[+-])(\d)$/, (_, start, digit) => `${start}0${digit}`);

@@ -49,6 +49,7 @@ export interface Buffer<T extends DType = DType> {
 	/** A view of those rows. Negative numbers count from the end. */
 	slice(start?: number, end?: number): Buffer<T>;
 	reshape(shape: Shape): Buffer<T>;
+	reshape(...extents: number[]): Buffer<T>;
 	/** Give the memory back, which ends all views of it. On a slice, this ends that slice alone. */
 	free(): void;
 }
