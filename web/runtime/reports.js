@@ -125,7 +125,8 @@ function formatted(value, dtype, spec) {
 		const exact = real[method](100).replace(/0+(?=e|$)/, "");
 		// JavaScript would round this one up.
 		const isEvenTie = exact === real[method](digits + 1) && /[02468]\.?5(e|$)/.test(exact);
-		text = (isEvenTie ? real * (1 - 2 ** -52) : real)[method](digits);
+		text = isEvenTie ? exact.replace(/\.?5(?=e|$)/, "") : real[method](digits);
+		if (real >= 1e21 && method === "toFixed") text = BigInt(real) + (0).toFixed(digits).slice(1);
 	} else if (dtype.includes("float")) text = shortest(real, dtype);
 	text = text.replace(/(e[+-])(\d)$/, (_, start, digit) => `${start}0${digit}`);
 	const lead = value < 0 || Object.is(value, -0) ? "-" : sign;
