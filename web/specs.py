@@ -94,7 +94,7 @@ def variants(module: Module, name: str, format: str, attrs: Attrs) -> Iterator[V
 def _short_axes(axes: list[int]) -> list[dict[int, int]]:
     """The extents of launches that would leave most lanes of a block idle, the least first. Lanes run along axes[0]."""
     rows = [{axes[0]: extent} for extent in (1, 4, 16, 64) if len(axes) > 1]
-    return [{axes[0]: 4, axes[1]: 4}, *rows] if len(axes) > 2 else rows
+    return [{axes[0]: 4, axes[1]: extent} for extent in (4, 16) if len(axes) > 2] + rows
 
 
 def _warning(info: FunctionInfo, axis: int, place: tuple[str, int]) -> tuple[int, str]:

@@ -89,7 +89,7 @@ def test_a_short_last_axis_leaves_few_lanes_idle(tmp_path, build):
     al.compile(source).save(tmp_path / "k.adm")
     export(tmp_path / "k.adm", tmp_path / "out")
     variants = json.loads((tmp_path / "out" / "code" / f"{build}.js").read_text().splitlines()[2][:-1])["variants"]
-    for threads in np.array([(512, 512, 3), (512, 512, 1), (9999, 3, 3), (512, 512, 20), (512, 512, 512)]):
+    for threads in np.array([(512, 512, 3), (512, 512, 1), (9999, 3, 3), (999, 5, 4), (99, 99, 20), (99, 99, 512)]):
         chosen = next(each for each in variants if all(threads <= each.get("most", threads)))
         extents, block = threads[chosen["axes"]], chosen["block"]
         assert threads.prod() * 4 > np.prod(-(-extents // block) * block)

@@ -26,7 +26,7 @@ def wide(x: al.Array[al.i64], y: al.Array[al.f64], by: al.i64):
 @al.kernel
 def rounded(y: al.Array[al.f64]):
     value = y[al.global_id(0)]
-    print(f"{value:.0f} {value:.1f} {value:.2f} {value:.0e} {value:.1e}")
+    print(f"{value:.0f} {value:.1f} {value:.2f} {value:.6f} {value:.0e} {value:.1e}")
 """
 BY_HAND = """
 struct Params { scale: f32, shift: vec2<f32>, count: u32 }
@@ -124,7 +124,7 @@ def test_axes_and_bytes(js):
 
 
 def test_axes_of_any_length(js):
-    shapes = [(300, 3, 4), (2, 70, 1), (3, 70, 3), (2, 20, 5), (2, 9, 64), (2, 3, 300), (1, 1, 1)]
+    shapes = [(300, 3, 4), (70, 5, 4), (2, 70, 1), (3, 70, 3), (2, 20, 5), (2, 9, 64), (2, 3, 300), (1, 1, 1)]
     script = """return Promise.all(given.map((shape) => {
         const x = dev.alloc(shape[0] * shape[1] * shape[2], "int32").reshape(...shape);
         k.volume(x, { threads: x.shape });
@@ -361,12 +361,12 @@ def test_types_of_64_bits_fall_back_to_wasm(engine):
 
 
 def test_only_an_exact_tie_is_printed_to_even(engine):
-    values = [0.05, 0.025, 0.45, 0.125, 0.25, 2.5, 3.5, 250.0, 0.0, 1.25e-7, 1.005]
+    values = [0.05, 0.025, 0.45, 0.125, 0.25, 2.5, 3.5, 250.0, 0.0, 1.25e-7, 1.005, 1e10 + 2**-7, 2.5e21]
     script = """const on = await open("wasm");
     on.kernels.rounded(on.upload(given, "float64"), { threads: given.length });
     await on.sync();
     return lines.join("\\n");"""
-    wanted = [f"{value:.0f} {value:.1f} {value:.2f} {value:.0e} {value:.1e}" for value in values]
+    wanted = [f"{value:.0f} {value:.1f} {value:.2f} {value:.6f} {value:.0e} {value:.1e}" for value in values]
     assert engine("wide", script, values).splitlines() == wanted
 
 
