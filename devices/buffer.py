@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._plumbing.strides import c_strides
 from ..registry import ArgumentError, ArgumentTypeError, StateError
 from . import copying, display, exchange
 from .api import Attrs, Fill
@@ -14,7 +15,6 @@ from .dlpack import HOST
 from .layout import (
     Layout,
     Strides,
-    c_strides,
     chosen,
     extent_of,
     indexed,

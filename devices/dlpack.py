@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._plumbing.strides import c_strides
 from ..registry import ArgumentTypeError, NotSupported
 from .convert import Shape, as_dtype, as_shape
-from .layout import Strides, c_strides
+from .layout import Strides
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 HOST = (CPU, 0)

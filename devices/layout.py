@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._plumbing.strides import c_strides
 from ..registry import ArgumentError, ArgumentTypeError, BoundsError
 from .convert import Shape, as_shape
 
@@ -35,10 +36,6 @@ class Layout(NamedTuple):
 
 
 @functools.lru_cache(1024)
-def c_strides(shape: Shape, itemsize: int) -> Strides:
-    return tuple(math.prod(shape[axis + 1 :]) * itemsize for axis in range(len(shape)))
-
-
 def is_contiguous(shape: Shape, strides: Strides, itemsize: int) -> bool:
     if strides == (usual := c_strides(shape, itemsize)):
         return True

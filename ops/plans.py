@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import lang as al
+from .._plumbing.strides import c_strides
 from ..devices import Attrs, Buffer, Device
 from ..registry import ArgumentError, ArgumentTypeError
 from .tuning import Style
@@ -23,7 +24,7 @@ class Layout(NamedTuple):
 
     @staticmethod
     def dense(shape: Shape, dtype: np.dtype) -> "Layout":
-        return Layout(shape, tuple(math.prod(shape[axis + 1 :]) * dtype.itemsize for axis in range(len(shape))), dtype)
+        return Layout(shape, c_strides(shape, dtype.itemsize), dtype)
 
 
 class Operand:

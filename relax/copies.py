@@ -1,17 +1,18 @@
 """Copies of the arguments that the library cannot take as they are, and the way back of what it writes to them."""
 
 import functools
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._plumbing.strides import c_strides
 from ..devices import Buffer, Device
 from ..registry import ArgumentError, StateError
 from .arguments import Array
 
 _PIECE = 2**16  # Bytes.
+_c_strides = functools.lru_cache(1024)(c_strides)
 
 
 def is_ready(array: Array) -> bool:
@@ -93,8 +94,3 @@ def _is_same(array: np.ndarray, copy: np.ndarray) -> bool:
 
 def _is_host(device: Device) -> bool:
     return "host_view" in device.attrs.features
-
-
-@functools.lru_cache(1024)
-def _c_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
-    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
