@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._plumbing.tvm.dtypes import CPU
+from .._plumbing.tvm.library import Signatures
 from ..devices import Device, FunctionInfo, Param
 from ..modules import Module
 from . import cpu_kernels, shim
@@ -26,8 +27,8 @@ class _Listener(threading.local):
 
 
 class CpuHost(Host):
-    def __init__(self, image: bytes, device: Device) -> None:
-        super().__init__(image, device, CPU, {})
+    def __init__(self, image: bytes, signatures: Signatures, device: Device) -> None:
+        super().__init__(image, signatures, device, CPU, {})
         self._listener, self._ask = _Listener(), self._linked.addresses["ask"]
         self._callers: dict[tuple[str, int], Callable[..., Any]] = {}
         self._loops = itertools.count()

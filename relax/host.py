@@ -57,9 +57,11 @@ class _Local(threading.local):
 class Host:
     """It runs a host function on made-up addresses, and notes the launches of `kernels` that it asks for."""
 
-    def __init__(self, image: bytes, device: Device, device_type: int, kernels: dict[str, Any]) -> None:
+    def __init__(
+        self, image: bytes, signatures: library.Signatures, device: Device, device_type: int, kernels: dict[str, Any]
+    ) -> None:
         self.device, self.device_type, self._kernels = device, device_type, kernels
-        self.signatures = library.host_functions(image)
+        self.signatures = signatures
         self._callees = [_SET_DEVICE, *SORTS, *kernels]  # A handle is a place here, plus 1.
         if unknown := library.callees(image).difference(self._callees):
             raise _unknown(sorted(unknown))

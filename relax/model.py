@@ -45,7 +45,8 @@ class Model:
         image = _read(source)
         linking.check(image)
         program, target = library.program(image), library.device_kind(image) or "llvm"
-        functions = library.entries(program, library.host_functions(image))
+        signatures = library.host_functions(image)
+        functions = library.entries(program, signatures)
         self.functions: Mapping[str, tuple[str, ...]] = MappingProxyType(functions)
         if not self.functions:
             raise FormatError(
@@ -53,7 +54,7 @@ class Model:
                 "that export_library wrote, in TVM 0.26 or 0.27."
             )
         self.device = _device(target, device)
-        host = _host(image, program, target, self.device)
+        host = _host(image, signatures, program, target, self.device)
         # Out of any scope or capture of the caller's, as the constants must last.
         machine = contextvars.Context().run(Machine, program or Executable([], []), host)
         self._calls: Calls | None = Calls(host, machine, functions, {})
@@ -126,11 +127,13 @@ def _device(target: str, device: Any) -> Device:
     return device
 
 
-def _host(image: bytes, program: Executable | None, target: str, device: Device) -> Host:
+def _host(
+    image: bytes, signatures: library.Signatures, program: Executable | None, target: str, device: Device
+) -> Host:
     if program and (compiled := [each.name for each in program.functions if each.kind == COMPILED]):
         raise NotSupported(f'{compiled[0]!r:.100} has exec_mode="compiled": build the model with "bytecode".')
     if target == "llvm":
-        return CpuHost(image, device)
+        return CpuHost(image, signatures, device)
     module = modules.load(image, target)
     module, device_type = (untyped(module), CUDA) if target == "cuda" else (untyped(module, shaders.mended), WEBGPU)
-    return Host(image, device, device_type, {name: module[name] for name in module})
+    return Host(image, signatures, device, device_type, {name: module[name] for name in module})
