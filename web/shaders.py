@@ -20,14 +20,15 @@ LIMITS = {
     "maxComputeWorkgroupStorageSize": ("bytes of shared memory", 16384),
 }
 _FEATURES = {"f16": "shader-f16", "subgroups": "subgroups"}
+_BUFFERS, _THREADS, _X, _Y, _Z, _SHARED_BYTES = (default for _, default in LIMITS.values())
 _DEFAULT = Attrs(
     "a browser",
     ("wgsl",),
     frozenset({"f16"}),
-    max_threads=256,
-    max_block=(256, 256, 64),
-    max_shared_bytes=16384,
-    max_buffers=8,
+    max_threads=_THREADS,
+    max_block=(_X, _Y, _Z),
+    max_shared_bytes=_SHARED_BYTES,
+    max_buffers=_BUFFERS,
 )
 _ALIASED = dataclasses.replace(_DEFAULT, features=_DEFAULT.features | {"aliased_arrays"})
 _SPACES_AND_MODES = ("read", "read_write", "storage", "uniform", "private", "function", "workgroup")
