@@ -11,7 +11,7 @@ import os
 import shutil
 import threading
 
-import pytest
+from helpers.devices import skip_unless_required
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -33,9 +33,7 @@ def chromium_or_skip():
         absent = "playwright, which drives Chromium, is not installed"
     else:
         return path
-    if "chromium" in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
-        pytest.fail(absent)
-    pytest.skip(absent)
+    skip_unless_required("chromium", absent)
 
 
 class _Files(http.server.SimpleHTTPRequestHandler):

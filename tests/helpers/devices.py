@@ -12,22 +12,25 @@ from anydevice.devices.cuda import nvrtc, toolkits
 FEATURES = {"float16": "f16", "float64": "f64", "int64": "i64"}
 
 
+def skip_unless_required(name, why, **options):
+    """The absence of what ANYDEVICE_REQUIRE names is a failure."""
+    if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
+        pytest.fail(f"{name} is required, but: {why}")
+    pytest.skip(why, **options)
+
+
 def open_or_skip(name, **options):
-    """Only absence skips, and not even that for the devices named in ANYDEVICE_REQUIRE."""
+    """Only absence skips."""
     try:
         return devices.open(name, **options)
     except registry.DeviceUnavailable as absent:
-        if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
-            pytest.fail(f"{name} is required, but: {absent}")
-        pytest.skip(str(absent))
+        skip_unless_required(name, str(absent))
 
 
 def library_or_skip(name, load=True):
     """An array library, by the name of its module, which ANYDEVICE_REQUIRE may have too."""
     if not importlib.util.find_spec(name):
-        if name in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
-            pytest.fail(f"{name} is required, but is not installed")
-        pytest.skip(f"{name} is not installed", allow_module_level=True)
+        skip_unless_required(name, f"{name} is not installed", allow_module_level=True)
     return load and importlib.import_module(name)
 
 
@@ -36,10 +39,7 @@ def nvrtc_or_skip(series):
     for toolkit in toolkits.installed(series):
         if toolkit.version[0] == series:
             return toolkit
-    absent = f"NVRTC {series} is absent: {toolkits.SERIES[series].install}"
-    if f"nvrtc{series}" in os.environ.get("ANYDEVICE_REQUIRE", "").split(","):
-        pytest.fail(absent)
-    pytest.skip(absent)
+    skip_unless_required(f"nvrtc{series}", f"NVRTC {series} is absent: {toolkits.SERIES[series].install}")
 
 
 def compile_cuda(source, arch="sm_90"):
